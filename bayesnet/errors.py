@@ -26,11 +26,35 @@ class Place(NamedTuple):
         return self.file if self.line is None else f"{self.file}:{self.line}"
 
 
-class BayesNetError(Exception):
+class Remedy(NamedTuple):
+    """What to do about an error or a warning, as a sentence for each kind of user."""
+
+    in_python: str
+    in_shell: str
+
+
+class Message:
+    """What an error and a warning share: a `cause`, and perhaps a `remedy` that follows it."""
+
+    cause: str
+    remedy: Remedy | None
+
+    def _compose(self, message: str, place: Place | None, remedy: Remedy | None) -> str:
+        self.cause = f"{place}: {message}" if place else message
+        self.remedy = remedy
+        return f"{self.cause}. {remedy.in_python}" if remedy else self.cause
+
+    def _in_shell(self) -> str:
+        return f"{self.cause}. {self.remedy.in_shell}" if self.remedy else self.cause
+
+
+class BayesNetError(Message, Exception):
     """The base of every error. `file` and `line` are set where a file is at fault."""
 
-    def __init__(self, message: str, *, place: Place | None = None) -> None:
-        super().__init__(f"{place}: {message}" if place else message)
+    def __init__(
+        self, message: str, *, place: Place | None = None, remedy: Remedy | None = None
+    ) -> None:
+        super().__init__(self._compose(message, place, remedy))
         self.file = place.file if place else None
         self.line = place.line if place else None
 
@@ -55,14 +79,19 @@ class TooLargeError(BayesNetError):
     """A job past a limit, refused before any large allocation."""
 
 
-class BayesNetWarning(UserWarning):
+class BayesNetWarning(Message, UserWarning):
     """The category of every warning."""
 
+    def __init__(
+        self, message: str = "", *, place: Place | None = None, remedy: Remedy | None = None
+    ) -> None:
+        super().__init__(self._compose(message, place, remedy))
 
-def warn(message: str, *, place: Place | None = None) -> None:
+
+def warn(message: str, *, place: Place | None = None, remedy: Remedy | None = None) -> None:
     """Warn, blaming the first caller outside this package."""
     package = str(Path(__file__).parent / "_")[:-1]
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(f"{place}: {message}" if place else message, BayesNetWarning, stacklevel=level)
+    warnings.warn(BayesNetWarning(message, place=place, remedy=remedy), stacklevel=level)

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from bayesnet._text import printable
-from bayesnet.errors import BayesNetError, BayesNetWarning
+from bayesnet.errors import BayesNetError, BayesNetWarning, Message
 
 # Typer exports no name for this class, and its home differs between Typer's versions.
 _UsageError: Any = typer.BadParameter.__base__
@@ -39,7 +39,7 @@ def report_error(error: Any) -> None:
     elif isinstance(error, OSError) and error.filename:
         _report("error", f"{error.filename}: {error.strerror}")
     else:
-        _report("error", str(error))
+        _report("error", _worded(error))
 
 
 @contextmanager
@@ -50,11 +50,15 @@ def reporting_warnings() -> Iterator[None]:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in seen:
             seen.add(str(message))
-            _report("warning", str(message))
+            _report("warning", _worded(message))
 
     with warnings.catch_warnings(action="always", category=BayesNetWarning):
         warnings.showwarning = show
         yield
+
+
+def _worded(problem: object) -> str:
+    return problem._in_shell() if isinstance(problem, Message) else str(problem)
 
 
 def _report(kind: str, message: str) -> None:

@@ -292,7 +292,7 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> Frame:
         """The target's posterior for each row, a column per state. Takes a Dask frame too."""
-        from bayesnet.learning import frames
+        from bayesnet.inference import frames
 
         return frames.predict_proba(self._engine(), frame, target, threads, _bytes(max_memory))
 
@@ -305,7 +305,7 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> pd.Series:
         """The target's most probable state for each row."""
-        from bayesnet.learning import frames
+        from bayesnet.inference import frames
 
         return frames.predict(self._engine(), frame, target, threads, _bytes(max_memory))
 
@@ -313,7 +313,7 @@ class BayesianNetwork:
         self, frame: Frame, *, threads: int | None = None, max_memory: float = QUERY_BYTES
     ) -> pd.Series:
         """ln P(row) for each row, its empty cells summed out. Takes a Dask frame too."""
-        from bayesnet.learning import frames
+        from bayesnet.inference import frames
 
         return frames.log_likelihood(self._engine(), frame, threads, _bytes(max_memory))
 
@@ -321,7 +321,7 @@ class BayesianNetwork:
         self, frame: Frame, *, threads: int | None = None, max_memory: float = QUERY_BYTES
     ) -> pd.DataFrame:
         """The frame with each row's empty cells filled by their most probable joint completion."""
-        from bayesnet.learning import frames
+        from bayesnet.inference import frames
 
         return frames.impute(self._engine(), frame, threads, _bytes(max_memory))
 

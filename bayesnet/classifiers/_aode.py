@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayesnet.classifiers._base import Columns, Incremental
 from bayesnet.classifiers._counts import Sample, Siblings, Tally, all_but, check_size
 from bayesnet.classifiers._joint import Joint
-from bayesnet.learning.encoding import EMPTY
+from bayesnet.data.encoding import EMPTY
 from bayesnet.learning.priors import check_amount
 from bayesnet.network import BayesianNetwork
 

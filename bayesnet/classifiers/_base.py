@@ -16,9 +16,9 @@ from bayesnet.classifiers._counts import Sample, Siblings, Tally, chunks
 from bayesnet.classifiers._joint import Joint
 from bayesnet.classifiers._schema import Schema, unused_name
 from bayesnet.classifiers._variables import infer_schema, widen_schema
+from bayesnet.data.encoding import EMPTY
+from bayesnet.data.partitions import Partitions, is_dask
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, ModelError, warn
-from bayesnet.learning.encoding import EMPTY
-from bayesnet.learning.partitions import Partitions, is_dask
 from bayesnet.learning.priors import check_amount
 from bayesnet.network import BayesianNetwork
 

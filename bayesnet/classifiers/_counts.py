@@ -14,9 +14,9 @@ import numpy as np
 from bayesnet import _limits
 from bayesnet._text import listing
 from bayesnet.classifiers._schema import Rows, Schema
+from bayesnet.data.counting import count
+from bayesnet.data.partitions import Partitions
 from bayesnet.errors import TooLargeError
-from bayesnet.learning.counting import count
-from bayesnet.learning.partitions import Partitions
 
 _CHUNK = 2**16  # cells at a time, so that the scratch arrays stay in the processor's cache
 _GROUP = 16_000  # counts; the allocator reuses arrays under 128 KiB, but maps larger ones afresh

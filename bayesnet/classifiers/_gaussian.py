@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet.classifiers._schema import Rows
-from bayesnet.learning.counting import count
+from bayesnet.data.counting import count
 
 _LEAST_VARIANCE = 1e-9  # as a share of the column's variance over all the classes
 

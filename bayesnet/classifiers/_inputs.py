@@ -9,9 +9,9 @@ from pandas.api.types import is_list_like
 from sklearn.utils.validation import check_array, column_or_1d
 
 from bayesnet._text import counted, listing, quoted, suggestion
+from bayesnet.data.encoding import checked_weights, factorize, row_name
+from bayesnet.data.partitions import Partitions, is_dask
 from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.learning.encoding import checked_weights, factorize, row_name
-from bayesnet.learning.partitions import Partitions, is_dask
 
 _CLASS, _WEIGHT = "\0class", "\0weight"  # labels that no user's column has
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from bayesnet._text import listing, printable, quoted
 from bayesnet.classifiers._inputs import Batch, find_columns
+from bayesnet.data.encoding import code_type, encode, factorize, row_name
 from bayesnet.errors import EvidenceError, ModelError, warn
-from bayesnet.learning.encoding import code_type, encode, factorize, row_name
 from bayesnet.model.states import StateIndex, as_number, is_missing
 
 NO_VALUES = ("(no values)",)

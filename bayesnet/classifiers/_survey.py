@@ -11,9 +11,9 @@ import pandas as pd
 from bayesnet._text import quoted
 from bayesnet.classifiers._inputs import Batch
 from bayesnet.classifiers._schema import as_numbers
+from bayesnet.data.encoding import factorize
+from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError
-from bayesnet.learning.encoding import factorize
-from bayesnet.learning.partitions import Partitions
 
 _MOST_NUMBERS = 2**14
 

@@ -20,10 +20,10 @@ from bayesnet.classifiers._schema import (
 )
 from bayesnet.classifiers._screening import FEW, check_classes, usable_columns
 from bayesnet.classifiers._survey import Column, survey, thinned
+from bayesnet.data.counting import count
+from bayesnet.data.encoding import name_states
+from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, warn
-from bayesnet.learning.counting import count
-from bayesnet.learning.encoding import name_states
-from bayesnet.learning.partitions import Partitions
 from bayesnet.model.tables import checked_shape
 
 

@@ -1,1 +1,1 @@
-"""Frames and networks: encoding, counting, fitting, scoring and searching."""
+"""Learning from rows: priors, fitting, EM, scores and the search for arcs."""

@@ -10,10 +10,10 @@ import pandas as pd
 
 from bayesnet import _limits
 from bayesnet._text import byte_size, counted, listing, printable, quoted
+from bayesnet.data.counting import count
+from bayesnet.data.encoding import checked_weights, encode_columns
+from bayesnet.data.partitions import Partitions, frame_states, is_dask
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
-from bayesnet.learning.counting import count
-from bayesnet.learning.encoding import checked_weights, encode_columns
-from bayesnet.learning.partitions import Partitions, frame_states, is_dask
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Block, Flat
 from bayesnet.model.model import Model

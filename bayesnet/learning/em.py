@@ -11,14 +11,14 @@ import numpy as np
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import counted, quoted
+from bayesnet.data.counting import cell_numbers
+from bayesnet.data.encoding import row_name
+from bayesnet.data.partitions import Partitions
 from bayesnet.errors import ImpossibleEvidenceError, ModelError, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.rows import expected_counts
-from bayesnet.learning.counting import cell_numbers
 from bayesnet.learning.dataset import Rows
 from bayesnet.learning.dirichlet import Layout, with_tables
-from bayesnet.learning.encoding import row_name
-from bayesnet.learning.partitions import Partitions
 from bayesnet.learning.priors import check_amount
 
 _RESTARTS = 4

@@ -7,13 +7,13 @@ from typing import Any, cast
 import numpy as np
 
 from bayesnet._text import counted, listing
+from bayesnet.data.encoding import match_columns
+from bayesnet.data.partitions import check_frame
 from bayesnet.errors import EvidenceError, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.learning import dataset, em
 from bayesnet.learning.dirichlet import Estimate, Layout, mass
 from bayesnet.learning.em import EMOptions
-from bayesnet.learning.encoding import match_columns
-from bayesnet.learning.partitions import check_frame
 from bayesnet.learning.priors import Prior, check_choice
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Flat, flatten

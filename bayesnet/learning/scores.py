@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from bayesnet._limits import QUERY_BYTES
+from bayesnet.data.partitions import summed
 from bayesnet.errors import ModelError
+from bayesnet.inference import frames
 from bayesnet.inference.engine import Engine
-from bayesnet.learning import fitting, frames
-from bayesnet.learning.partitions import summed
+from bayesnet.learning import fitting
 from bayesnet.learning.priors import check_amount, check_choice
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model

@@ -13,10 +13,10 @@ from bayesnet import _limits
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size, counted, listing, quoted
+from bayesnet.data.encoding import encode_columns, infer_states
+from bayesnet.data.partitions import check_frame, is_dask
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
 from bayesnet.learning import fitting
-from bayesnet.learning.encoding import encode_columns, infer_states
-from bayesnet.learning.partitions import check_frame, is_dask
 from bayesnet.learning.scores import check_score
 from bayesnet.learning.search.constraints import Arcs, named_arcs, read_constraints
 from bayesnet.learning.search.equivalence import reversible_parents

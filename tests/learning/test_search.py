@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from bayesnet.learning.counting import count
+from bayesnet.data.counting import count
 from bayesnet.learning.scores import criterion
 from bayesnet.learning.search import joint
 from bayesnet.learning.search.constraints import Constraints

@@ -6,7 +6,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 
-from bayesnet.learning.counting import cell_numbers, count
+from bayesnet.data.counting import cell_numbers, count
 from bayesnet.learning.scores import criterion
 from bayesnet.learning.search.sets import members
 

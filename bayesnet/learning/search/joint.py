@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from bayesnet.learning.counting import cell_numbers, count
+from bayesnet.data.counting import cell_numbers, count
 from bayesnet.learning.scores import Criterion
 from bayesnet.learning.search.sets import members
 

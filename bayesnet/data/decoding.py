@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from bayesnet.learning.distinct import factorize
+from bayesnet.data.distinct import factorize
 from bayesnet.model.states import StateIndex, as_number
 
 _NULLABLE = {"b": "boolean", "i": "Int64", "u": "UInt64"}

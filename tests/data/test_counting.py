@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayesnet.learning.counting import count
+from bayesnet.data.counting import count
 
 
 @pytest.mark.parametrize("sizes", [(1,), (127,), (2, 64), (3, 1, 4), (100, 100, 4), (2,) * 15])

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from bayesnet.data.distinct import factorize
+from bayesnet.data.encoding import name_states
 from bayesnet.errors import EvidenceError
-from bayesnet.learning.distinct import factorize
-from bayesnet.learning.encoding import name_states
 
 _FAN_IN = 8
 _Values = dict[tuple[Any, ...], bool]

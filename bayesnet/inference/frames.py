@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._text import counted, listing
+from bayesnet.data.decoding import decode, filled
+from bayesnet.data.encoding import EMPTY, encode_columns, match_columns, row_name
+from bayesnet.data.partitions import check_frame, is_dask
 from bayesnet.errors import EvidenceError, warn
 from bayesnet.inference import rows
 from bayesnet.inference.engine import Engine
-from bayesnet.learning.decoding import decode, filled
-from bayesnet.learning.encoding import EMPTY, encode_columns, match_columns, row_name
-from bayesnet.learning.partitions import check_frame, is_dask
 
 
 def predict_proba(

@@ -8,8 +8,9 @@ import pandas as pd
 
 from bayesnet import _limits
 from bayesnet._text import counted, listing, nearest, printable, quoted
+from bayesnet.data.distinct import factorize, factorize_loosely
+from bayesnet.data.gaps import is_gap
 from bayesnet.errors import EvidenceError, warn
-from bayesnet.learning.distinct import factorize, factorize_loosely
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.plates import split_indices
 from bayesnet.model.rows import ANY
@@ -17,7 +18,6 @@ from bayesnet.model.states import StateIndex, as_number, folded, is_missing, sta
 
 EMPTY = -1
 _UNKNOWN = -2
-_EMPTY_MARKS = frozenset(["", "?", "NA", "N/A", "NaN", "na", "n/a", "nan"])
 _STRAYS_COMPARED = 100  # comparing spellings is slow, and a few examples make the point
 
 
@@ -47,11 +47,6 @@ def name_states(values: Iterable[Any], label: Hashable, *, declared: bool) -> tu
             "in a table it stands for any state. Rename that value"
         )
     return tuple(states)
-
-
-def _means_empty(value: object) -> bool:
-    """Of a value that is no state. Where the states come from the column, NA may be a region."""
-    return value.strip() in _EMPTY_MARKS if isinstance(value, str) else is_missing(value)
 
 
 def _warn_of_twins(states: Sequence[str], label: Hashable) -> None:
@@ -97,7 +92,7 @@ def _code(value: object, index: StateIndex) -> int:
     position = None if is_missing(value) else index.find(value)
     if position is not None:
         return position
-    return EMPTY if _means_empty(value) else _UNKNOWN
+    return EMPTY if is_gap(value) else _UNKNOWN
 
 
 def encode_columns(

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError
-from bayesnet.learning.encoding import checked_weights, encode, infer_states, match_columns
+from bayesnet.data.encoding import checked_weights, encode, infer_states, match_columns
 from bayesnet.model.states import StateIndex
 
 TEXT_TYPES = [object, "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string())]
@@ -152,3 +152,10 @@ def test_weights_are_a_column_a_sequence_or_a_series_by_index(weights):
 def test_bad_weights_are_refused(weights, cause):
     with pytest.raises(EvidenceError, match=cause):
         checked_weights(FRAME, weights)
+
+
+@pytest.mark.parametrize("marker", ["#N/A", "#n/a", "NAN", " n/A "])
+def test_the_markers_of_the_command_are_gaps_in_python_too(marker):
+    net = BayesianNetwork().add("Rain", states=["yes", "no"])
+    net.fit(pd.DataFrame({"Rain": ["yes", marker, "no", "no", "no"]}), strength=0)
+    assert net.table("Rain")["yes"] == 0.25

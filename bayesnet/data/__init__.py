@@ -1,0 +1,1 @@
+"""Rows of data: their files, what their columns hold, and their cells as codes of states."""

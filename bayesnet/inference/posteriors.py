@@ -7,12 +7,12 @@ from contextlib import suppress
 import numpy as np
 
 from bayesnet._text import listing, printable
-from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, TooLargeError
+from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, Remedy, TooLargeError
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
 from bayesnet.inference.execution import Run
 from bayesnet.inference.kernels.layout import KEEP, ROLES, SAFE, TARGET, WHOLE
-from bayesnet.inference.programs import Program, packed, too_large
+from bayesnet.inference.programs import MORE_MEMORY, Program, packed, too_large
 from bayesnet.model.distribution import Distribution
 
 _MOST_TARGETS = 55
@@ -50,7 +50,13 @@ def check_joint(engine: Engine, targets: list[int], max_memory: float) -> None:
         error = too_large(needed, max_memory)
         if len(targets) == 1:
             raise error
-        raise TooLargeError(f"the joint of {len(targets):,} variables: {error}, or use marginals()")
+        raise TooLargeError(
+            f"the joint of {len(targets):,} variables: {error.cause}",
+            remedy=Remedy(
+                f"{MORE_MEMORY.in_python}, or use marginals()",
+                f"{MORE_MEMORY.in_shell}, or use query --marginals",
+            ),
+        )
 
 
 def labelled(

@@ -10,12 +10,16 @@ import numpy as np
 from bayesnet._jit import Function
 from bayesnet._pointers import integers
 from bayesnet._text import byte_size
-from bayesnet.errors import TooLargeError
+from bayesnet.errors import Remedy, TooLargeError
 from bayesnet.inference.kernels import layout
 from bayesnet.inference.kernels.planning import make_program
 from bayesnet.inference.matrices import SCRATCH_ENTRIES
 from bayesnet.model.flat import Flat
 
+MORE_MEMORY = Remedy(
+    "Raise max_memory, ask for less at once, or estimate it with approximate()",
+    "Raise --max-memory, ask for less at once, or estimate it with query --approximate",
+)
 _FIRST_EFFORT, _MOST_EFFORT = 100_000, 30_000_000
 _CACHED_BYTES, _BYTES_PER_ENTRY = 2**25, 400
 _INTERPRETED_SECONDS_PER_NODE, _INTERPRETED_SECONDS_PER_EFFORT = 5e-5, 1e-6
@@ -67,8 +71,8 @@ class Program:
 def too_large(needed: float, max_memory: float) -> TooLargeError:
     amount = byte_size(needed) if needed < math.inf else "petabytes"
     return TooLargeError(
-        f"an exact answer needs {amount} of memory; the limit is {byte_size(max_memory)}. "
-        "Raise max_memory, ask for less at once, or estimate it with approximate()"
+        f"an exact answer needs {amount} of memory; the limit is {byte_size(max_memory)}",
+        remedy=MORE_MEMORY,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet._text import counted, listing, printable
-from bayesnet.errors import EvidenceError, TooLargeError, warn
+from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, Findings, intervene, read_evidence, spelled
 from bayesnet.inference.kernels import layout
@@ -71,8 +71,11 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
     program, _ = plan_joint(engine, given + nodes, findings, math.inf)
     if program.stack < 0:
         raise TooLargeError(
-            "no plan is within reach: an exact answer needs petabytes of memory. "
-            "Ask for less at once, or estimate it with approximate()"
+            "no plan is within reach: an exact answer needs petabytes of memory",
+            remedy=Remedy(
+                "Ask for less at once, or estimate it with approximate()",
+                "Ask for less at once, or estimate it with query --approximate",
+            ),
         )
     described = findings.described(engine)
     conditions = [*map(engine.expansion.name, given), *(f"{n}={spelled(v)}" for n, v in described)]

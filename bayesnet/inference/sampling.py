@@ -10,7 +10,7 @@ from bayesnet._limits import QUERY_BYTES
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size
-from bayesnet.errors import BayesNetError, EvidenceError, TooLargeError, warn
+from bayesnet.errors import BayesNetError, EvidenceError, Remedy, TooLargeError, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.kernels.layout import KEEP, ROLES, SINGLY, SOFT, WHOLE
@@ -42,8 +42,11 @@ def sample(
     dtype = _code_type(flat)
     if (needed := n * flat.visible * dtype.itemsize) > max_memory:
         raise TooLargeError(
-            f"{n:,} rows need {byte_size(needed)}; the limit is {byte_size(max_memory)}. "
-            "Draw fewer at a time, or raise max_memory"
+            f"{n:,} rows need {byte_size(needed)}; the limit is {byte_size(max_memory)}",
+            remedy=Remedy(
+                "Draw fewer at a time, or raise max_memory",
+                "Draw fewer at a time, or raise --max-memory",
+            ),
         )
     findings = read_evidence(engine, evidence)
     known, drawn, run = findings.states(), np.empty(0, np.int64), None

@@ -15,19 +15,6 @@ from bayesnet.errors import BayesNetError, BayesNetWarning, Message
 _UsageError: Any = typer.BadParameter.__base__
 MISTAKES = (BayesNetError, OSError, MemoryError, _UsageError)
 
-# The library words its cures for Python.
-_OPTIONS = {
-    "aise max_memory": "aise --max-memory",
-    "Call fit with a larger max_iter or tol": "Raise --max-iter",
-    "with approximate()": "with query --approximate",
-    "use marginals()": "use query --marginals",
-    'prior="current"': "--prior current",
-    'prior="uniform"': "--prior uniform",
-    "Leave such a column out": "Leave such a column out with --ignore",
-    "Leave out an identifier,": "Leave out an identifier with --ignore,",
-    "The frame has": "The table has",
-}
-
 
 def report_error(error: Any) -> None:
     """Report one of `MISTAKES`."""
@@ -62,6 +49,4 @@ def _worded(problem: object) -> str:
 
 
 def _report(kind: str, message: str) -> None:
-    for python, option in _OPTIONS.items():
-        message = message.replace(python, option)
     print(f"{kind}: {printable(message)}", file=sys.stderr)

@@ -46,7 +46,7 @@ def cross_validate(
             except TooLargeError as error:
                 if not scores:
                     raise
-                warn(f"leaving out {name}. {error}")
+                warn(f"leaving out {name}. {error.cause}", remedy=error.remedy)
             else:
                 scores[name] = Score(*(total / len(classes)).tolist())
     return scores

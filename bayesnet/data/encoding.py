@@ -124,7 +124,7 @@ def match_columns(labels: Iterable[Hashable], expansion: Expansion) -> dict[int,
             continue
         if node in matched:
             name = printable(expansion.name(node))
-            raise EvidenceError(f"The frame has two columns for {name}. Drop or rename one")
+            raise EvidenceError(f"The data has two columns for {name}. Drop or rename one")
         matched[node] = label
     if strays:
         _warn_of_near_misses(strays, matched, expansion)

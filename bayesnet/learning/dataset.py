@@ -56,7 +56,7 @@ def with_states(expansion: Expansion, frame: Any, columns: Columns) -> Model:
         groups.get(expansion.variables[node].name, []).append(label)
     if absent := [name for name, labels in groups.items() if not labels]:
         raise ModelError(
-            f"The frame has no column to give the states of {listing(absent)}. "
+            f"The data has no column to give the states of {listing(absent)}. "
             f"Its columns: {listing(frame.columns)}. For a hidden variable, declare its states"
         )
     found = frame_states(frame, list(groups.values())) if groups else []

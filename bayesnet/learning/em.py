@@ -14,7 +14,7 @@ from bayesnet._text import counted, quoted
 from bayesnet.data.counting import cell_numbers
 from bayesnet.data.encoding import row_name
 from bayesnet.data.partitions import Partitions
-from bayesnet.errors import ImpossibleEvidenceError, ModelError, warn
+from bayesnet.errors import ImpossibleEvidenceError, ModelError, Remedy, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.rows import expected_counts
 from bayesnet.learning.dataset import Rows
@@ -73,8 +73,8 @@ class EM:
             gain = np.diff(best.history[-2:])
             warn(
                 f"EM has not converged after {counted(max_iter, 'iteration')}"
-                + (f": the last raised the objective by {gain[0]:.3g}" if len(gain) else "")
-                + ". Call fit with a larger max_iter or tol"
+                + (f": the last raised the objective by {gain[0]:.3g}" if len(gain) else ""),
+                remedy=Remedy("Call fit with a larger max_iter or tol", "Raise --max-iter"),
             )
         return best
 

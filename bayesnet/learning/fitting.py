@@ -9,7 +9,7 @@ import numpy as np
 from bayesnet._text import counted, listing
 from bayesnet.data.encoding import match_columns
 from bayesnet.data.partitions import check_frame
-from bayesnet.errors import EvidenceError, warn
+from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.learning import dataset, em
 from bayesnet.learning.dirichlet import Estimate, Layout, mass
@@ -40,8 +40,11 @@ def fit(
     written = [v.label for v in model.variables.values() if v.tables and not v.counts]
     if prior is None and written:
         warn(
-            f"fit discards the tables written for {listing(written)}. "
-            'Pass prior="current" to build on them, or prior="uniform" to start afresh'
+            f"fit discards the tables written for {listing(written)}",
+            remedy=Remedy(
+                'Pass prior="current" to build on them, or prior="uniform" to start afresh',
+                "Pass --prior current to build on them, or --prior uniform to start afresh",
+            ),
         )
     return fitted
 
@@ -102,7 +105,7 @@ def _matched(model: Model, frame: Any) -> tuple[Expansion, dataset.Columns]:
     columns = match_columns(frame.columns, outline)
     if not columns:
         raise EvidenceError(
-            f"The frame has nothing to learn from: none of its columns "
+            f"The data has nothing to learn from: none of its columns "
             f"({listing(frame.columns) or 'it has none'}) names a variable. "
             f"The variables: {listing(outline.names) or 'none'}"
         )
@@ -148,9 +151,12 @@ def _warn_of_uninformed(expansion: Expansion, flat: Flat, informed: set[int]) ->
     used = set(flat.offsets[: expansion.size].tolist()) - informed
     if names := [slot_label(b.variable, b.slot) for b in flat.blocks if b.start in used]:
         warn(
-            f"The frame has no values for {listing(names)}, nor for any descendant, so "
-            f"{'its table is' if len(names) == 1 else 'their tables are'} uniform. Add the "
-            'columns, or keep written tables with prior="current"'
+            f"The data has no values for {listing(names)}, nor for any descendant, so "
+            f"{'its table is' if len(names) == 1 else 'their tables are'} uniform",
+            remedy=Remedy(
+                'Add the columns, or keep written tables with prior="current"',
+                "Add the columns, or keep written tables with --prior current",
+            ),
         )
 
 

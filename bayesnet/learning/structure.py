@@ -15,7 +15,7 @@ from bayesnet._seeds import generator
 from bayesnet._text import byte_size, counted, listing, quoted
 from bayesnet.data.encoding import encode_columns, infer_states
 from bayesnet.data.partitions import check_frame, is_dask
-from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
+from bayesnet.errors import EvidenceError, ModelError, Remedy, TooLargeError, warn
 from bayesnet.learning import fitting
 from bayesnet.learning.scores import check_score
 from bayesnet.learning.search.constraints import Arcs, named_arcs, read_constraints
@@ -31,7 +31,10 @@ _FEW_STATES = 20
 _MANY_STATES = 100
 _MOST_STATES = 1_000
 _STATES_IN_ALL = 10_000
-_CURE = "Leave out an identifier, and cut a measurement into bins first (pandas.qcut)"
+_FEWER_STATES = Remedy(
+    "Leave out an identifier, and cut a measurement into bins first (pandas.qcut)",
+    "Leave out an identifier with --ignore, and cut a measurement into bins first (pandas.qcut)",
+)
 
 
 class _Data(NamedTuple):
@@ -119,12 +122,12 @@ def _read(frame: Any) -> _Data:
         )
     if frame.empty:
         raise EvidenceError(
-            f"The frame has no {'rows' if len(frame.columns) else 'columns'}: "
+            f"The data has no {'rows' if len(frame.columns) else 'columns'}: "
             "it holds nothing to learn from"
         )
     names = [str(label) for label in frame.columns]
     if twice := [name for name, times in Counter(names).items() if times > 1]:
-        raise EvidenceError(f"The frame has two columns for {listing(twice)}. Drop or rename one")
+        raise EvidenceError(f"The data has two columns for {listing(twice)}. Drop or rename one")
     Model.from_arcs((), names)  # a bad name is better found before the search than after it
     states = [infer_states(column) for _, column in frame.items()]
     _check_sizes(names, states, len(frame))
@@ -136,17 +139,22 @@ def _read(frame: Any) -> _Data:
 def _check_sizes(names: Sequence[str], states: Sequence[Sequence[str]], rows: int) -> None:
     sizes = dict(zip(names, map(len, states), strict=True))
     if empty := [name for name, size in sizes.items() if not size]:
-        raise EvidenceError(f"Every cell of {listing(empty)} is empty. Leave such a column out")
+        raise EvidenceError(
+            f"Every cell of {listing(empty)} is empty",
+            remedy=Remedy("Leave such a column out", "Leave such a column out with --ignore"),
+        )
     if vast := [name for name, size in sizes.items() if size > _MOST_STATES]:
         raise TooLargeError(
             f"Too many distinct values in {listing(f'{name} ({sizes[name]:,})' for name in vast)}: "
-            f"to learn arcs, the limit is {_MOST_STATES:,} in a column. {_CURE}"
+            f"to learn arcs, the limit is {_MOST_STATES:,} in a column",
+            remedy=_FEWER_STATES,
         )
     if (total := sum(sizes.values())) > _STATES_IN_ALL:
         raise TooLargeError(
             f"The columns have {total:,} states in all, most of all "
             f"{quoted(max(names, key=sizes.__getitem__))}: to learn arcs, the limit is "
-            f"{_STATES_IN_ALL:,}. Use fewer columns. {_CURE}"
+            f"{_STATES_IN_ALL:,}. Use fewer columns",
+            remedy=_FEWER_STATES,
         )
     if (needed := rows * (1 + total - len(names)) * LANE.itemsize) > _limits.QUERY_BYTES:
         raise TooLargeError(
@@ -169,5 +177,6 @@ def _check_discrete(data: _Data) -> None:
     if suspects:
         warn(
             f"Many distinct values in {listing(suspects)}: each becomes a state, and such a column "
-            f"seldom gets an arc. {_CURE}"
+            f"seldom gets an arc",
+            remedy=_FEWER_STATES,
         )

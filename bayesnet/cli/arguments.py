@@ -14,6 +14,7 @@ from bayesnet import BayesianNetwork, BayesNetError, formats
 from bayesnet._text import listing, quoted, suggestion
 from bayesnet.cli.findings import split_settings
 from bayesnet.errors import Place
+from bayesnet.model.variable import Variable
 
 
 class DecimalMark(StrEnum):
@@ -113,3 +114,9 @@ def check_network_output(path: Path) -> None:
     """As `check_writable`, and the suffix must name a network's format."""
     check_writable(path)
     formats._format_of(str(path))
+
+
+def columns_of(network: BayesianNetwork) -> dict[str, Variable]:
+    """The names that a table's columns may have, and the variable that each stands for."""
+    expansion = network._expansion()
+    return dict(zip(expansion.names, expansion.variables, strict=True))

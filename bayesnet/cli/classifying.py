@@ -49,8 +49,8 @@ def classify(
 ) -> None:
     """Cross-validate classifiers, and save the best."""
     from bayesnet import classifiers
-    from bayesnet.cli import tables
     from bayesnet.cli.validation import cross_validate
+    from bayesnet.data import files
 
     kinds = [kind.value for kind in Kind if kind in (models or Kind)]
     if out is not None:
@@ -59,11 +59,11 @@ def classify(
                 "AODE averages many networks, so -o cannot save it. Try --model kdb"
             )
         given.check_network_output(out)
-    table = tables.read_table(data, [target], encoding, sheet)
-    table = table.without(tables.find_column(table, name) for name in ignored or ())
-    target = tables.find_column(table, target)
-    binned = [tables.find_column(table, name) for name in numeric or ()]
-    frame = tables.tidy(
+    table = files.read_table(data, [target], encoding, sheet)
+    table = table.without(files.find_column(table, name) for name in ignored or ())
+    target = files.find_column(table, target)
+    binned = [files.find_column(table, name) for name in numeric or ()]
+    frame = files.tidy(
         table, numeric=binned, decimal=given.decimal_mark(decimal), keep_case=keep_case
     )
     if (gaps := frame[target].isna()).any():

@@ -14,7 +14,7 @@ from bayesnet.cli import arguments as given
 from bayesnet.cli.printing import say, size_of
 
 if TYPE_CHECKING:
-    from bayesnet.cli.tables.reading import Table
+    from bayesnet.data.files.reading import Table
 
 Out = Annotated[Path, typer.Option("--out", "-o", help="The network's file to write.")]
 
@@ -64,18 +64,18 @@ def fit(
     keep_case: given.KeepCase = False,
 ) -> None:
     """Learn a network's tables from data. Gaps and absent columns are handled by EM."""
-    from bayesnet.cli import tables
+    from bayesnet.data import files
 
     if update and (prior or estimate != Estimate.mean):
         raise bayesnet.BayesNetError("--update keeps the network's prior: drop --prior, --estimate")
     given.check_network_output(out)
     network = given.load_network(net, plates)
-    table = tables.read_table(data, network.variables, encoding, sheet)
-    table = tables.matched(table, network.variables)
-    weights = weights and tables.find_column(table, weights)
-    frame = tables.tidy(
+    table = files.read_table(data, network.variables, encoding, sheet)
+    table = files.matched(table, network.variables)
+    weights = weights and files.find_column(table, weights)
+    frame = files.tidy(
         table,
-        network,
+        given.columns_of(network),
         numeric=[weights] if weights else [],
         decimal=given.decimal_mark(decimal),
         keep_case=keep_case,
@@ -114,12 +114,12 @@ def learn(
     keep_case: given.KeepCase = False,
 ) -> None:
     """Learn a network's arcs and tables from data."""
-    from bayesnet.cli import tables
+    from bayesnet.data import files
 
     given.check_network_output(out)
-    table = tables.read_table(data, ignored or (), encoding, sheet)
-    table = table.without(tables.find_column(table, name) for name in ignored or ())
-    frame = tables.tidy(table, decimal=given.decimal_mark(decimal), keep_case=keep_case)
+    table = files.read_table(data, ignored or (), encoding, sheet)
+    table = table.without(files.find_column(table, name) for name in ignored or ())
+    frame = files.tidy(table, decimal=given.decimal_mark(decimal), keep_case=keep_case)
     required, forbidden = _arcs(table, require or ()), _arcs(table, forbid or ())
     network = bayesnet.learn(frame, score.value, max_parents, required, forbidden, seed)
     network.save(out)
@@ -127,7 +127,7 @@ def learn(
 
 
 def _arcs(table: "Table", texts: Collection[str]) -> list[tuple[str, str]]:
-    from bayesnet.cli.tables import find_column
+    from bayesnet.data.files import find_column
 
     arcs = []
     for text in texts:

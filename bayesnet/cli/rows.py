@@ -34,18 +34,19 @@ def predict(
     decimal: given.Decimal = None,
 ) -> None:
     """Add the target's posterior to each row of a table."""
-    from bayesnet.cli import tables
+    from bayesnet.data import files
 
     given.check_writable(out)
-    tables.check_suffix(out)
+    files.check_suffix(out)
     memory = given.read_bytes(max_memory)
     network = given.load_network(net, plates)
-    target = tables.find_variable(network, target)
-    typed = tables.read_table(rows, network.variables, encoding, sheet)
-    table = tables.matched(typed, network.variables)
-    frame = tables.tidy(
+    target = files.respelled(target, network.variables)
+    network.states(target)  # raises for an unknown name, with the nearest spelling
+    typed = files.read_table(rows, network.variables, encoding, sheet)
+    table = files.matched(typed, network.variables)
+    frame = files.tidy(
         table.without({target}.intersection(table.cells)),
-        network,
+        given.columns_of(network),
         decimal=given.decimal_mark(decimal),
         skip_unknown=skip_unknown,
     )
@@ -68,18 +69,18 @@ def sample(
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
 ) -> None:
     """Draw independent rows from a network, given any evidence."""
-    from bayesnet.cli import tables
+    from bayesnet.data import files
 
     given.check_writable(out)
-    tables.check_suffix(out)
+    files.check_suffix(out)
     memory = given.read_bytes(max_memory)
     network = given.load_network(net, plates)
     _write(network.sample(n, read_evidence(network, findings), seed, max_memory=memory), out)
 
 
 def _write(frame: "pd.DataFrame", out: Path | None) -> None:
-    from bayesnet.cli import tables
+    from bayesnet.data import files
 
-    tables.write_table(frame, out)
+    files.write_table(frame, out)
     if out is not None:
         say(f"Wrote {out}: {counted(len(frame), 'row')}")

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesnet import BayesianNetwork
 from bayesnet._text import counted, listing, quoted, suggestion
-from bayesnet.cli.tables.layout import loose
-from bayesnet.cli.tables.numbers import NumberReader, is_number
-from bayesnet.cli.tables.reading import Table
+from bayesnet.data.files.layout import loose
+from bayesnet.data.files.numbers import NumberReader, is_number
+from bayesnet.data.files.reading import Table
+from bayesnet.data.gaps import is_gap
 from bayesnet.errors import EvidenceError, Place, warn
 from bayesnet.model.states import StateIndex, folded
+from bayesnet.model.variable import Variable
 
-_GAPS = frozenset(["", "?", "na", "n/a", "#n/a", "nan"])
 _FEW_LEVELS = 10
 
 
@@ -44,11 +44,9 @@ def find_column(table: Table, wanted: str) -> str:
     return found
 
 
-def find_variable(network: BayesianNetwork, wanted: str) -> str:
-    """The variable that an option names."""
-    name = _Names(network.variables).find(wanted) or wanted
-    network.states(name)  # raises for an unknown name, with the nearest spelling
-    return name
+def respelled(wanted: str, names: Iterable[str]) -> str:
+    """The one name that differs from `wanted` only by case and spaces, or else `wanted`."""
+    return _Names(names).find(wanted) or wanted
 
 
 def matched(table: Table, variables: Collection[str]) -> Table:
@@ -76,7 +74,7 @@ def matched(table: Table, variables: Collection[str]) -> Table:
 
 def tidy(
     table: Table,
-    network: BayesianNetwork | None = None,
+    variables: Mapping[str, Variable] | None = None,
     *,
     numeric: Collection[str] = (),
     decimal: str | None = None,
@@ -85,19 +83,18 @@ def tidy(
 ) -> pd.DataFrame:
     """A frame of categoricals and numbers, indexed by line.
 
-    Given a network, a column holds its variable's states, and one that names no variable is left
-    as it is, unless it is listed in `numeric`.
+    Given a network's `variables`, a column holds its variable's states, and one that names no
+    variable is left as it is, unless it is listed in `numeric`.
     """
     numbers = NumberReader(table, decimal)
-    variables = set(table.cells if network is None else network.variables)
     columns = {}
     for name in table.cells:
-        if network is not None and name in variables and network.states(name):
-            index = StateIndex(network.states(name), network.bins(name))
+        if variables and name in variables and variables[name].states:
+            index = variables[name].state_index
             columns[name] = _as_states(table, name, index, numbers, skip_unknown)
         elif name in numeric:
             columns[name] = _as_numbers(table, name, numbers)
-        elif name not in variables:
+        elif variables is not None and name not in variables:
             columns[name] = table.cells[name].array
         elif name in table.declared:
             columns[name] = _as_declared(table.cells[name])
@@ -108,12 +105,8 @@ def tidy(
     return pd.DataFrame(columns, table.cells.index)
 
 
-def _is_gap(text: str) -> bool:
-    return folded(text) in _GAPS and text.strip() != "Na"  # sodium
-
-
 def _values(column: pd.Series) -> list[str]:
-    return [text for text in column.cat.categories if not _is_gap(text)]
+    return [text for text in column.cat.categories if not is_gap(text)]
 
 
 def _recoded(column: pd.Series, codes: Mapping[str, int], states: Iterable[str]) -> pd.Categorical:
@@ -133,7 +126,7 @@ def _as_states(
     unnamed = [text for text in texts if index.exact.keys().isdisjoint([text, text.strip()])]
     values = numbers.read(name, [text for text in unnamed if is_number(text)])
     found = {text: index.find(values.get(text, text)) for text in texts}
-    unknown = [text for text, code in found.items() if code is None and not _is_gap(text)]
+    unknown = [text for text, code in found.items() if code is None and not is_gap(text)]
     if unknown:
         cause, place = index.unknown(unknown[0], name), table.place(name, unknown[0])
         if not skip_unknown:
@@ -182,7 +175,7 @@ def _as_words(table: Table, name: str, keep_case: bool) -> pd.Categorical:
     column = table.cells[name]
     rows: dict[str, int] = {}
     for text, cells in column.value_counts(sort=False).items():
-        if not _is_gap(text):
+        if not is_gap(text):
             rows[text.strip()] = rows.get(text.strip(), 0) + cells
     usual: dict[str, str] = {}
     spelling = {

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._text import counted, listing, printable, quoted, suggestion
-from bayesnet.cli.tables.formulas import unguarded
-from bayesnet.cli.tables.layout import HEAD, Record, filled, find_header, find_separator, loose
 from bayesnet.data.distinct import factorize
+from bayesnet.data.files.formulas import unguarded
+from bayesnet.data.files.layout import HEAD, Record, filled, find_header, find_separator, loose
 from bayesnet.errors import BayesNetError, Place, TooLargeError, warn
 from bayesnet.model.states import as_number, state_name
 

@@ -17,7 +17,7 @@ import pandas as pd
 from bayesnet._files import replacing
 from bayesnet._progress import progress
 from bayesnet._text import counted, listing, printable, quoted
-from bayesnet.cli.tables.formulas import guarded
+from bayesnet.data.files.formulas import guarded
 from bayesnet.errors import BayesNetError, Place, TooLargeError
 from bayesnet.model.states import as_number, state_name
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from bayesnet import BayesianNetwork, BayesNetError, BayesNetWarning, TooLargeError
-from bayesnet.cli.tables import matched, read_table, tidy, write_table
+from bayesnet.cli.arguments import columns_of
+from bayesnet.data.files import matched, read_table, tidy, write_table
 
 CLEAN = "Sky,Code,Weight\nsun,01,1.5\nrain,02,\nNone,01,20\nsun,,0.25\n"
 MEANING = {
@@ -40,7 +41,9 @@ def read(tmp_path):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         table = read_table(path, net.variables if net else (), encoding, sheet)
-        return tidy(matched(table, net.variables) if net else table, net, **options)
+        return tidy(
+            matched(table, net.variables) if net else table, net and columns_of(net), **options
+        )
 
     return read
 

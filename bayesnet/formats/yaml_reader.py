@@ -13,7 +13,7 @@ from bayesnet.model.states import as_number
 
 _FORMAT = 1
 _KEYS = ("format", "name", "description", "plates", "variables")
-_MAY_BE_EMPTY = ("description", "parents")
+_MAY_BE_EMPTY = ("description", "parents", "label", "unit", "group")
 
 
 def read(text: str, source: str, plates: Mapping[str, Any] | None = None) -> Model:
@@ -94,6 +94,8 @@ def _declaration(name: Any, keys: Any) -> Declaration:
         cause = f"a variable is a mapping with keys such as states and table, not {quoted(keys)}"
         raise written.error(cause, value=keys)
     for key, value in written.keys.items():
+        if value == "" and key == "color":
+            raise written.error('a # starts a comment, so a color needs quotes: "#ffcc00"', key)
         if value == "" and key not in _MAY_BE_EMPTY:
             cause = f"{printable(key)} has no value. Give it one, or remove the key"
             raise written.error(f"{cause}. Is the file cut off, or wrongly indented?", key)

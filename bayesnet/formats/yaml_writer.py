@@ -18,7 +18,7 @@ from bayesnet.errors import ModelError
 from bayesnet.model.model import Model
 from bayesnet.model.rows import ANY
 from bayesnet.model.slots import slot_axes
-from bayesnet.model.variable import Slot, Variable
+from bayesnet.model.variable import Look, Slot, Variable
 
 Tree = dict[str, Any]
 """A block mapping from names to Trees, or to values that are already YAML text."""
@@ -50,12 +50,15 @@ def write(model: Model) -> str:
 def _variable(variable: Variable, model: Model) -> Tree:
     keys: Tree = {}
     aggregate = variable.aggregate
+    if variable.look.label:
+        keys["label"] = _scalar(variable.look.label)
     if variable.description:
         keys["description"] = _prose(variable.description)
     if variable.states and not _has_counting_states(variable):
         keys["states"] = _names(variable.states)
-    if variable.bins is not None:
-        keys["bins"] = _numbers(variable.bins)
+    if variable.look.labels:
+        keys["labels"] = _names(variable.look.labels)
+    keys |= _numeric(variable)
     if variable.parents:
         keys["parents"] = _parents(variable)
     if aggregate is not None:
@@ -70,7 +73,21 @@ def _variable(variable: Variable, model: Model) -> Tree:
             ", ".join(members): _scalar(variable.states[state])
             for members, state in variable.fixed.items()
         }
-    return keys
+    return keys | _placing(variable.look)
+
+
+def _numeric(variable: Variable) -> Tree:
+    lists = {"bins": variable.bins, "range": variable.range, "values": variable.values}
+    closed = "" if variable.closed == "right" else variable.closed
+    words = {"closed": closed, "unit": variable.unit, "type": variable.type}
+    keys = {key: _numbers(numbers) for key, numbers in lists.items() if numbers is not None}
+    return keys | {key: _scalar(word) for key, word in words.items() if word}
+
+
+def _placing(look: Look) -> Tree:
+    keys = {} if look.position is None else {"position": _numbers(look.position)}
+    words = {"color": look.color, "group": look.group}
+    return keys | {key: _scalar(word) for key, word in words.items() if word}
 
 
 def _has_counting_states(variable: Variable) -> bool:

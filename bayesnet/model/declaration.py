@@ -1,26 +1,15 @@
-"""A variable as written, and the checks that need no other variable."""
+"""A variable as written, and the reading of one key's value."""
 
 import math
-import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bayesnet._text import counted, listing, printable, quoted, suggestion
+from bayesnet._text import counted, listing, printable, quoted
 from bayesnet.errors import ModelError, Place
-from bayesnet.model.aggregates import KINDS, read_aggregate
 from bayesnet.model.located import place_of
-from bayesnet.model.numbers import read_number
-from bayesnet.model.plates import Plate, split_commas, split_indices
-from bayesnet.model.rows import ANY
+from bayesnet.model.plates import Plate
 from bayesnet.model.states import StateIndex, is_missing, state_name
-from bayesnet.model.variable import Index, Parent, Variable
-
-TABLE_KEYS = ("table", "initial", "tables", "counts", "initial_counts")
-KEYS = ("description", "states", "parents", *TABLE_KEYS, "shared", "fixed", "bins", *KINDS)
-_KEY_SET = frozenset(KEYS)
-_LAG = re.compile(r"(.*?\S)\s*([-+−])\s*(\d+)")
+from bayesnet.model.variable import Variable
 
 
 class Declaration(NamedTuple):
@@ -42,39 +31,56 @@ class Declaration(NamedTuple):
         """An error about this variable, placed at the value, or else at the key."""
         return ModelError(f"{printable(self.name)}: {cause}", place=place_of(value, self.at(key)))
 
+    def listed(self, key: str, example: str) -> list[Any]:
+        """The items of a key whose value is a list; none if it is absent."""
+        values = self.keys.get(key, ())
+        if isinstance(values, list | tuple):
+            return list(values)
+        if isinstance(values, str | Mapping | set | frozenset) or not isinstance(values, Iterable):
+            raise self.error(f"{key} is a list, such as {example}, not {quoted(values)}", key)
+        return list(values)
 
-def read_outline(
-    written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
-) -> Variable:
-    """The variable without its tables. `known` are the other names, which may hold commas."""
-    keys = written.keys
-    for key in keys:
-        if key not in _KEY_SET:
-            cause = f"unknown key {quoted(key)}.{suggestion(key, KEYS)} The keys: {listing(KEYS)}"
-            raise written.error(cause, key)
-    name, own_plates = _name(written, plates)
-    states = _states(written)
-    variable = Variable(
-        name,
-        own_plates,
-        states,
-        _parents(written, plates, known),
-        shared=_shared(written, own_plates),
-        bins=_bins(written, states) if "bins" in keys else None,
-        description=read_description(keys.get("description", ""), written.place),
-    )
-    if not KINDS.keys().isdisjoint(keys):
-        variable = _with_aggregate(variable, written, plates)
-    if plates:
-        _check_indices(variable, written)
-    return variable
+    def by_state(self, key: str, variable: Variable, example: str) -> list[Any]:
+        """An item for each state, from a list in their order or a mapping by name."""
+        states, written = variable.states, self.keys[key]
+        if not states:
+            raise self.error(f"{key} needs the states: list them too", key)
+        if hasattr(written, "items"):
+            index, found = StateIndex(states), {}
+            for state, item in written.items():
+                if (position := index.find(state)) is None:
+                    raise self.error(f"{key}: {index.unknown(state, variable.name)}", key, state)
+                if position in found:
+                    raise self.error(f"{key}: the state {quoted(state)} is given twice", key, state)
+                found[position] = item
+            if absent := [state for i, state in enumerate(states) if i not in found]:
+                raise self.error(f"{key} has nothing for {listing(absent)}", key)
+            return [found[position] for position in range(len(states))]
+        items = self.listed(key, example)
+        if len(items) != len(states):
+            cause = f"{key} has {counted(len(items), 'item')} for {counted(len(states), 'state')}"
+            raise self.error(f"{cause}: give one for each", key)
+        return items
 
+    def text(self, key: str) -> str:
+        """The text of a key; empty if it is absent."""
+        return self.as_text(self.keys.get(key, ""), key)
 
-def read_description(value: object, place: Place | None) -> str:
-    """Free text."""
-    if not isinstance(value, str):
-        raise ModelError("a description is text; put it in quotes", place=place_of(value, place))
-    return str(value)
+    def as_text(self, value: object, key: str) -> str:
+        if not isinstance(value, str) and (isinstance(value, Collection) or is_missing(value)):
+            raise self.error(f"{key} takes text, not {quoted(value)}. Put it in quotes", key, value)
+        return state_name(value)
+
+    def choice(self, key: str, options: Sequence[str]) -> str:
+        """Which of the options a key names; empty if it is absent."""
+        if key not in self.keys:
+            return ""
+        position = StateIndex(options).find(self.text(key))
+        if position is None:
+            *most, last = options
+            cause = f"{key} is {', '.join(most)} or {last}, not {quoted(self.keys[key])}"
+            raise self.error(cause, key)
+        return options[position]
 
 
 def fan_in(variable: Variable, plates: Mapping[str, Plate]) -> list[int]:
@@ -82,185 +88,8 @@ def fan_in(variable: Variable, plates: Mapping[str, Plate]) -> list[int]:
     return [math.prod(plates[p].size for p in variable.free_plates(q)) for q in variable.parents]
 
 
-def _name(written: Declaration, plates: Mapping[str, Plate]) -> tuple[str, tuple[str, ...]]:
-    if not isinstance(written.name, str) or not written.name.strip():
-        cause = f"a variable's name is text that is not blank, not {written.name!r}"
-        raise ModelError(cause, place=written.place)
-    if not plates:
-        return str(written.name), ()
-    name, indices = split_indices(str(written.name))
-    if "[" in name or "]" in name:
-        raise written.error("in a network with plates, brackets hold indices, as in Grade[student]")
-    for index in indices:
-        if index not in plates:
-            raise written.error(_unknown_plate(index, plates))
-    if len(set(indices)) < len(indices):
-        raise written.error("a plate is listed twice. Declare a second plate of the same members")
-    return name, indices
-
-
-def _unknown_plate(name: str, plates: Collection[str]) -> str:
-    return f"unknown plate {quoted(name)}.{suggestion(name, plates)} The plates: {listing(plates)}"
-
-
-def _listed(written: Declaration, key: str, example: str) -> list[Any]:
-    values = written.keys.get(key, ())
-    if isinstance(values, list | tuple):
-        return list(values)
-    if isinstance(values, str | Mapping | set | frozenset) or not isinstance(values, Iterable):
-        raise written.error(f"{key} is a list, such as {example}, not {quoted(values)}", key)
-    return list(values)
-
-
-def _states(written: Declaration) -> tuple[str, ...]:
-    states: dict[str, None] = {}
-    for value in _listed(written, "states", "[yes, no]"):
-        if not isinstance(value, str) and (isinstance(value, Collection) or is_missing(value)):
-            cause = f"{quoted(value)} cannot be a state. If it is a name, put it in quotes"
-            raise written.error(cause, "states", value)
-        state = state_name(value)
-        if state in states:
-            raise written.error(f"the state {quoted(state)} is listed twice", "states", value)
-        if state == ANY or not state.strip():
-            why = "it stands for any state" if state == ANY else "it is blank"
-            raise written.error(f"no state can be named {quoted(state)}: {why}", "states", value)
-        states[state] = None
-    if "states" in written.keys and not states:
-        raise written.error("the list of states is empty", "states")
-    return tuple(states)
-
-
-def _parents(
-    written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
-) -> tuple[Parent, ...]:
-    names = written.keys.get("parents", ())
-    if isinstance(names, str):
-        names = [names] if names in known else split_commas(names)
-    else:
-        names = _listed(written, "parents", "[Rain, Sprinkler]")
-    parents: dict[Parent, None] = {}
-    for name in names:
-        if not isinstance(name, str):
-            raise written.error(f"a parent is a name, not {quoted(name)}", "parents", name)
-        parent = _indexed(name, written, plates) if plates else Parent(str(name))
-        if parent in parents:
-            raise written.error(f"the parent {quoted(parent)} is listed twice", "parents", name)
-        parents[parent] = None
-    return tuple(parents)
-
-
-def _indexed(text: str, written: Declaration, plates: Mapping[str, Plate]) -> Parent:
-    name, words = split_indices(str(text))
-    indices = []
-    for word in words:
-        lag = _LAG.fullmatch(word[:1000])
-        if word in plates or lag is None or lag[1] not in plates:
-            indices.append(Index(word, is_member=word not in plates))
-        elif lag[2] != "+" and lag[3] == "1":
-            indices.append(Index(lag[1], lagged=True))
-        else:
-            cause = (
-                f"the parent {quoted(text)}: a chain reaches one step back, as in [{lag[1]}-1]. "
-                "To reach further, copy the value through a second variable"
-            )
-            raise written.error(cause, "parents", text)
-    return Parent(name, tuple(indices))
-
-
-def _check_indices(variable: Variable, written: Declaration) -> None:
-    chains = {i.text for parent in variable.parents for i in parent.indices if i.lagged}
-    if len(chains) > 1:
-        cause = f"a chain runs along one plate, not {listing(sorted(chains))}"
-        raise written.error(cause, "parents")
-    if variable.chain is not None and variable.chain not in variable.plates:
-        cause = f"it is outside the plate {printable(variable.chain)}, so it has no previous step"
-        raise written.error(cause, "parents")
-
-
-def check_parent(
-    variable: Variable,
-    parent: Parent,
-    variables: Mapping[str, Variable],
-    plates: Mapping[str, Plate],
-    written: Declaration,
-) -> None:
-    """Check that a parent exists, and that its indices suit both it and its child."""
-    target = variables.get(parent.name)
-    if target is None:
-        raise written.error(
-            f"unknown parent {quoted(parent)}.{suggestion(parent.name, variables)}"
-            + ("" if written.place else " Add a parent before its children")
-            + (
-                " Brackets are indices only where plates are declared" if "[" in parent.name else ""
-            ),
-            "parents",
-        )
-    if not (parent.indices or target.plates):
-        return
-    about = f"the parent {quoted(parent)}"
-    mismatch = f"{about} is declared as {printable(target.label)}: give it those indices, in order"
-    if len(parent.indices) != len(target.plates):
-        raise written.error(mismatch, "parents")
-    for index, plate in zip(parent.indices, target.plates, strict=True):
-        if index.is_member and plates[plate].find(index.text) is None:
-            cause = f"{about}: {plates[plate].unknown(index.text)}"
-            if not index.text.isdigit():
-                cause += f". Or it is an {_unknown_plate(index.text, plates)}"
-            raise written.error(cause, "parents")
-        if not index.is_member and index.text != plate:
-            raise written.error(mismatch, "parents")
-    if variable.aggregate is None and (free := variable.free_plates(parent)):
-        raise written.error(
-            f"{about} has the index {printable(free[0])}, which {printable(variable.name)} lacks. "
-            f"Add the index, or replace the table with an aggregate: {listing(KINDS)}",
-            "parents",
-        )
-
-
-def _shared(written: Declaration, own_plates: tuple[str, ...]) -> bool:
-    for key in ("shared", "tables", "fixed"):
-        if key in written.keys and not own_plates:
-            raise written.error(f"the key {key} is for a variable in a plate", key)
-    if "shared" not in written.keys:
-        return "tables" not in written.keys
-    position = StateIndex(("true", "yes", "false", "no")).find(str(written.keys["shared"]))
-    if position is None:
-        raise written.error("shared is true or false", "shared")
-    if position < 2 and "tables" in written.keys:
-        raise written.error("with tables, each instance has its own: drop shared", "shared")
-    return position < 2
-
-
-def _bins(written: Declaration, states: tuple[str, ...]) -> tuple[float, ...]:
-    label, place = f"{printable(written.name)}, bins", written.at("bins")
-    cuts = tuple(read_number(cut, label, place) for cut in _listed(written, "bins", "[2.5, 7]"))
-    if len(cuts) != len(states) - 1:
-        cause = f"bins has {counted(len(cuts), 'cut')} for {counted(len(states), 'state')}"
-        raise written.error(f"{cause}: give one fewer than the states", "bins")
-    if not all(map(math.isfinite, cuts)) or any(a >= b for a, b in pairwise(cuts)):
-        raise written.error("the cuts in bins must be finite and must rise", "bins")
-    return cuts
-
-
-def _with_aggregate(
-    variable: Variable, written: Declaration, plates: Mapping[str, Plate]
-) -> Variable:
-    kind, *others = [key for key in (*KINDS, "table", "tables", "counts") if key in written.keys]
-    if others:
-        raise written.error(f"give {kind} or {others[0]}, not both", others[0])
-    label, names = printable(written.name), list(map(str, variable.parents))
-    aggregate = read_aggregate(kind, written.keys[kind], label, names, written.at(kind))
-    parents = sum(fan_in(variable, plates))
-    if isinstance(aggregate.link, tuple) and len(aggregate.link) not in (
-        parents,
-        len(variable.parents),
-    ):
-        cause = (
-            f"link has {counted(len(aggregate.link), 'number')} for {counted(parents, 'parent')}"
-        )
-        raise written.error(f"{cause}: give one number, or one for each", kind)
-    usual = tuple(map(str, range(parents + 1))) if kind == "count" else ("yes", "no")
-    if variable.states and len(variable.states) != len(usual):
-        cause = f"{kind} has {counted(len(usual), 'state')}, not {len(variable.states)}"
-        raise written.error(cause, "states")
-    return replace(variable, aggregate=aggregate, states=variable.states or usual)
+def read_description(value: object, place: Place | None) -> str:
+    """Free text."""
+    if not isinstance(value, str):
+        raise ModelError("a description is text; put it in quotes", place=place_of(value, place))
+    return str(value)

@@ -12,15 +12,9 @@ from bayesnet import _limits
 from bayesnet._text import listing, printable, quoted, suggestion
 from bayesnet.errors import EvidenceError, ModelError, Place, TooLargeError
 from bayesnet.model.cycles import find_cycle
-from bayesnet.model.declaration import (
-    TABLE_KEYS,
-    Declaration,
-    check_parent,
-    fan_in,
-    read_description,
-    read_outline,
-)
+from bayesnet.model.declaration import Declaration, fan_in, read_description
 from bayesnet.model.located import place_of
+from bayesnet.model.outline import TABLE_KEYS, check_parent, read_outline
 from bayesnet.model.plates import Plate, make_plate, split_indices
 from bayesnet.model.slots import entries_written, instance_count, read_slot, with_tables
 from bayesnet.model.tables import check_total

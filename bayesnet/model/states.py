@@ -4,7 +4,6 @@ import math
 import re
 import sys
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -16,6 +15,7 @@ import numpy as np
 
 from bayesnet._text import listing, printable, quoted, suggestion
 from bayesnet.errors import EvidenceError
+from bayesnet.model.bins import NO_BIN, Bins, spelled
 
 _TRUTH = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}
 _NUMBER = re.compile(r"[+-]?(?:(?:\d++\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
@@ -68,9 +68,10 @@ def _exact_number(text: str) -> int | float | None:
 class StateIndex:
     """Finds a variable's states by name, never by position."""
 
-    def __init__(self, states: Sequence[str], bins: Sequence[float] | None = None) -> None:
+    def __init__(self, states: Sequence[str], bins: Bins | Sequence[float] | None = None) -> None:
         self.states = states
-        self.bins = bins
+        self.binning = bins if bins is None or isinstance(bins, Bins) else Bins(bins)
+        self.bins = None if self.binning is None else self.binning.cuts
         self.exact = {state: position for position, state in enumerate(states)}
 
     def find(self, value: object) -> int | None:
@@ -93,6 +94,9 @@ class StateIndex:
 
     def unknown(self, value: object, variable: str) -> str:
         """The message for a value that means no state."""
+        if self.binning and self.binning.range and as_number(str(value)) is not None:
+            low, high = map(spelled, self.binning.range)
+            return f"{printable(variable)} cannot be {quoted(value)}: its range is {low} to {high}"
         return (
             f"{printable(variable)} has no state {quoted(value)}."
             f"{suggestion(value, self.states)} Its states: {listing(self.states)}"
@@ -132,7 +136,8 @@ class StateIndex:
     def _find_number(self, number: Real | Decimal | float) -> int | None:
         if number != number:
             return None
-        if self.bins is not None:
-            return bisect_left(self.bins, as_float(number))
+        if self.binning is not None:
+            position = int(self.binning.find(as_float(number)))
+            return None if position == NO_BIN else position
         name = state_name(number)
         return self.exact.get(name, self._only(_exact_number(name)))

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayesnet.model.aggregates import Aggregate
+from bayesnet.model.bins import Bins, Closed
 from bayesnet.model.plates import join_indices
-from bayesnet.model.states import StateIndex
+from bayesnet.model.states import StateIndex, as_number
 
 Members = tuple[str, ...]
 """One member of each of a variable's plates: an instance."""
@@ -43,6 +44,16 @@ class Parent(NamedTuple):
         return join_indices(self.name, [str(index) for index in self.indices], ", ")
 
 
+class Look(NamedTuple):
+    """How a variable is shown. The fields are the YAML keys, and are empty where it has none."""
+
+    label: str = ""
+    labels: tuple[str, ...] = ()  # one for each state
+    position: tuple[float, float] | None = None  # of its centre, with y downward
+    color: str = ""  # "#rrggbb"
+    group: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Variable:
     """A checked declaration. It is never changed, so networks may share it.
@@ -62,8 +73,14 @@ class Variable:
     aggregate: Aggregate | None = None
     shared: bool = True
     fixed: Mapping[Members, int] = field(default_factory=dict)
-    bins: tuple[float, ...] | None = None
+    bins: tuple[float, ...] | None = None  # the cuts between the states
     description: str = ""
+    range: tuple[float, float] | None = None  # the outer ends of the bins
+    closed: Closed = "right"
+    values: tuple[float, ...] | None = None  # as declared: `numbers` fills in for their absence
+    unit: str = ""
+    type: str = ""  # what a column of data holds for it: integer, number or boolean
+    look: Look = field(default=Look())
 
     @property
     def label(self) -> str:
@@ -87,7 +104,24 @@ class Variable:
 
     @cached_property
     def state_index(self) -> StateIndex:
-        return StateIndex(self.states, self.bins)
+        return StateIndex(self.states, self.binning)
+
+    @cached_property
+    def binning(self) -> Bins | None:
+        """The cuts with their range and closed side."""
+        return None if self.bins is None else Bins(self.bins, self.range, self.closed)
+
+    @cached_property
+    def numbers(self) -> tuple[float, ...] | None:
+        """Each state's number: its value, its name or its bin's middle, if all have one."""
+        if self.values is not None:
+            return self.values
+        named = [number for state in self.states if (number := as_number(state)) is not None]
+        if named and len(named) == len(self.states):
+            return tuple(named)
+        if self.binning is None or np.isnan(self.binning.middles).any():
+            return None
+        return tuple(self.binning.middles.tolist())
 
     def free_plates(self, parent: Parent) -> list[str]:
         """The parent's plates that this variable is outside: an aggregate runs over them."""

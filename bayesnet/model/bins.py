@@ -1,0 +1,90 @@
+"""Bins: the intervals of numbers that a variable's states stand for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Closed = Literal["right", "left"]
+NO_BIN = -1
+
+
+class Interval(NamedTuple):
+    """One bin: its ends, and whether each belongs to it."""
+
+    low: float
+    high: float
+    has_low: bool
+    has_high: bool
+
+    def __str__(self) -> str:
+        if self.low == self.high:
+            return spelled(self.low)
+        opening, closing = "[" if self.has_low else "(", "]" if self.has_high else ")"
+        return f"{opening}{spelled(self.low)}, {spelled(self.high)}{closing}"
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Rising cuts, within a range that includes both its ends.
+
+    A cut belongs to the bin below it, or with `closed="left"` to the one above. Two equal cuts, or
+    a cut at an end of the range, make a bin of that one number, which neither neighbour then has.
+    """
+
+    cuts: Sequence[float]
+    range: tuple[float, float] | None = None
+    closed: Closed = "right"
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """The cuts between the ends of the range, which are infinite if it has none."""
+        low, high = self.range or (-math.inf, math.inf)
+        return np.array([low, *self.cuts, high], np.float64)
+
+    @cached_property
+    def held_below(self) -> np.ndarray:
+        """For each cut, whether that very number belongs to a bin below it."""
+        point = self.edges[:-1] == self.edges[1:]
+        return point[:-1] | (~point[1:] & (self.closed == "right"))
+
+    @cached_property
+    def intervals(self) -> tuple[Interval, ...]:
+        edges, below = self.edges.tolist(), self.held_below.tolist()
+        has_low = [math.isfinite(edges[0]), *(not held for held in below)]
+        has_high = [*below, math.isfinite(edges[-1])]
+        return tuple(
+            Interval(*ends, *held)
+            for ends, held in zip(pairwise(edges), zip(has_low, has_high, strict=True), strict=True)
+        )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """`(-inf, 2.5]`, `(2.5, 7]`, `(7, inf)`."""
+        return tuple(map(str, self.intervals))
+
+    @property
+    def middles(self) -> np.ndarray:
+        """The middle of each bin; NaN where it has no end on one side."""
+        edges = np.where(np.isfinite(self.edges), self.edges, np.nan)
+        return edges[:-1] / 2 + edges[1:] / 2
+
+    @cached_property
+    def tops(self) -> np.ndarray:
+        """For each cut, the greatest float that lies in a bin below it."""
+        cuts = self.edges[1:-1]
+        return np.where(self.held_below, cuts, np.nextafter(cuts, -np.inf))
+
+    def find(self, numbers: np.ndarray | float) -> np.ndarray:
+        """The bin of each number; NO_BIN for NaN and for a number outside the range."""
+        inside = (numbers >= self.edges[0]) & (numbers <= self.edges[-1])
+        return np.where(inside, np.searchsorted(self.tops, numbers), NO_BIN)
+
+
+def spelled(number: float) -> str:
+    """A number with the digits that it needs and no more: `7`, `2.5`, `-inf`."""
+    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else str(number)

@@ -12,9 +12,10 @@ from bayesnet._limits import NESTING
 from bayesnet._text import counted, printable, quoted, suggestion
 from bayesnet.errors import ModelError, Place, TooLargeError
 from bayesnet.formats._scanner import place_in
-from bayesnet.model.declaration import Declaration, read_outline
+from bayesnet.model.declaration import Declaration
 from bayesnet.model.located import Items
 from bayesnet.model.model import Model
+from bayesnet.model.outline import read_outline
 from bayesnet.model.rows import PlacedArray, comma_hint
 from bayesnet.model.states import StateIndex, as_number
 from bayesnet.model.tables import Axis, check_total, checked_shape

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +14,7 @@ from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import counted, printable
 from bayesnet.errors import BayesNetError
 from bayesnet.inference import (
+    beliefs,
     diagnosis,
     explanations,
     marginals,
@@ -399,17 +401,28 @@ class BayesianNetwork:
     # Drawing
 
     def to_graphviz(
-        self, evidence: Evidence | None = None, expand: bool = False, *, tables: bool = False
+        self,
+        evidence: Evidence | None = None,
+        expand: bool = False,
+        *,
+        tables: bool = False,
+        around: Names | None = None,
+        depth: int | None = None,
     ) -> graphviz.Digraph:
-        """The picture. Evidence shades what is observed and gives the rest their posteriors."""
+        """The picture. Evidence shades what is observed and gives the rest their posteriors.
+
+        `around` keeps only those variables, and those within `depth` arcs of them (by default 1).
+        """
         from bayesnet import drawing
 
-        observed = beliefs = None
+        part = drawing.read_part(around, depth)
+        observed = infer = None
         if evidence is not None:
             observed = marginals.observed(self._engine(), evidence)
-            shown = marginals.marginals if expand else marginals.outside_plates
-            beliefs = shown(self._engine(), evidence, QUERY_BYTES)
-        return drawing.to_graphviz(self._expansion(), expand, tables, observed, beliefs)
+            infer = partial(
+                beliefs.marginals_of, self._engine(), evidence=evidence, max_memory=QUERY_BYTES
+            )
+        return drawing.to_graphviz(self._expansion(), expand, tables, observed, infer, part)
 
     def draw(
         self,
@@ -418,11 +431,14 @@ class BayesianNetwork:
         expand: bool = False,
         *,
         tables: bool = False,
+        around: Names | None = None,
+        depth: int | None = None,
     ) -> None:
         """Write the picture as SVG, PNG, PDF or DOT, by the suffix."""
         from bayesnet import drawing
 
-        drawing.render(self.to_graphviz(evidence, expand, tables=tables), path)
+        picture = self.to_graphviz(evidence, expand, tables=tables, around=around, depth=depth)
+        drawing.render(picture, path)
 
     def _repr_svg_(self) -> str | None:
         from bayesnet import drawing

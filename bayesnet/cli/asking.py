@@ -9,7 +9,7 @@ import typer
 from bayesnet import BayesianNetwork, BayesNetError, Distribution, EvidenceError, Explanation, Plan
 from bayesnet._text import counted, printable
 from bayesnet.cli import arguments as given
-from bayesnet.cli.findings import instances, is_variable, read_evidence
+from bayesnet.cli.findings import instances, is_variable, read_evidence, read_names
 from bayesnet.cli.printing import (
     print_bars,
     print_distribution,
@@ -167,7 +167,7 @@ def diagnose(
     plates: given.Plates = None,
     tests: Annotated[
         list[str] | None,
-        typer.Option("--test", metavar="X", help="A variable that could be observed next."),
+        typer.Option("--test", metavar="X,Y", help="The variables that could be observed next."),
     ] = None,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="Lines in each list.")] = 10,
     as_json: given.Json = False,
@@ -179,7 +179,7 @@ def diagnose(
     evidence = read_evidence(network, findings)
     impact = network.impact(target, evidence, max_memory=memory)
     posterior = network.query(target, evidence, max_memory=memory)
-    bits = network.next_test(target, evidence, tests, max_memory=memory)
+    bits = network.next_test(target, evidence, read_names(network, tests), max_memory=memory)
     if as_json:
         impacts = impact.to_dict("index")
         print_json({"posterior": posterior, "impact": impacts, "next_tests": bits.to_dict()})

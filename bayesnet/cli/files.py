@@ -1,14 +1,14 @@
 """The commands `check`, `convert` and `draw`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from bayesnet.cli import arguments as given
-from bayesnet.cli.findings import read_evidence
+from bayesnet.cli.findings import read_evidence, read_names
 from bayesnet.cli.printing import say, size_of
-from bayesnet.errors import ModelError
+from bayesnet.errors import ModelError, warn
 
 
 def check(net: given.Net, plates: given.Plates = None) -> None:
@@ -45,13 +45,23 @@ def draw(
     ] = False,
     expand: Annotated[bool, typer.Option("--expand", help="Draw each plate's instances.")] = False,
     tables: Annotated[bool, typer.Option("--tables", help="Show the tables.")] = False,
+    around: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X", help="Draw only these variables and their neighbours."),
+    ] = None,
+    depth: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="How many arcs --around reaches: 1.")
+    ] = None,
 ) -> None:
     """Draw a network; with evidence, its posteriors too."""
     given.check_writable(out)
     network = given.load_network(net, plates)
     evidence = read_evidence(network, findings) if findings or marginals else None
+    if marginals and network.plates and not expand:
+        warn("--marginals gives bars only to the variables outside the plates. Add --expand")
+    part: dict[str, Any] = {"around": read_names(network, around), "depth": depth}
     if out is None:
-        print(network.to_graphviz(evidence, expand, tables=tables).source, end="")
+        print(network.to_graphviz(evidence, expand, tables=tables, **part).source, end="")
         return
-    network.draw(out, evidence, expand, tables=tables)
+    network.draw(out, evidence, expand, tables=tables, **part)
     say(f"Wrote {out}")

@@ -30,6 +30,23 @@ def instances(network: BayesianNetwork, names: Iterable[str]) -> list[str]:
     return [expansion.name(node) for node in expansion.select(names)]
 
 
+def read_names(network: BayesianNetwork, options: list[str] | None) -> list[str] | None:
+    """The variables that a repeated option lists. A name may hold commas, so it is tried whole."""
+    if not options:
+        return None
+    return [
+        name
+        for option in options
+        for name in ([option] if is_variable(network, option) else _split_names(option))
+    ]
+
+
+def _split_names(text: str) -> list[str]:
+    """`A, B[1,2]` as `A` and `B[1,2]`."""
+    names = [name.strip() for name in re.split(r",(?![^\[]*\])", text)]
+    return [name for name in names if name] or [text]
+
+
 def read_evidence(network: BayesianNetwork, options: list[str] | None) -> dict[str, str]:
     """The evidence that the -e options give."""
     evidence: dict[str, str] = {}

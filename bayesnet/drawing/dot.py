@@ -7,8 +7,9 @@ from itertools import count
 
 import graphviz
 
-from bayesnet.drawing import boxes, figures, labels, layers
-from bayesnet.drawing.figures import Arc, Beliefs, Figure, Observed
+from bayesnet.drawing import boxes, figures, grid, labels, layers
+from bayesnet.drawing.figures import Arc, Figure, Inference, Observed
+from bayesnet.drawing.parts import Part
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.plates import Plate
 
@@ -33,6 +34,16 @@ _STEP = {"style": "rounded,filled", "color": "#f1f5fa", "margin": "12"}
 # Tidying a large picture takes minutes, so it gets straight arcs and fewer rounds.
 _HASTE = {"splines": "line", "nslimit": "1", "mclimit": "0.3", "ranksep": "1"}
 _HASTE_EFFORT = 1_500
+# The layout "nop" takes the nodes' places as given, and only routes the arcs.
+_FOLDED = {
+    "layout": "nop",
+    "overlap": "scalexy",
+    "sep": "+14,18",
+    "esep": "+4",
+    "outputorder": "edgesfirst",
+}
+_CELL_POINTS = 60
+_MOST_ROUTED = 130  # among more nodes than this, arcs run straight and pass behind them
 _HARMLESS = re.compile(r"\w[\w \[\],.-]{0,79}")
 
 
@@ -51,13 +62,16 @@ def to_graphviz(
     expand: bool = False,
     tables: bool = False,
     observed: Observed | None = None,
-    beliefs: Beliefs | None = None,
+    infer: Inference | None = None,
+    part: Part | None = None,
 ) -> Picture:
     """The model in plate notation or, with `expand`, instance by instance."""
     model = expansion.model
     model.check_resolved()
     view = figures.expanded if expand else figures.plate_notation
-    figure = view(expansion, tables, observed or {}, beliefs or {})
+    figure = view(expansion, tables, observed or {}, part)
+    if infer is not None:
+        figure = figures.with_beliefs(figure, infer)
     layer = layers.of_nodes(figure, model)
     drops = [layer[arc.child] - layer[arc.parent] for arc in figure.arcs]
     level = None if expand else boxes.bridge(figure, layer)
@@ -73,7 +87,9 @@ def to_graphviz(
     boxed = any(node.belief is not None or node.tables for node in figure.nodes)
     for each, node in zip(ids, figure.nodes, strict=True):
         picture.node(each, **labels.appearance(node, boxed))
-    if not expand:
+    if (expand or not model.plates) and grid.is_strip(figure, layer):
+        _fold(picture, figure, layer, ids)
+    elif not expand:
         descending = [arc for arc in figure.arcs if arc != level]
         _add_plates(picture, figure._replace(arcs=descending), model.plates, ids)
     elif time := next((node.variable.chain for node in figure.nodes if node.variable.chain), None):
@@ -84,6 +100,13 @@ def to_graphviz(
         attributes = _arc_attributes(arc, drop, figure) | ({"minlen": "0"} if arc == level else {})
         picture.edge(ids[arc.parent], ids[arc.child], **attributes)
     return picture
+
+
+def _fold(picture: Picture, figure: Figure, layer: list[int], ids: list[str]) -> None:
+    """Set the nodes on a grid, which Graphviz stretches until they have room."""
+    picture.graph_attr.update(_FOLDED, splines="true" if len(ids) <= _MOST_ROUTED else "line")
+    for each, (column, row) in zip(ids, grid.places(figure, layer), strict=True):
+        picture.node(each, pos=f"{_CELL_POINTS * column:g},{-_CELL_POINTS * row}")
 
 
 def _inches_between_layers(figure: Figure) -> str:

@@ -1,20 +1,21 @@
 """What a picture shows: a node for each declared variable, or one for each instance."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesnet._text import counted
-from bayesnet.errors import TooLargeError
+from bayesnet.drawing.parts import Part, near
+from bayesnet.errors import Remedy, TooLargeError
 from bayesnet.model.aggregates import Aggregate
 from bayesnet.model.declaration import fan_in
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
-from bayesnet.model.plates import join_indices
+from bayesnet.model.plates import join_indices, split_indices
 from bayesnet.model.slots import instance_count, slot_axes
 from bayesnet.model.tables import Axis
 from bayesnet.model.variable import Members, Parent, Slot, Variable
@@ -25,7 +26,8 @@ _TABLES_SHOWN, _LINKS_SHOWN = 4, 6
 Observed = Mapping[str, str | None]
 """The state of each observed instance; None where its finding leaves several possible."""
 
-Beliefs = Mapping[str, Distribution]
+Inference = Callable[[list[str]], Mapping[str, Distribution]]
+"""Gives the posteriors of the instances so named."""
 
 
 class Table(NamedTuple):
@@ -62,49 +64,83 @@ class Figure(NamedTuple):
 
 
 def plate_notation(
-    expansion: Expansion, tables: bool, observed: Observed, beliefs: Beliefs
+    expansion: Expansion, tables: bool, observed: Observed, part: Part | None = None
 ) -> Figure:
     """A node for each declared variable. The plates' sizes cost nothing."""
     model = expansion.model
     variables = list(model.variables.values())
-    _check_size(len(variables), sum(len(variable.parents) for variable in variables))
+    number = {name: i for i, name in enumerate(model.variables)}
+    parents = [[number[parent.name] for parent in variable.parents] for variable in variables]
+    if part is None:
+        shown = dict.fromkeys(range(len(variables)), "")
+    else:
+        shown = near((number[model.find(n)[0].name] for n in part.around), part.depth, parents)
+    _check_size(len(shown), sum(parent in shown for i in shown for parent in parents[i]))
     findings = Counter(model.find(name)[0].name for name in observed)
     nodes = [
         _plate_node(model, variable, tables, findings[variable.name])
         if variable.plates
-        else _instance_node(expansion, expansion.nodes(variable)[0], tables, observed, beliefs)
-        for variable in variables
+        else _instance_node(expansion, expansion.nodes(variable)[0], tables, observed)
+        for variable in (variables[i] for i in shown)
     ]
-    position = {name: i for i, name in enumerate(model.variables)}
+    position = {variables[i].name: here for here, i in enumerate(shown)}
     arcs = [
         Arc(position[parent.name], child, parent.lagged, _which(model, parent))
-        for child, variable in enumerate(variables)
-        for parent in variable.parents
+        for child, node in enumerate(nodes)
+        for parent in node.variable.parents
+        if parent.name in position
     ]
-    return Figure(nodes, arcs)
+    return Figure(_noted(nodes, shown.values()), arcs)
 
 
-def expanded(expansion: Expansion, tables: bool, observed: Observed, beliefs: Beliefs) -> Figure:
+def expanded(
+    expansion: Expansion, tables: bool, observed: Observed, part: Part | None = None
+) -> Figure:
     """A node for each instance."""
-    plates = expansion.model.plates
-    declared_arcs = sum(
-        instance_count(variable, plates) * sum(fan_in(variable, plates))
-        for variable in expansion.model.variables.values()
-    )
-    _check_size(expansion.size, declared_arcs)
-    nodes = [_instance_node(expansion, i, tables, observed, beliefs) for i in range(expansion.size)]
+    if part is None:
+        plates = expansion.model.plates
+        declared_arcs = sum(
+            instance_count(variable, plates) * sum(fan_in(variable, plates))
+            for variable in expansion.model.variables.values()
+        )
+        _check_size(expansion.size, declared_arcs)
+        shown = dict.fromkeys(range(expansion.size), "")
+    else:
+        shown = near(expansion.select(part.around), part.depth, expansion.parents)
+    position = {node: here for here, node in enumerate(shown)}
     arcs = [
-        Arc(parent, child) for child, parents in enumerate(expansion.parents) for parent in parents
+        Arc(position[parent], position[child])
+        for child in shown
+        for parent in expansion.parents[child]
+        if parent in position
     ]
-    return Figure(nodes, arcs)
+    _check_size(len(shown), len(arcs))
+    nodes = [_instance_node(expansion, node, tables, observed) for node in shown]
+    return Figure(_noted(nodes, shown.values()), arcs)
+
+
+def with_beliefs(figure: Figure, infer: Inference) -> Figure:
+    """Bars for each node that is one variable, and is not observed in one state."""
+    beliefs = infer([n.name for n in figure.nodes if n.members is not None and n.state is None])
+    return figure._replace(nodes=[n._replace(belief=beliefs.get(n.name)) for n in figure.nodes])
+
+
+def _noted(nodes: list[Node], notes: Iterable[str]) -> list[Node]:
+    return [
+        node._replace(notes=[*node.notes, note]) if note else node
+        for node, note in zip(nodes, notes, strict=True)
+    ]
 
 
 def _check_size(nodes: int, arcs: int) -> None:
     if nodes > MOST_NODES or arcs > MOST_ARCS:
         raise TooLargeError(
             f"the picture would have {counted(nodes, 'variable')} and {counted(arcs, 'arc')}; "
-            f"the limit is {MOST_NODES:,} variables and {MOST_ARCS:,} arcs. "
-            "Draw plates unexpanded or smaller, or draw a part of the network"
+            f"the limit is {MOST_NODES:,} variables and {MOST_ARCS:,} arcs",
+            remedy=Remedy(
+                "Draw plates unexpanded or smaller, or a part of the network with around=",
+                "Draw plates unexpanded or smaller, or a part of the network with --around",
+            ),
         )
 
 
@@ -138,28 +174,37 @@ def _tables(model: Model, variable: Variable) -> Iterator[Table]:
         return "initial" if slot == "initial" else ""
 
     for slot, values in variable.tables.items():
-        yield Table(caption(slot), slot_axes(variable, slot, model.variables, model.plates), values)
+        yield Table(caption(slot), _axes(model, variable, slot), values)
 
 
-def _instance_node(
-    expansion: Expansion, node: int, tables: bool, observed: Observed, beliefs: Beliefs
-) -> Node:
+def _axes(model: Model, variable: Variable, slot: Slot) -> list[Axis]:
+    """A table's axes, with labels in place of the names of variables and states."""
+
+    def labelled(axis: Axis) -> Axis:
+        owner = model.variables.get(axis.name) or model.variables[split_indices(axis.name)[0]]
+        title = (owner.look.label or owner.name) + axis.name.removeprefix(owner.name)
+        return Axis(title, owner.state_titles)
+
+    return [labelled(axis) for axis in slot_axes(variable, slot, model.variables, model.plates)]
+
+
+def _instance_node(expansion: Expansion, node: int, tables: bool, observed: Observed) -> Node:
     variable, members = expansion.instance(node)
     name, slot = expansion.name(node), expansion.slot(node)
     notes = []
-    if members in variable.fixed:
-        notes.append(f"set to {variable.states[variable.fixed[members]]} by do")
+    if (setting := variable.state_set_by_do(members)) is not None:
+        notes.append(f"set to {variable.state_titles[setting]} by do")
     elif slot is None and variable.aggregate is not None:
         notes += _rule(variable.aggregate, variable.parents)
     state = observed.get(name)
     if name in observed and state is None:
         notes.append("uncertain finding")
+    elif state is not None:
+        state = variable.state_titles[variable.states.index(state)]
     shown = []
     if tables and slot is not None and slot in variable.tables:
-        axes = slot_axes(variable, slot, expansion.model.variables, expansion.model.plates)
-        shown.append(Table("", axes, variable.tables[slot]))
-    belief = beliefs.get(name) if state is None else None
-    return Node(name, variable, members, notes, name in observed, state, belief, shown)
+        shown.append(Table("", _axes(expansion.model, variable, slot), variable.tables[slot]))
+    return Node(name, variable, members, notes, name in observed, state, None, shown)
 
 
 def _rule(aggregate: Aggregate, parents: Sequence[Parent]) -> list[str]:

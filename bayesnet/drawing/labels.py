@@ -1,6 +1,6 @@
 """How a node looks: its shape, and its label in Graphviz's HTML-like markup.
 
-Users' text enters a picture through `text` alone, and never as an attribute.
+Users' text enters a picture through `text` and `_tooltip` alone.
 """
 
 import html
@@ -19,10 +19,11 @@ from bayesnet.model.plates import Plate
 INK, MUTED = "#222222", "#555555"
 _OBSERVED, _PARTLY_OBSERVED = "#cccccc", "#e8e8e8"
 _BAR, _TRACK, _HEADER = "#3d6fa5", "#e4e9f0", "#eef1f5"
+_BRIGHTNESS, _DARKEST_FILL = (0.299, 0.587, 0.114), 160  # of red, green and blue; out of 255
 _BAR_POINTS = 60
 _SMALL = 10
 _STATES_SHOWN, _ROWS_SHOWN, _COLUMNS_SHOWN = 12, 12, 8
-_LINE, _LONGEST = 48, 240
+_LINE, _LONGEST, _LONGEST_TOOLTIP = 48, 240, 1000
 
 
 def text(words: str, size: int = 12, colour: str = INK) -> str:
@@ -41,21 +42,43 @@ def _escaped(line: str) -> str:
 
 def appearance(node: Node, boxed: bool) -> dict[str, str]:
     """The node's Graphviz attributes: an ellipse or, to hold bars and tables, a rounded box."""
-    title = node.name if node.state is None else f"{node.name} = {node.state}"
+    title = node.variable.title(node.members) + ("" if node.state is None else f" = {node.state}")
     heading = f"<B>{text(title)}</B>" if boxed else text(title)
     parts = [heading, *(text(note, _SMALL, MUTED) for note in node.notes)]
     if node.belief is not None:
-        parts.append(_bars(node.belief))
+        parts.append(_bars(node.belief, node.variable.state_titles))
     parts += map(_table, node.tables)
     label = _grid((_row(_cell(part)) for part in parts), padding=1) if parts[1:] else parts[0]
     attributes = {"label": f"<{label}>"}
     if boxed or len(node.notes) > 1:  # an ellipse round three lines would dwarf its neighbours
         attributes |= {"shape": "box", "style": "rounded,filled"}
+    if node.variable.look.color:
+        attributes |= _coloured(node.variable.look.color, node.observed > 0)
+    if node.members is not None and node.variable.state_set_by_do(node.members) is not None:
+        attributes["penwidth"] = "3"
     if node.observed:
         attributes["fillcolor"] = _OBSERVED if node.observed == 1 else _PARTLY_OBSERVED
     if node.variable.aggregate is not None:
         attributes["peripheries"] = "2"
+    if node.variable.description:
+        attributes["tooltip"] = _tooltip(node.variable.description)
     return attributes
+
+
+def _coloured(colour: str, shaded: bool) -> dict[str, str]:
+    """The colour as a fill. Where that would hide the text or the shading, it is the outline."""
+    channels = np.array(list(bytes.fromhex(colour[1:])))
+    if channels @ _BRIGHTNESS >= _DARKEST_FILL and not shaded:
+        return {"fillcolor": colour}
+    tint = bytes((191 + channels // 4).tolist()).hex()
+    return {"color": colour, "penwidth": "2", "fillcolor": f"#{tint}"}
+
+
+def _tooltip(words: str) -> str:
+    """Graphviz reads a tooltip's backslashes twice: on its way in, and on its way out."""
+    shown = printable(" ".join(words[:_LONGEST_TOOLTIP].split()))
+    cut = "…" if len(words) > _LONGEST_TOOLTIP else ""
+    return html.escape(shown).replace("\\", "\\" * 4) + cut
 
 
 def plate_label(plate: Plate, colour: str) -> str:
@@ -65,9 +88,9 @@ def plate_label(plate: Plate, colour: str) -> str:
     return f"<{_grid([_row(blank, _cell(text(words, 11, colour)))])}>"
 
 
-def _bars(belief: Distribution) -> str:
+def _bars(belief: Distribution, states: Iterable[str]) -> str:
     """A bar for each state; of too many, for the likeliest, and one for the rest together."""
-    entries = list(belief.items())
+    entries = list(zip(states, belief.values.tolist(), strict=True))
     if len(entries) > _STATES_SHOWN:
         order = np.argsort(-belief.values, kind="stable")
         kept, rest = np.split(order, [_STATES_SHOWN - 1])
@@ -97,11 +120,14 @@ def _bar(probability: float) -> str:
 
 
 def _percent(probability: float) -> str:
-    """Only what is impossible reads 0%, and only what is certain 100%."""
+    """Only what is impossible reads 0%, and only what is certain 100%. A rarity reads 3.3e-5."""
     if probability in (0, 1):
         return f"{probability:.0%}"
+    if probability < 0.001:
+        digits, exponent = f"{probability:.1e}".split("e")
+        return f"{digits.removesuffix('.0')}e{int(exponent)}"
     rounded = f"{probability:.1%}"
-    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(rounded, rounded)
+    return ">99.9%" if rounded == "100.0%" else rounded
 
 
 def _table(table: Table) -> str:

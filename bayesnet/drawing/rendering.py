@@ -9,12 +9,15 @@ import graphviz
 from bayesnet._files import replacing
 from bayesnet._text import listing, printable, quoted
 from bayesnet.drawing.dot import Picture, to_graphviz
-from bayesnet.errors import BayesNetError, TooLargeError
+from bayesnet.errors import BayesNetError, Remedy, TooLargeError
 from bayesnet.model.expansion import Expansion
 
 _TEXT_SUFFIXES = (".dot", ".gv")
 _SUFFIXES = (".svg", ".png", ".pdf", *_TEXT_SUFFIXES)
 _MOST_EFFORT = 12_000
+_OTHER_WAYS = (
+    "draw plates unexpanded or smaller, or write a .dot file and lay it out with Graphviz's sfdp"
+)
 _NOTEBOOK_VARIABLES = 250
 # Sharp in print; a picture over 50 inches across is scaled down to bound the bitmap's memory.
 _BITMAP = {"dpi": "144", "size": "50,50"}
@@ -48,8 +51,11 @@ def _laid_out(picture: Picture, format: str) -> bytes:
     if picture.effort > _MOST_EFFORT:
         raise TooLargeError(
             f"the picture is too large to lay out: its variables and the layers that its arcs "
-            f"span come to {picture.effort:,}; the limit is {_MOST_EFFORT:,}. Draw plates "
-            "unexpanded or smaller, or write a .dot file and lay it out with Graphviz's sfdp"
+            f"span come to {picture.effort:,}; the limit is {_MOST_EFFORT:,}",
+            remedy=Remedy(
+                f"Draw a part of it with around=, {_OTHER_WAYS}",
+                f"Draw a part of it with --around, {_OTHER_WAYS}",
+            ),
         )
     graph = picture.copy()
     if format == "png":

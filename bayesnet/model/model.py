@@ -168,7 +168,12 @@ class Model:
                 continue
             table = (np.arange(len(variable.states)) == state).astype(np.float64)
             changed[variable.name] = replace(
-                variable, parents=(), tables={"table": table}, counts={}, aggregate=None
+                variable,
+                parents=(),
+                tables={"table": table},
+                counts={},
+                aggregate=None,
+                intervened=True,
             )
         changed |= {name: replace(self.variables[name], fixed=f) for name, f in fixed.items()}
         return self.updated(changed.values())

@@ -81,11 +81,30 @@ class Variable:
     unit: str = ""
     type: str = ""  # what a column of data holds for it: integer, number or boolean
     look: Look = field(default=Look())
+    intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
     @property
     def label(self) -> str:
         """The name as declared: `Grade[student, course]`."""
         return join_indices(self.name, self.plates, ", ")
+
+    def title(self, members: Members | None = None) -> str:
+        """What a reader sees of it, or of one instance: its look's label in place of its name."""
+        indices, comma = (self.plates, ", ") if members is None else (members, ",")
+        return join_indices(self.look.label or self.name, indices, comma)
+
+    @property
+    def state_titles(self) -> tuple[str, ...]:
+        """What a reader sees of each state."""
+        labels = self.look.labels or self.states
+        return tuple(label or state for label, state in zip(labels, self.states, strict=True))
+
+    def state_set_by_do(self, members: Members) -> int | None:
+        """The state in which an intervention holds this instance, unless its table has changed."""
+        table = self.table
+        if self.intervened and table is not None and table.ndim == 1 and table.max() == 1:
+            return int(table.argmax())
+        return self.fixed.get(members)
 
     @property
     def table(self) -> np.ndarray | None:

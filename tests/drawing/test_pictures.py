@@ -218,7 +218,7 @@ def test_an_intervention_on_an_instance_shows(draw):
 def test_rounding_never_claims_certainty(draw):
     net = BayesianNetwork().add("A", states=["a", "b", "c"], table=[1 - 1e-6, 1e-6, 0])
     shown = words(draw(net, evidence={}, tables=True)["A"])
-    assert shown[2:7:2] == [">99.9%", "<0.1%", "0%"]
+    assert shown[2:7:2] == [">99.9%", "1e-6", "0%"]
     assert shown[-3:] == [">0.999", "1e-06", "0"]
 
 
@@ -297,3 +297,46 @@ def test_plate_notation_computes_no_posterior_that_it_does_not_show():
     assert net.to_graphviz(evidence).source != net.to_graphviz().source
     with pytest.raises(bayesnet.ImpossibleEvidenceError):
         net.to_graphviz({"Ability[1]": set()})
+
+
+def test_a_small_probability_is_drawn_with_its_digits(draw):
+    net = BayesianNetwork().add("A", states=["a", "b", "c"], table=[3.3e-5, 0.002, 0.997967])
+    assert words(draw(net, evidence={})["A"])[2::2] == ["3.3e-5", "0.2%", "99.8%"]
+
+
+@pytest.mark.parametrize("installed", [True, False], ids=["dot", "pygraphviz"])
+def test_a_description_is_a_tooltip_as_typed(draw, installed, monkeypatch):
+    if not installed:
+        pytest.importorskip("pygraphviz")
+        monkeypatch.setenv("PATH", "")
+    said = " ".join(["&foo;", "\\n", *MARKUP, "\\"])
+    (link,) = draw(BayesianNetwork().add("A", description=said))["A"].iter(f"{SVG}a")
+    assert link.attrib == {"{http://www.w3.org/1999/xlink}title": said}
+
+
+def test_an_intervention_outside_the_plates_shows_until_its_table_changes(draw):
+    net = example("sprinkler").do({"Sprinkler": "on"})
+    nodes = draw(net)
+    assert words(nodes["Sprinkler"]) == ["Sprinkler", "set to on by do"]
+    assert [nodes[name][1].get("stroke-width") for name in ("Sprinkler", "Rain")] == ["3", None]
+    assert words(draw(net.set_table("Sprinkler", [0.5, 0.5]))["Sprinkler"]) == ["Sprinkler"]
+
+
+def test_labels_stand_for_names_in_titles_bars_and_tables(draw):
+    net = BayesianNetwork().add_plate("t", 2)
+    net.add("A", states=["a", "b"], table=[0.5, 0.5], label="Lung <cancer>", labels=["Yes", "No"])
+    net.add("B[t]", states=["c"], parents="A", table={"_": [1]}, label="X-ray", labels=["Clear"])
+    nodes = draw(net, evidence={"B[1]": "c"}, expand=True, tables=True)
+    assert words(nodes["A"])[:5] == ["Lung <cancer>", "Yes", "50.0%", "No", "50.0%"]
+    assert words(nodes["B[1]"])[:4] == ["X-ray[1] = Clear", "Lung <cancer>", "Clear", "Yes"]
+    assert words(draw(net)["B[t]"]) == ["X-ray[t]"]
+
+
+def test_a_colour_fills_a_node_unless_it_would_hide_the_text_or_the_shading(draw):
+    net = BayesianNetwork()
+    for name, colour in {"Pale": "#ffcc00", "Dark": "#000080", "Seen": "#ffcc00"}.items():
+        net.add(name, states=["x"], table=[1], color=colour)
+    nodes = draw(net, evidence={"Seen": "x"})
+    assert fill(nodes["Pale"]) == "#ffcc00" != fill(nodes["Seen"])
+    assert fill(nodes["Dark"]) == "#bfbfdf"
+    assert [nodes[name][1].get("stroke") for name in ("Dark", "Seen")] == ["#000080", "#ffcc00"]

@@ -1,0 +1,52 @@
+"""The part of a network that lies around some of its variables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import NamedTuple
+
+from bayesnet._text import counted, quoted
+from bayesnet.errors import BayesNetError
+
+
+class Part(NamedTuple):
+    """The variables so named, and those within `depth` arcs of one, in either direction."""
+
+    around: list[str]
+    depth: int
+
+
+def read_part(around: str | Iterable[str] | None, depth: int | None) -> Part | None:
+    """None stands for the whole network."""
+    if around is None:
+        if depth is not None:
+            raise BayesNetError("a depth counts arcs from the variables to draw around: name one")
+        return None
+    if depth is not None and (not isinstance(depth, Integral) or depth < 0):
+        raise BayesNetError(f"the depth is {quoted(depth)}: give a number of arcs, 0 or more")
+    names = [around] if isinstance(around, str) or not isinstance(around, Iterable) else [*around]
+    if not names:
+        raise BayesNetError("there is nothing to draw around: name at least one variable")
+    return Part(names, 1 if depth is None else depth)
+
+
+def near(centres: Iterable[int], depth: int, parents: Sequence[Sequence[int]]) -> dict[int, str]:
+    """The nodes of the part in order, each with a note that counts its arcs that are left out."""
+    children = defaultdict(list)
+    for child, its_parents in enumerate(parents):
+        for parent in its_parents:
+            children[parent].append(child)
+    kept = set(centres)
+    edge = set(kept)
+    while edge and depth:
+        edge = {other for node in edge for other in (*parents[node], *children[node])} - kept
+        kept |= edge
+        depth -= 1
+
+    def note(node: int) -> str:
+        above, below = (len(set(others) - kept) for others in (parents[node], children[node]))
+        said = [counted(above, "parent")] if above else []
+        said += [counted(below, "child", "children")] if below else []
+        return f"+ {', '.join(said)}" if said else ""
+
+    return {node: note(node) for node in sorted(kept)}

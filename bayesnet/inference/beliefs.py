@@ -1,0 +1,22 @@
+"""The marginals that a picture shows."""
+
+from bayesnet.inference.engine import Engine
+from bayesnet.inference.evidence import Evidence, read_evidence
+from bayesnet.inference.marginals import marginal_vector
+from bayesnet.inference.posteriors import check_possible
+from bayesnet.model.distribution import Distribution
+
+
+def marginals_of(
+    engine: Engine, names: list[str], evidence: Evidence, max_memory: float
+) -> dict[str, Distribution]:
+    """The posterior of each instance so named. The rest of the network costs only what it must."""
+    findings, wanted = read_evidence(engine, evidence), engine.expansion.select(names)
+    if not wanted:
+        check_possible(engine, findings, max_memory)
+        return {}
+    vector = marginal_vector(engine, findings, max_memory, wanted)
+    return {
+        name: Distribution(axes, states, vector[span])
+        for name, axes, states, span in map(engine.labels.__getitem__, wanted)
+    }

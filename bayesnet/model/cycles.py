@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from bayesnet.model.variable import Variable
 
@@ -23,6 +24,33 @@ def same_step_parents(variables: Mapping[str, Variable]) -> dict[str, list[str]]
         name: [parent.name for parent in variable.parents if not parent.lagged]
         for name, variable in variables.items()
     }
+
+
+class Rank(NamedTuple):
+    """A variable's place in an order of the instances that has parents before children."""
+
+    loop: int  # variables that feed each other from step to step share a number
+    chains: frozenset[str]  # the plates along which they do
+    within_step: int
+
+
+def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank] | None:
+    """Each variable's Rank, or None if the declared order will do."""
+    if _parents_come_first(variables):
+        return None
+    import networkx as nx
+
+    graph = nx.DiGraph((p.name, name) for name, v in variables.items() for p in v.parents)
+    graph.add_nodes_from(variables)
+    loops = nx.condensation(graph)
+    in_a_step = TopologicalSorter(same_step_parents(variables)).static_order()
+    within_step = {name: position for position, name in enumerate(in_a_step)}
+    found = {}
+    for position, loop in enumerate(nx.topological_sort(loops)):
+        names = loops.nodes[loop]["members"]
+        chains = frozenset(filter(None, (variables[name].chain for name in names)))
+        found |= {name: Rank(position, chains, within_step[name]) for name in names}
+    return found
 
 
 def _parents_come_first(variables: Mapping[str, Variable]) -> bool:

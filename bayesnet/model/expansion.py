@@ -4,19 +4,20 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bayesnet._text import printable
 from bayesnet.errors import EvidenceError, ModelError
+from bayesnet.model.cycles import Rank, ranks
 from bayesnet.model.declaration import fan_in
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices
 from bayesnet.model.slots import instance_count, instances, slot_axes, slot_of
-from bayesnet.model.variable import Members, Parent, Slot, Variable
+from bayesnet.model.variable import Index, Members, Parent, Slot, Variable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -50,6 +51,47 @@ class Expansion:
         """The parents of each node."""
         self.model.check_resolved()
         return [row for variable in self._declared for row in self._parent_rows(variable)]
+
+    def parents_of(self, node: int) -> list[int]:
+        """The parents of one node, without the work of finding every other's."""
+        variable, members = self.instance(node)
+        own = dict(zip(variable.plates, members, strict=True))
+        found = []
+        for parent in () if members in variable.fixed else variable.parents:
+            target = self.model.variables[parent.name]
+            spans = [
+                self._span(index, name, own)
+                for index, name in zip(parent.indices, target.plates, strict=True)
+            ]
+            found += [self.node_of(target, each) for each in product(*spans)]
+        return found
+
+    def _span(self, index: Index, name: str, own: dict[str, str]) -> tuple[str, ...]:
+        """The members of a plate that one index stands for, seen from the instance `own`."""
+        plate = self.model.plates[name]
+        if index.is_member:
+            return (index.text,)
+        if name not in own:
+            return plate.members
+        position = (plate.find(own[name]) or 0) - index.lagged
+        return (plate.member(position),) if position >= 0 else ()
+
+    def depth(self, node: int) -> int:
+        """A number that is larger for a child than for any of its parents."""
+        if self._ranks is None:
+            return node
+        variable, members = self.instance(node)
+        rank = self._ranks[variable.name]
+        step = sum(
+            self.model.plates[plate].find(member) or 0
+            for plate, member in zip(variable.plates, members, strict=True)
+            if plate in rank.chains
+        )
+        return (rank.loop * self.size + step) * len(self._declared) + rank.within_step
+
+    @cached_property
+    def _ranks(self) -> dict[str, Rank] | None:
+        return ranks(self.model.variables)
 
     def shape(self, variable: Variable) -> tuple[int, ...]:
         return tuple(self.model.plates[plate].size for plate in variable.plates)

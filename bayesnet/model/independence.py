@@ -1,6 +1,8 @@
 """What the graph alone says about independence."""
 
+import heapq
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from bayesnet._text import listing
 from bayesnet.errors import EvidenceError
@@ -14,16 +16,72 @@ def separated(
     given: str | Iterable[str],
 ) -> bool:
     """Whether `given` d-separates the two sets. What is given is independent of everything."""
-    import networkx as nx
-
-    one, other, known = (
-        {expansion.names[node] for node in expansion.select(names)}
-        for names in (first, second, given)
-    )
+    one, other, known = (_nodes(expansion, names) for names in (first, second, given))
     one, other = one - known, other - known
     if one & other:
-        raise EvidenceError(f"{listing(sorted(one & other))} stands on both sides: name it once")
-    return not (one and other) or nx.is_d_separator(expansion.graph, one, other, known)
+        both = sorted(map(expansion.name, one & other))
+        raise EvidenceError(f"{listing(both)} stands on both sides: name it once")
+    return not (one and other) or not _connected(expansion, one, other, known)
+
+
+def _nodes(expansion: Expansion, names: str | Iterable[str]) -> set[int]:
+    if hasattr(names, "columns"):
+        raise EvidenceError(
+            "independent() reads the graph alone, so it takes names and no data. "
+            "To test independence in data, use bayesnet.structure.independence_test"
+        )
+    return set(expansion.select(names))
+
+
+@dataclass(eq=False)
+class _Part:
+    """A connected part of the moral graph, as a set in a union-find."""
+
+    waiting: int  # how many of its nodes have parents yet to be looked at
+    merged_into: "_Part | None" = None
+
+    def root(self) -> "_Part":
+        part = self
+        while part.merged_into:
+            part.merged_into = part.merged_into.merged_into or part.merged_into
+            part = part.merged_into
+        return part
+
+    def merge(self, other: "_Part") -> None:
+        one, other = self.root(), other.root()
+        if one is not other:
+            one.waiting += other.waiting
+            other.merged_into = one
+
+
+def _connected(expansion: Expansion, one: set[int], other: set[int], known: set[int]) -> bool:
+    """Whether a path that avoids `known` joins the two sets in their ancestors' moral graph.
+
+    Families are visited from the children upward, so a node that has been visited is in no family
+    that is still to come. A side with no node left to visit is therefore whole, and the search
+    ends there, however many ancestors the other side has.
+    """
+    expansion.model.check_resolved()
+    sides = _Part(len(one)), _Part(len(other))
+    parts: dict[int, _Part | None] = dict.fromkeys(known)
+    parts |= dict.fromkeys(one, sides[0]) | dict.fromkeys(other, sides[1])
+    lowest_first = [(-expansion.depth(node), node) for node in parts]
+    heapq.heapify(lowest_first)
+    while all(side.root().waiting for side in sides):
+        _, node = heapq.heappop(lowest_first)
+        parents = expansion.parents_of(node)
+        for parent in parents:
+            if parent not in parts:
+                parts[parent] = _Part(1)
+                heapq.heappush(lowest_first, (-expansion.depth(parent), parent))
+        family = [part for member in (node, *parents) if (part := parts[member])]
+        for part in family[1:]:
+            family[0].merge(part)
+        if own := parts.pop(node):
+            own.root().waiting -= 1
+        if sides[0].root() is sides[1].root():
+            return True
+    return False
 
 
 def markov_blanket(expansion: Expansion, name: str) -> tuple[str, ...]:

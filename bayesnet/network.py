@@ -408,10 +408,13 @@ class BayesianNetwork:
         tables: bool = False,
         around: Names | None = None,
         depth: int | None = None,
+        arcs: pd.DataFrame | None = None,
     ) -> graphviz.Digraph:
         """The picture. Evidence shades what is observed and gives the rest their posteriors.
 
         `around` keeps only those variables, and those within `depth` arcs of them (by default 1).
+        `arcs`, a table from `arc_strength` or `bayesnet.structure`, shows how strong each arc is
+        and whether its direction is decided.
         """
         from bayesnet import drawing
 
@@ -422,7 +425,7 @@ class BayesianNetwork:
             infer = partial(
                 beliefs.marginals_of, self._engine(), evidence=evidence, max_memory=QUERY_BYTES
             )
-        return drawing.to_graphviz(self._expansion(), expand, tables, observed, infer, part)
+        return drawing.to_graphviz(self._expansion(), expand, tables, observed, infer, part, arcs)
 
     def draw(
         self,
@@ -433,11 +436,14 @@ class BayesianNetwork:
         tables: bool = False,
         around: Names | None = None,
         depth: int | None = None,
+        arcs: pd.DataFrame | None = None,
     ) -> None:
         """Write the picture as SVG, PNG, PDF or DOT, by the suffix."""
         from bayesnet import drawing
 
-        picture = self.to_graphviz(evidence, expand, tables=tables, around=around, depth=depth)
+        picture = self.to_graphviz(
+            evidence, expand, tables=tables, around=around, depth=depth, arcs=arcs
+        )
         drawing.render(picture, path)
 
     def _repr_svg_(self) -> str | None:

@@ -10,6 +10,7 @@ import graphviz
 from bayesnet.drawing import boxes, figures, grid, labels, layers
 from bayesnet.drawing.figures import Arc, Figure, Inference, Observed
 from bayesnet.drawing.parts import Part
+from bayesnet.drawing.strengths import arc_styles
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.plates import Plate
 
@@ -64,6 +65,7 @@ def to_graphviz(
     observed: Observed | None = None,
     infer: Inference | None = None,
     part: Part | None = None,
+    arcs: object = None,
 ) -> Picture:
     """The model in plate notation or, with `expand`, instance by instance."""
     model = expansion.model
@@ -96,9 +98,10 @@ def to_graphviz(
         _arrange_steps(picture, figure, time, ids)
     elif not picture.is_large:
         _order_members(picture, figure, ids)
-    for arc, drop in zip(figure.arcs, drops, strict=True):
+    styles = arc_styles(arcs, expansion, figure)
+    for arc, drop, style in zip(figure.arcs, drops, styles, strict=True):
         attributes = _arc_attributes(arc, drop, figure) | ({"minlen": "0"} if arc == level else {})
-        picture.edge(ids[arc.parent], ids[arc.child], **attributes)
+        picture.edge(ids[arc.parent], ids[arc.child], **attributes | style)
     return picture
 
 

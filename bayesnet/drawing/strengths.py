@@ -1,0 +1,117 @@
+"""What a table of arcs adds to a picture: thickness for strength, and no head where undecided."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnet._text import listing, printable
+from bayesnet.drawing.figures import Arc, Figure
+from bayesnet.errors import EvidenceError
+from bayesnet.model.expansion import Expansion
+
+_THINNEST, _THICKEST = 0.4, 4.0  # points
+_CLEAR_MAJORITY = 2 / 3  # of the resamples that have a link, for its direction to be decided
+_SHARES = ("either_direction", "frequency")
+_STRENGTHS = ("bits", *_SHARES)
+
+Ends = tuple[str, str, bool]
+"""An arc as drawn: the names at its two ends, and whether it comes from the step before."""
+
+
+class Verdict(NamedTuple):
+    """What one row says of an arc. `strength` runs from 0 to 1."""
+
+    strength: float
+    directed: bool
+
+
+def arc_styles(table: Any, expansion: Expansion, figure: Figure) -> list[dict[str, str]]:
+    """Graphviz's attributes for each of the figure's arcs.
+
+    In plate notation one arc stands for many, and has their mean strength.
+    """
+    if table is None:
+        return [{} for _ in figure.arcs]
+    measure = _measure(table)
+    by_instance = not any(node.members is None for node in figure.nodes)
+    stated: defaultdict[Ends, list[Verdict]] = defaultdict(list)
+    implied: defaultdict[Ends, list[Verdict]] = defaultdict(list)
+    for parent, child, verdict in _verdicts(table, measure):
+        stated[_ends(expansion, parent, child, by_instance)].append(verdict)
+        # An arc that the table has only the other way round gets no head.
+        implied[_ends(expansion, child, parent, by_instance)].append(Verdict(verdict[0], False))
+
+    def style(arc: Arc) -> dict[str, str]:
+        parent, child = figure.nodes[arc.parent], figure.nodes[arc.child]
+        ends = (parent.variable.name, child.variable.name, arc.lagged)
+        if by_instance:
+            ends = (parent.name, child.name, False)
+        verdicts = stated.get(ends) or implied.get(ends) or [Verdict(0.0, True)]
+        attributes = {}
+        if measure is not None:
+            strength = fmean(verdict.strength for verdict in verdicts)
+            attributes["penwidth"] = f"{_THINNEST + (_THICKEST - _THINNEST) * strength:.2f}"
+        if not arc.lagged and not any(verdict.directed for verdict in verdicts):
+            attributes["arrowhead"] = "none"
+        return attributes
+
+    return [style(arc) for arc in figure.arcs]
+
+
+def _measure(table: Any) -> str | None:
+    """The column that holds the strengths, if one does."""
+    columns = set(map(str, getattr(table, "columns", ())))
+    if not (columns >= {"parent", "child"} and columns & {*_STRENGTHS, "directed"}):
+        raise EvidenceError(
+            "arcs is a DataFrame with the columns parent and child, and one or more of "
+            f"{listing([*_STRENGTHS, 'directed'])}. Take it from bayesnet.arc_strength, "
+            "bayesnet.structure.influence or bayesnet.structure.equivalence_class"
+        )
+    return next((column for column in _STRENGTHS if column in columns), None)
+
+
+def _verdicts(table: Any, measure: str | None) -> Iterator[tuple[Any, Any, Verdict]]:
+    strengths = np.zeros(len(table)) if measure is None else _amounts(table, measure)
+    top = max(strengths.max(initial=0), 1.0 if measure in _SHARES else 1e-9)
+    directed = np.ones(len(table), bool)
+    if "directed" in table.columns:
+        if not set(table["directed"]) <= {True, False}:
+            raise EvidenceError("arcs: each cell of the column directed is True or False")
+        directed = np.asarray(table["directed"], bool)
+    elif set(_SHARES) <= set(table.columns):
+        either, this_way = (_amounts(table, column) for column in _SHARES)
+        directed = this_way >= _CLEAR_MAJORITY * either
+    verdicts = map(Verdict, (strengths / top).tolist(), directed.tolist())
+    return zip(table["parent"], table["child"], verdicts, strict=True)
+
+
+def _amounts(table: Any, column: str) -> np.ndarray:
+    """A column of numbers, with 0 for an empty cell."""
+    try:
+        numbers = np.asarray(table[column], np.float64)
+    except (TypeError, ValueError):
+        numbers = np.array([-1.0])
+    if (np.isinf(numbers) | (numbers < 0)).any():
+        raise EvidenceError(f"arcs: each cell of the column {column} is a number, 0 or more")
+    return np.nan_to_num(numbers)
+
+
+def _ends(expansion: Expansion, parent: Any, child: Any, by_instance: bool) -> Ends:
+    try:
+        nodes = expansion.node(str(parent)), expansion.node(str(child))
+    except EvidenceError as error:
+        raise EvidenceError(
+            f"arcs, {printable(parent)} -> {printable(child)}: {error.cause}", remedy=error.remedy
+        ) from None
+    if by_instance:
+        return expansion.name(nodes[0]), expansion.name(nodes[1]), False
+    (source, source_members), (target, target_members) = map(expansion.instance, nodes)
+    steps = dict(zip(source.plates, source_members, strict=True))
+    lagged = any(
+        plate == target.chain and steps.get(plate, member) != member
+        for plate, member in zip(target.plates, target_members, strict=True)
+    )
+    return source.name, target.name, lagged

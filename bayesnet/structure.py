@@ -1,0 +1,87 @@
+"""What a network's arcs mean, and how far data supports them."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from bayesnet._limits import QUERY_BYTES
+from bayesnet._text import listing
+from bayesnet.errors import ModelError
+from bayesnet.inference.influence import arc_bits
+from bayesnet.model.equivalence import arcs_of, undecided_arcs
+from bayesnet.network import BayesianNetwork
+
+__all__ = ["Comparison", "compare", "equivalence_class", "influence"]
+
+Arc = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How a second network's equivalence class differs from a first's, as (parent, child) pairs.
+
+    `missing` links are in the first alone, and `extra` ones in the second alone. `turned` ones are
+    in both, but point opposite ways or are undecided in only one; they are as the first has them.
+    """
+
+    missing: list[Arc]
+    extra: list[Arc]
+    turned: list[Arc]
+
+    @property
+    def distance(self) -> int:
+        """The structural Hamming distance: 0 if the two state the same independences."""
+        return len(self.missing) + len(self.extra) + len(self.turned)
+
+
+def equivalence_class(net: BayesianNetwork) -> pd.DataFrame:
+    """A row for each arc. It is `directed` if every graph with the same independences has it so."""
+    rows = [(*arc, directed) for arc, directed in _directions(net).items()]
+    return pd.DataFrame(rows, columns=["parent", "child", "directed"]).astype({"directed": bool})
+
+
+def compare(first: BayesianNetwork, second: BayesianNetwork) -> Comparison:
+    """The differences in the arcs that data could reveal. `first` is the one to measure against."""
+    ours, theirs = _directions(first), _directions(second)
+    if first.variables and second.variables and set(first.variables).isdisjoint(second.variables):
+        raise ModelError(
+            f"The two networks have no variable in common. The first has "
+            f"{listing(first.variables)}; the second has {listing(second.variables)}"
+        )
+
+    def absent(arc: Arc, arcs: dict[Arc, bool]) -> bool:
+        return arc not in arcs and arc[::-1] not in arcs
+
+    def agrees(arc: Arc) -> bool:
+        if ours[arc]:
+            return theirs.get(arc, False)
+        return not (theirs.get(arc) or theirs.get(arc[::-1]))
+
+    return Comparison(
+        missing=[arc for arc in ours if absent(arc, theirs)],
+        extra=[arc for arc in theirs if absent(arc, ours)],
+        turned=[arc for arc in ours if not absent(arc, theirs) and not agrees(arc)],
+    )
+
+
+def influence(net: BayesianNetwork) -> pd.DataFrame:
+    """The `bits` that each parent tells of its child, given the other parents. Largest first."""
+    rows = list(arc_bits(_checked(net)._engine(), QUERY_BYTES))
+    table = pd.DataFrame(rows, columns=["parent", "child", "bits"]).astype({"bits": float})
+    return table.sort_values("bits", ascending=False, kind="stable", ignore_index=True)
+
+
+def _directions(net: BayesianNetwork) -> dict[Arc, bool]:
+    """Whether each arc is directed in the network's equivalence class."""
+    expansion = _checked(net)._expansion()
+    names, undecided = expansion.names, undecided_arcs(expansion.parents)
+    return {(names[a], names[b]): (a, b) not in undecided for a, b in arcs_of(expansion.parents)}
+
+
+def _checked(net: object) -> BayesianNetwork:
+    if not isinstance(net, BayesianNetwork):
+        raise ModelError(
+            f"Give a BayesianNetwork, not {type(net).__name__}. "
+            "BayesianNetwork.from_arcs makes one from (parent, child) pairs"
+        )
+    return net

@@ -10,15 +10,14 @@ import pandas as pd
 
 from bayesnet._text import listing, printable, quoted
 from bayesnet.classifiers._inputs import Batch, find_columns
-from bayesnet.data.encoding import code_type, encode, factorize, row_name
+from bayesnet.data.encoding import as_numbers, code_type, encode_columns, factorize, row_name
 from bayesnet.errors import EvidenceError, ModelError, warn
-from bayesnet.model.states import StateIndex, as_number, is_missing
+from bayesnet.model.states import StateIndex
 
 NO_VALUES = ("(no values)",)
 """The states of a column that was empty throughout: a variable needs at least one."""
 
 _LARGEST_NORMAL = 1e100  # squares must stay finite
-_ANY_NUMBER = StateIndex(["(-inf, inf)"], bins=())
 
 
 @dataclass(frozen=True)
@@ -87,14 +86,14 @@ class Schema:
 
     def encode(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The features' codes and the Gaussian columns' numbers. Unseen values count as empty."""
-        codes = np.empty((len(self.features), len(frame)), code_type(self.sizes.max(initial=0)))
-        unseen: dict[str, list[Any]] = {feature.name: [] for feature in self.features}
-        for line, feature in zip(codes, self.features, strict=True):
-            line[:] = encode(frame[feature.label], feature.index, unseen=unseen[feature.name])
+        unseen: dict[Hashable, list[Any]] = {}
+        labels = [feature.label for feature in self.features]
+        indexes = [feature.index for feature in self.features]
+        codes = encode_columns(frame, labels, indexes, unseen=unseen)
         numbers = np.empty((len(self.gaussian), len(frame)))
         for line, label in zip(numbers, self.gaussian, strict=True):
-            line[:] = _finite(frame[label], unseen.setdefault(str(label), []))
-        _warn_of_unseen({name: values for name, values in unseen.items() if values})
+            line[:] = _finite(frame[label], unseen.setdefault(label, []))
+        _warn_of_unseen(unseen)
         return codes, numbers
 
 
@@ -103,26 +102,6 @@ def class_codes(column: pd.Series, classes: np.ndarray) -> np.ndarray:
     positions, values = factorize(column)
     found = pd.Index(classes, dtype=object).get_indexer(pd.Index(values, dtype=object))
     return found.astype(code_type(len(classes)))[positions]
-
-
-def as_numbers(column: pd.Series, unseen: list[Any] | None = None) -> np.ndarray:
-    """A numeric column as floats, NaN where it is empty. `unseen` is as in `encode`."""
-    if column.dtype.kind in "iuf":
-        return column.to_numpy(np.float64, na_value=np.nan)
-    strays: list[Any] = []
-    filled = encode(column, _ANY_NUMBER, unseen=strays if unseen is None else unseen) >= 0
-    if strays:
-        raise EvidenceError(
-            f"The column {quoted(column.name)} is numeric, but holds {quoted(strays[0])}. "
-            "Make that cell a number, or leave it empty"
-        )
-    positions, values = factorize(column)
-    numbers = np.array([*map(_number, values), None], np.float64)
-    return np.where(filled, numbers[positions], np.nan)
-
-
-def _number(value: object) -> float | None:
-    return None if is_missing(value) else as_number(str(value))
 
 
 def _finite(column: pd.Series, unseen: list[Any]) -> np.ndarray:
@@ -135,7 +114,7 @@ def _finite(column: pd.Series, unseen: list[Any]) -> np.ndarray:
     return numbers
 
 
-def _warn_of_unseen(unseen: dict[str, list[Any]]) -> None:
+def _warn_of_unseen(unseen: dict[Hashable, list[Any]]) -> None:
     found = [f"{quoted(v)} in {printable(name)}" for name, values in unseen.items() for v in values]
     if found:
         warn(

@@ -2,29 +2,41 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayesnet._text import quoted
-from bayesnet.classifiers._binning import interval_names, supervised_cuts
 from bayesnet.classifiers._inputs import Batch
 from bayesnet.classifiers._schema import (
     NO_VALUES,
     Feature,
     Schema,
-    as_numbers,
     class_codes,
     unused_name,
 )
-from bayesnet.classifiers._screening import FEW, check_classes, usable_columns
-from bayesnet.classifiers._survey import Column, survey, thinned
-from bayesnet.data.counting import count
-from bayesnet.data.encoding import name_states
+from bayesnet.classifiers._screening import check_classes, usable_columns
+from bayesnet.data.binning import count_by_value, supervised_cuts
+from bayesnet.data.encoding import as_numbers
 from bayesnet.data.partitions import Partitions
+from bayesnet.data.screening import FEW
+from bayesnet.data.survey import Survey, merge_surveys, name_states, survey_column, thinned
 from bayesnet.errors import EvidenceError, warn
+from bayesnet.model.bins import Bins
 from bayesnet.model.tables import checked_shape
+
+
+class _CellError(EvidenceError, TypeError):
+    """A cell that holds a collection, for which scikit-learn's users expect a TypeError."""
+
+
+class _Found(NamedTuple):
+    """What the training rows hold: each column's survey, the classes, and the number of rows."""
+
+    columns: dict[Hashable, Survey]
+    classes: np.ndarray
+    rows: int
 
 
 def infer_schema(
@@ -37,21 +49,21 @@ def infer_schema(
     classes: Any = None,
 ) -> Schema:
     """The variables for these rows. `classes` may add to those that occur."""
-    found = survey(parts, labels, named_numeric)
+    found = _survey(parts, labels, named_numeric)
     every_class, class_states = _sorted_classes(found.classes, classes)
     if classes is None:
         check_classes(len(every_class), found.rows)
     columns = usable_columns(found.columns, named_numeric)
     numeric = {
-        label: thinned(column.values[np.isfinite(column.values)]).astype(np.float64)
+        label: thinned(column.numbers[np.isfinite(column.numbers)]).astype(np.float64)
         for label, column in columns.items()
-        if label in named_numeric or _is_numeric(column)
+        if column.numbers is not None and (label in named_numeric or _is_numeric(column.numbers))
     }
     cuts = {} if gaussian else _cuts(parts, numeric, every_class)
     features = tuple(
-        Feature(label, interval_names(cuts[label]), cuts[label])
+        Feature(label, Bins(cuts[label]).names, cuts[label])
         if label in cuts
-        else Feature(label, _states(column.values, label, column.declared), None, column.declared)
+        else Feature(label, _states(_values(column), label, column.declared), None, column.declared)
         for label, column in columns.items()
         if label in cuts or label not in numeric
     )
@@ -63,7 +75,7 @@ def infer_schema(
 def widen_schema(schema: Schema, parts: Partitions, classes: Any) -> Schema:
     """The schema with the classes and the states that further rows bring. Bins stay as they are."""
     binned = [feature.label for feature in schema.features if feature.bins is not None]
-    found = survey(parts, schema.labels, {*binned, *schema.gaussian})
+    found = _survey(parts, schema.labels, {*binned, *schema.gaussian})
     every_class, class_states = _sorted_classes(schema.classes, found.classes, classes)
     features = tuple(
         feature if feature.bins is not None else _widened(feature, found.columns[feature.label])
@@ -72,11 +84,54 @@ def widen_schema(schema: Schema, parts: Partitions, classes: Any) -> Schema:
     return replace(schema, classes=every_class, class_states=class_states, features=features)
 
 
-def _widened(feature: Feature, column: Column) -> Feature:
+def _survey(parts: Partitions, labels: Sequence[Hashable], numeric: Collection[Hashable]) -> _Found:
+    """One pass over the rows. The columns in `numeric` must hold numbers."""
+    found = parts.map(_survey_batch, labels, numeric).reduce(_merged)
+    if not found.rows:
+        raise EvidenceError(
+            "There is nothing to learn from: X has no rows, or every weight is zero"
+        )
+    return found
+
+
+def _survey_batch(
+    batch: Batch, labels: Sequence[Hashable], numeric: Collection[Hashable]
+) -> _Found:
+    columns = {
+        label: _survey_feature(batch.frame[label], batch.weights, label in numeric)
+        for label in labels
+    }
+    y = batch.classes
+    classes = y.cat.categories if isinstance(y.dtype, pd.CategoricalDtype) else y.drop_duplicates()
+    return _Found(columns, classes.to_numpy(), len(y))
+
+
+def _survey_feature(column: pd.Series, weights: np.ndarray | None, numeric: bool) -> Survey:
+    if column.dtype.kind == "c":
+        raise EvidenceError(f"The column {quoted(column.name)}: Complex data not supported")
+    if numeric:
+        column = pd.Series(as_numbers(column))
+    try:
+        return survey_column(column, weights)
+    except EvidenceError as error:
+        raise _CellError(f"{error}: the argument must be a string or a number there") from None
+
+
+def _merged(first: _Found, second: _Found) -> _Found:
+    surveys = merge_surveys(first.columns.values(), second.columns.values())
+    classes = pd.unique(np.concatenate([first.classes, second.classes]))
+    return _Found(dict(zip(first.columns, surveys, strict=True)), classes, first.rows + second.rows)
+
+
+def _widened(feature: Feature, column: Survey) -> Feature:
     known = () if feature.states == NO_VALUES else feature.states
     declared = feature.declared or (column.declared and not known)
-    states = _states([*known, *column.values], feature.label, declared)
-    if column.holds_numbers and _names_measurements(states) and not _names_measurements(known):
+    states = _states([*known, *_values(column)], feature.label, declared)
+    if (
+        column.numbers is not None
+        and _names_measurements(states)
+        and not _names_measurements(known)
+    ):
         warn(
             f"The column {quoted(feature.label)} held categories in the first batch, and now looks "
             "numeric. Each number becomes a state: start again with it in numeric_columns"
@@ -88,9 +143,12 @@ def _names_measurements(states: Sequence[str]) -> bool:
     return len(states) > FEW or any("." in state for state in states)
 
 
-def _is_numeric(column: Column) -> bool:
-    values = column.values
-    return column.holds_numbers and (len(values) > FEW or bool((values != values.round()).any()))
+def _is_numeric(numbers: np.ndarray) -> bool:
+    return len(numbers) > FEW or bool((numbers != numbers.round()).any())
+
+
+def _values(column: Survey) -> Any:
+    return column.values if column.numbers is None else column.numbers
 
 
 def _states(values: Any, label: Hashable, declared: bool) -> tuple[str, ...]:
@@ -136,9 +194,7 @@ def _count_by_value(
     class_line = class_codes(batch.classes, classes)
     counts = []
     for label, values in numeric.items():
-        shape = checked_shape(str(label), (max(len(values), 1), len(classes)))
+        checked_shape(str(label), (max(len(values), 1), len(classes)))
         numbers = as_numbers(batch.frame[label])
-        above = np.searchsorted(values, numbers).clip(max=shape[0] - 1)
-        codes = np.where(np.isnan(numbers), -1, above)
-        counts.append(count([codes, class_line], shape, batch.weights, skip_empty=True))
+        counts.append(count_by_value(numbers, values, batch.weights, class_line, len(classes)))
     return counts

@@ -13,8 +13,7 @@ from bayesnet.data.gaps import is_gap
 from bayesnet.errors import EvidenceError, warn
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.plates import split_indices
-from bayesnet.model.rows import ANY
-from bayesnet.model.states import StateIndex, as_number, folded, is_missing, state_name
+from bayesnet.model.states import StateIndex, as_number, folded, is_missing
 
 EMPTY = -1
 _UNKNOWN = -2
@@ -26,40 +25,6 @@ def code_type(states: int) -> np.dtype:
     return np.min_scalar_type(-max(states, 2))
 
 
-def infer_states(column: pd.Series) -> tuple[str, ...]:
-    """A categorical's own states, or else the column's values, sorted. 1.0 is named `1`."""
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    return name_states(factorize(column)[1], column.name, declared=declared)
-
-
-def name_states(values: Iterable[Any], label: Hashable, *, declared: bool) -> tuple[str, ...]:
-    """The states for a column's distinct values. Declared ones keep their order and spelling."""
-    if declared:
-        states = list(dict.fromkeys(name for name in map(state_name, values) if name.strip()))
-    else:
-        states = sorted({state_name(v).strip() for v in values if not is_missing(v)} - {""})
-        if all(as_number(state) is not None for state in states):
-            states.sort(key=float)
-        _warn_of_twins(states, label)
-    if ANY in states:
-        raise EvidenceError(
-            f"The column {quoted(label)} holds {quoted(ANY)}, which cannot name a state: "
-            "in a table it stands for any state. Rename that value"
-        )
-    return tuple(states)
-
-
-def _warn_of_twins(states: Sequence[str], label: Hashable) -> None:
-    first: dict[str, str] = {}
-    for state in states:
-        if (twin := first.setdefault(folded(state), state)) != state:
-            warn(
-                f"The column {quoted(label)} holds both {quoted(twin)} and {quoted(state)}, "
-                "which become two states. If they are one, spell them alike"
-            )
-            return
-
-
 def encode(column: pd.Series, index: StateIndex, *, unseen: list[Any] | None = None) -> np.ndarray:
     """The position of each cell's state, or EMPTY, in the type that `code_type` gives.
 
@@ -67,23 +32,26 @@ def encode(column: pd.Series, index: StateIndex, *, unseen: list[Any] | None = N
     appended to it, once, and its cells count as empty.
     """
     dtype = code_type(len(index.states))
-    if index.bins is not None and column.dtype.kind in "iuf":
+    if index.binning is not None and column.dtype.kind in "iuf":
         numbers = column.to_numpy(np.float64, na_value=np.nan)
-        return np.where(np.isnan(numbers), EMPTY, np.searchsorted(index.bins, numbers)).astype(
-            dtype
-        )
-    positions, values = factorize_loosely(column)
-    found = [_code(value, index) for value in values]
-    if found == list(range(len(found))):
-        return positions.astype(dtype)
-    codes = np.array([*found, EMPTY], dtype).take(positions)
-    if _UNKNOWN in found and len(rows := np.flatnonzero(codes == _UNKNOWN)):
+        codes = index.binning.find(numbers).astype(dtype)
+        rows = np.flatnonzero((codes < 0) & ~np.isnan(numbers))
+    else:
+        positions, values = factorize_loosely(column)
+        found = [_code(value, index) for value in values]
+        if found == list(range(len(found))):
+            return positions.astype(dtype)
+        codes = np.array([*found, EMPTY], dtype).take(positions)
+        if _UNKNOWN not in found:
+            return codes
+        rows = np.flatnonzero(codes == _UNKNOWN)
+    if len(rows):
         if unseen is None:
-            cause = index.unknown(values[positions[rows[0]]], str(column.name))
+            cause = index.unknown(column.iloc[rows[0]], str(column.name))
             raise EvidenceError(
                 f"Column {quoted(column.name)}, {row_name(column, rows[0])}: {cause}"
             )
-        unseen += {repr(values[p]): values[p] for p in pd.unique(positions[rows])}.values()
+        unseen += column.iloc[rows].drop_duplicates().tolist()
         codes[rows] = EMPTY
     return codes
 
@@ -96,14 +64,43 @@ def _code(value: object, index: StateIndex) -> int:
 
 
 def encode_columns(
-    frame: pd.DataFrame, labels: Sequence[Hashable], indexes: Sequence[StateIndex]
+    frame: pd.DataFrame,
+    labels: Sequence[Hashable],
+    indexes: Sequence[StateIndex],
+    *,
+    unseen: dict[Hashable, list[Any]] | None = None,
 ) -> np.ndarray:
-    """The codes of these columns as a matrix: a line for each column, along the frame's rows."""
+    """The codes of these columns as a matrix: a line for each column, along the frame's rows.
+
+    Given a dict `unseen`, values that mean no state count as empty, and are listed there by column.
+    """
     widest = max((len(index.states) for index in indexes), default=0)
     codes = np.empty((len(labels), len(frame)), code_type(widest))
     for line, label, index in zip(codes, labels, indexes, strict=True):
-        line[:] = encode(frame[label], index)
+        strays = None if unseen is None else unseen.setdefault(label, [])
+        line[:] = encode(frame[label], index, unseen=strays)
     return codes
+
+
+def as_numbers(column: pd.Series, unseen: list[Any] | None = None) -> np.ndarray:
+    """A numeric column as floats, NaN where it is empty. `unseen` is as in `encode`."""
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    positions, values = factorize(column)
+    numbers = [None if is_missing(value) else as_number(str(value)) for value in values]
+    strays = [
+        values[position]
+        for position in pd.unique(positions[positions >= 0])
+        if numbers[position] is None and not is_gap(values[position])
+    ]
+    if unseen is not None:
+        unseen += strays
+    elif strays:
+        raise EvidenceError(
+            f"The column {quoted(column.name)} is numeric, but holds {quoted(strays[0])}. "
+            "Make that cell a number, or leave it empty"
+        )
+    return np.array([*numbers, None], np.float64)[positions]
 
 
 def row_name(rows: pd.DataFrame | pd.Series | pd.Index, position: int | np.integer) -> str:

@@ -1,19 +1,25 @@
 """Working on a frame by partition, never collecting its rows. A pandas frame is one partition."""
 
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from bayesnet.data.distinct import factorize
-from bayesnet.data.encoding import name_states
+from bayesnet.data.encoding import checked_weights
 from bayesnet.errors import EvidenceError
 
 _FAN_IN = 8
-_Values = dict[tuple[Any, ...], bool]
-"""The distinct values that partitions found in a column, and whether they are categories."""
+_WEIGHTS = "\0weight"  # a label that no user's column has
+
+
+class Weighted(NamedTuple):
+    """Rows in memory, and their weights if they have any."""
+
+    frame: pd.DataFrame
+    weights: np.ndarray | None
 
 
 def is_dask(frame: object) -> bool:
@@ -98,29 +104,14 @@ def summed(frame: Any, statistic: Callable[..., Any], *arguments: Any) -> Any:
     return Partitions.of(frame).sum(statistic, *arguments)
 
 
-def frame_states(frame: Any, groups: Sequence[Sequence[Hashable]]) -> list[tuple[str, ...]]:
-    """The states of each group of columns, as `infer_states` would find them in all their cells."""
-    found = Partitions.of(frame).map(_distinct, groups).reduce(_unite)
-    states = []
-    for labels, kinds in zip(groups, found, strict=True):
-        declared = all(kinds.values())
-        values = [value for each in kinds for value in each]
-        if declared and len(kinds) > 1:  # categories that differ between parts have no one order
-            values.sort(key=lambda value: (isinstance(value, str), value))
-        states.append(name_states(values, labels[0], declared=declared))
-    return states
+def weighted(frame: Any, weights: Any) -> Partitions:
+    """The frame as Weighted rows, partition by partition."""
+    if is_dask(frame) and is_dask(weights):
+        frame, weights = frame.assign(**{_WEIGHTS: weights}), _WEIGHTS
+    elif is_dask(frame) and not isinstance(weights, str | int | None):
+        raise EvidenceError("weights: for a Dask frame, give a column's name or a Dask Series")
+    return Partitions.of(frame).map(_with_weights, weights)
 
 
-def _distinct(part: pd.DataFrame, groups: Sequence[Sequence[Hashable]]) -> list[_Values]:
-    return [
-        {
-            tuple(values): isinstance(column.dtype, pd.CategoricalDtype)
-            for column in (part[label] for label in labels)
-            if (values := factorize(column)[1])
-        }
-        for labels in groups
-    ]
-
-
-def _unite(first: list[_Values], second: list[_Values]) -> list[_Values]:
-    return [one | other for one, other in zip(first, second, strict=True)]
+def _with_weights(part: pd.DataFrame, weights: Any) -> Weighted:
+    return Weighted(part, checked_weights(part, weights))

@@ -11,8 +11,9 @@ import pandas as pd
 from bayesnet import _limits
 from bayesnet._text import byte_size, counted, listing, printable, quoted
 from bayesnet.data.counting import count
-from bayesnet.data.encoding import checked_weights, encode_columns
-from bayesnet.data.partitions import Partitions, frame_states, is_dask
+from bayesnet.data.encoding import encode_columns
+from bayesnet.data.partitions import Partitions, Weighted, weighted
+from bayesnet.data.survey import survey
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Block, Flat
@@ -27,7 +28,6 @@ Columns = Mapping[int, Hashable]
 
 _MANY_STATES = 200
 _BATCH = 2**18  # the cells of a plate's instances that are gathered at a time
-_WEIGHTS = "weight of the row"
 
 
 class Rows(NamedTuple):
@@ -59,7 +59,8 @@ def with_states(expansion: Expansion, frame: Any, columns: Columns) -> Model:
             f"The data has no column to give the states of {listing(absent)}. "
             f"Its columns: {listing(frame.columns)}. For a hidden variable, declare its states"
         )
-    found = frame_states(frame, list(groups.values())) if groups else []
+    surveys = survey(weighted(frame, None), list(groups.values())) if groups else []
+    found = [each.states(name) for name, each in zip(groups, surveys, strict=True)]
     for name, states in zip(groups, found, strict=True):
         _check_inferred(name, states)
     return expansion.model.updated(
@@ -118,18 +119,12 @@ def _shape(variable: Variable, slot: Slot, model: Model) -> tuple[int, ...]:
 
 def encoded(frame: Any, weights: Any, expansion: Expansion, columns: Columns) -> Partitions:
     """The frame as Rows, partition by partition."""
-    if is_dask(frame) and is_dask(weights):
-        frame, weights = frame.assign(**{_WEIGHTS: weights}), _WEIGHTS
-    elif is_dask(frame) and not isinstance(weights, str | None):
-        raise EvidenceError("weights: for a Dask frame, give a column's name or a Dask Series")
     indexes = [expansion.variables[node].state_index for node in columns]
-    return Partitions.of(frame).map(_encode, list(columns.values()), indexes, weights)
+    return weighted(frame, weights).map(_encode, list(columns.values()), indexes)
 
 
-def _encode(
-    part: pd.DataFrame, labels: list[Hashable], indexes: list[StateIndex], weights: Any
-) -> Rows:
-    checked = checked_weights(part, weights)
+def _encode(rows: Weighted, labels: list[Hashable], indexes: list[StateIndex]) -> Rows:
+    part, checked = rows
     codes = encode_columns(part, labels, indexes)
     if checked is None or checked.all():
         return Rows(codes, checked, part.index)

@@ -13,8 +13,9 @@ from bayesnet import _limits
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size, counted, listing, quoted
-from bayesnet.data.encoding import encode_columns, infer_states
+from bayesnet.data.encoding import encode_columns
 from bayesnet.data.partitions import check_frame, is_dask
+from bayesnet.data.survey import survey_column
 from bayesnet.errors import EvidenceError, ModelError, Remedy, TooLargeError, warn
 from bayesnet.learning import fitting
 from bayesnet.learning.scores import check_score
@@ -129,7 +130,7 @@ def _read(frame: Any) -> _Data:
     if twice := [name for name, times in Counter(names).items() if times > 1]:
         raise EvidenceError(f"The data has two columns for {listing(twice)}. Drop or rename one")
     Model.from_arcs((), names)  # a bad name is better found before the search than after it
-    states = [infer_states(column) for _, column in frame.items()]
+    states = [survey_column(column).states(label) for label, column in frame.items()]
     _check_sizes(names, states, len(frame))
     codes = encode_columns(frame, list(frame.columns), [StateIndex(each) for each in states])
     _check_discrete(data := _Data(names, states, codes))

@@ -4,11 +4,16 @@ import pyarrow as pa
 import pytest
 
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError
-from bayesnet.data.encoding import checked_weights, encode, infer_states, match_columns
+from bayesnet.data.encoding import checked_weights, encode, match_columns
+from bayesnet.data.survey import survey_column
 from bayesnet.model.states import StateIndex
 
 TEXT_TYPES = [object, "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string())]
 YES_NO = StateIndex(("yes", "no"))
+
+
+def infer_states(column):
+    return survey_column(column).states("c")
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,33 @@
-"""Supervised bins: Fayyad and Irani's recursive splitting, stopped by description length (MDL)."""
+"""The one binner: where to cut a column of numbers.
+
+Each method takes the column's distinct numbers in rising order, and the rows at each of them.
+"""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from scipy.special import xlogy
 
-from bayesnet.model.states import state_name
+from bayesnet.data.counting import count
+from bayesnet.data.encoding import EMPTY
+
+
+def count_by_value(
+    numbers: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray | None,
+    classes: np.ndarray,
+    class_count: int,
+) -> np.ndarray:
+    """counts[value, class]: the rows at each of the rising `values`, or just below it."""
+    shape = max(len(values), 1), class_count
+    above = np.searchsorted(values, numbers).clip(max=shape[0] - 1)
+    codes = np.where(np.isnan(numbers), EMPTY, above)
+    return count([codes, classes], shape, weights, skip_empty=True)
 
 
 def supervised_cuts(values: np.ndarray, counts: np.ndarray) -> tuple[float, ...]:
-    """The cuts among rising `values`, given the rows at each: counts[value, class]."""
+    """Fayyad and Irani's cuts: split for as long as a cut pays for its own description (MDL)."""
     cuts = []
     waiting = [(0, len(values))]
     while waiting:
@@ -57,9 +73,3 @@ def _between(low: float, high: float) -> float:
         if abs(cut - middle) <= (high - low) / 100 and low <= cut < high:
             return cut
     return low
-
-
-def interval_names(cuts: Sequence[float]) -> tuple[str, ...]:
-    """`(-inf, 2.5]`, `(2.5, 7]`, `(7, inf)`."""
-    edges = [state_name(edge) for edge in (-math.inf, *cuts, math.inf)]
-    return tuple(f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges))

@@ -1,0 +1,41 @@
+"""Columns that are not what they seem: identifiers, and measurements that would be categories."""
+
+from datetime import date, timedelta
+
+from bayesnet.data.survey import Survey
+from bayesnet.model.states import as_number
+
+FEW = 20
+"""A column of whole numbers with no more distinct values than this holds categories."""
+
+MANY = 1000
+
+
+def is_identifier(column: Survey) -> bool:
+    """Text with fewer than two rows to a value, or with thousands of values of a few rows each."""
+    distinct = len(column.used)
+    return column.numbers is None and (
+        distinct > max(FEW, column.filled / 2) or distinct > max(MANY, column.filled / 10)
+    )
+
+
+def is_serial(column: Survey) -> bool:
+    """Whole numbers, all distinct and nearly consecutive."""
+    numbers = column.numbers
+    if numbers is None or numbers.dtype.kind == "f" or len(numbers) < column.filled:
+        return False
+    return len(numbers) > FEW and int(numbers[-1]) - int(numbers[0]) < 2 * len(numbers)
+
+
+def is_numbers_as_text(column: Survey) -> bool:
+    """Many numbers, perhaps with a few words such as "?" that kept pandas from reading them."""
+    if column.declared or column.numbers is not None:
+        return False
+    numbers = sum(as_number(str(value)) is not None for value in column.values)
+    return numbers > max(FEW, 0.75 * len(column.values))
+
+
+def is_times(column: Survey) -> bool:
+    """Many dates or durations."""
+    values = column.values
+    return not column.declared and len(values) > FEW and isinstance(values[0], date | timedelta)

@@ -1,13 +1,11 @@
 """Network files: choosing the format, and getting between the disk and text.
 
 A format is a module with `read(text, source) -> Model` and `write(model)`, which yields lines.
-It is imported when first needed. `source` is the file's name, for messages. YAML, the one format
-with plates, has a module for each direction.
+It is imported when first needed, as are gzip and whatever only writing needs. `source` is the
+file's name, for messages.
 """
 
-import gzip
 import os
-import zlib
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -15,10 +13,9 @@ from types import ModuleType
 from typing import Any
 
 from bayesnet import _limits
-from bayesnet._files import replacing
 from bayesnet._text import byte_size, listing, printable, quoted, suggestion
-from bayesnet.errors import ModelError, Place, TooLargeError
-from bayesnet.formats._export import check_written
+from bayesnet.errors import ModelError, Place, Remedy, TooLargeError
+from bayesnet.formats._bif_regular import read_regular
 from bayesnet.model.model import Model
 
 _FORMATS = {
@@ -36,14 +33,25 @@ _FORMATS = {
 }
 _XML = ("xmlbif", "xdsl")  # these get bytes, because an XML file declares its own encoding
 _CHUNK = 2**16
+_NAME_THE_ENCODING = Remedy(
+    'Name the file\'s encoding, as in load(path, encoding="cp1252"), or save it as UTF-8',
+    "Name the file's encoding, as in --encoding cp1252 (--net-encoding where the command also "
+    "reads a table), or save it as UTF-8",
+)
 
 
-def load(path: str | os.PathLike[str], plates: Mapping[str, Any] | None = None) -> Model:
+def load(
+    path: str | os.PathLike[str],
+    plates: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
+) -> Model:
     """The network in a file, whose suffix names its format."""
     source = os.fspath(path)
     format, packed = _format_of(source)
-    data = _read_bytes(source, packed)
-    return _read(data if format in _XML else _decoded(data, source), format, source, plates)
+    data = _unpacked(source) if packed else _read_bytes(source)
+    if format in _XML and encoding is None:
+        return _read(data, format, source, plates)
+    return _read(_decoded(data, encoding or "UTF-8", source), format, source, plates)
 
 
 def loads(text: str, format: str = "yaml", plates: Mapping[str, Any] | None = None) -> Model:
@@ -62,6 +70,10 @@ def loads(text: str, format: str = "yaml", plates: Mapping[str, Any] | None = No
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the format that the suffix names, whole or not at all."""
+    import gzip
+
+    from bayesnet._files import replacing
+
     format, packed = _format_of(os.fspath(path))
     data = _written(model, format)
     with replacing(path) as scratch:
@@ -114,10 +126,14 @@ def _read(
         return _module("yaml_reader").read(content, source, plates)
     if plates:
         raise ModelError("only a YAML file has plates to resize", place=Place(source))
+    if format == "bif" and isinstance(content, str) and (regular := read_regular(content)):
+        return regular
     return _module(format).read(content, source)
 
 
 def _written(model: Model, format: str) -> bytearray:
+    from bayesnet.formats._export import check_written
+
     if format == "yaml":
         parts: Iterable[str] = [_module("yaml_writer").write(model)]
     else:
@@ -133,11 +149,25 @@ def _written(model: Model, format: str) -> bytearray:
     return data
 
 
-def _read_bytes(path: str, packed: bool) -> bytes:
-    """The file's content. It comes in chunks, so that a gzip bomb stops at the limit."""
+def _read_bytes(path: str) -> bytes:
+    """The file's content. A pipe or a device has no size to check first, so it comes in chunks."""
+    chunks, size = [], 0
+    with open(path, "rb", buffering=0) as file:
+        _check_size(expected := os.fstat(file.fileno()).st_size, path)
+        while chunk := file.read(max(expected - size, _CHUNK)):
+            chunks.append(chunk)
+            _check_size(size := size + len(chunk), path)
+    return b"".join(chunks)
+
+
+def _unpacked(path: str) -> bytes:
+    """A gzipped file's content. It comes in chunks, so that a gzip bomb stops at the limit."""
+    import gzip
+    import zlib
+
     chunks, size = [], 0
     try:
-        with gzip.open(path) if packed else open(path, "rb", buffering=0) as file:
+        with gzip.open(path) as file:
             while chunk := file.read(_CHUNK):
                 chunks.append(chunk)
                 _check_size(size := size + len(chunk), path)
@@ -157,10 +187,13 @@ def _check_size(size: int, source: str) -> None:
         )
 
 
-def _decoded(data: bytes, source: str) -> str:
+def _decoded(data: bytes, encoding: str, source: str) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
-        cause = f"the byte {error.object[error.start]:#04x} is not UTF-8. Save the file as UTF-8"
-        raise ModelError(cause, place=Place(source, line)) from None
+        cause = f"the byte {error.object[error.start]:#04x} is not {printable(encoding)}"
+        raise ModelError(cause, place=Place(source, line), remedy=_NAME_THE_ENCODING) from None
+    except (LookupError, TypeError, ValueError):
+        cause = f"the encoding {quoted(encoding)} is unknown. Try cp1252, utf-16 or gbk"
+        raise ModelError(cause) from None

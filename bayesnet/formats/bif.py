@@ -7,7 +7,6 @@ from itertools import product
 
 from bayesnet._text import counted, listing, printable
 from bayesnet.errors import ModelError, Place
-from bayesnet.formats._bif_regular import read_regular
 from bayesnet.formats._bif_tables import BARE, LIST, names_in, read_table
 from bayesnet.formats._draft import Draft, unsupported
 from bayesnet.formats._export import export
@@ -25,16 +24,11 @@ _DESCRIPTION = re.compile(rf"\s*+description\s*+=?\s*+({STRING})\s*+", _FLAGS)
 
 
 def read(text: str, source: str) -> Model:
-    """The network in a BIF file."""
+    """The network in a BIF file of any dialect, or the error for its first fault."""
     if text.startswith("<"):  # XMLBIF is often saved under this suffix too
         from bayesnet.formats import xmlbif
 
         return xmlbif.read(text, source)
-    return read_regular(text) or read_in_full(text, source)
-
-
-def read_in_full(text: str, source: str) -> Model:
-    """The network in a file of any dialect, or the error for its first fault."""
     scanner, draft = Scanner(text, source, C_COMMENTS), Draft(source)
     if text.startswith("//") and (found := _DESCRIPTION.match(text, len("//"))):
         draft.description = unquote(found[1])

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import bayesnet
-from bayesnet import ModelError, TooLargeError
+from bayesnet import BayesianNetwork, ModelError, TooLargeError
 from bayesnet.formats import bif
+from bayesnet.formats._bif_regular import read_regular
 from tests.formats.samples import NAMED, SUFFIXES, collider, contents
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesnet.BayesNetWarning")
@@ -58,20 +59,28 @@ def test_a_corrupt_file_is_refused_or_whole(tmp_path, suffix):
                 np.testing.assert_allclose(net.table(name).values.sum(axis=-1), 1)
 
 
-def test_the_bif_shortcut_never_differs_from_the_full_reader(tmp_path):
-    def outcome(read, text):
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            try:
-                net = bayesnet.BayesianNetwork._of(read(text, "a.bif"))
-            except ModelError as error:
-                return str(error)
-        return net.name, contents(net), [str(warning.message) for warning in caught]
+def first_parent_fastest(text):
+    """The rows of C in bnlearn's order."""
+    lines = text.splitlines(keepends=True)
+    return "".join([*lines[:-7], *(lines[-7 + row] for row in (0, 3, 1, 4, 2, 5)), lines[-1]])
 
-    text = saved("bif", tmp_path)
-    assert bif.read_regular(text) is not None
+
+def padded_keys(text):
+    """The rows as pgmpy spaces them."""
+    return re.sub(r"  \((.*)\) ", r"    ( \1 ) ", text)
+
+
+@pytest.mark.parametrize("layout", [str, first_parent_fastest, padded_keys])
+def test_the_bif_shortcut_never_differs_from_the_full_reader(tmp_path, layout):
+    text = layout(saved("bif", tmp_path))
+    assert read_regular(text) is not None
     rounded = [text.replace("0.75", number) for number in ("0.7499", "0.745")]
-    for mutant in [*rounded, *mutants(text, 1500)]:
-        assert outcome(bif.read, mutant) == outcome(bif.read_in_full, mutant), mutant
+    for mutant in [text, *rounded, *mutants(text, 2000)]:
+        if (quick := read_regular(mutant)) is not None:
+            with warnings.catch_warnings(action="error"):
+                full = bif.read(mutant, "a.bif")
+            assert quick.name == full.name, mutant
+            assert contents(BayesianNetwork._of(quick)) == contents(BayesianNetwork._of(full))
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -102,3 +102,21 @@ def test_examples_are_found_by_name():
         bayesnet.example("sprinklr")
     with pytest.raises(ModelError, match="no example"):
         bayesnet.example("../networks/sprinkler")
+
+
+@pytest.mark.parametrize("suffix", ["yaml", "bif", "xmlbif", "net", "xdsl", "dne"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+def test_a_file_is_read_in_the_encoding_given(tmp_path, suffix, encoding):
+    path = tmp_path / f"a.{suffix}"
+    collider(description="5 € for a café").save(path)
+    path.write_bytes(path.read_text("utf-8").encode(encoding))
+    assert bayesnet.load(path, encoding=encoding).description == "5 € for a café"
+
+
+def test_a_wrong_encoding_names_the_argument(tmp_path):
+    (tmp_path / "a.net").write_bytes(b'net { name = "caf\xe9"; }')
+    with pytest.raises(ModelError, match='encoding="cp1252"') as error:
+        bayesnet.load(tmp_path / "a.net")
+    assert "--encoding cp1252" in error.value.remedy.in_shell
+    with pytest.raises(ModelError, match='the encoding "ansii" is unknown'):
+        bayesnet.load(tmp_path / "a.net", encoding="ansii")

@@ -37,7 +37,7 @@ def test_an_unsupported_file_is_refused_by_name(file):
 @pytest.mark.parametrize("name", ["asia", "alarm", "child", "hailfinder", "munin1", "sachs"])
 def test_the_shortcut_reads_bnlearn_files_as_the_full_reader_does(name):
     text = gzip.decompress((SHARED / "networks" / f"{name}.bif.gz").read_bytes()).decode()
-    quick, full = read_regular(text), bif.read_in_full(text, name)
+    quick, full = read_regular(text), bif.read(text, name)
     assert list(quick.variables) == list(full.variables)
     for a, b in zip(quick.variables.values(), full.variables.values(), strict=True):
         assert (a.states, a.parents, a.table.tolist()) == (b.states, b.parents, b.table.tolist())

@@ -167,6 +167,10 @@ class BayesianNetwork:
         """The right-closed cuts that sort numbers into a variable's states, if it has any."""
         return self._model.find(name)[0].bins
 
+    def about(self, name: str) -> dict[str, Any]:
+        """Those that it has of label, labels, position, color, group, description and unit."""
+        return self._model.find(name)[0].about
+
     def parents(self, name: str) -> tuple[str, ...]:
         """The parents of a variable or instance; for a plate variable's bare name, as declared."""
         variable, members = self._model.find(name)
@@ -458,9 +462,14 @@ def _bytes(max_memory: Any) -> float:
     return as_float(max_memory)
 
 
-def load(path: FilePath, *, plates: Mapping[str, Any] | None = None) -> BayesianNetwork:
-    """Read a network in the format that the suffix names. `plates` resizes its plates."""
-    return BayesianNetwork._of(formats.load(path, plates))
+def load(
+    path: FilePath, *, plates: Mapping[str, Any] | None = None, encoding: str | None = None
+) -> BayesianNetwork:
+    """Read a network in the format that the suffix names. `plates` resizes its plates.
+
+    Without an `encoding` the text is UTF-8, or what an XML file declares.
+    """
+    return BayesianNetwork._of(formats.load(path, plates, encoding))
 
 
 def loads(

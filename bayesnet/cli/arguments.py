@@ -22,9 +22,9 @@ class DecimalMark(StrEnum):
     comma = "comma"
 
 
-def _encoding(name: str) -> str:
+def _encoding(name: str | None) -> str | None:
     try:
-        "".encode(name)
+        "".encode(name or "utf-8")
     except (LookupError, UnicodeError):
         raise typer.BadParameter(f"{quoted(name)} is unknown. Try cp1252, utf-16 or gbk") from None
     return name
@@ -50,6 +50,14 @@ Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Fix the rand
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", callback=_encoding, help="The encoding of a CSV or TSV file.")
 ]
+_NET_ENCODING = "The encoding of the network's file, if it is not UTF-8."
+NetEncoding = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", callback=_encoding, help=_NET_ENCODING)
+]
+NetEncodingBesideTable = Annotated[
+    str | None,
+    typer.Option("--net-encoding", metavar="NAME", callback=_encoding, help=_NET_ENCODING),
+]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of an .xlsx file.")]
 Decimal = Annotated[DecimalMark | None, typer.Option(help="The decimal mark, to settle 1,234.")]
 KeepCase = Annotated[bool, typer.Option("--keep-case", help="Take Aa and aa for two values.")]
@@ -64,12 +72,14 @@ Ignored = Annotated[
 DEFAULT_MEMORY = "4GiB"
 
 
-def load_network(net: str, plates: list[str] | None) -> BayesianNetwork:
+def load_network(
+    net: str, plates: list[str] | None, encoding: str | None = None
+) -> BayesianNetwork:
     """The network in the file, or else the example of that name."""
     path = Path(net)
     sizes = dict(_plate(part) for option in plates or () for part in split_settings(option))
     if path.is_file() or path.suffix or path.name != net:
-        return bayesnet.load(path, plates=sizes or None)
+        return bayesnet.load(path, plates=sizes or None, encoding=encoding)
     examples = formats.example_names()
     if net not in examples:
         raise BayesNetError(

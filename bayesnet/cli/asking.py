@@ -48,6 +48,7 @@ def query(
     samples: Annotated[int, typer.Option(min=1, metavar="N", help="For --approximate.")] = 100_000,
     seed: given.Seed = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    encoding: given.NetEncoding = None,
 ) -> None:
     """Print posteriors, or the most probable explanation."""
     if plan + marginals + mpe + most_probable + approximate > 1:
@@ -60,7 +61,7 @@ def query(
             "question. For the most probable state of a question's targets, give --map"
         )
     memory = given.read_bytes(max_memory)
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, encoding)
     evidence = read_evidence(network, findings)
     if question is None:
         if mpe:
@@ -172,10 +173,11 @@ def diagnose(
     top: Annotated[int, typer.Option(min=1, metavar="N", help="Lines in each list.")] = 10,
     as_json: given.Json = False,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    encoding: given.NetEncoding = None,
 ) -> None:
     """Weigh the findings, and rank the tests to do next."""
     memory = given.read_bytes(max_memory)
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, encoding)
     evidence = read_evidence(network, findings)
     impact = network.impact(target, evidence, max_memory=memory)
     posterior = network.query(target, evidence, max_memory=memory)

@@ -11,9 +11,13 @@ from bayesnet.cli.printing import say, size_of
 from bayesnet.errors import ModelError, warn
 
 
-def check(net: given.Net, plates: given.Plates = None) -> None:
+def check(
+    net: given.Net,
+    plates: given.Plates = None,
+    encoding: given.NetEncoding = None,
+) -> None:
     """Read a network, and report its first fault or its size."""
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, encoding)
     say(f"{net} is a valid network: {size_of(network)}")
     try:
         network._model.check_numbers()
@@ -25,10 +29,11 @@ def convert(
     net: given.Net,
     out: Annotated[Path, typer.Argument(help="The file to write; its suffix names the format.")],
     plates: given.Plates = None,
+    encoding: given.NetEncoding = None,
 ) -> None:
     """Write a network in another format."""
     given.check_network_output(out)
-    given.load_network(net, plates).save(out)
+    given.load_network(net, plates, encoding).save(out)
     say(f"Wrote {out}")
 
 
@@ -52,10 +57,11 @@ def draw(
     depth: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="How many arcs --around reaches: 1.")
     ] = None,
+    encoding: given.NetEncoding = None,
 ) -> None:
     """Draw a network; with evidence, its posteriors too."""
     given.check_writable(out)
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, encoding)
     evidence = read_evidence(network, findings) if findings or marginals else None
     if marginals and network.plates and not expand:
         warn("--marginals gives bars only to the variables outside the plates. Add --expand")

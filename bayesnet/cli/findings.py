@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from bayesnet import BayesianNetwork, EvidenceError
 from bayesnet._text import counted, listing, printable, quoted
-from bayesnet.model.states import StateIndex
 
 # A comma that is outside brackets, and has `NAME=` after it.
 _NEXT_SETTING = re.compile(r",(?=(?:[^,=\[\]]|\[[^\[\]]*\])+=)")
@@ -88,8 +87,8 @@ def _observed(network: BayesianNetwork, name: str, text: str) -> list[tuple[str,
     states, names = network.states(name), instances(network, [name])
     if not states:
         return []  # the question will say that the network has yet to be fitted
-    index = StateIndex(states, network.bins(name))
-    if len(names) == 1 and ("[" in name or names == [name]):
+    index = network._model.find(name)[0].state_index
+    if network._model.find(name)[1] is not None:
         return [(names[0], states[index.position(text, name)])]
     if not any(state.startswith("[") for state in states) and re.fullmatch(r"\[.*\]", text):
         text = text[1:-1]

@@ -62,6 +62,7 @@ def fit(
     sheet: given.Sheet = None,
     decimal: given.Decimal = None,
     keep_case: given.KeepCase = False,
+    net_encoding: given.NetEncodingBesideTable = None,
 ) -> None:
     """Learn a network's tables from data. Gaps and absent columns are handled by EM."""
     from bayesnet.data import files
@@ -69,7 +70,7 @@ def fit(
     if update and (prior or estimate != Estimate.mean):
         raise bayesnet.BayesNetError("--update keeps the network's prior: drop --prior, --estimate")
     given.check_network_output(out)
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, net_encoding)
     table = files.read_table(data, network.variables, encoding, sheet)
     table = files.matched(table, network.variables)
     weights = weights and files.find_column(table, weights)

@@ -32,6 +32,7 @@ def predict(
     encoding: given.Encoding = "utf-8",
     sheet: given.Sheet = None,
     decimal: given.Decimal = None,
+    net_encoding: given.NetEncodingBesideTable = None,
 ) -> None:
     """Add the target's posterior to each row of a table."""
     from bayesnet.data import files
@@ -39,7 +40,7 @@ def predict(
     given.check_writable(out)
     files.check_suffix(out)
     memory = given.read_bytes(max_memory)
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, net_encoding)
     target = files.respelled(target, network.variables)
     network.states(target)  # raises for an unknown name, with the nearest spelling
     typed = files.read_table(rows, network.variables, encoding, sheet)
@@ -67,6 +68,7 @@ def sample(
     plates: given.Plates = None,
     seed: given.Seed = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    encoding: given.NetEncoding = None,
 ) -> None:
     """Draw independent rows from a network, given any evidence."""
     from bayesnet.data import files
@@ -74,7 +76,7 @@ def sample(
     given.check_writable(out)
     files.check_suffix(out)
     memory = given.read_bytes(max_memory)
-    network = given.load_network(net, plates)
+    network = given.load_network(net, plates, encoding)
     _write(network.sample(n, read_evidence(network, findings), seed, max_memory=memory), out)
 
 

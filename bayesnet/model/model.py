@@ -17,6 +17,7 @@ from bayesnet.model.located import place_of
 from bayesnet.model.outline import TABLE_KEYS, check_parent, read_outline
 from bayesnet.model.plates import Plate, make_plate, split_indices
 from bayesnet.model.slots import entries_written, instance_count, read_slot, with_tables
+from bayesnet.model.states import with_label
 from bayesnet.model.tables import check_total
 from bayesnet.model.variable import Members, Slot, Variable
 
@@ -183,7 +184,7 @@ class Model:
         if not isinstance(name, str):
             raise EvidenceError(f"a variable is named by text, not by {quoted(repr(name))}")
         bare, indices = split_indices(name) if self.plates else (name, ())
-        variable = self.variables.get(bare)
+        variable = self.variables.get(bare) or self._labelled(bare)
         if variable is None:
             raise EvidenceError(
                 f"The network has no variable {quoted(name)}.{suggestion(bare, self.variables)} "
@@ -197,6 +198,15 @@ class Model:
             if self.plates[plate].find(member) is None:
                 raise EvidenceError(f"{printable(name)}: {self.plates[plate].unknown(member)}")
         return variable, indices
+
+    def _labelled(self, label: str) -> Variable | None:
+        """The one variable with this label, if any has it."""
+        declared = list(self.variables.values())
+        found = [declared[i] for i in with_label(label, (each.look.label for each in declared))]
+        if len(found) > 1:
+            names = listing(each.label for each in found)
+            raise EvidenceError(f"{quoted(label)} is the label of {names}. Use one of those names")
+        return found[0] if found else None
 
     def check_resolved(self) -> None:
         """Raise if a parent at `[t-1]` has yet to be added."""

@@ -4,7 +4,7 @@ import math
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -65,11 +65,22 @@ def _exact_number(text: str) -> int | float | None:
     return int(text) if re.fullmatch(r"\s*[+-]?[0-9]{1,300}\s*", text) else as_number(text)
 
 
-class StateIndex:
-    """Finds a variable's states by name, never by position."""
+def with_label(label: str, labels: Iterable[str]) -> list[int]:
+    """The positions of the labels that read so, whatever their line breaks and spaces."""
+    words = label.split()
+    return [position for position, each in enumerate(labels) if each and each.split() == words]
 
-    def __init__(self, states: Sequence[str], bins: Bins | Sequence[float] | None = None) -> None:
-        self.states = states
+
+class StateIndex:
+    """Finds states by name, or else by a label that only one has. Never by position."""
+
+    def __init__(
+        self,
+        states: Sequence[str],
+        bins: Bins | Sequence[float] | None = None,
+        labels: Sequence[str] = (),
+    ) -> None:
+        self.states, self.labels = states, labels
         self.binning = bins if bins is None or isinstance(bins, Bins) else Bins(bins)
         self.bins = None if self.binning is None else self.binning.cuts
         self.exact = {state: position for position, state in enumerate(states)}
@@ -78,7 +89,11 @@ class StateIndex:
         """The position of the one state that the value means, or None."""
         if isinstance(value, str):
             position = self.exact.get(value)
-            return self._find_text(value) if position is None else position
+            if position is None:
+                position = self._find_text(value)
+            if position is None and len(labelled := with_label(value, self.labels)) == 1:
+                return labelled[0]
+            return position
         if isinstance(value, bool | np.bool_):
             return self._find_truth(bool(value))
         if isinstance(value, Real | Decimal):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -99,6 +99,12 @@ class Variable:
         labels = self.look.labels or self.states
         return tuple(label or state for label, state in zip(labels, self.states, strict=True))
 
+    @property
+    def about(self) -> dict[str, Any]:
+        """Its look, description and unit, without the keys that are empty."""
+        keys = {**self.look._asdict(), "description": self.description, "unit": self.unit}
+        return {key: value for key, value in keys.items() if value}
+
     def state_set_by_do(self, members: Members) -> int | None:
         """The state in which an intervention holds this instance, unless its table has changed."""
         table = self.table
@@ -123,7 +129,7 @@ class Variable:
 
     @cached_property
     def state_index(self) -> StateIndex:
-        return StateIndex(self.states, self.binning)
+        return StateIndex(self.states, self.binning, self.look.labels)
 
     @cached_property
     def binning(self) -> Bins | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from bayesnet._text import counted, listing, quoted, suggestion
 from bayesnet.data.files.layout import loose
 from bayesnet.data.files.numbers import NumberReader, is_number
-from bayesnet.data.files.reading import Table
+from bayesnet.data.files.table import Table
 from bayesnet.data.gaps import is_gap
 from bayesnet.errors import EvidenceError, Place, warn
 from bayesnet.model.states import StateIndex, folded
@@ -68,8 +67,7 @@ def matched(table: Table, variables: Collection[str]) -> Table:
             f"The variables: {listing(variables)}",
             place=Place(table.source),
         )
-    declared = {name for name, column in header.items() if column in table.declared}
-    return replace(table, cells=table.cells.set_axis(list(header), axis=1), declared=declared)
+    return table.renamed(list(header))
 
 
 def tidy(
@@ -89,12 +87,17 @@ def tidy(
     numbers = NumberReader(table, decimal)
     columns = {}
     for name in table.cells:
-        if variables and name in variables and variables[name].states:
-            index = variables[name].state_index
+        variable = variables.get(name) if variables else None
+        used = variables is None or variable is not None or name in numeric
+        has_states = variable is not None and variable.states
+        if used and name in table.faults and not (skip_unknown and has_states):
+            raise table.faults[name]
+        if variable is not None and has_states:
+            index = variable.state_index
             columns[name] = _as_states(table, name, index, numbers, skip_unknown)
         elif name in numeric:
             columns[name] = _as_numbers(table, name, numbers)
-        elif variables is not None and name not in variables:
+        elif not used:
             columns[name] = table.cells[name].array
         elif name in table.declared:
             columns[name] = _as_declared(table.cells[name])

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from bayesnet._text import quoted
-from bayesnet.data.files.reading import Table
+from bayesnet.data.files.table import Table
 from bayesnet.errors import BayesNetError
 
 # A leading zero, or more digits than a float holds, marks a code: 01 is not the number 1.

@@ -33,7 +33,7 @@ def render(picture: Picture, path: str | os.PathLike[str]) -> None:
         )
     with replacing(path) as scratch:
         as_text = suffix in _TEXT_SUFFIXES
-        scratch.write_bytes(picture.source.encode() if as_text else _laid_out(picture, suffix[1:]))
+        scratch.write_bytes(picture.source.encode() if as_text else laid_out(picture, suffix[1:]))
 
 
 def notebook_svg(expansion: Expansion) -> str | None:
@@ -42,12 +42,13 @@ def notebook_svg(expansion: Expansion) -> str | None:
         return None
     try:
         picture = to_graphviz(expansion)
-        return None if picture.is_large else _laid_out(picture, "svg").decode()
+        return None if picture.is_large else laid_out(picture, "svg").decode()
     except BayesNetError:
         return None
 
 
-def _laid_out(picture: Picture, format: str) -> bytes:
+def laid_out(picture: Picture, format: str) -> bytes:
+    """What Graphviz makes of the picture, in one of its output formats."""
     if picture.effort > _MOST_EFFORT:
         raise TooLargeError(
             f"the picture is too large to lay out: its variables and the layers that its arcs "

@@ -1,7 +1,7 @@
 """What a picture shows: a node for each declared variable, or one for each instance."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ import numpy as np
 from bayesnet._text import counted
 from bayesnet.drawing.parts import Part, near
 from bayesnet.errors import Remedy, TooLargeError
-from bayesnet.model.aggregates import Aggregate
 from bayesnet.model.declaration import fan_in
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
@@ -21,7 +20,7 @@ from bayesnet.model.tables import Axis
 from bayesnet.model.variable import Members, Parent, Slot, Variable
 
 MOST_NODES, MOST_ARCS = 10_000, 50_000
-_TABLES_SHOWN, _LINKS_SHOWN = 4, 6
+_TABLES_SHOWN = 4
 
 Observed = Mapping[str, str | None]
 """The state of each observed instance; None where its finding leaves several possible."""
@@ -156,7 +155,7 @@ def _which(model: Model, parent: Parent) -> str:
 
 def _plate_node(model: Model, variable: Variable, tables: bool, findings: int) -> Node:
     size = instance_count(variable, model.plates)
-    notes = _rule(variable.aggregate, variable.parents) if variable.aggregate else []
+    notes = variable.rule.summary(variable.parents) if variable.rule else []
     if variable.fixed:
         notes.append(f"{len(variable.fixed)} of {size} set by do")
     if 0 < findings < size:
@@ -194,8 +193,8 @@ def _instance_node(expansion: Expansion, node: int, tables: bool, observed: Obse
     notes = []
     if (setting := variable.state_set_by_do(members)) is not None:
         notes.append(f"set to {variable.state_titles[setting]} by do")
-    elif slot is None and variable.aggregate is not None:
-        notes += _rule(variable.aggregate, variable.parents)
+    elif slot is None and variable.rule is not None:
+        notes += variable.rule.summary(variable.parents)
     state = observed.get(name)
     if name in observed and state is None:
         notes.append("uncertain finding")
@@ -205,17 +204,3 @@ def _instance_node(expansion: Expansion, node: int, tables: bool, observed: Obse
     if tables and slot is not None and slot in variable.tables:
         shown.append(Table("", _axes(expansion.model, variable, slot), variable.tables[slot]))
     return Node(name, variable, members, notes, name in observed, state, None, shown)
-
-
-def _rule(aggregate: Aggregate, parents: Sequence[Parent]) -> list[str]:
-    """An aggregate in words."""
-    if aggregate.kind != "noisy_or":
-        words = {"at_least": f"at least {aggregate.k}"}.get(aggregate.kind, aggregate.kind)
-        return [f"{words}: {aggregate.when}"]
-    links = aggregate.link if isinstance(aggregate.link, tuple) else (aggregate.link,)
-    if 1 < len(links) == len(parents) <= _LINKS_SHOWN:  # by name: the layout reorders the parents
-        said = [f"{parent} {link:.3g}" for parent, link in zip(parents, links, strict=True)]
-    else:
-        ends = dict.fromkeys(f"{end(links, default=0):.3g}" for end in (min, max))
-        said = [f"link {' to '.join(ends)}"]
-    return [f"noisy-OR: {aggregate.when}", *said, f"leak {aggregate.leak:.3g}"]

@@ -58,7 +58,7 @@ def appearance(node: Node, boxed: bool) -> dict[str, str]:
         attributes["penwidth"] = "3"
     if node.observed:
         attributes["fillcolor"] = _OBSERVED if node.observed == 1 else _PARTLY_OBSERVED
-    if node.variable.aggregate is not None:
+    if node.variable.rule is not None:
         attributes["peripheries"] = "2"
     if node.variable.description:
         attributes["tooltip"] = _tooltip(node.variable.description)

@@ -17,6 +17,7 @@ from bayesnet._text import quoted, width
 from bayesnet.errors import ModelError
 from bayesnet.model.model import Model
 from bayesnet.model.rows import ANY
+from bayesnet.model.rules import Inputs
 from bayesnet.model.slots import slot_axes
 from bayesnet.model.variable import Look, Slot, Variable
 
@@ -27,6 +28,7 @@ _PLAIN = re.compile(r"(?:[^-?:,\[\]{}#&*!|>'\"%@` ]|-[\w.])(?:[^:# ]|:(?=[^ ])|(
 _FLOW_MARKS = re.compile(r"[,\[\]{}:?]")
 _LONGEST_KEY = 250  # YAML looks 1,024 bytes ahead for a key's colon
 _WIDEST_ALIGNED = 80
+_WIDEST_FLOW = 64
 _ROWS_SPELLED_OUT = 64
 
 
@@ -49,21 +51,20 @@ def write(model: Model) -> str:
 
 def _variable(variable: Variable, model: Model) -> Tree:
     keys: Tree = {}
-    aggregate = variable.aggregate
+    rule = variable.rule
     if variable.look.label:
         keys["label"] = _scalar(variable.look.label)
     if variable.description:
         keys["description"] = _prose(variable.description)
-    if variable.states and not _has_counting_states(variable):
+    if variable.states and not _implies_states(variable, model):
         keys["states"] = _names(variable.states)
     if variable.look.labels:
         keys["labels"] = _names(variable.look.labels)
     keys |= _numeric(variable)
-    if variable.parents:
+    if variable.parents and not (rule and rule.named_parents(model.variables) == variable.parents):
         keys["parents"] = _parents(variable)
-    if aggregate is not None:
-        settings = (f"{key}: {_setting(value)}" for key, value in aggregate.settings.items())
-        keys[aggregate.kind] = f"{{{', '.join(settings)}}}"
+    if rule is not None:
+        keys[rule.key] = _settings(rule.written())
     keys |= _slots(variable, variable.tables, ("initial", "table", "tables"), model)
     if not variable.shared and "tables" not in keys:
         keys["shared"] = "false"
@@ -90,10 +91,11 @@ def _placing(look: Look) -> Tree:
     return keys | {key: _scalar(word) for key, word in words.items() if word}
 
 
-def _has_counting_states(variable: Variable) -> bool:
-    """The states of `count` are left unsaid, so that its plate can still be resized."""
-    counts = variable.aggregate is not None and variable.aggregate.kind == "count"
-    return counts and all(state == str(i) for i, state in enumerate(variable.states))
+def _implies_states(variable: Variable, model: Model) -> bool:
+    """States that follow from a rule are left unsaid, so that they still do once it is edited."""
+    if variable.rule is None or variable.bins is not None:
+        return False
+    return variable.rule.implies_states(Inputs.of(variable, model.variables, model.plates))
 
 
 def _parents(variable: Variable) -> str:
@@ -104,10 +106,23 @@ def _parents(variable: Variable) -> str:
     return _names(names)
 
 
-def _setting(value: str | float | tuple[float, ...]) -> str:
+def _settings(value: Any) -> Tree | str:
+    """A rule's settings on one line, or as a block where that line would be long."""
     if isinstance(value, str):
-        return _scalar(value, flow=True)
-    return _numbers(value) if isinstance(value, tuple) else _number(value)
+        return _prose(value)
+    line = _flow(value)
+    if isinstance(value, dict) and len(line) > _WIDEST_FLOW:
+        return {key: _settings(each) for key, each in value.items()}
+    return line
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        entries = (f"{_flow(key)}: {_flow(each)}" for key, each in value.items())
+        return f"{{{', '.join(entries)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return _scalar(value, flow=True) if isinstance(value, str) else _number(value)
 
 
 def _slots(

@@ -102,7 +102,7 @@ def with_blank_tables(model: Model) -> Model:
 
 
 def _slots(variable: Variable, model: Model) -> list[Slot]:
-    if variable.aggregate is not None:
+    if variable.rule is not None:
         return list(variable.tables)  # none, or the initial table of a chain
     shared: list[Slot] = ["table", "initial"] if variable.chain else ["table"]
     if variable.shared:

@@ -73,7 +73,7 @@ def score(model: Model, frame: Any, name: str, strength: float) -> float:
         for counts in variable.counts.values()
     ]
     total = sum(map(criterion(name, summed(frame, len), strength).of_family, families), 0.0)
-    if fitted.history or any(v.aggregate or v.fixed for v in fitted.variables.values()):
+    if fitted.history or any(v.rule or v.fixed for v in fitted.variables.values()):
         # The counts are expected ones, or miss what has no table, so their likelihood gives way
         # to that of the rows. For BDeu with empty cells, this is Cheeseman and Stutz's estimate.
         total += _log_likelihood(fitted, frame) - sum(map(Criterion().of_family, families))

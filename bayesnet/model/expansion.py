@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from bayesnet.model.declaration import fan_in
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices
-from bayesnet.model.slots import instance_count, instances, slot_axes, slot_of
+from bayesnet.model.rules import Inputs
+from bayesnet.model.slots import instance_count, instances, is_first, slot_axes, slot_of
 from bayesnet.model.variable import Index, Members, Parent, Slot, Variable
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Expansion:
         self._starts = [0, *accumulate(instance_count(v, model.plates) for v in self._declared)]
         self._first = dict(zip(model.variables, self._starts, strict=False))
         self.size = self._starts[-1]
+        self._inputs: dict[tuple[str, bool], Inputs] = {}
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -147,32 +149,22 @@ class Expansion:
         grid = np.arange(nodes.start, nodes.stop).reshape(self.shape(variable))
         return grid.take(0, axis=variable.plates.index(variable.chain)).ravel().tolist()
 
-    def causes(self, node: int) -> "Causes":
-        """What an aggregate's instance needs to know of each parent."""
-        variable, parents = self.variables[node], self.parents[node]
-        aggregate = variable.aggregate
-        assert aggregate is not None
-        spans = fan_in(variable, self.model.plates)
-        links = np.array(aggregate.link, ndmin=1)
-        if len(links) != sum(spans):
-            links = np.repeat(np.broadcast_to(links, len(spans)), spans)
-        if len(parents) < len(links):
-            links = links[np.repeat([not parent.lagged for parent in variable.parents], spans)]
-        fires = {}
-        for parent in variable.parents:
-            cause = self.model.variables[parent.name]
-            firing = cause.state_index.find(aggregate.when)
-            if firing is None:
-                reason = cause.state_index.unknown(aggregate.when, cause.name)
-                raise ModelError(f"{printable(variable.label)}: {aggregate.kind}: {reason}")
-            fires[parent.name] = tuple(i == firing for i in range(len(cause.states)))
-        return Causes(parents, [fires[self.variables[p].name] for p in parents], links.tolist())
+    def inputs(self, node: int) -> Inputs:
+        """What the rule of this node is told of it and its parents."""
+        variable, members = self.instance(node)
+        return self.inputs_of(variable, first=is_first(variable, members, self.model.plates))
+
+    def inputs_of(self, variable: Variable, *, first: bool) -> Inputs:
+        if (variable.name, first) not in self._inputs:
+            inputs = Inputs.of(variable, self.model.variables, self.model.plates, first=first)
+            self._inputs[variable.name, first] = inputs
+        return self._inputs[variable.name, first]
 
     def slot(self, node: int) -> Slot | None:
-        """The slot of the node's table; None where an aggregate or an intervention rules it."""
+        """The slot of the node's table; None where a rule or an intervention takes its place."""
         variable, members = self.instance(node)
         slot = slot_of(variable, members, self.model.plates)
-        ruled = variable.aggregate is not None and slot not in variable.tables
+        ruled = variable.rule is not None and slot not in variable.tables
         return None if ruled or members in variable.fixed else slot
 
     def table(self, node: int) -> np.ndarray | None:
@@ -182,11 +174,8 @@ class Expansion:
             return variable.tables.get(slot)
         if members in variable.fixed:
             return (np.arange(len(variable.states)) == variable.fixed[members]).astype(np.float64)
-        assert variable.aggregate is not None
-        _, fires, links = self.causes(node)
-        table = variable.aggregate.full_table(self.name(node), [np.array(f) for f in fires], links)
-        unreachable = len(variable.states) - table.shape[-1]  # a count at the start of a chain
-        return np.pad(table, [(0, 0)] * len(fires) + [(0, unreachable)]) if unreachable else table
+        assert variable.rule is not None
+        return variable.rule.table(self.inputs(node))
 
     def distribution(self, name: str) -> Distribution:
         """A table with its names: an instance's, or the one that a plate variable shares."""
@@ -223,7 +212,7 @@ class Expansion:
     def plain_variables(self) -> Iterator[Variable]:
         """Each instance as a variable outside any plate, with its full table."""
         for node, (name, variable) in enumerate(zip(self.names, self.variables, strict=True)):
-            if not (self.model.plates or variable.aggregate):
+            if not (self.model.plates or variable.rule):
                 yield variable
                 continue
             table = self.table(node)
@@ -234,7 +223,7 @@ class Expansion:
                 parents=tuple(Parent(self.names[parent]) for parent in self.parents[node]),
                 tables={} if table is None else {"table": table},
                 counts={},
-                aggregate=None,
+                rule=None,
                 shared=True,
                 fixed={},
             )
@@ -267,11 +256,3 @@ class Expansion:
             here = plate.find(index.text) or 0 if index.is_member else along[name] - index.lagged
             position = position * plate.size + here
         return np.reshape(position + self._first[parent.name], (len(self.nodes(variable)), -1))
-
-
-class Causes(NamedTuple):
-    """An aggregate's parents, which state of each fires, and the link of each."""
-
-    nodes: list[int]
-    fires: list[tuple[bool, ...]]
-    links: list[float]

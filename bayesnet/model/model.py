@@ -16,6 +16,7 @@ from bayesnet.model.declaration import Declaration, fan_in, read_description
 from bayesnet.model.located import place_of
 from bayesnet.model.outline import TABLE_KEYS, check_parent, read_outline
 from bayesnet.model.plates import Plate, make_plate, split_indices
+from bayesnet.model.ruled import awaiting_states, with_rule_states
 from bayesnet.model.slots import entries_written, instance_count, read_slot, with_tables
 from bayesnet.model.states import with_label
 from bayesnet.model.tables import check_total
@@ -50,6 +51,8 @@ class Model:
             model.add_plate(plate, members)
         declared = list(declarations)
         known = {written.name for written in declared}
+        if model.plates:
+            known |= {split_indices(name)[0] for name in known if isinstance(name, str)}
         by_name: dict[str, Declaration] = {}
         for written in declared:
             outline = model._outline(written, known)
@@ -58,6 +61,9 @@ class Model:
         for bare, written in by_name.items():
             model._check_parents(model.variables[bare], written, model.variables)
         _check_acyclic(model.variables, by_name)
+        for bare in awaiting_states(model.variables, by_name):
+            outline, written = model.variables[bare], by_name[bare]
+            model._store(with_rule_states(outline, written, model.variables, model.plates))
         entries = 0
         for bare, written in by_name.items():
             entries += entries_written(
@@ -154,7 +160,7 @@ class Model:
         written = Declaration(variable.label, {k: v for k, v in keys.items() if v is not None})
         if table is None:
             raise written.error("set_table needs a table")
-        outline = replace(variable, aggregate=None)
+        outline = replace(variable, rule=None)
         self._check_parents(outline, written, self.variables)
         filled = with_tables(outline, written, self.variables, self.plates)
         self._store(replace(filled, fixed=variable.fixed))
@@ -173,7 +179,7 @@ class Model:
                 parents=(),
                 tables={"table": table},
                 counts={},
-                aggregate=None,
+                rule=None,
                 intervened=True,
             )
         changed |= {name: replace(self.variables[name], fixed=f) for name, f in fixed.items()}
@@ -274,7 +280,7 @@ class Model:
         self, variable: Variable, members: Members, table: Any, initial: Any
     ) -> Variable:
         written = Declaration(variable.label, {})
-        if variable.aggregate is not None or not variable.tables or initial is not None:
+        if variable.rule is not None or not variable.tables or initial is not None:
             raise written.error(
                 "one instance takes only a table, and only where the others have theirs. "
                 f"Set the table of {printable(variable.name)} as a whole"

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from bayesnet._text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
-from bayesnet.model.aggregates import KINDS, read_aggregate
 from bayesnet.model.declaration import Declaration, fan_in, read_description
 from bayesnet.model.look import LOOK_KEYS, with_look
 from bayesnet.model.numeric import NUMERIC_KEYS, with_bins, with_values
 from bayesnet.model.plates import Plate, split_commas, split_indices
 from bayesnet.model.rows import ANY
+from bayesnet.model.rules import RULES
+from bayesnet.model.rules.reading import Reading
 from bayesnet.model.states import StateIndex, is_missing, state_name
 from bayesnet.model.variable import Index, Parent, Variable
 
@@ -23,7 +24,7 @@ KEYS = (
     *TABLE_KEYS,
     "shared",
     "fixed",
-    *KINDS,
+    *RULES,
     *NUMERIC_KEYS,
     *LOOK_KEYS,
 )
@@ -53,8 +54,8 @@ def read_outline(
     numeric = not keys.keys().isdisjoint(NUMERIC_KEYS)
     if numeric:
         variable = with_bins(variable, written)
-    if not KINDS.keys().isdisjoint(keys):
-        variable = _with_aggregate(variable, written, plates)
+    if not RULES.keys().isdisjoint(keys):
+        variable = _with_rule(variable, written, plates, known)
     if numeric:
         variable = with_values(variable, written)
     if not keys.keys().isdisjoint(LOOK_KEYS):
@@ -182,10 +183,13 @@ def check_parent(
             raise written.error(cause, "parents")
         if not index.is_member and index.text != plate:
             raise written.error(mismatch, "parents")
-    if variable.aggregate is None and (free := variable.free_plates(parent)):
+    if (free := variable.free_plates(parent)) and not (
+        variable.rule and variable.rule.spans_plates
+    ):
+        spanning = listing(key for key, rule in RULES.items() if rule.spans_plates)
         raise written.error(
             f"{about} has the index {printable(free[0])}, which {printable(variable.name)} lacks. "
-            f"Add the index, or replace the table with an aggregate: {listing(KINDS)}",
+            f"Add the index, or aggregate its instances with one of {spanning}",
             "parents",
         )
 
@@ -204,25 +208,32 @@ def _shared(written: Declaration, own_plates: tuple[str, ...]) -> bool:
     return position < 2
 
 
-def _with_aggregate(
-    variable: Variable, written: Declaration, plates: Mapping[str, Plate]
+def reading_of(
+    key: str,
+    variable: Variable,
+    written: Declaration,
+    plates: Mapping[str, Plate],
+    known: Collection[str],
+) -> Reading:
+    """What a rule needs to read the value of this key."""
+
+    def as_parent(name: str) -> Parent:
+        return _indexed(name, written, plates) if plates else Parent(str(name))
+
+    return Reading(written, key, variable, known, as_parent)
+
+
+def _with_rule(
+    variable: Variable, written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
 ) -> Variable:
-    kind, *others = [key for key in (*KINDS, "table", "tables", "counts") if key in written.keys]
+    key, *others = [key for key in (*RULES, "table", "tables", "counts") if key in written.keys]
     if others:
-        raise written.error(f"give {kind} or {others[0]}, not both", others[0])
-    label, names = printable(written.name), list(map(str, variable.parents))
-    aggregate = read_aggregate(kind, written.keys[kind], label, names, written.at(kind))
-    parents = sum(fan_in(variable, plates))
-    if isinstance(aggregate.link, tuple) and len(aggregate.link) not in (
-        parents,
-        len(variable.parents),
-    ):
-        cause = (
-            f"link has {counted(len(aggregate.link), 'number')} for {counted(parents, 'parent')}"
-        )
-        raise written.error(f"{cause}: give one number, or one for each", kind)
-    usual = tuple(map(str, range(parents + 1))) if kind == "count" else ("yes", "no")
-    if variable.states and len(variable.states) != len(usual):
-        cause = f"{kind} has {counted(len(usual), 'state')}, not {len(variable.states)}"
+        raise written.error(f"give {key} or {others[0]}, not both", others[0])
+    reading = reading_of(key, variable, written, plates, known)
+    rule = RULES[key].read(reading)
+    variable = replace(variable, rule=rule, parents=tuple(reading.parents))
+    usual = rule.usual_states(sum(fan_in(variable, plates)))
+    if rule.fixes_size and variable.states and len(variable.states) != len(usual):
+        cause = f"{key} has {counted(len(usual), 'state')}, not {len(variable.states)}"
         raise written.error(cause, "states")
-    return replace(variable, aggregate=aggregate, states=variable.states or usual)
+    return replace(variable, states=variable.states or usual)

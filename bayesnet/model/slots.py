@@ -13,6 +13,8 @@ from bayesnet.model.declaration import Declaration
 from bayesnet.model.located import place_of
 from bayesnet.model.plates import Plate, join_indices
 from bayesnet.model.rows import read_table
+from bayesnet.model.ruled import check_rule, with_rule_states
+from bayesnet.model.rules import Inputs
 from bayesnet.model.states import state_name
 from bayesnet.model.tables import Axis, checked_shape
 from bayesnet.model.variable import Members, Parent, Slot, Variable
@@ -94,8 +96,9 @@ def with_tables(
 ) -> Variable:
     """The outline completed with the tables, counts and interventions that its keys give."""
     keys = written.keys
-    if variable.aggregate is not None:
-        _check_aggregate(variable, written, variables)
+    if variable.rule is not None:
+        variable = with_rule_states(variable, written, variables, plates)
+        check_rule(variable, written, variables, plates)
     if variable.chain is None and "initial" in keys:
         raise written.error("initial is for a chain: a variable with a parent at [t-1]", "initial")
     tables: dict[Slot, np.ndarray] = {}
@@ -108,7 +111,7 @@ def with_tables(
         raise written.error("give counts for each of its tables, or for none", "counts")
     fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
     variable = replace(variable, tables=tables, counts=counts, fixed=fixed)
-    if variable.plates and tables and variable.aggregate is None:
+    if variable.plates and tables and variable.rule is None:
         _check_complete(variable, written, plates)
     return variable
 
@@ -118,6 +121,9 @@ def entries_written(
 ) -> int:
     """How many entries `with_tables` would allocate. A table past its own limit is refused."""
     entries = 0
+    if variable.rule is not None:
+        place = written.at(variable.rule.key)
+        entries = variable.rule.stored_entries(Inputs.of(variable, variables, plates, place=place))
     for _, key, slot, _ in _written_slots(variable, written, plates, None, None):
         sizes = [len(variables[p.name].states) for p in slot_parents(variable, slot, plates)]
         sizes.append(len(variable.states))
@@ -186,21 +192,6 @@ def _fixed(variable: Variable, written: Declaration, plates: Plates) -> dict[Mem
             raise written.error(variable.state_index.unknown(state, variable.name), "fixed", state)
         fixed[members] = position
     return fixed
-
-
-def _check_aggregate(variable: Variable, written: Declaration, variables: Variables) -> None:
-    assert variable.aggregate is not None
-    kind, when = variable.aggregate.kind, variable.aggregate.when
-    for parent in variable.parents:
-        target = variables[parent.name]
-        if target.states and target.state_index.find(when) is None:
-            raise written.error(f"{kind}: {target.state_index.unknown(when, parent.name)}", kind)
-        if "initial" in written.keys and not parent.lagged and variable.free_plates(parent):
-            cause = (
-                f"initial cannot span all of {quoted(parent)}. "
-                "Without it, the first step applies the aggregate to the parents that it has"
-            )
-            raise written.error(cause, "initial")
 
 
 def _check_complete(variable: Variable, written: Declaration, plates: Plates) -> None:

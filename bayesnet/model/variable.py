@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from bayesnet.model.aggregates import Aggregate
 from bayesnet.model.bins import Bins, Closed
 from bayesnet.model.plates import join_indices
 from bayesnet.model.states import StateIndex, as_number
+
+if TYPE_CHECKING:
+    from bayesnet.model.rules import Rule
 
 Members = tuple[str, ...]
 """One member of each of a variable's plates: an instance."""
@@ -70,7 +72,7 @@ class Variable:
     parents: tuple[Parent, ...] = ()
     tables: Mapping[Slot, np.ndarray] = field(default_factory=dict)
     counts: Mapping[Slot, np.ndarray] = field(default_factory=dict)
-    aggregate: Aggregate | None = None
+    rule: "Rule | None" = None
     shared: bool = True
     fixed: Mapping[Members, int] = field(default_factory=dict)
     bins: tuple[float, ...] | None = None  # the cuts between the states
@@ -120,7 +122,12 @@ class Variable:
     @property
     def has_numbers(self) -> bool:
         """False for structure that waits for `fit`."""
-        return bool(self.tables) or self.aggregate is not None
+        return bool(self.tables) or self.rule is not None
+
+    @property
+    def aggregate(self) -> "Rule | None":
+        """The former name of `rule`."""
+        return self.rule
 
     @cached_property
     def chain(self) -> str | None:
@@ -149,5 +156,5 @@ class Variable:
         return tuple(self.binning.middles.tolist())
 
     def free_plates(self, parent: Parent) -> list[str]:
-        """The parent's plates that this variable is outside: an aggregate runs over them."""
+        """The parent's plates that this variable is outside: its rule runs over them."""
         return [i.text for i in parent.indices if not i.is_member and i.text not in self.plates]

@@ -90,7 +90,7 @@ def contents(model):
     def exact(arrays):
         return {slot: (array.shape, array.tobytes()) for slot, array in arrays.items()}
 
-    fields = ("name", "plates", "states", "parents", "aggregate", "shared", "fixed", "bins")
+    fields = ("name", "plates", "states", "parents", "rule", "shared", "fixed", "bins")
     variables = [
         ([getattr(v, field) for field in fields], v.description, exact(v.tables), exact(v.counts))
         for v in model.variables.values()

@@ -1,0 +1,61 @@
+"""The nodes of a flat model while it is being built."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+
+class Nodes:
+    """Each node's size, parents and table, in the meaning that `Flat` gives them.
+
+    A rule lays out an instance by adding auxiliary nodes with small tables, and then connecting
+    the instance to them. `decided` is as for `flatten`.
+    """
+
+    def __init__(
+        self, sizes: list[int], parents: list[list[int]], decided: np.ndarray | None
+    ) -> None:
+        self.sizes, self.parents, self.decided = sizes, parents, decided
+        self.offsets = [-1] * len(sizes)
+        self.sums: list[int] = []
+        self.determined: list[int] = []
+        self.tables: list[np.ndarray] = []
+        self._length = 0
+        self._derived: dict[Hashable, int] = {}
+
+    def store(self, table: np.ndarray) -> int:
+        """Keep a table, and give its offset."""
+        self.tables.append(table)
+        self._length += table.size
+        return self._length - table.size
+
+    def derive(self, make: Callable[..., np.ndarray], *arguments: Hashable) -> int:
+        """The offset of the table that `make` builds from these arguments, stored once."""
+        key = (make, *arguments)
+        if key not in self._derived:
+            self._derived[key] = self.store(make(*arguments))
+        return self._derived[key]
+
+    def add(self, size: int, parents: list[int], offset: int, *, determined: bool) -> int:
+        """A new auxiliary node. It is `determined` if it is a function of its parents."""
+        if determined:
+            self.determined.append(len(self.sizes))
+        self.sizes.append(size)
+        self.parents.append(parents)
+        self.offsets.append(offset)
+        return len(self.sizes) - 1
+
+    def connect(self, node: int, parents: list[int], offset: int) -> None:
+        """Give a visible node these parents and this table, in place of its own."""
+        self.parents[node], self.offsets[node] = parents, offset
+
+    def folding_order(self, node: int) -> list[int]:
+        """The positions of the node's parents, those that are decided first."""
+        if self.decided is None:
+            return list(range(len(self.parents[node])))
+        return np.argsort(~self.decided[self.parents[node]], kind="stable").tolist()
+
+
+def certain(size: int, state: int) -> np.ndarray:
+    """The table of a node that has no parents and is always in this state."""
+    return (np.arange(size) == state).astype(np.float64)

@@ -1,0 +1,157 @@
+"""`noisy_or`: each firing parent may bring the effect about, and so may something else."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from bayesnet._text import counted
+from bayesnet.model.nodes import Nodes
+from bayesnet.model.rules.aggregate import Cause, Gate, read_then, read_when, running_count
+from bayesnet.model.rules.reading import Reading
+from bayesnet.model.rules.rule import PARENTS_SHOWN, Codes, Inputs, rekeyed
+from bayesnet.model.variable import Parent
+
+Link = float | tuple[float, ...] | dict[Parent, float]
+"""One for all; one for each declared parent or each instance, in order; or by parent."""
+
+_LEAST_LOG = -600  # of an entry that a float holds with all its digits
+
+
+@dataclass(frozen=True)
+class NoisyOr(Gate):
+    key = "noisy_or"
+    link: Link
+    leak: float
+
+    @classmethod
+    def read(cls, reading: Reading) -> Self:
+        settings = reading.settings(["when", "link"], ["leak", "then"])
+        when = read_when(reading)
+        link = _read_link(reading, settings["link"])
+        if isinstance(when, dict):  # the links may have named more parents
+            reading.by_parent("when", settings["when"], complete=True)
+        leak = reading.probability("leak", settings.get("leak", 0.0))
+        return cls(when, read_then(reading, when), link, leak)
+
+    def check(self, inputs: Inputs) -> None:
+        super().check(inputs)
+        count = sum(inputs.spans)
+        if isinstance(self.link, tuple) and len(self.link) not in (count, len(inputs.spans)):
+            cause = f"link has {counted(len(self.link), 'number')} for {counted(count, 'parent')}"
+            raise inputs.error(f"{cause}: give one number, or one for each")
+
+    def links(self, inputs: Inputs) -> list[float]:
+        """The link of each parent of an instance."""
+        declared, spans = inputs.child.parents, inputs.spans
+        if isinstance(self.link, dict):
+            return [self.link[parent] for parent in inputs.parents]
+        links = np.array(self.link, ndmin=1)
+        if len(links) != sum(spans):
+            links = np.repeat(np.broadcast_to(links, len(spans)), spans)
+        if inputs.first:
+            links = links[np.repeat([not parent.lagged for parent in declared], spans)]
+        return links.tolist()
+
+    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
+        log_silent = np.array(_log_not(self.leak))
+        causes = zip(inputs.once(self.fires), inputs.once(self.links), codes, strict=True)
+        for fires, link, code in causes:
+            log_silent = log_silent + np.where(fires, _log_not(link), 0)[code]
+        return self.oriented(inputs, _either(log_silent))
+
+    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
+        """Each node of the chain says whether the leak or a cause so far has taken effect."""
+        links = inputs.once(self.links)
+        decided = 0 if nodes.decided is None else nodes.decided[nodes.parents[node]].sum()
+        if decided > 1 and len(set(links)) == 1:
+            self._fold_by_count(nodes, node, inputs, causes, links[0])
+            return
+        so_far = self._leak_node(nodes)
+        *earlier, last = causes
+        for cause in earlier:
+            link = links[cause.position]
+            step = nodes.derive(_step, cause.fires, link)
+            so_far = nodes.add(2, [so_far, cause.node], step, determined=link in (0, 1))
+        step = self.last_table(nodes, inputs, _step, last.fires, links[last.position])
+        nodes.connect(node, [so_far, last.node], step)
+
+    def _fold_by_count(
+        self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause], link: float
+    ) -> None:
+        """With equal links only the count matters, and that is determined, so it can be maximised.
+
+        (1 − link)^count can be too small for a float, so a chain applies it in shares.
+        """
+        count = len(causes)
+        shares = max(1, math.ceil(count * math.log1p(-link) / _LEAST_LOG)) if link < 1 else 1
+        total, so_far = running_count(nodes, causes), self._leak_node(nodes)
+        for _ in range(shares - 1):
+            step = nodes.derive(_share, count, link, shares)
+            so_far = nodes.add(2, [so_far, total], step, determined=False)
+        step = self.last_table(nodes, inputs, _share, count, link, shares)
+        nodes.connect(node, [so_far, total], step)
+
+    def _leak_node(self, nodes: Nodes) -> int:
+        table = nodes.derive(np.array, (self.leak, 1 - self.leak))
+        return nodes.add(2, [], table, determined=self.leak in (0, 1))
+
+    def written(self) -> dict[str, Any]:
+        link: Any = list(self.link) if isinstance(self.link, tuple) else self.link
+        if isinstance(link, dict):
+            link = {str(parent): each for parent, each in link.items()}
+        return super().written() | {"link": link, "leak": self.leak}
+
+    def summary(self, parents: Sequence[Parent]) -> list[str]:
+        if isinstance(self.link, dict):
+            links = [self.link[parent] for parent in parents]
+        else:
+            links = np.array(self.link, ndmin=1).tolist()
+        if 1 < len(links) == len(parents) <= PARENTS_SHOWN:  # by name: a layout reorders them
+            said = [f"{parent} {link:.3g}" for parent, link in zip(parents, links, strict=True)]
+        else:
+            ends = dict.fromkeys(f"{end(links, default=0):.3g}" for end in (min, max))
+            said = [f"link {' to '.join(ends)}"]
+        return [*self._headed("noisy-OR"), *said, f"leak {self.leak:.3g}"]
+
+    def with_parent_renamed(self, old: str, new: str) -> Self:
+        link = rekeyed(self.link, old, new) if isinstance(self.link, dict) else self.link
+        return replace(super().with_parent_renamed(old, new), link=link)
+
+
+def _read_link(reading: Reading, link: Any) -> Link:
+    names = list(map(str, reading.parents))
+    if hasattr(link, "iloc") and set(link.index) == set(names):  # pandas, labelled by parent
+        link = link.loc[names]
+    if isinstance(link, Mapping):
+        by_parent = reading.by_parent("link", link, complete=True)
+        return {parent: reading.probability("link", each) for parent, each in by_parent.items()}
+    if isinstance(link, list | tuple) or np.ndim(link) > 0:
+        return tuple(reading.probability("link", each) for each in link)
+    return reading.probability("link", link)
+
+
+def _step(fires: tuple[bool, ...], link: float) -> np.ndarray:
+    not_yet = [(link, 1 - link) if firing else (0.0, 1.0) for firing in fires]
+    return np.array([[(1.0, 0.0)] * len(fires), not_yet])
+
+
+def _share(parents: int, link: float, shares: int) -> np.ndarray:
+    """One of several equal shares of a noisy-OR whose parents all have the same link.
+
+    Its axes: whether an earlier share took effect, how many parents fire, and whether one has now.
+    """
+    fired = np.arange(parents + 1)
+    not_yet = _either(np.where(fired, _log_not(link) / shares, 0) * fired)
+    return np.stack([np.broadcast_to((1.0, 0.0), not_yet.shape), not_yet])
+
+
+def _log_not(probability: float) -> float:
+    return -np.inf if probability == 1 else float(np.log1p(-probability))
+
+
+def _either(log_silent: np.ndarray) -> np.ndarray:
+    """Rows of (fires, stays silent), keeping the digits of a tiny chance of firing."""
+    return np.stack([0.0 - np.expm1(log_silent), np.exp(log_silent)], axis=-1)

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+    from bayesnet.explorer import Page
+
 Names = str | Iterable[str]
 Arcs = Iterable[tuple[str, str]]
 FilePath = str | os.PathLike[str]
@@ -449,6 +451,12 @@ class BayesianNetwork:
             evidence, expand, tables=tables, around=around, depth=depth, arcs=arcs
         )
         drawing.render(picture, path)
+
+    def explore(self, path: FilePath | None = None, evidence: Evidence | None = None) -> Page:
+        """One HTML file on which anyone can click findings. In a notebook it shows itself."""
+        from bayesnet import explorer
+
+        return explorer.explore(self._engine(), path, evidence)
 
     def _repr_svg_(self) -> str | None:
         from bayesnet import drawing

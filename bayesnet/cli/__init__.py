@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import bayesnet
-from bayesnet.cli import asking, classifying, files, learning, messages, rows
+from bayesnet.cli import asking, classifying, exploring, files, learning, messages, rows
 
 __all__ = ["main"]
 
@@ -27,6 +27,7 @@ for _command in (
     files.check,
     files.convert,
     files.draw,
+    exploring.explore,
     rows.predict,
     rows.sample,
     learning.fit,

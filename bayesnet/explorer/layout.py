@@ -1,0 +1,141 @@
+"""Where the cards lie: at the file's positions, or else where Graphviz puts them, or on a grid."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+
+from bayesnet._text import printable, width
+from bayesnet.drawing import grid, layers, rendering
+from bayesnet.drawing.dot import Picture
+from bayesnet.drawing.figures import Figure, Node
+from bayesnet.errors import BayesNetError
+from bayesnet.model.model import Model
+
+Routes = dict[tuple[int, int], list[list[int]]]
+"""By parent and child, the points of an arc's Bézier spline."""
+
+# In pixels, as web/cards.css has them.
+_HEADING, _SECOND_LINE, _ROW, _MOST_FOR_ROWS, _FOOT, _BORDERS = 28, 12, 22, 275, 28, 2
+_LETTER, _CAPITAL, _BOLD, _BESIDE_STATE, _BESIDE_TITLE = 6.8, 9.6, 1.1, 102, 40
+_NARROWEST, _NARROWEST_WITH_BINS, _WIDEST = 150, 200, 270
+_GAP = np.array([30, 44])
+_MOST_EFFORT = 3_000  # past this, Graphviz takes longer than a page is worth
+
+
+def lay_out(figure: Figure, model: Model) -> tuple[list[list[int]], Routes]:
+    """Each card's left, top, width and height, and the routes of the arcs that are not straight."""
+    sizes = np.array([_size(node) for node in figure.nodes])
+    centres, routes = _centres(figure, model, sizes)
+    corners = centres - sizes / 2
+    origin = np.vstack([corners, *routes.values()]).min(axis=0)
+
+    def shifted(points: np.ndarray) -> np.ndarray:
+        return (points - origin).round().astype(int)
+
+    boxes = np.hstack([shifted(corners), sizes]).tolist()
+    return boxes, {arc: shifted(route).tolist() for arc, route in routes.items()}
+
+
+def _size(node: Node) -> tuple[int, int]:
+    variable = node.variable
+    title = _BOLD * _pixels(variable.title(node.members) + variable.unit)
+    longest = max(map(_pixels, variable.state_titles))
+    narrowest = _NARROWEST_WITH_BINS if variable.binning else _NARROWEST
+    across = min(max(title + _BESIDE_TITLE, longest + _BESIDE_STATE, narrowest), _WIDEST)
+    heading = _HEADING + _SECOND_LINE * (title + _BESIDE_TITLE > across)
+    rows = min(_ROW * len(variable.states), _MOST_FOR_ROWS)
+    foot = _FOOT if variable.binning or variable.numbers else 0
+    return round(across), heading + rows + foot + _BORDERS
+
+
+def _pixels(text: str) -> float:
+    """About how wide the text is, in any of the page's fonts."""
+    return _LETTER * width(printable(text)) + (_CAPITAL - _LETTER) * sum(map(str.isupper, text))
+
+
+def _centres(
+    figure: Figure, model: Model, sizes: np.ndarray
+) -> tuple[np.ndarray, dict[tuple[int, int], np.ndarray]]:
+    # A plate variable's one position cannot place its instances.
+    positions = [None if node.members else node.variable.look.position for node in figure.nodes]
+    if 2 * positions.count(None) < len(positions):
+        return _spread(_completed(positions), sizes), {}
+    layer = layers.of_nodes(figure, model)
+    effort = len(layer) + sum(abs(layer[arc.child] - layer[arc.parent]) for arc in figure.arcs)
+    has_chain = any(node.variable.chain for node in figure.nodes)
+    if not (has_chain or grid.is_strip(figure, layer) or effort > _MOST_EFFORT):
+        with suppress(BayesNetError):  # Graphviz is optional
+            return _by_graphviz(figure, sizes, effort)
+    return _on_grid(figure, layer, sizes), {}
+
+
+def _by_graphviz(
+    figure: Figure, sizes: np.ndarray, effort: int
+) -> tuple[np.ndarray, dict[tuple[int, int], np.ndarray]]:
+    nodesep, ranksep = (f"{gap / 72:.2f}" for gap in _GAP * (0.7, 1))
+    picture = Picture(
+        graph_attr={"nodesep": nodesep, "ranksep": ranksep, "nslimit": "8"},
+        node_attr={"shape": "box", "fixedsize": "true", "label": ""},
+        edge_attr={"arrowhead": "none"},
+    )
+    picture.effort = effort
+    for node, (across, down) in enumerate(sizes / 72):
+        picture.node(str(node), width=f"{across:.3f}", height=f"{down:.3f}")
+    picture.edges((str(arc.parent), str(arc.child)) for arc in figure.arcs)
+    drawn = json.loads(rendering.laid_out(picture, "json0"))
+
+    def points(part: dict[str, str]) -> np.ndarray:
+        return np.array([point.split(",") for point in part["pos"].split()], float) * (1, -1)
+
+    routes = {(e["tail"], e["head"]): points(e) for e in drawn.get("edges", ()) if "pos" in e}
+    return np.vstack([points(node) for node in drawn["objects"]]), routes
+
+
+def _on_grid(figure: Figure, layer: list[int], sizes: np.ndarray) -> np.ndarray:
+    """Columns as wide as the widest card, and each row as tall as its tallest."""
+    columns, rows = map(np.array, zip(*grid.places(figure, layer), strict=True))
+    heights = np.zeros(rows.max() + 1)
+    np.maximum.at(heights, rows, sizes[:, 1] + _GAP[1])
+    middles = heights.cumsum() - heights / 2
+    return np.c_[columns * (sizes[:, 0].max() + _GAP[0]), middles[rows]]
+
+
+def _completed(positions: list[tuple[float, float] | None]) -> np.ndarray:
+    """The positions within a unit square. The variables that have none go in rows below it."""
+    known = np.array([position for position in positions if position is not None]) / 2
+    known = (known - known.min(axis=0)) / (np.ptp(known, axis=0).max() or 1)
+    missing = np.array([position is None for position in positions])
+    across = int(np.sqrt(len(positions))) + 1
+    row, column = np.divmod(np.arange(missing.sum()), across)
+    every = np.empty((len(positions), 2))
+    every[~missing] = known
+    every[missing] = np.c_[column, row + 1] / across + (0, known[:, 1].max())
+    return every
+
+
+def _spread(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The same arrangement with room for the cards, which are larger than other programs' icons.
+
+    It is stretched until most cards are clear of each other. The rest then move down.
+    """
+    room = sizes + _GAP
+    with np.errstate(divide="ignore", over="ignore"):
+        # For each pair, the stretch across that would part them, and the stretch down.
+        across, down = (
+            np.add.outer(room[:, axis], room[:, axis]) / 2 / np.abs(np.subtract.outer(at, at))
+            for axis, at in enumerate(positions.T)
+        )
+    stretches = []
+    for ratio in (1, 1.4, 0.7, 2):
+        needed = np.minimum(across, down / ratio)
+        needed[needed > 1e6] = 0  # a card and itself, or two in one place
+        stretches.append(np.quantile(needed.max(axis=1), 0.8) * np.array([1, ratio]))
+    centres = positions * min(stretches, key=np.prod)
+    order = np.argsort(centres[:, 1], kind="stable")
+    for placed, card in enumerate(order):
+        above = order[:placed]
+        clear = (room[above] + room[card]) / 2 - _GAP / 3
+        in_line = np.abs(centres[above, 0] - centres[card, 0]) < clear[:, 0]
+        centres[card, 1] = (centres[above, 1] + clear[:, 1])[in_line].max(initial=centres[card, 1])
+    return centres

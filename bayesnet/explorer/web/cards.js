@@ -1,0 +1,182 @@
+// A card for each variable, with a toggle button and a bar for each state.
+
+import { readNumber } from "./bins.js";
+import { button, element, part, worker } from "./dom.js";
+import { moments } from "./network.js";
+import { amount, movement, percent, withUnit } from "./wording.js";
+
+/** @typedef {import("./session.js").Session} Session */
+
+const MOST_ANIMATED = 400; // bars
+
+/** @param {Session} session */
+export function showCards(session) {
+  const cards = session.variables.map((_, node) => new Card(session, node));
+  const board = part("cards");
+  board.append(...cards.map((card) => card.element));
+  board.classList.toggle("animated", cards.flatMap((card) => card.rows).length <= MOST_ANIMATED);
+  board.addEventListener("keydown", moveByArrows);
+  session.watch(["findings", "scenarios"], () => {
+    for (const card of cards) card.update();
+  });
+  session.watch(["selected", "target"], () => {
+    cards.forEach((card, node) => {
+      card.element.classList.toggle("selected", node === session.selected);
+      card.element.classList.toggle("target", node === session.target);
+    });
+  });
+  const start = worker(board);
+  function* weighOptions() {
+    for (const node of session.network.decisions) {
+      cards[node].showOptions(yield* session.network.options(node, session.findings));
+    }
+  }
+  if (session.network.decisions.length) session.watch(["findings"], () => start(weighOptions()));
+  return cards.map((card) => card.element);
+}
+
+class Card {
+  /** @param {Session} session @param {number} node */
+  constructor(session, node) {
+    const variable = session.variables[node];
+    const { title, kind, description, color, box, bins, numbers, unit } = variable;
+    this.session = session;
+    this.node = node;
+    this.variable = variable;
+    this.rows = kind === "utility" ? [] : variable.states.map((_, i) => new Row(session, node, i));
+    this.mean = element("span", { class: "mean" });
+    this.input = bins && kind === "chance" ? this.#numberField() : null;
+    const heading = button("", () => session.select(session.selected === node ? null : node), {
+      class: "heading",
+      title: description ? `${title}\n${description}` : title,
+      "aria-label": `${title}: details`,
+    });
+    heading.append(
+      element("span", {}, title),
+      element("small", {}, kind === "chance" ? (unit ?? "") : kind),
+    );
+    this.element = element(
+      "div",
+      { class: `card ${kind}`, role: "group", "aria-label": title, "data-name": variable.name },
+      heading,
+      element("div", { class: "states" }, ...this.rows.map((row) => row.element)),
+    );
+    if (this.input || (numbers && kind !== "decision")) {
+      this.element.append(element("div", { class: "foot" }, this.mean, this.input ?? ""));
+    }
+    ["--left", "--top", "--width", "--height"].forEach((name, i) => {
+      this.element.style.setProperty(name, `${box[i]}px`);
+    });
+    if (color) this.element.style.setProperty("--tint", color);
+  }
+
+  update() {
+    const { session, node, variable } = this;
+    const finding = session.findings.get(node);
+    const [now, before] = [session.answer.marginals[node], session.baseline.marginals[node]];
+    this.element.classList.toggle("observed", finding !== undefined);
+    this.rows.forEach((row, state) => {
+      row.update(now[state], before[state], finding?.state === state);
+    });
+    if (this.input) this.input.value = String(finding?.number ?? "");
+    if (!variable.numbers) return;
+    const { mean, sd } = moments(variable, now);
+    if (variable.kind === "utility") this.mean.textContent = withUnit(amount(mean), variable);
+    else if (finding?.number !== undefined) this.mean.textContent = "entered";
+    else this.mean.textContent = `mean ${amount(mean, 3)}${sd ? ` ± ${amount(sd, 2)}` : ""}`;
+  }
+
+  /** @param {number[]} utilities the expected utility of each option */
+  showOptions(utilities) {
+    const best = Math.max(...utilities.filter(Number.isFinite));
+    this.rows.forEach((row, option) => {
+      row.showUtility(utilities[option], best - utilities[option] <= 1e-12 * Math.abs(best));
+    });
+  }
+
+  #numberField() {
+    const input = element("input", {
+      type: "text",
+      placeholder: "number",
+      autocomplete: "off",
+      "aria-label": `${this.variable.title}, as a number${this.variable.unit ? ` in ${this.variable.unit}` : ""}`,
+    });
+    input.addEventListener("change", () => {
+      const finding = input.value.trim() ? readNumber(this.variable, input.value) : undefined;
+      if (typeof finding === "string") this.session.tell({ message: finding });
+      else this.session.enter(this.node, finding);
+      this.update(); // a number that was refused must not seem to hold
+    });
+    return input;
+  }
+}
+
+class Row {
+  /** What it shows, so that a row that has not changed costs nothing. */
+  #shown = "";
+  #chance = "";
+  #worth = "";
+
+  /** @param {Session} session @param {number} node @param {number} state */
+  constructor(session, node, state) {
+    const { title, stateTitles, kind } = session.variables[node];
+    this.isOption = kind === "decision";
+    this.name = `${title} = ${stateTitles[state]}`;
+    this.moved = element("span", { class: "moved" });
+    this.value = element("span", { class: "value" });
+    const toggle = () =>
+      session.enter(node, session.findings.get(node)?.state === state ? undefined : { state });
+    this.element = button("", toggle, { class: "state" });
+    const name = element("span", { class: "name", title: stateTitles[state] }, stateTitles[state]);
+    this.element.append(name, this.moved, this.value);
+  }
+
+  /** @param {number} now @param {number} before @param {boolean} pressed */
+  update(now, before, pressed) {
+    const shown = `${now} ${before} ${pressed}`;
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    this.#chance = percent(now);
+    this.element.style.cssText = `--p: ${now}; --before: ${before}`;
+    this.element.setAttribute("aria-pressed", String(pressed));
+    this.element.setAttribute("aria-label", `${this.name}, ${this.#chance}${this.#worth}`);
+    if (this.isOption) {
+      this.moved.textContent = this.#chance;
+      return;
+    }
+    const moved = movement(before, now);
+    this.value.textContent = this.#chance;
+    this.moved.textContent = moved;
+    this.element.dataset.moved = moved && (now > before ? "up" : "down");
+    this.element.setAttribute("aria-description", moved && `was ${percent(before)}`);
+  }
+
+  /** @param {number} utility @param {boolean} isBest */
+  showUtility(utility, isBest) {
+    const possible = !Number.isNaN(utility);
+    this.#worth = possible
+      ? `, expected utility ${amount(utility)}${isBest ? ", the best" : ""}`
+      : ", ruled out";
+    this.value.textContent = possible ? amount(utility) : "–";
+    this.element.dataset.utility = String(utility);
+    this.element.classList.toggle("best", isBest);
+    this.element.setAttribute("aria-label", `${this.name}, ${this.#chance}${this.#worth}`);
+  }
+}
+
+/** Up and down move within a card; left and right, from card to card. @param {KeyboardEvent} event */
+function moveByArrows(event) {
+  const from = event.target;
+  if (!(from instanceof HTMLButtonElement) || event.altKey || event.metaKey) return;
+  const card = from.closest(".card");
+  const buttons = [...(card?.querySelectorAll("button") ?? [])];
+  const next = {
+    ArrowUp: buttons[buttons.indexOf(from) - 1],
+    ArrowDown: buttons[buttons.indexOf(from) + 1],
+    ArrowLeft: card?.previousElementSibling?.querySelector("button"),
+    ArrowRight: card?.nextElementSibling?.querySelector("button"),
+  }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}

@@ -1,0 +1,74 @@
+// Building the page. Text enters it as text nodes and attributes, and is never read as markup.
+
+const SLICE_MILLISECONDS = 12;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, string>} [attributes] @param {(Node | string)[]} children
+ */
+export function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} text @param {() => void} action @param {Record<string, string>} [attributes] */
+export function button(text, action, attributes = {}) {
+  const made = element("button", { type: "button", ...attributes }, text);
+  made.addEventListener("click", action);
+  return made;
+}
+
+/** A part of page.html. @param {string} id */
+export function part(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** A part that holds a value. @param {string} id */
+export function field(id) {
+  return /** @type {HTMLInputElement} */ (part(id));
+}
+
+/** A bar, as long as its share of 1. @param {number} share */
+export function meter(share) {
+  const made = element("span", { class: "meter", "aria-hidden": "true" });
+  made.style.setProperty("--p", String(share));
+  return made;
+}
+
+/** Replace what a part holds. If that had the focus, it goes to the control now in the same place.
+ * @param {HTMLElement} parent @param {(Node | string)[]} children */
+export function refill(parent, children) {
+  /** @returns {(Element | null)[]} */
+  const controls = () => [...parent.querySelectorAll("button")];
+  const focused = controls().indexOf(document.activeElement);
+  parent.replaceChildren(...children);
+  if (focused < 0) return;
+  const next = controls()[focused] ?? controls().pop() ?? parent.closest("section");
+  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+}
+
+/**
+ * Gives a function that runs a generator in short slices, so that clicks are heard meanwhile.
+ * Each call cancels the work of the last. The region is marked as busy until the work is done.
+ * @param {HTMLElement} region
+ */
+export function worker(region) {
+  let timer = 0;
+  /** @param {Generator<void, void>} work */
+  const proceed = (work) => {
+    const began = performance.now();
+    while (!work.next().done) {
+      if (performance.now() - began > SLICE_MILLISECONDS) return start(work);
+    }
+    region.setAttribute("aria-busy", "false");
+  };
+  /** @param {Generator<void, void>} work */
+  const start = (work) => {
+    clearTimeout(timer);
+    region.setAttribute("aria-busy", "true");
+    timer = setTimeout(() => proceed(work));
+  };
+  return start;
+}

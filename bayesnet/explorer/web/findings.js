@@ -1,0 +1,65 @@
+// The list of findings with their probability, the expected utility, and the notice of a refusal.
+
+import { button, element, part, refill } from "./dom.js";
+import { amount, findingText, listed, percentOfLog } from "./wording.js";
+
+/** @typedef {import("./session.js").Session} Session */
+
+/** @param {Session} session @param {(node: number) => void} goTo */
+export function showFindings(session, goTo) {
+  part("clear").addEventListener("click", () => {
+    part("findings").focus();
+    session.propose(new Map());
+  });
+  session.watch(["findings"], () => {
+    const { findings, variables, answer, network } = session;
+    const items = [...findings].map(([node, finding]) => {
+      const text = findingText(variables[node], finding);
+      return element(
+        "li",
+        { class: variables[node].kind },
+        button(text, () => goTo(node), { class: "plain", "aria-label": `Go to ${text}` }),
+        button("×", () => session.enter(node), { class: "plain", "aria-label": `Retract ${text}` }),
+      );
+    });
+    refill(part("finding-list"), items);
+    part("clear").hidden = !findings.size;
+    part("no-findings").hidden = findings.size > 0;
+    const count = network.observed(findings).length;
+    part("probability").replaceChildren(
+      count ? `Probability of ${count > 1 ? `these ${count} findings` : "this finding"} ` : "",
+      element("strong", {}, count ? percentOfLog(answer.logTotal) : ""),
+    );
+  });
+  session.watch(["scenarios"], () => {
+    part("baseline").textContent = session.pinned ? `“${session.pinned.name}”` : "the prior";
+  });
+}
+
+/** @param {Session} session */
+export function showStrategy(session) {
+  const { network, variables } = session;
+  if (!network.utilities.length) return;
+  part("strategy").hidden = false;
+  session.watch(["findings"], () => {
+    part("expected-utility").textContent = amount(network.expectedUtility(session.answer), 6);
+    const open = network.presumed(session.findings).map((node) => variables[node].title);
+    part("presumed").textContent = open.length
+      ? `A finding depends on ${listed(open)}, which you have not chosen. It counts as seen whichever option is taken.`
+      : "";
+  });
+}
+
+/** @param {Session} session */
+export function showNotice(session) {
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && session.tell(null));
+  session.watch(["notice"], () => {
+    if (!session.notice) return refill(part("notice"), []);
+    const { message, offer } = session.notice;
+    refill(part("notice"), [
+      element("p", {}, message),
+      offer ? button(offer.words, () => session.propose(offer.findings)) : "",
+      button("Close", () => session.tell(null)),
+    ]);
+  });
+}

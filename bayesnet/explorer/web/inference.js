@@ -1,0 +1,185 @@
+// Runs the plan that Python made: forward for P(findings), and backward for its gradients.
+
+/**
+ * The entries are `values` × e^`shift`, and the largest value is 1. `floor` is the logarithm of the
+ * smallest value above 0. Where a float could not hold that, `values` are logarithms.
+ * @typedef {{values: Float64Array, shift: number, floor: number}} Factor
+ * @typedef {{outer: Int32Array[], inner: Int32Array[], size: number}} Walk
+ */
+
+const LEAST_LOG = -680;
+const INNER_LOOP = 512;
+/** @type {Factor} */
+const UNIT = { values: Float64Array.of(1), shift: 0, floor: 0 };
+
+export class Inference {
+  /** @param {Plan} plan */
+  constructor(plan) {
+    const { sizes, steps, tables } = plan;
+    this.plan = plan;
+    this.tables = tables.map((table) => rescaled(tableValues(plan, table), 0));
+    this.firstStep = tables.length + plan.visible;
+    const scopes = [
+      ...tables.map((table) => table.scope),
+      ...sizes.slice(0, plan.visible).map((_, node) => [node]),
+      ...steps.map((step) => step.scope),
+    ];
+    this.walks = steps.map(({ factors, scope }) => {
+      const [first, second = []] = factors.map((factor) => scopes[factor]);
+      return walk(sizes, [first, second, scope]);
+    });
+  }
+
+  /**
+   * Every factor, in the plan's numbering. The last one's `shift` is ln P(findings).
+   * @param {number[][]} likelihoods one for each visible node
+   * @param {Map<number, number>} settings the state of each node that is cut from its parents
+   */
+  forward(likelihoods, settings) {
+    const factors = [...this.tables, ...likelihoods.map((l) => rescaled(Float64Array.from(l), 0))];
+    for (const [node, state] of settings) {
+      const size = this.plan.sizes[node];
+      factors[node] = rescaled(
+        factors[node].values.map((_, i) => Number(i % size === state)),
+        0,
+      );
+    }
+    this.plan.steps.forEach(({ factors: [first, second] }, step) => {
+      const walk = this.walks[step];
+      factors.push(contract(factors[first], factors[second] ?? UNIT, walk, [0, 1, 2], walk.size));
+    });
+    return factors;
+  }
+
+  /**
+   * For each visible node and state, ln P(that state, the findings on all the other nodes), which
+   * is the gradient of P(findings) by the node's likelihood.
+   * @param {Factor[]} factors what `forward` gave
+   */
+  backward(factors) {
+    const gradients = factors.map(() => UNIT);
+    for (let step = this.walks.length - 1; step >= 0; step--) {
+      const inputs = this.plan.steps[step].factors;
+      const gradient = gradients[this.firstStep + step];
+      gradients[this.firstStep + step] = UNIT; // frees its memory
+      inputs.forEach((input, own) => {
+        if (input < this.tables.length) return;
+        const [other, size] = [factors[inputs[1 - own]] ?? UNIT, factors[input].values.length];
+        gradients[input] = contract(gradient, other, this.walks[step], [2, 1 - own, own], size);
+      });
+    }
+    return gradients
+      .slice(this.tables.length, this.firstStep)
+      .map((gradient) => Array.from(logarithms(gradient), (log) => log + gradient.shift));
+  }
+}
+
+/** @param {Plan} plan @param {Plan["tables"][number]} table */
+function tableValues({ sizes, values }, { scope, start }) {
+  const size = entries(sizes, scope);
+  if (start !== null) return Float64Array.from(values.slice(start, start + size));
+  const [second, total] = [sizes[scope[1]], sizes[scope[2]]];
+  const sum = new Float64Array(size);
+  for (let row = 0; row < size / total; row++) {
+    sum[row * total + Math.floor(row / second) + (row % second)] = 1;
+  }
+  return sum;
+}
+
+/** @param {number[]} sizes @param {number[]} scope */
+function entries(sizes, scope) {
+  return scope.reduce((product, node) => product * sizes[node], 1);
+}
+
+/**
+ * Where each combination of a step's states lies in its two factors and its result: at an outer
+ * offset plus an inner one.
+ * @param {number[]} sizes @param {number[][]} scopes
+ * @returns {Walk}
+ */
+function walk(sizes, scopes) {
+  const outer = [...new Set([...scopes[2], ...scopes[0], ...scopes[1]])];
+  /** @type {number[]} */
+  const inner = [];
+  while (outer.length && entries(sizes, inner) < INNER_LOOP) inner.unshift(...outer.splice(-1));
+  /** @param {number[]} nodes @param {number[]} scope */
+  const offsets = (nodes, scope) => {
+    let found = [0];
+    for (const node of nodes) {
+      const axis = scope.indexOf(node);
+      const stride = axis < 0 ? 0 : entries(sizes, scope.slice(axis + 1));
+      const longer = [];
+      for (const offset of found) {
+        for (let state = 0; state < sizes[node]; state++) longer.push(offset + state * stride);
+      }
+      found = longer;
+    }
+    return Int32Array.from(found);
+  };
+  return {
+    outer: scopes.map((scope) => offsets(outer, scope)),
+    inner: scopes.map((scope) => offsets(inner, scope)),
+    size: entries(sizes, scopes[2]),
+  };
+}
+
+/**
+ * The product of two factors, summed into a third. `places` says which of the walk's three each is.
+ * @param {Factor} first @param {Factor} second @param {Walk} walk @param {number[]} places
+ * @param {number} size
+ */
+function contract(first, second, walk, places, size) {
+  const [outerA, outerB, outerC] = places.map((place) => walk.outer[place]);
+  const [innerA, innerB, innerC] = places.map((place) => walk.inner[place]);
+  const inLogs = first.floor + second.floor < LEAST_LOG;
+  const a = inLogs ? logarithms(first) : first.values;
+  const b = inLogs ? logarithms(second) : second.values;
+  const c = inLogs ? new Float64Array(size).fill(-Infinity) : new Float64Array(size);
+  for (let i = 0; i < outerC.length; i++) {
+    const atA = outerA[i];
+    const atB = outerB[i];
+    const atC = outerC[i];
+    for (let j = 0; j < innerC.length; j++) {
+      const k = atC + innerC[j];
+      if (inLogs) c[k] = logAdd(c[k], a[atA + innerA[j]] + b[atB + innerB[j]]);
+      else c[k] += a[atA + innerA[j]] * b[atB + innerB[j]];
+    }
+  }
+  return (inLogs ? rescaledLogs : rescaled)(c, first.shift + second.shift);
+}
+
+/** @param {Float64Array} values @param {number} shift @returns {Factor} */
+function rescaled(values, shift) {
+  let most = 0;
+  let least = Infinity;
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] > most) most = values[i];
+    if (values[i] < least && values[i] > 0) least = values[i];
+  }
+  if (most === 0) return { values, shift: -Infinity, floor: 0 };
+  const floor = Math.log(least) - Math.log(most);
+  if (floor < LEAST_LOG) return rescaledLogs(values.map(Math.log), shift);
+  for (let i = 0; i < values.length; i++) values[i] /= most;
+  return { values, shift: shift + Math.log(most), floor };
+}
+
+/** @param {Float64Array} logs @param {number} shift @returns {Factor} */
+function rescaledLogs(logs, shift) {
+  const most = logs.reduce((soFar, log) => Math.max(soFar, log), -Infinity);
+  if (most === -Infinity) return rescaled(logs.fill(0), shift);
+  const floor =
+    logs.reduce((soFar, log) => (log > -Infinity ? Math.min(soFar, log) : soFar), most) - most;
+  const values = logs.map((log) => (floor < LEAST_LOG ? log - most : Math.exp(log - most)));
+  return { values, shift: shift + most, floor };
+}
+
+/** @param {Factor} factor */
+function logarithms(factor) {
+  return factor.floor < LEAST_LOG ? factor.values : factor.values.map(Math.log);
+}
+
+/** ln(e^x + e^y). @param {number} x @param {number} y */
+export function logAdd(x, y) {
+  const most = Math.max(x, y);
+  return most === -Infinity ? most : most + Math.log1p(Math.exp(Math.min(x, y) - most));
+}

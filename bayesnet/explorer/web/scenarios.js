@@ -1,0 +1,48 @@
+// Named sets of findings: saving, restoring and pinning them.
+
+import { compare } from "./comparison.js";
+import { button, element, field, part, refill } from "./dom.js";
+
+/** @param {import("./session.js").Session} session */
+export function showScenarios(session) {
+  const name = field("scenario-name");
+  const save = () => {
+    const taken = new Set(session.scenarios.map((scenario) => scenario.name));
+    let number = 1;
+    while (taken.has(`Scenario ${number}`)) number++;
+    session.save(name.value.trim() || `Scenario ${number}`);
+    name.value = "";
+  };
+  part("save").addEventListener("click", save);
+  name.addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && !event.isComposing && save(),
+  );
+  part("compare").addEventListener("click", () => compare(session));
+
+  session.watch(["scenarios"], () => {
+    const items = session.scenarios.map((scenario) => {
+      const isPinned = scenario === session.pinned;
+      return element(
+        "li",
+        {},
+        button(scenario.name, () => session.propose(scenario.findings), {
+          class: "plain link",
+          title: "Restore its findings",
+          "aria-label": `Restore ${scenario.name}`,
+        }),
+        button("Pin", () => session.pin(isPinned ? null : scenario), {
+          title: "Show how far the bars have moved from this scenario",
+          "aria-label": `Pin ${scenario.name}`,
+          "aria-pressed": String(isPinned),
+        }),
+        button("×", () => session.forget(scenario), {
+          class: "plain",
+          "aria-label": `Delete ${scenario.name}`,
+        }),
+      );
+    });
+    refill(part("scenario-list"), items);
+    part("compare").hidden = !items.length;
+  });
+}

@@ -1,0 +1,88 @@
+// The shapes that the page's scripts share. `Contents` is what explorer/contents.py writes.
+
+/** Factors are numbered: the tables, a likelihood for each variable shown, then the steps. */
+interface Plan {
+  /** How many states each node has. The variables shown come first, then the helpers of rules. */
+  sizes: number[];
+  /** How many of the nodes are shown, and so have a likelihood. */
+  visible: number;
+  /** Each node's table, from `start` in `values`. With no start, it adds up its two parents. */
+  tables: { scope: number[]; start: number | null }[];
+  values: number[];
+  /** The product of one or two factors, summed down to a scope. The last leaves one number. */
+  steps: { factors: number[]; scope: number[] }[];
+}
+
+interface Variable {
+  name: string;
+  title: string;
+  kind: "chance" | "decision" | "utility";
+  states: string[];
+  stateTitles: string[];
+  parents: number[];
+  /** Its card's left, top, width and height. */
+  box: [number, number, number, number];
+  /** The number that each state stands for. */
+  numbers?: number[];
+  /** The greatest number in each bin but the last, and the ends of the range, if finite. */
+  bins?: { tops: number[]; low: number | null; high: number | null };
+  /** Its rule in words, where it has one in place of a table. */
+  rule?: string[];
+  description?: string;
+  unit?: string;
+  group?: string;
+  color?: string;
+}
+
+interface Arc {
+  parent: number;
+  child: number;
+  /** The points of a Bézier spline. Without them the arc is straight. */
+  route?: number[][];
+}
+
+/** A state, perhaps with the number that was typed for it; or else a likelihood for each state. */
+interface Finding {
+  state?: number;
+  number?: number;
+  weights?: number[];
+}
+
+/** By the variable's position, oldest first. For a decision, a finding is the option chosen. */
+type Findings = Map<number, Finding>;
+
+interface Contents {
+  description: string;
+  variables: Variable[];
+  arcs: Arc[];
+  plan: Plan;
+  findings: [number, Finding][];
+}
+
+interface Answer {
+  /** ln P(findings). */
+  logTotal: number;
+  marginals: number[][];
+}
+
+interface Scenario {
+  name: string;
+  findings: Findings;
+  answer: Answer;
+}
+
+/** What the address holds. */
+interface Link {
+  findings: Findings;
+  scenarios: { name: string; findings: Findings }[];
+  pinned: string | null;
+  target: number | null;
+  /** The parts of it that fit no variable or state. */
+  unknown: string[];
+}
+
+/** Why findings were refused, and the nearest ones that could be taken. */
+interface Notice {
+  message: string;
+  offer?: { words: string; findings: Findings };
+}

@@ -1,0 +1,68 @@
+// Numbers and findings as a reader sees them.
+
+/** Only what is impossible reads 0%, and only what is certain 100%. A rarity reads 3.3e-5.
+ * @param {number} probability */
+export function percent(probability) {
+  if (probability === 0 || probability === 1) return `${100 * probability}%`;
+  if (probability < 0.001) return probability.toExponential(1).replace(".0e", "e");
+  const rounded = (100 * probability).toFixed(1);
+  return rounded === "100.0" ? ">99.9%" : `${rounded}%`;
+}
+
+/** A probability from its logarithm, which may be too small for a float. @param {number} log */
+export function percentOfLog(log) {
+  if (Math.abs(log) < 1e-12) return "100%";
+  if (Math.abs(log) < 700) return log < 0 ? percent(Math.exp(log)) : amount(Math.exp(log));
+  const whole = Math.floor(log / Math.LN10);
+  const [digits, carried] = (10 ** (log / Math.LN10 - whole)).toExponential(1).split("e");
+  return `${Number(digits)}e${whole + Number(carried)}`;
+}
+
+/** How far a probability moved: in points or, for a rarity, as a factor. Empty if it stayed.
+ * @param {number} from @param {number} to */
+export function movement(from, to) {
+  const points = 100 * (to - from);
+  if (Math.abs(points) >= 0.05) {
+    return `${points > 0 ? "+" : "−"}${Math.abs(points).toFixed(Math.abs(points) < 99.95 ? 1 : 0)}`;
+  }
+  const factor = Math.max(to / from, from / to);
+  if (!(factor >= 1.05 && factor < Infinity)) return "";
+  const digits = factor < 1000 ? Number(factor.toPrecision(2)) : factor.toExponential(0);
+  return `${to > from ? "×" : "÷"}${String(digits).replace("+", "")}`;
+}
+
+/** A mean, a utility or a table's entry. @param {number} number */
+export function amount(number, digits = 4) {
+  const size = Math.abs(number);
+  if (size === 0) return "0";
+  const text =
+    size < 1e-3 || size >= 1e12
+      ? Number(number.toPrecision(digits)).toExponential().replace("+", "")
+      : number.toLocaleString("en", {
+          maximumSignificantDigits: Math.max(digits, Math.ceil(Math.log10(size))),
+        });
+  return text.replace(/^-/, "−");
+}
+
+/** @param {string} text @param {Variable} variable */
+export function withUnit(text, { unit }) {
+  return unit ? `${text} ${unit}` : text;
+}
+
+/** `Rain = yes`, `Heat = 72 °C`. @param {Variable} variable @param {Finding} finding */
+export function findingText(variable, { state, number, weights = [] }) {
+  const { title, stateTitles } = variable;
+  if (number !== undefined) return `${title} = ${withUnit(String(number), variable)}`;
+  if (state !== undefined) return `${title} = ${stateTitles[state]}`;
+  if (weights.every((weight) => weight === 0 || weight === 1)) {
+    return `${title} = ${stateTitles.filter((_, i) => weights[i]).join(" or ") || "no state"}`;
+  }
+  return `${title}: likelihoods ${weights.map((w, i) => `${stateTitles[i]} ${w}`).join(", ")}`;
+}
+
+/** `a, b and c`, with a count of those past the first few. @param {string[]} names */
+export function listed(names, most = 8) {
+  const shown =
+    names.length > most ? [...names.slice(0, most), `${names.length - most} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
+}

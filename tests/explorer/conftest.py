@@ -1,0 +1,44 @@
+"""One headless Chromium for each file of tests. It is offline, and opens local files."""
+
+import itertools
+import shutil
+
+import pytest
+
+from tests.explorer.reader import Reader
+
+
+@pytest.fixture(scope="module")
+def tab():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=program)
+        yield browser.new_context(offline=True, reduced_motion="reduce").new_page()
+        browser.close()
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    """Opens a network's page. An error on the page, or a request from it, fails the test."""
+    faults, paths = [], (tmp_path / f"{i}.html" for i in itertools.count())
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: message.type == "error" and faults.append(message.text),
+        "request": lambda sent: sent.is_navigation_request() or faults.append(sent.url),
+    }
+
+    def opened(net, evidence=None, address="", width=1280):
+        net.explore(path := next(paths), evidence)
+        tab.set_viewport_size({"width": width, "height": 720})
+        tab.goto(path.as_uri() + address)
+        return Reader(tab, net)
+
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield opened
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert faults == []

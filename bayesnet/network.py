@@ -14,6 +14,7 @@ from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import counted, printable
 from bayesnet.errors import BayesNetError
 from bayesnet.inference import (
+    approximation,
     beliefs,
     diagnosis,
     explanations,
@@ -259,7 +260,7 @@ class BayesianNetwork:
         seed: Any = None,
     ) -> Distribution:
         """An estimate of P(targets | evidence) by importance sampling, with `.standard_error`."""
-        return sampling.approximate(self._engine(), targets, evidence, samples, seed)
+        return approximation.approximate(self._engine(), targets, evidence, samples, seed)
 
     def next_test(
         self,

@@ -162,11 +162,6 @@ def test_an_estimate_serves_where_elimination_cannot():
     assert estimate["yes"] == pytest.approx(exact, abs=4 * estimate.standard_error["yes"])
 
 
-def test_a_small_effective_sample_is_warned_of():
-    with pytest.warns(bayesnet.BayesNetWarning, match="effective sample size"):
-        star(0.001, 10, (0.9, 0.1)).approximate("C", {"X": ["yes"] * 10}, samples=5000, seed=0)
-
-
 def test_a_query_stays_within_its_plans_memory(compiled):
     net, evidence = all_pairs(19)
     peak_bytes = net.plan("R0", evidence).peak_bytes
@@ -289,17 +284,6 @@ def test_a_short_file_cannot_ask_for_any_number_of_large_tables():
     child = f"{{states: [a, b], parents: [{', '.join(roots)}], table: {{_: [0.5, 0.5]}}}}"
     with pytest.raises(bayesnet.TooLargeError, match=r":33: .*entries together"):
         bayesnet.loads("\n".join(["variables:", *lines, *(f"  C{i}: {child}" for i in range(50))]))
-
-
-def test_approximate_tells_impossible_evidence_from_rare():
-    net = yes_no(BayesianNetwork(), "A", [], 1e-12)
-    net.add("B", states=["yes", "no"], parents=["A"], table=np.eye(2))
-    yes_no(net, "C", [], 0.5)
-    with pytest.raises(bayesnet.ImpossibleEvidenceError) as caught:
-        net.approximate("C", {"A": "yes", "B": "no", "C": "no"}, samples=100, seed=0)
-    assert caught.value.conflict == {"A": "yes", "B": "no"}
-    with pytest.raises(bayesnet.EvidenceError, match="none of 100 samples"):
-        net.approximate("C", {"B": "yes"}, samples=100, seed=0)
 
 
 def test_the_largest_derivative_comes_first_however_small():

@@ -17,6 +17,7 @@ from bayesnet.model.rules.aggregate import (
     read_when,
     running_count,
 )
+from bayesnet.model.rules.combining import Counted
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import Codes, Inputs
 from bayesnet.model.variable import Parent
@@ -42,6 +43,9 @@ class Count(Aggregate):
         counts = np.arange(len(inputs.child.states))
         return (self.fired(inputs, codes)[..., None] == counts).astype(np.float64)
 
+    def combining(self, inputs: Inputs) -> Counted:
+        return Counted(inputs.once(self.fires), np.arange(len(inputs.parents) + 1))
+
     def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
         running_count(nodes, causes, node)
 
@@ -63,6 +67,11 @@ class Threshold(Gate):
         count = len(inputs.parents)
         by_count = self.oriented(inputs, _enough(count, self.needed(count)))
         return by_count[self.fired(inputs, codes)]
+
+    def combining(self, inputs: Inputs) -> Counted:
+        count = len(inputs.parents)
+        by_count = self.oriented(inputs, _enough(count, self.needed(count)))
+        return Counted(inputs.once(self.fires), by_count.argmax(axis=1))
 
     def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
         count, needed = len(causes), self.needed(len(causes))

@@ -11,6 +11,7 @@ from bayesnet.errors import warn
 from bayesnet.model.located import place_of
 from bayesnet.model.nodes import Nodes, certain
 from bayesnet.model.rows import read_table
+from bayesnet.model.rules.combining import Highest
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import Codes, Inputs, Rule, rekeyed, renamed_state
 from bayesnet.model.states import folded
@@ -74,13 +75,24 @@ class NoisyMax(Rule):
     def _falls(self, inputs: Inputs) -> bool:
         return self.absent not in (None, inputs.child.states[0])
 
+    def _rising(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
+        """Rows by state as rows from the lowest degree up, or the other way round."""
+        return rows[..., ::-1] if self._falls(inputs) else rows
+
     def _higher(self, inputs: Inputs, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The distribution of the higher of two degrees. It only adds, so tiny chances survive."""
-        rising = np.s_[..., :: -1 if self._falls(inputs) else 1]
-        first, second = first[rising], second[rising]
+        first, second = self._rising(inputs, first), self._rising(inputs, second)
         higher = first * second.cumsum(axis=-1)
         higher[..., 1:] += first[..., :-1].cumsum(axis=-1) * second[..., 1:]
-        return higher[rising]
+        return self._rising(inputs, higher)
+
+    def combining(self, inputs: Inputs) -> Highest:
+        effects = {p: self._rising(inputs, self.effects(inputs, p)) for p in inputs.sources}
+        return Highest(
+            [effects[parent] for parent in inputs.parents],
+            self._rising(inputs, self.background(inputs)),
+            self._rising(inputs, np.arange(len(inputs.child.states))),
+        )
 
     def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
         effects = {parent: self.effects(inputs, parent) for parent in inputs.sources}

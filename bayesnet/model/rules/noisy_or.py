@@ -10,6 +10,7 @@ import numpy as np
 from bayesnet._text import counted
 from bayesnet.model.nodes import Nodes
 from bayesnet.model.rules.aggregate import Cause, Gate, read_then, read_when, running_count
+from bayesnet.model.rules.combining import Highest
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import PARENTS_SHOWN, Codes, Inputs, rekeyed
 from bayesnet.model.variable import Parent
@@ -61,6 +62,14 @@ class NoisyOr(Gate):
         for fires, link, code in causes:
             log_silent = log_silent + np.where(fires, _log_not(link), 0)[code]
         return self.oriented(inputs, _either(log_silent))
+
+    def combining(self, inputs: Inputs) -> Highest:
+        effects = [
+            np.where(np.array(fires)[:, None], (1 - link, link), (1.0, 0.0))
+            for fires, link in zip(inputs.once(self.fires), inputs.once(self.links), strict=True)
+        ]
+        levels = self.oriented(inputs, np.array([1, 0]))
+        return Highest(effects, np.array([1 - self.leak, self.leak]), levels)
 
     def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
         """Each node of the chain says whether the leak or a cause so far has taken effect."""

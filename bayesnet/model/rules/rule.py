@@ -15,6 +15,7 @@ from bayesnet.model.declaration import fan_in
 from bayesnet.model.located import place_of
 from bayesnet.model.nodes import Nodes
 from bayesnet.model.plates import Plate
+from bayesnet.model.rules.combining import Counted, Highest
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import Parent, Variable
@@ -170,6 +171,10 @@ class Rule(ABC):
         """The full table: an axis for each parent of an instance, then one for the variable."""
         shape = table_shape(inputs)
         return np.broadcast_to(self.rows(inputs, np.indices(shape[:-1], sparse=True)), shape)
+
+    def combining(self, inputs: Inputs) -> Highest | Counted | None:
+        """How it takes in one parent at a time, if it can do without its full table."""
+        return None
 
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """Give an instance its table, or auxiliary nodes with small tables that amount to it."""

@@ -1,0 +1,112 @@
+"""A posterior and its standard error, from weighted rows."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from bayesnet._limits import QUERY_BYTES
+from bayesnet._seeds import generator
+from bayesnet.errors import EvidenceError, Remedy, warn
+from bayesnet.inference.approximation.posterior import Contradiction, Posterior
+from bayesnet.inference.approximation.propagation import propagate
+from bayesnet.inference.approximation.proposal import Proposal
+from bayesnet.inference.engine import Engine
+from bayesnet.inference.evidence import Evidence, Findings, read_evidence
+from bayesnet.inference.posteriors import (
+    check_joint,
+    check_possible,
+    impossible,
+    labelled,
+    read_targets,
+)
+from bayesnet.inference.sampling import chunks, whole_number
+from bayesnet.model.distribution import Distribution
+
+_FEW_EFFECTIVE_SAMPLES = 100
+_EXACT_CHECK_BYTES = QUERY_BYTES / 8
+_MORE_SAMPLES = Remedy("Draw more samples", "Draw more with --samples")
+
+
+def approximate(
+    engine: Engine, targets: str | Iterable[str], evidence: Evidence | None, samples: int, seed: Any
+) -> Distribution:
+    """P(targets | evidence), by importance sampling from a proposal that the evidence guides."""
+    nodes, random = read_targets(engine, targets), generator(seed)
+    check_joint(engine, nodes, _EXACT_CHECK_BYTES)
+    findings, samples = read_evidence(engine, evidence), whole_number(samples, "samples", 1)
+    try:
+        posterior = Posterior(engine.expansion, nodes, _likelihoods(engine, findings))
+        proposal = Proposal(posterior, propagate(posterior))
+    except Contradiction:
+        raise impossible(engine, findings, _EXACT_CHECK_BYTES) from None
+
+    allowed = [posterior.allowed[node] for node in nodes]
+    tally = _Tally([len(states) for states in allowed])
+    for rows in chunks(samples, posterior.bytes_per_row):
+        states, logs = proposal.draw(rows.stop - rows.start, random)
+        tally.add([states[node] for node in nodes], logs)
+    if not tally.mass.any():
+        check_possible(engine, findings, _EXACT_CHECK_BYTES)
+        raise EvidenceError(
+            f"none of {samples:,} samples agrees with the evidence: it is impossible, or too rare "
+            "for this many",
+            remedy=_MORE_SAMPLES,
+        )
+    if tally.effective_samples < _FEW_EFFECTIVE_SAMPLES:
+        warn(
+            f"the effective sample size is only {tally.effective_samples:.3g} of {samples:,}, so "
+            "neither the estimate nor its standard error can be trusted",
+            remedy=_MORE_SAMPLES,
+        )
+    shape = [len(engine.expansion.variables[node].states) for node in nodes]
+    values, errors = np.zeros(shape), np.zeros(shape)
+    values[np.ix_(*allowed)], errors[np.ix_(*allowed)] = tally.estimate(), tally.standard_error()
+    return labelled(engine, nodes, values, errors)
+
+
+def _likelihoods(engine: Engine, findings: Findings) -> dict[int, np.ndarray]:
+    """Each finding as a weight for every state of its node."""
+    found = {}
+    for name, value in findings.described(engine):
+        node = engine.expansion.node(name)
+        if not isinstance(value, dict):
+            value = dict.fromkeys(value if isinstance(value, set) else [value], 1.0)
+        found[node] = np.array([value.get(s, 0.0) for s in engine.expansion.variables[node].states])
+    return found
+
+
+class _Tally:
+    """The weights in each cell of the targets' joint table, and their squares."""
+
+    def __init__(self, shape: list[int]) -> None:
+        self.mass, self._squares = np.zeros((2, *shape))
+        self._unit = -math.inf  # the logarithm of the weight that counts as 1
+
+    def add(self, states: list[np.ndarray], logs: np.ndarray) -> None:
+        if (highest := logs.max()) == -math.inf:
+            return
+        shrink = math.exp(min(0.0, self._unit - highest))
+        self._unit = max(self._unit, highest)
+        cells, weights = np.ravel_multi_index(states, self.mass.shape), np.exp(logs - self._unit)
+        for sums, power in (self.mass, 1), (self._squares, 2):
+            sums *= shrink**power
+            sums += np.bincount(cells, weights**power, sums.size).reshape(sums.shape)
+
+    @property
+    def effective_samples(self) -> float:
+        return self.mass.sum() ** 2 / self._squares.sum()
+
+    def estimate(self) -> np.ndarray:
+        return self.mass / self.mass.sum()
+
+    def standard_error(self) -> np.ndarray:
+        """The delta method's error, and that of one more effective sample in the cell.
+
+        The rows cannot show what none of them reached, and that much could well have been missed.
+        """
+        estimate, squares = self.estimate(), self._squares
+        spread = squares * (1 - estimate) ** 2 + (squares.sum() - squares) * estimate**2
+        unseen = 1 / (1 + self.effective_samples) if estimate.size > 1 else 0
+        return np.sqrt(np.maximum(spread, 0) / self.mass.sum() ** 2 + unseen**2)

@@ -1,0 +1,204 @@
+"""A variable's table or rule as a factor. A rule is worked out from its parents, never drawn.
+
+Everything here is in logarithms, and minus infinity always means impossible, not merely tiny.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+_TINY = 1e-300
+_MOST_COUNTS_AHEAD = 2**24
+
+States = Mapping[int, np.ndarray]
+"""The state of each variable drawn so far, in every row."""
+
+
+class Guide(NamedTuple):
+    """How much a factor favours each state of a variable, along the first axis of `logs`.
+
+    The other axes are those of the variables `given` or, if that is None, one of the rows.
+    """
+
+    logs: np.ndarray
+    given: tuple[int, ...] | None
+
+
+class Factor(Protocol):
+    """`scope` lists its variables in the order of drawing. `incoming` has a message from each."""
+
+    scope: tuple[int, ...]
+
+    def messages(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each variable, the factor with the others summed out under their messages."""
+
+    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
+        """For each variable in turn, the factor at the earlier ones' states, the later summed out.
+
+        A variable is in `states` before the next guide is asked for. The last guide is exact.
+        """
+
+
+def log(numbers: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(numbers)
+
+
+def _shares(logs: np.ndarray) -> np.ndarray:
+    """A message as probabilities, none of which is 0 by underflow."""
+    odds = np.exp(logs - logs.max())
+    return np.maximum(odds / odds.sum(), _TINY * (logs > -np.inf))
+
+
+def _summed(table: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The table's last axis summed out under these shares, with no 0 made by underflow."""
+    total = table @ shares
+    if total.min() >= _TINY:
+        return total
+    return np.maximum(total, _TINY * ((table > 0) @ (shares > 0)))
+
+
+class TableFactor:
+    """A table with an axis for each variable."""
+
+    def __init__(self, scope: Sequence[int], table: np.ndarray) -> None:
+        self.scope, self._table = tuple(scope), table
+
+    def _prefixes(self, shares: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The table over the first variable, over the first two, and so on."""
+        tables = [self._table]
+        for each in shares[:0:-1]:
+            tables.append(_summed(tables[-1], each))
+        return tables[::-1]
+
+    def messages(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
+        shares = [_shares(each) for each in incoming]
+        found, earlier = [], np.ones(1)
+        for table, own in zip(self._prefixes(shares), shares, strict=True):
+            found.append(log(_summed(table.reshape(len(earlier), -1).T, earlier)))
+            if table is not self._table:
+                possible = np.outer(earlier > 0, own > 0)
+                earlier = np.maximum(np.outer(earlier, own), _TINY * possible).ravel()
+        return found
+
+    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
+        for place, table in enumerate(self._prefixes([_shares(each) for each in incoming])):
+            yield Guide(log(np.moveaxis(table, -1, 0)), self.scope[:place])
+
+
+class HighestFactor:
+    """Each cause brings about a level, and the child takes the highest: noisy-OR and noisy-MAX.
+
+    P(level ≤ l) is then a product over the causes. `effects` gives each cause's distribution over
+    the levels by its state, `start` ln P(level ≤ l) with no cause, and `levels` the level of each
+    of the child's states.
+    """
+
+    def __init__(
+        self,
+        scope: Sequence[int],
+        effects: Sequence[np.ndarray],
+        start: np.ndarray,
+        levels: np.ndarray,
+    ) -> None:
+        self.scope, self._effects, self._start, self._levels = tuple(scope), effects, start, levels
+        self._at_most = [at_most(effect).T for effect in effects]  # by level, then by state
+
+    def _expected(self, incoming: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Under the messages, ln P(level ≤ l) from the causes before each, and from those after."""
+        pairs = zip(self._effects, incoming, strict=False)
+        each = at_most(np.array([_summed(effect.T, _shares(logs)) for effect, logs in pairs]))
+        before = np.cumsum([self._start, *each], axis=0)
+        after = np.cumsum([np.zeros_like(self._start), *each[:0:-1]], axis=0)[::-1]
+        return before, after
+
+    def _of_child(self, below: np.ndarray) -> np.ndarray:
+        """ln P(child's state), from ln P(level ≤ l) along the first axis."""
+        found = below[self._levels]
+        for line, level in zip(found, self._levels, strict=True):
+            if level:
+                with np.errstate(invalid="ignore"):  # fmax drops the NaN of an impossible level
+                    line += log(np.fmax(-np.expm1(below[level - 1] - line), 0))
+        return found
+
+    def _towards(self, below: np.ndarray, from_child: np.ndarray) -> np.ndarray:
+        return np.logaddexp.reduce(self._of_child(below).T + from_child, axis=-1).T
+
+    def messages(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
+        before, after = self._expected(incoming)
+        to_causes = [
+            self._towards(own + others[:, None], incoming[-1])
+            for own, others in zip(self._at_most, before[:-1] + after, strict=True)
+        ]
+        return [*to_causes, self._of_child(before[-1][:, None])[:, 0]]
+
+    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
+        drawn, after = self._start[:, None], self._expected(incoming)[1]
+        for cause, own, later in zip(self.scope, self._at_most, after, strict=False):
+            below = (own + later[:, None])[:, :, None] + drawn[:, None, :]
+            yield Guide(self._towards(below, incoming[-1]), None)
+            drawn = drawn + own.take(states[cause], axis=1)
+        yield Guide(self._of_child(drawn), None)
+
+
+def at_most(distributions: np.ndarray) -> np.ndarray:
+    """ln P(level ≤ l) along the last axis, keeping the digits of a tiny chance of more."""
+    above = np.zeros_like(distributions)
+    above[..., :-1] = distributions[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    near_one = np.log1p(-np.minimum(above, 0.5))
+    return np.where(above < 0.5, near_one, log(distributions.cumsum(axis=-1)))
+
+
+class CountFactor:
+    """The child's state follows from a count of its parents: gates, k out of n, and the count.
+
+    `steps` gives what each parent adds by its state, and `outcomes` the child's state by the count,
+    or -1 where the evidence rules that state out. Counting stops at its last entry.
+    """
+
+    def __init__(
+        self, scope: Sequence[int], steps: Sequence[np.ndarray], outcomes: np.ndarray, size: int
+    ) -> None:
+        self.scope, self._steps, self._outcomes, self._size = tuple(scope), steps, outcomes, size
+        self._looks_ahead = len(steps) * len(outcomes) <= _MOST_COUNTS_AHEAD
+
+    def _following(self, step: np.ndarray) -> np.ndarray:
+        """The next count, by the parent's state and the count so far."""
+        return np.minimum(np.add.outer(step, range(len(self._outcomes))), len(self._outcomes) - 1)
+
+    def _after(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each parent, the factor by the count that includes it, the later ones summed out."""
+        found = [np.append(incoming[-1], -np.inf)[self._outcomes]]
+        for step, logs in zip(self._steps[:0:-1], incoming[-2:0:-1], strict=True):
+            found.append(np.logaddexp.reduce(found[-1][self._following(step)] + logs[:, None]))
+        return found[::-1]
+
+    def messages(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
+        if not self._looks_ahead:
+            return [np.zeros_like(logs) for logs in incoming]
+        found, before = [], np.where(np.arange(len(self._outcomes)), -np.inf, 0.0)
+        for step, logs, later in zip(self._steps, incoming, self._after(incoming), strict=False):
+            following = self._following(step)
+            found.append(np.logaddexp.reduce(later[following] + before, axis=1))
+            before = _gathered(following, before + logs[:, None], len(before))
+        return [*found, _gathered(self._outcomes, before, self._size + 1)[:-1]]
+
+    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
+        count, top = np.zeros(1, np.intp), len(self._outcomes) - 1
+        after = self._after(incoming) if self._looks_ahead else None
+        for place, (parent, step) in enumerate(zip(self.scope, self._steps, strict=False)):
+            if after is None:
+                yield Guide(np.zeros(len(step)), ())
+            else:
+                yield Guide(after[place][self._following(step)].take(count, axis=1), None)
+            count = np.minimum(count + step.take(states[parent]), top)
+        agrees = np.arange(self._size)[:, None] == self._outcomes.take(count)
+        yield Guide(np.where(agrees, 0.0, -np.inf), None)
+
+
+def _gathered(places: np.ndarray, logs: np.ndarray, size: int) -> np.ndarray:
+    """The sum of the terms that go to each place."""
+    sums = np.full(size, -np.inf)
+    np.logaddexp.at(sums, places, logs)
+    return sums

@@ -1,0 +1,50 @@
+"""Loopy belief propagation: exact on a polytree, and elsewhere a guess good enough to guide."""
+
+import numpy as np
+
+from bayesnet.inference.approximation.posterior import Contradiction, Posterior
+
+_MOST_ROUNDS = 8
+_UNDAMPED_ROUNDS = 2
+_SETTLED = 0.01  # no message has moved by more, in logarithms
+
+Messages = list[list[np.ndarray]]
+"""For each factor, a message from each variable in its scope."""
+
+
+def propagate(posterior: Posterior) -> Messages:
+    """Pass messages down the network and up again until they settle.
+
+    A state that any message rules out is impossible, so it leaves the variable's belief for good.
+    """
+    factors = posterior.factors
+    beliefs = {node: logs.copy() for node, logs in posterior.local.items()}
+    sent = [[np.zeros(len(beliefs[node])) for node in factor.scope] for factor in factors]
+
+    def incoming(which: int) -> list[np.ndarray]:
+        pairs = zip(factors[which].scope, sent[which], strict=True)
+        return [_peaking_at_0(beliefs[node] - own) for node, own in pairs]
+
+    def send(which: int, pace: float) -> float:
+        factor, moved = factors[which], 0.0
+        messages = factor.messages(incoming(which))
+        for node, old, new in zip(factor.scope, sent[which], messages, strict=True):
+            possible = (new > -np.inf) & (beliefs[node] > -np.inf)
+            change = np.where(possible, _peaking_at_0(np.where(possible, new, -np.inf)) - old, 0)
+            old += pace * change
+            beliefs[node] += np.where(possible, pace * change, -np.inf)
+            moved = max(moved, np.abs(change).max())
+        return moved
+
+    down_and_up = [*range(len(factors)), *reversed(range(len(factors)))]
+    for done in range(_MOST_ROUNDS):
+        pace = 1.0 if done < _UNDAMPED_ROUNDS else 0.5
+        if max((send(which, pace) for which in down_and_up), default=0) < _SETTLED:
+            break
+    return [incoming(which) for which in range(len(factors))]
+
+
+def _peaking_at_0(logs: np.ndarray) -> np.ndarray:
+    if (top := logs.max()) == -np.inf:
+        raise Contradiction
+    return logs - top

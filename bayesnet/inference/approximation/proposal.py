@@ -1,0 +1,105 @@
+"""Drawing rows near the posterior, and the weights that make up the difference."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bayesnet.inference.approximation.factors import Guide, States, log
+from bayesnet.inference.approximation.posterior import Posterior
+from bayesnet.inference.approximation.propagation import Messages
+from bayesnet.inference.sampling import pick
+
+# Loopy messages can be far too sure, so a share of each variable's draws ignores them and goes
+# evenly to its possible states. The shares of all the variables add up to no more than this:
+_STRAY_DRAWS = 0.3
+_MOST_STRAY = 0.02
+
+
+class Proposal:
+    """Draws the variables parents first, each under the guides of all the factors that it is in."""
+
+    def __init__(self, posterior: Posterior, messages: Messages) -> None:
+        self._posterior, self._messages = posterior, messages
+        self._factors_of: defaultdict[int, list[int]] = defaultdict(list)
+        for which, factor in enumerate(posterior.factors):
+            for node in factor.scope:
+                self._factors_of[node].append(which)
+        free = sum(len(logs) > 1 for logs in posterior.local.values())
+        self._stray = min(_MOST_STRAY, _STRAY_DRAWS / max(free, 1))
+
+    def draw(self, rows: int, random: "np.random.Generator") -> tuple[States, np.ndarray]:
+        """So many rows, and the logarithm of each one's weight."""
+        factors, states = self._posterior.factors, dict[int, np.ndarray]()
+        walks: dict[int, Iterator[Guide]] = {}
+        weights = np.zeros(rows)
+        for node, local in self._posterior.local.items():
+            exact, ahead = [Guide(local, ())], []
+            for which in self._factors_of[node]:
+                if which not in walks:
+                    walks[which] = factors[which].guides(self._messages[which], states)
+                if node == factors[which].scope[-1]:
+                    exact.append(next(walks.pop(which)))
+                else:
+                    ahead.append(next(walks[which]))
+            (own, guessed), cases = _by_case([exact, ahead], states, rows)
+            if len(local) == 1:
+                states[node] = np.broadcast_to(np.int8(0), rows)
+                weights += own[0].take(cases)
+                continue
+            chances = self._chances(own + guessed)
+            bounds = chances.cumsum(axis=0)
+            bounds /= bounds[-1]
+            drawn = pick(bounds, cases, random.random(rows))
+            states[node] = drawn.astype(np.min_scalar_type(-len(local)), copy=False)
+            with np.errstate(invalid="ignore"):  # a state of no chance is never looked up
+                gains = own - log(chances)
+            weights += gains.take(drawn.astype(np.intp) * gains.shape[1] + cases)
+        return states, weights
+
+    def _chances(self, logs: np.ndarray) -> np.ndarray:
+        """A distribution for each case. One with no possible state has weight 0 in the end."""
+        logs[:, logs.max(axis=0) == -np.inf] = 0
+        odds, possible = np.exp(logs - logs.max(axis=0)), logs > -np.inf
+        odds *= (1 - self._stray) / odds.sum(axis=0)
+        return odds + possible * (self._stray / possible.sum(axis=0))
+
+
+def _by_case(
+    groups: Sequence[Sequence[Guide]], states: States, rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's sum by state and by case, and the case of each row.
+
+    The cases are the combinations of the variables given, if those are fewer than the rows.
+    Otherwise each row is a case.
+    """
+    guides = [guide for group in groups for guide in group]
+    sizes = {
+        node: size
+        for guide in guides
+        for node, size in zip(guide.given or (), guide.logs.shape[1:], strict=False)
+    }
+    if any(guide.given is None for guide in guides) or math.prod(sizes.values()) > rows:
+        count, cases = rows, np.arange(rows)
+    else:
+        count, cases = math.prod(sizes.values()), _combination(sizes, states)
+        every = np.indices(list(sizes.values())).reshape(len(sizes), count)
+        states = dict(zip(sizes, every, strict=True))
+    sums = np.zeros((len(groups), len(guides[0].logs), count))
+    for total, group in zip(sums, groups, strict=True):
+        for logs, given in group:
+            columns = logs.reshape(len(logs), -1)
+            if given:
+                at = _combination({node: sizes[node] for node in given}, states)
+                columns = columns.take(at, axis=1)
+            total += columns
+    return sums, cases
+
+
+def _combination(sizes: dict[int, int], states: States) -> np.ndarray:
+    """Each row's place among the combinations of these variables' states."""
+    place = np.zeros(1, np.intp)
+    for node, size in sizes.items():
+        place = place * size + states[node]
+    return place

@@ -17,6 +17,7 @@ from bayesnet.network import BayesianNetwork, arc_strength, example, learn, load
 if TYPE_CHECKING:
     from bayesnet import classifiers as classifiers
     from bayesnet import conjugate as conjugate
+    from bayesnet import plot as plot
     from bayesnet import structure as structure
 
 __version__ = "0.1.0"
@@ -41,8 +42,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # These import pandas, SciPy or scikit-learn, so they load on first use.
-    if name in ("classifiers", "conjugate", "structure"):
+    # These import pandas, SciPy, scikit-learn or Matplotlib, so they load on first use.
+    if name in ("classifiers", "conjugate", "plot", "structure"):
         from importlib import import_module
 
         return import_module(f"bayesnet.{name}")

@@ -5,7 +5,17 @@ import sys
 
 from benchmarks.common import SHARED
 
-NAMES = ("queries", "rows", "plates", "startup", "loading", "fitting", "structure", "classifiers")
+NAMES = (
+    "queries",
+    "rows",
+    "plates",
+    "startup",
+    "loading",
+    "fitting",
+    "structure",
+    "classifiers",
+    "explorer",
+)
 
 if unknown := [name for name in sys.argv[1:] if name not in NAMES]:
     sys.exit(f"there is no benchmark {unknown[0]}. The benchmarks: {', '.join(NAMES)}")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import bayesnet
-from bayesnet.cli import asking, classifying, exploring, files, learning, messages, rows
+from bayesnet.cli import asking, classifying, exploring, files, learning, messages, plotting, rows
 
 __all__ = ["main"]
 
@@ -35,6 +35,7 @@ for _command in (
     classifying.classify,
 ):
     _app.command()(_command)
+_app.add_typer(plotting.plot)
 
 
 @_app.callback(invoke_without_command=True)

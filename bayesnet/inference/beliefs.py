@@ -1,4 +1,4 @@
-"""The marginals that a picture shows."""
+"""The marginals that a picture or a plot shows."""
 
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, read_evidence
@@ -8,7 +8,7 @@ from bayesnet.model.distribution import Distribution
 
 
 def marginals_of(
-    engine: Engine, names: list[str], evidence: Evidence, max_memory: float
+    engine: Engine, names: list[str], evidence: Evidence | None, max_memory: float
 ) -> dict[str, Distribution]:
     """The posterior of each instance so named. The rest of the network costs only what it must."""
     findings, wanted = read_evidence(engine, evidence), engine.expansion.select(names)

@@ -1,0 +1,97 @@
+"""How far a posterior swings when one of the network's numbers is off by a share of itself."""
+
+from itertools import product
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesnet._limits import QUERY_BYTES
+from bayesnet._text import quoted
+from bayesnet.errors import BayesNetError
+from bayesnet.inference.diagnosis import sensitivity
+from bayesnet.inference.engine import Engine
+from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.posteriors import posterior
+from bayesnet.model.flat import Block
+from bayesnet.model.slots import slot_axes, slot_label
+
+_TRIED_FOR_EACH = 3  # derivatives pick so many numbers to try, for each one that is asked for
+_ROUNDING = 1e-12
+
+
+class Swing(NamedTuple):
+    """One number, named as in `sensitivity`, and the posterior with it lowered and raised."""
+
+    variable: str
+    given: str
+    state: str
+    value: float
+    lowered: float
+    raised: float
+
+    @property
+    def width(self) -> float:
+        return abs(self.raised - self.lowered)
+
+
+def widest_swings(
+    engine: Engine, target: str, state: object, evidence: Evidence | None, change: float, top: int
+) -> list[Swing]:
+    """Each number moves by `change` times its distance from 0 or 1, whichever is nearer.
+
+    The two numbers of a two-state row then swing alike, so only the smaller is kept.
+    """
+    if not (isinstance(change, Real) and 0 < change < 1):
+        raise BayesNetError(f"change is {quoted(change)}: give a share between 0 and 1, as in 0.1")
+    if not (isinstance(top, int | np.integer) and top > 0):
+        raise BayesNetError(f"top is {quoted(top)}: give a number of bars, 1 or more")
+    position = engine.expansion.variables[engine.expansion.node(target)].state_index.position(
+        state, target
+    )
+    numbers = sensitivity(engine, target, state, evidence, QUERY_BYTES)
+    numbers["step"] = change * np.minimum(numbers.value, 1 - numbers.value)
+    numbers["guess"] = (numbers.derivative * numbers.step).abs()
+    blocks = {slot_label(block.variable, block.slot): block for block in engine.flat.blocks}
+    swings, tried = [], 0
+    for number in numbers[numbers.guess > 0].sort_values("guess", ascending=False).itertuples():
+        block = blocks[number.variable]
+        row, column = _entry(engine, block, number.given, number.state)
+        if block.shape[-1] == 2 and column != block.of(engine.flat.values)[row].argmin():
+            continue
+        ends = (
+            _with_entry(engine, block, row, column, number.value + sign * number.step)
+            for sign in (-1, 1)
+        )
+        lowered, raised = (
+            posterior(e, target, evidence, QUERY_BYTES).values[position] for e in ends
+        )
+        if abs(raised - lowered) > _ROUNDING * max(raised, lowered):
+            swings.append(
+                Swing(number.variable, number.given, number.state, number.value, lowered, raised)
+            )
+        tried += 1
+        if tried == _TRIED_FOR_EACH * top:
+            break
+    return sorted(swings, key=lambda swing: -swing.width)[:top]
+
+
+def _entry(engine: Engine, block: Block, given: str, state: str) -> tuple[tuple[int, ...], int]:
+    """Where in a table lies the number that `sensitivity` names so."""
+    model = engine.model
+    *parents, own = slot_axes(block.variable, block.slot, model.variables, model.plates)
+    names = map(", ".join, product(*([f"{p.name}={s}" for s in p.states] for p in parents)))
+    rows = zip(np.ndindex(block.shape[:-1]), names, strict=True)
+    return next(row for row, name in rows if name == given), own.states.index(state)
+
+
+def _with_entry(
+    engine: Engine, block: Block, row: tuple[int, ...], column: int, value: float
+) -> Engine:
+    """The engine with one number changed, and the rest of its row scaled to make up for it."""
+    values = engine.flat.values.copy()
+    entries = block.of(values)[row]
+    entries[column] = 0
+    entries *= (1 - value) / entries.sum()
+    entries[column] = value
+    return engine.with_values(values)

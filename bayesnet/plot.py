@@ -1,0 +1,151 @@
+"""Plots of a network's answers. They need Matplotlib, which the extra `plot` installs."""
+
+from __future__ import annotations
+
+import textwrap
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesnet._limits import QUERY_BYTES
+from bayesnet._text import printable
+from bayesnet.errors import BayesNetError, EvidenceError
+from bayesnet.inference.beliefs import marginals_of
+from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.swings import Swing, widest_swings
+from bayesnet.model.model import Model
+from bayesnet.model.plates import Plate, join_indices, split_indices
+from bayesnet.model.variable import Variable
+from bayesnet.network import BayesianNetwork
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["over_time", "tornado"]
+
+_LOWERED, _RAISED = "#0072b2", "#e69f00"  # which colour-blind readers can tell apart
+_MOST_LINES = 10  # as many as Matplotlib has colours
+_MOST_MARKED_STEPS = 60
+_MOST_TICKS = 12
+_LINE = 60  # characters
+
+
+def tornado(
+    net: BayesianNetwork,
+    target: str,
+    state: object,
+    evidence: Evidence | None = None,
+    change: float = 0.1,
+    top: int = 10,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """The `top` numbers of the network that P(target = state | evidence) depends on most.
+
+    Each is lowered and raised by `change` times its distance from 0 or 1, whichever is nearer, and
+    its bar spans the exact posteriors that result.
+    """
+    swings = widest_swings(net._engine(), target, state, evidence, change, top)
+    variable, members = net._model.find(target)
+    position = variable.state_index.position(state, target)
+    now = net.query(target, evidence).values[position]
+    ax = _axes(ax, height=1.8 + 0.42 * len(swings))
+    rows = np.arange(len(swings))
+    for name, colour in (("lowered", _LOWERED), ("raised", _RAISED)):
+        lengths = [getattr(swing, name) - now for swing in swings]
+        ax.barh(rows, lengths, 0.6, now, color=colour, label=f"{name} by {100 * change:g}%")
+    ax.axvline(now, color=ax.spines["left"].get_edgecolor(), linewidth=1)
+    ax.set_yticks(rows, [_as_typed(_described(swing)) for swing in swings])
+    ax.set_ylim(max(len(swings), 1) - 0.4, -0.6)
+    ax.use_sticky_edges = False
+    ax.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 3))
+    ax.locator_params(axis="x", nbins=5)
+    asked = f"{variable.title(members)} = {variable.state_titles[position]}"
+    ax.set_xlabel(_as_typed(f"P({asked}{' | findings' if evidence else ''}), now {now:.4g}"))
+    if swings:
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    else:
+        ax.set_title("No number in the tables moves this answer")
+    return ax
+
+
+def over_time(
+    net: BayesianNetwork,
+    variable: str,
+    evidence: Evidence | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """A plate variable's posterior at each member, given all the evidence: a line for each state.
+
+    In several plates, name a member of all but one, as in `Health[anna, t]`.
+    """
+    declared, plate, indices = _series(net._model, variable)
+    along = declared.plates.index(plate.name)
+    names = [
+        join_indices(declared.name, [*indices[:along], member, *indices[along + 1 :]])
+        for member in plate.members
+    ]
+    marginals = marginals_of(net._engine(), names, evidence, QUERY_BYTES)
+    by_state = np.array([marginals[name].values for name in names]).T
+    ax = _axes(ax, height=3.6)
+    steps, states = np.arange(1, plate.size + 1), list(map(_as_typed, declared.state_titles))
+    if len(states) <= _MOST_LINES:
+        lines = ax.plot(steps, by_state.T, marker="o" if plate.size <= _MOST_MARKED_STEPS else "")
+        for line, state in zip(lines, states, strict=True):
+            line.set(label=state, markersize=4)
+        ax.legend(lines, states, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        ax.set(ylabel="probability", ylim=(-0.03, 1.03))
+    else:
+        shades = ax.pcolormesh(steps, np.arange(len(states)), by_state, cmap="Blues", vmin=0)
+        ax.figure.colorbar(shades, ax=ax, label="probability")
+        every = -(-len(states) // _MOST_TICKS)
+        ax.set_yticks(range(0, len(states), every), states[::every])
+    if plate.names:
+        every = -(-plate.size // _MOST_TICKS)
+        ax.set_xticks(steps[::every], list(map(_as_typed, plate.members[::every])))
+    else:
+        ax.locator_params(axis="x", integer=True)
+    ax.set(xlabel=_as_typed(plate.name), title=_as_typed(declared.title(indices)))
+    return ax
+
+
+def _series(model: Model, name: str) -> tuple[Variable, Plate, tuple[str, ...]]:
+    """The variable, the one plate in which the name picks no member, and the name's indices."""
+    bare, indices = split_indices(name) if model.plates and isinstance(name, str) else (name, ())
+    variable = model.find(bare)[0]
+    label, indices = printable(variable.label), tuple(indices) or variable.plates
+    if not variable.plates:
+        raise EvidenceError(f"{label} is in no plate, so it has no steps to plot")
+    free = [plate for plate, index in zip(variable.plates, indices, strict=False) if plate == index]
+    if len(free) != 1 or len(indices) != len(variable.plates):
+        raise EvidenceError(
+            f"{label} is plotted along one plate: write that plate's name as its index, "
+            "and a member for each other plate"
+        )
+    if not model.plates[free[0]].size:
+        raise EvidenceError(f"{label} has no steps to plot: its plate is empty")
+    return variable, model.plates[free[0]], indices
+
+
+def _axes(given: Axes | None, height: float) -> Axes:
+    if given is not None:
+        return given
+    if find_spec("matplotlib") is None:
+        raise BayesNetError("plots need Matplotlib: pip install matplotlib (the extra plot)")
+    from matplotlib import pyplot
+
+    _, ax = pyplot.subplots(figsize=(8, height), layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _described(swing: Swing) -> str:
+    given = f" | {swing.given}" if swing.given else ""
+    return f"P({swing.variable}={swing.state}{given}) = {swing.value:.3g}"
+
+
+def _as_typed(text: str) -> str:
+    """Matplotlib would read what lies between dollar signs as mathematics."""
+    return textwrap.fill(printable(text), _LINE, max_lines=3).replace("$", r"\$")

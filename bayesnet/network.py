@@ -21,7 +21,6 @@ from bayesnet.inference import (
     marginals,
     posteriors,
     questions,
-    sampling,
 )
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, intervene
@@ -44,7 +43,7 @@ if TYPE_CHECKING:
 Names = str | Iterable[str]
 Arcs = Iterable[tuple[str, str]]
 FilePath = str | os.PathLike[str]
-Frame = Any  # a pandas DataFrame or, where the method says so, a Dask one
+Frame = Any  # a pandas or Polars DataFrame, an Arrow table or, where it says so, a Dask frame
 
 
 class BayesianNetwork:
@@ -247,10 +246,17 @@ class BayesianNetwork:
         evidence: Evidence | None = None,
         seed: Any = None,
         *,
+        as_data: bool | None = None,
         max_memory: float = QUERY_BYTES,
     ) -> pd.DataFrame:
-        """`n` independent rows from the exact posterior, as categoricals."""
-        return sampling.sample(self._engine(), n, evidence, seed, _bytes(max_memory))
+        """`n` independent rows from the exact posterior, as categoricals of the states' names.
+
+        With `as_data=True` the columns hold numbers, booleans and dates where the training columns
+        did, and a number is drawn within its bin.
+        """
+        from bayesnet.inference import frames
+
+        return frames.sample(self._engine(), n, evidence, seed, _bytes(max_memory), as_data)
 
     def approximate(
         self,
@@ -297,42 +303,59 @@ class BayesianNetwork:
         frame: Frame,
         target: str,
         *,
+        unknown: str = "error",
         threads: int | None = None,
         max_memory: float = QUERY_BYTES,
     ) -> Frame:
         """The target's posterior for each row, a column per state. Takes a Dask frame too."""
         from bayesnet.inference import frames
 
-        return frames.predict_proba(self._engine(), frame, target, threads, _bytes(max_memory))
+        return frames.predict_proba(
+            self._engine(), frame, target, threads, _bytes(max_memory), unknown
+        )
 
     def predict(
         self,
         frame: Frame,
         target: str,
         *,
+        as_data: bool | None = None,
+        unknown: str = "error",
         threads: int | None = None,
         max_memory: float = QUERY_BYTES,
     ) -> pd.Series:
-        """The target's most probable state for each row."""
+        """The target's most probable state for each row. `as_data` is as in `sample`."""
         from bayesnet.inference import frames
 
-        return frames.predict(self._engine(), frame, target, threads, _bytes(max_memory))
+        return frames.predict(
+            self._engine(), frame, target, threads, _bytes(max_memory), unknown, as_data
+        )
 
     def log_likelihood(
-        self, frame: Frame, *, threads: int | None = None, max_memory: float = QUERY_BYTES
+        self,
+        frame: Frame,
+        *,
+        unknown: str = "error",
+        threads: int | None = None,
+        max_memory: float = QUERY_BYTES,
     ) -> pd.Series:
         """ln P(row) for each row, its empty cells summed out. Takes a Dask frame too."""
         from bayesnet.inference import frames
 
-        return frames.log_likelihood(self._engine(), frame, threads, _bytes(max_memory))
+        return frames.log_likelihood(self._engine(), frame, threads, _bytes(max_memory), unknown)
 
     def impute(
-        self, frame: Frame, *, threads: int | None = None, max_memory: float = QUERY_BYTES
+        self,
+        frame: Frame,
+        *,
+        unknown: str = "error",
+        threads: int | None = None,
+        max_memory: float = QUERY_BYTES,
     ) -> pd.DataFrame:
         """The frame with each row's empty cells filled by their most probable joint completion."""
         from bayesnet.inference import frames
 
-        return frames.impute(self._engine(), frame, threads, _bytes(max_memory))
+        return frames.impute(self._engine(), frame, threads, _bytes(max_memory), unknown)
 
     # Learning
 
@@ -344,6 +367,9 @@ class BayesianNetwork:
         estimate: str = "mean",
         weights: Any = None,
         *,
+        bins: Any = None,
+        keep: Names = (),
+        unknown: str = "error",
         seed: Any = 0,
         tol: float = 1e-6,
         max_iter: int = 200,
@@ -353,11 +379,24 @@ class BayesianNetwork:
 
         `strength` imaginary rows go to each cell (`prior="uniform"`), each table (`"bdeu"`) or each
         row of today's table (`"current"`). Empty cells and absent columns are handled by EM.
+        `bins` is as in `learn`, the tables in `keep` stay as they are, and a value that is no state
+        is an `"error"`, or with `unknown="skip"` an empty cell, or with `"add"` a new state.
         """
         from bayesnet.learning import fitting
 
         options = fitting.EMOptions(seed, tol, max_iter, restarts)
-        self._model = fitting.fit(self._model, frame, prior, strength, estimate, weights, options)
+        self._model = fitting.fit(
+            self._model,
+            frame,
+            prior,
+            strength,
+            estimate,
+            weights,
+            options,
+            bins=bins,
+            keep=keep,
+            unknown=unknown,
+        )
         self._forget()
         return self
 
@@ -367,6 +406,8 @@ class BayesianNetwork:
         *,
         weights: Any = None,
         strength: float = 1.0,
+        keep: Names = (),
+        unknown: str = "error",
         seed: Any = 0,
         tol: float = 1e-6,
         max_iter: int = 200,
@@ -375,7 +416,9 @@ class BayesianNetwork:
         from bayesnet.learning import fitting
 
         options = fitting.EMOptions(seed, tol, max_iter, None)
-        self._model = fitting.partial_fit(self._model, frame, strength, weights, options)
+        self._model = fitting.partial_fit(
+            self._model, frame, strength, weights, options, keep=keep, unknown=unknown
+        )
         self._forget()
         return self
 
@@ -399,11 +442,13 @@ class BayesianNetwork:
             self._engine(), target, evidence, level, _bytes(max_memory)
         )
 
-    def score(self, frame: Frame, score: str = "bic", *, strength: float = 1.0) -> float:
+    def score(
+        self, frame: Frame, score: str = "bic", *, strength: float = 1.0, unknown: str = "error"
+    ) -> float:
         """How well the structure suits the data: `loglik`, `aic`, `bic` or `bdeu`."""
         from bayesnet.learning import scores
 
-        return scores.score(self._model, frame, score, strength)
+        return scores.score(self._model, frame, score, strength, unknown)
 
     # Drawing
 
@@ -505,12 +550,18 @@ def learn(
     required: Arcs = (),
     forbidden: Arcs = (),
     seed: Any = 0,
+    *,
+    bins: Any = None,
 ) -> BayesianNetwork:
-    """A fitted network whose arcs are learned from the frame."""
+    """A fitted network whose arcs are learned from the frame.
+
+    `bins` cuts the columns of over 20 distinct numbers or dates: `"auto"`, a count, or a mapping
+    from a column to either, to its cuts, or to None for a state per value.
+    """
     from bayesnet.learning import structure
 
     return BayesianNetwork._of(
-        structure.learn(frame, score, max_parents, required, forbidden, seed)
+        structure.learn(frame, score, max_parents, required, forbidden, seed, bins)
     )
 
 
@@ -523,8 +574,11 @@ def arc_strength(
     max_parents: int | None = None,
     required: Arcs = (),
     forbidden: Arcs = (),
+    bins: Any = None,
 ) -> pd.DataFrame:
     """How often `learn` finds each arc in bootstrap resamples of the frame."""
     from bayesnet.learning import structure
 
-    return structure.arc_strength(frame, resamples, seed, score, max_parents, required, forbidden)
+    return structure.arc_strength(
+        frame, resamples, seed, score, max_parents, required, forbidden, bins
+    )

@@ -77,7 +77,10 @@ def sample(
     files.check_suffix(out)
     memory = given.read_bytes(max_memory)
     network = given.load_network(net, plates, encoding)
-    _write(network.sample(n, read_evidence(network, findings), seed, max_memory=memory), out)
+    _write(
+        network.sample(n, read_evidence(network, findings), seed, as_data=False, max_memory=memory),
+        out,
+    )
 
 
 def _write(frame: "pd.DataFrame", out: Path | None) -> None:

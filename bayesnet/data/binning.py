@@ -4,12 +4,18 @@ Each method takes the column's distinct numbers in rising order, and the rows at
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from bayesnet.data.counting import count
 from bayesnet.data.encoding import EMPTY
+
+_MOST_BINS = 10  # that `informative_cuts` makes: more would make every arc too dear
+_COARSE_BINS = 3
+_PARTNERS = 3  # about as many neighbours as a variable has in a learned network
+_WIDEST_PARTNER = 100  # states
 
 
 def count_by_value(
@@ -57,7 +63,11 @@ def _best_split(counts: np.ndarray) -> int | None:
 def _nats(counts: np.ndarray) -> np.ndarray:
     """The entropy of the classes, times the number of rows."""
     rows = counts.sum(axis=-1)
-    return xlogy(rows, rows) - xlogy(counts, counts).sum(axis=-1)
+    return _x_log_x(rows) - _x_log_x(counts).sum(axis=-1)
+
+
+def _x_log_x(counts: np.ndarray) -> np.ndarray:
+    return counts * np.log(np.where(counts > 0, counts, 1))
 
 
 def _code_book(counts: np.ndarray) -> float:
@@ -73,3 +83,124 @@ def _between(low: float, high: float) -> float:
         if abs(cut - middle) <= (high - low) / 100 and low <= cut < high:
             return cut
     return low
+
+
+def even_cuts(
+    values: np.ndarray, weights: np.ndarray, bins: int, *, dated: bool = False
+) -> tuple[float, ...]:
+    """The cuts into at most so many bins, as nearly equal in weight as ties allow."""
+    values, weights = values[weights > 0], weights[weights > 0]
+    between = _between_dates if dated else _between
+    return tuple(
+        between(float(values[split - 1]), float(values[split]))
+        for split in _even_splits(weights, bins)
+    )
+
+
+def _even_splits(weights: np.ndarray, bins: int) -> list[int]:
+    """How many values fall below each cut. The bins share evenly what the earlier ones leave."""
+    if len(weights) <= bins:
+        return list(range(1, len(weights)))
+    running = np.concatenate([[0], weights.cumsum()])
+    splits = [0]
+    for left in range(bins, 1, -1):
+        aim = running[splits[-1]] + (running[-1] - running[splits[-1]]) / left
+        above = min(int(np.searchsorted(running, aim)), len(weights))
+        nearest = above - int(aim - running[above - 1] < running[above] - aim)
+        splits.append(min(max(nearest, splits[-1] + 1), len(weights) - left + 1))
+    return splits[1:]
+
+
+def _between_dates(low: float, high: float) -> float:
+    """A whole day, hour, minute or second near the midpoint, if one lies between the two."""
+    for per_day in (1, 24, 24 * 60, 24 * 60 * 60):
+        cut = math.floor((low + high) / 2 * per_day) / per_day
+        if low <= cut < high:
+            return cut
+    return low
+
+
+class Sample(NamedTuple):
+    """Some rows as codes: for each variable, a line for each of its columns."""
+
+    codes: list[np.ndarray]
+    sizes: list[int]
+    weights: np.ndarray
+
+    def joined(self, other: "Sample") -> "Sample":
+        codes = [np.hstack(pair) for pair in zip(self.codes, other.codes, strict=True)]
+        return Sample(codes, self.sizes, np.concatenate([self.weights, other.weights]))
+
+
+def informative_cuts(sample: Sample, numeric: Sequence[int]) -> list[list[int]]:
+    """For each of the `numeric` variables, which of its many cuts tell of the other variables.
+
+    While one is being cut, the other numeric variables stand in a few bins of equal weight.
+    """
+    coarse, sizes, even = list(sample.codes), list(sample.sizes), {}
+    for variable in numeric:
+        codes = sample.codes[variable]
+        weights = _joint_counts([codes], [sizes[variable]], sample.weights)
+        even[variable] = _even_splits(weights, _COARSE_BINS)
+        merged = np.searchsorted(even[variable], np.arange(sizes[variable]), side="right")
+        coarse[variable] = np.append(merged, EMPTY).astype(np.int8)[codes]
+        sizes[variable] = len(even[variable]) + 1
+    chosen = []
+    for variable in numeric:
+        codes, size = sample.codes[variable], sample.sizes[variable]
+        partners = [
+            _joint_counts(pair, [size, sizes[other]], sample.weights)
+            for other in range(len(sizes))
+            if 1 < sizes[other] <= _WIDEST_PARTNER
+            and (pair := _side_by_side(codes, coarse[other], itself=other == variable))
+        ]
+        splits = _informative_splits(partners) if partners else []
+        chosen.append([split - 1 for split in splits or even[variable]])
+    return chosen
+
+
+def _side_by_side(first: np.ndarray, second: np.ndarray, itself: bool) -> list[np.ndarray] | None:
+    """Two variables' columns, instance beside instance. A variable's own partner is its next."""
+    if itself:
+        return [first[1:], second[:-1]] if len(first) > 1 else None
+    if len(first) != len(second) and min(len(first), len(second)) != 1:
+        return None
+    return list(np.broadcast_arrays(first, second))
+
+
+def _joint_counts(codes: list[np.ndarray], sizes: list[int], weights: np.ndarray) -> np.ndarray:
+    lines = [each.ravel() for each in codes]
+    return count(lines, sizes, np.tile(weights, len(codes[0])), skip_empty=True)
+
+
+def _informative_splits(partners: list[np.ndarray]) -> list[int]:
+    """Make the best split for as long as one pays. Each partner is counts[value, its state].
+
+    A split pays if, for the few partners that it tells most about, it raises the log likelihood by
+    more than BIC charges for their new parameters, and then by the cost of naming the cut.
+    """
+    counts = np.hstack(partners)
+    starts = np.cumsum([0, *(partner.shape[1] for partner in partners[:-1])])
+    totals = counts.sum(axis=0)
+    rows = np.add.reduceat(totals, starts)
+    prices = (np.add.reduceat(totals > 0, starts) - 1).clip(0) * np.log(rows.clip(2)) / 2
+
+    def nats(cells: np.ndarray) -> np.ndarray:
+        known = np.add.reduceat(cells, starts, axis=-1)
+        return _x_log_x(known) - np.add.reduceat(_x_log_x(cells), starts, axis=-1)
+
+    def best_split(start: int, stop: int) -> tuple[float, int, int, int]:
+        running = counts[start:stop].cumsum(axis=0)
+        whole, lower = running[-1], running[:-1]
+        gains = (nats(whole) - nats(lower) - nats(whole - lower) - prices).clip(0)
+        worth = np.sort(gains, axis=1)[:, -_PARTNERS:].sum(axis=1)
+        return worth.max() - math.log(stop - start), start + int(worth.argmax()) + 1, start, stop
+
+    splits: list[int] = []
+    offers = [best_split(0, len(counts))] if len(counts) > 1 else []
+    while offers and len(splits) + 1 < _MOST_BINS and max(offers)[0] > 0:
+        offers.remove(best := max(offers))
+        _, split, start, stop = best
+        splits.append(split)
+        offers += [best_split(a, b) for a, b in ((start, split), (split, stop)) if b - a > 1]
+    return sorted(splits)

@@ -1,5 +1,6 @@
 """From codes back to values that look like those of a user's column."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,10 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from bayesnet.data.distinct import factorize
-from bayesnet.model.states import StateIndex, as_number
+from bayesnet.data.gaps import is_gap
+from bayesnet.data.typed import bin_values, typed
+from bayesnet.model.states import StateIndex, as_number, state_name
+from bayesnet.model.variable import Variable
 
 _NULLABLE = {"b": "boolean", "i": "Int64", "u": "UInt64"}
 
@@ -25,9 +29,11 @@ def decode(codes: np.ndarray, index: StateIndex, like: pd.Series | None) -> Exte
     return values.take(place.take(codes), allow_fill=True)
 
 
-def filled(column: pd.Series, rows: np.ndarray, codes: np.ndarray, index: StateIndex) -> pd.Series:
+def filled(column: pd.Series, rows: np.ndarray, codes: np.ndarray, variable: Variable) -> pd.Series:
     """The column with these states at these positions. It keeps its type if that can hold them."""
-    values = decode(codes, index, column)
+    values = _bin_values(column, codes, variable)
+    if values is None:
+        values = decode(codes, variable.state_index, column)
     dtype = pd.Series(values[:0]).dtype
     if dtype != column.dtype:
         extended = isinstance(dtype, pd.CategoricalDtype) or column.isna().all()
@@ -39,11 +45,39 @@ def filled(column: pd.Series, rows: np.ndarray, codes: np.ndarray, index: StateI
     return pd.Series(cells.array.take(source), column.index, dtype, copy=False)
 
 
+def _bin_values(column: pd.Series, codes: np.ndarray, variable: Variable) -> ExtensionArray | None:
+    """The bins' values, if they have them and the column holds measurements, not bins' names."""
+    if variable.binning is None or np.isnan(bin_values(variable)[codes]).any():
+        return None
+    values = pd.Series(typed(codes, variable))
+    if column.dtype.kind not in "iufM":
+        cells = [value for value in factorize(column)[1] if not is_gap(value)]
+        named = any(str(value).strip() in variable.state_index.exact for value in cells)
+        if named or isinstance(column.dtype, pd.CategoricalDtype):
+            return None
+        as_text = any(isinstance(value, str) for value in cells)
+        values = values.map(state_name) if as_text else values
+        return values.astype(column.dtype).array if cells else values.array
+    if variable.binning.dated != (column.dtype.kind == "M"):  # an empty column has any type
+        return values.array
+    if zone := getattr(column.dtype, "tz", None):
+        values = values.dt.tz_localize("UTC").dt.tz_convert(zone)
+    elif column.dtype.kind in "iu":
+        whole = bin_values(replace(variable, type="integer"))[codes]
+        if (whole % 1).any():
+            return values.array
+        values = pd.Series(whole)
+    elif column.dtype.kind == "f":
+        values = pd.Series(bin_values(replace(variable, type="number"))[codes])
+    return values.astype(column.dtype).array
+
+
 def _spellings(like: pd.Series, index: StateIndex, states: list[int]) -> list[Any]:
     """Each state as the column spells it, or else as a value of the column's kind, or its name."""
-    if index.bins is not None:  # no number stands for a whole bin
-        return [index.states[state] for state in states]
     values = factorize(like)[1]
+    if index.bins is not None:  # a number in the column does not stand for its whole bin
+        intervals = {str(value): value for value in values if isinstance(value, pd.Interval)}
+        return [intervals.get(index.states[state], index.states[state]) for state in states]
     kind = pd.api.types.infer_dtype(values or like)
     if kind == "boolean":
         values += [False, True]

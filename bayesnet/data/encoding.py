@@ -9,15 +9,30 @@ import pandas as pd
 from bayesnet import _limits
 from bayesnet._text import counted, listing, nearest, printable, quoted
 from bayesnet.data.distinct import factorize, factorize_loosely
+from bayesnet.data.frames import find_label
 from bayesnet.data.gaps import is_gap
-from bayesnet.errors import EvidenceError, warn
+from bayesnet.errors import EvidenceError, Remedy, warn
+from bayesnet.model.dates import MICROSECONDS_A_DAY, as_days
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.plates import split_indices
 from bayesnet.model.states import StateIndex, as_number, folded, is_missing
 
 EMPTY = -1
 _UNKNOWN = -2
+_SKIP_UNKNOWN = Remedy(
+    'To take such cells as empty, pass unknown="skip"',
+    "To take such cells as empty, give --skip-unknown",
+)
 _STRAYS_COMPARED = 100  # comparing spellings is slow, and a few examples make the point
+
+
+def check_unknown(unknown: object, *, fitting: bool = False) -> None:
+    """Raise unless this says what to do with a value that means no state."""
+    if not (isinstance(unknown, str) and unknown in ("error", "skip", "add")[: 2 + fitting]):
+        raise EvidenceError(
+            f'unknown cannot be {quoted(unknown)}. It is "error", "skip" (take the cell as empty) '
+            'or, in fit and partial_fit, "add" (make a new state)'
+        )
 
 
 def code_type(states: int) -> np.dtype:
@@ -32,9 +47,10 @@ def encode(column: pd.Series, index: StateIndex, *, unseen: list[Any] | None = N
     appended to it, once, and its cells count as empty.
     """
     dtype = code_type(len(index.states))
-    if index.binning is not None and column.dtype.kind in "iuf":
-        numbers = column.to_numpy(np.float64, na_value=np.nan)
-        codes = index.binning.find(numbers).astype(dtype)
+    bins = index.binning
+    if bins is not None and column.dtype.kind in ("M" if bins.dated else "iuf"):
+        numbers = as_numbers(column, dated=bins.dated)
+        codes = bins.find(numbers).astype(dtype)
         rows = np.flatnonzero((codes < 0) & ~np.isnan(numbers))
     else:
         positions, values = factorize_loosely(column)
@@ -49,7 +65,8 @@ def encode(column: pd.Series, index: StateIndex, *, unseen: list[Any] | None = N
         if unseen is None:
             cause = index.unknown(column.iloc[rows[0]], str(column.name))
             raise EvidenceError(
-                f"Column {quoted(column.name)}, {row_name(column, rows[0])}: {cause}"
+                f"Column {quoted(column.name)}, {row_name(column, rows[0])}: {cause}",
+                remedy=_SKIP_UNKNOWN,
             )
         unseen += column.iloc[rows].drop_duplicates().tolist()
         codes[rows] = EMPTY
@@ -82,12 +99,20 @@ def encode_columns(
     return codes
 
 
-def as_numbers(column: pd.Series, unseen: list[Any] | None = None) -> np.ndarray:
-    """A numeric column as floats, NaN where it is empty. `unseen` is as in `encode`."""
+def as_numbers(
+    column: pd.Series, unseen: list[Any] | None = None, *, dated: bool = False
+) -> np.ndarray:
+    """A numeric column as floats, NaN where it is empty. `unseen` is as in `encode`.
+
+    With `dated` the column holds dates, and the numbers are their days.
+    """
+    if dated and column.dtype.kind == "M":
+        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("M8[us]")
+        return np.where(np.isnat(moments), np.nan, moments.view(np.int64) / MICROSECONDS_A_DAY)
     if column.dtype.kind in "iuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     positions, values = factorize(column)
-    numbers = [None if is_missing(value) else as_number(str(value)) for value in values]
+    numbers = [as_days(value) if dated else as_number(str(value)) for value in values]
     strays = [
         values[position]
         for position in pd.unique(positions[positions >= 0])
@@ -153,13 +178,13 @@ def checked_weights(frame: pd.DataFrame, weights: Any) -> np.ndarray | None:
     """A weight for each row, from a column's label, a Series (matched by index) or a sequence."""
     if weights is None:
         return None
-    if isinstance(weights, str):
-        if weights not in frame.columns:
-            raise EvidenceError(
-                f"weights: the frame has no column {quoted(weights)}. "
-                f"Its columns: {listing(frame.columns)}"
-            )
-        weights = frame[weights]
+    if isinstance(weights, str | int) and (label := find_label(frame, weights)) is not None:
+        weights = frame[label]
+    elif isinstance(weights, str):
+        raise EvidenceError(
+            f"weights: the data has no column {quoted(weights)}. "
+            f"Its columns: {listing(frame.columns)}"
+        )
     if isinstance(weights, pd.Series) and not weights.index.equals(frame.index):
         if not (weights.index.is_unique and frame.index.isin(weights.index).all()):
             raise EvidenceError(

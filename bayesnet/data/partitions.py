@@ -1,6 +1,5 @@
 """Working on a frame by partition, never collecting its rows. A pandas frame is one partition."""
 
-import sys
 from collections.abc import Callable
 from functools import reduce
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet.data.encoding import checked_weights
+from bayesnet.data.frames import is_dask
 from bayesnet.errors import EvidenceError
 
 _FAN_IN = 8
@@ -22,21 +22,6 @@ class Weighted(NamedTuple):
     weights: np.ndarray | None
 
 
-def is_dask(frame: object) -> bool:
-    """Whether this is a Dask DataFrame or Series. Dask is never imported to find out."""
-    module = sys.modules.get("dask.dataframe")
-    return module is not None and isinstance(frame, module.DataFrame | module.Series)
-
-
-def check_frame(frame: object) -> None:
-    """Raise unless this is a pandas or a Dask DataFrame."""
-    if not (isinstance(frame, pd.DataFrame) or (is_dask(frame) and hasattr(frame, "columns"))):
-        raise EvidenceError(
-            f"The data must be a DataFrame with a column per variable, not {type(frame).__name__}. "
-            "Convert it with pandas.DataFrame(…), or read a file with pandas.read_csv(…)"
-        )
-
-
 class Partitions:
     """The parts of a frame, or what a function made of each. Dask's stay with its workers."""
 
@@ -46,7 +31,6 @@ class Partitions:
 
     @classmethod
     def of(cls, frame: Any) -> "Partitions":
-        check_frame(frame)
         return cls(frame.to_delayed(), True) if is_dask(frame) else cls([frame], False)
 
     def map(self, function: Callable[..., Any], *arguments: Any) -> "Partitions":

@@ -11,12 +11,17 @@ FEW = 20
 MANY = 1000
 
 
+def is_empty(column: Survey) -> bool:
+    """No value but blank text, and no declared category."""
+    return not any(str(value).strip() for value in column.values)
+
+
 def is_identifier(column: Survey) -> bool:
     """Text with fewer than two rows to a value, or with thousands of values of a few rows each."""
-    distinct = len(column.used)
-    return column.numbers is None and (
-        distinct > max(FEW, column.filled / 2) or distinct > max(MANY, column.filled / 10)
-    )
+    if column.numbers is not None or len(column.used) <= FEW:
+        return False
+    distinct = len({str(value).strip() for value in column.used} - {""})
+    return distinct > max(FEW, column.filled / 2) or distinct > max(MANY, column.filled / 10)
 
 
 def is_serial(column: Survey) -> bool:

@@ -83,14 +83,14 @@ def survey_column(column: pd.Series, weights: np.ndarray | None = None) -> Surve
     else:
         positions, values = factorize(column)
         used = [values[i] for i in pd.unique(positions) if i >= 0] if declared else values
-        numbers = None if declared else _as_numbers(values)
+        numbers = None if declared else numbers_among(values)
     is_filled = positions >= 0
     cells = np.count_nonzero(is_filled)
     filled = float(cells if weights is None else weights.clip(1) @ is_filled)
     return Survey(values, used, numbers, declared, filled, cells < len(column))
 
 
-def _as_numbers(values: list[Any]) -> np.ndarray | None:
+def numbers_among(values: list[Any]) -> np.ndarray | None:
     """Python objects that are numbers, but for any blanks. Text that spells a number is text."""
     filled = (value for value in values if not isinstance(value, str) or value.strip())
     if not all(isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in filled):

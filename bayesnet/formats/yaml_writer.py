@@ -15,6 +15,7 @@ import yaml
 
 from bayesnet._text import quoted, width
 from bayesnet.errors import ModelError
+from bayesnet.model.dates import DATE_TYPES, spelled_date
 from bayesnet.model.model import Model
 from bayesnet.model.rows import ANY
 from bayesnet.model.rules import Inputs
@@ -69,6 +70,10 @@ def _variable(variable: Variable, model: Model) -> Tree:
     if not variable.shared and "tables" not in keys:
         keys["shared"] = "false"
     keys |= _slots(variable, variable.counts, ("initial_counts", "counts", "counts"), model)
+    if variable.counts and variable.estimate != "mean":
+        keys["estimate"] = variable.estimate
+    if variable.counts and variable.by_em:
+        keys["by_em"] = "true"
     if variable.fixed:
         keys["fixed"] = {
             ", ".join(members): _scalar(variable.states[state])
@@ -81,7 +86,8 @@ def _numeric(variable: Variable) -> Tree:
     lists = {"bins": variable.bins, "range": variable.range, "values": variable.values}
     closed = "" if variable.closed == "right" else variable.closed
     words = {"closed": closed, "unit": variable.unit, "type": variable.type}
-    keys = {key: _numbers(numbers) for key, numbers in lists.items() if numbers is not None}
+    listed = _dates if variable.type in DATE_TYPES else _numbers
+    keys = {key: listed(numbers) for key, numbers in lists.items() if numbers is not None}
     return keys | {key: _scalar(word) for key, word in words.items() if word}
 
 
@@ -192,6 +198,10 @@ def _number(number: float) -> str:
 
 def _numbers(numbers: Iterable[float]) -> str:
     return f"[{', '.join(map(_number, numbers))}]"
+
+
+def _dates(days: Iterable[float]) -> str:
+    return _names(map(spelled_date, days))
 
 
 def _names(names: Iterable[str]) -> str:

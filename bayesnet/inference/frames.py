@@ -7,21 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesnet._seeds import generator
 from bayesnet._text import counted, listing
+from bayesnet.data import typed
 from bayesnet.data.decoding import decode, filled
-from bayesnet.data.encoding import EMPTY, encode_columns, match_columns, row_name
-from bayesnet.data.partitions import check_frame, is_dask
+from bayesnet.data.distinct import factorize
+from bayesnet.data.encoding import EMPTY, check_unknown, encode_columns, match_columns, row_name
+from bayesnet.data.frames import as_frame, is_dask
 from bayesnet.errors import EvidenceError, warn
-from bayesnet.inference import rows
+from bayesnet.inference import rows, sampling
 from bayesnet.inference.engine import Engine
+from bayesnet.inference.evidence import Evidence
 
 
 def predict_proba(
-    engine: Engine, frame: Any, target: str, threads: int | None, max_memory: float
+    engine: Engine,
+    frame: Any,
+    target: str,
+    threads: int | None,
+    max_memory: float,
+    unknown: str = "error",
 ) -> Any:
     """The target's posterior for each row, a column per state; NaN where the row is impossible."""
     node = engine.expansion.node(target)
-    reader = _Reader.of(engine, frame, threads, max_memory)
+    frame = as_frame(frame)
+    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
 
     def answer(part: pd.DataFrame) -> pd.DataFrame:
         states = pd.Index(engine.expansion.variables[node].states)
@@ -31,22 +41,68 @@ def predict_proba(
 
 
 def predict(
-    engine: Engine, frame: Any, target: str, threads: int | None, max_memory: float
+    engine: Engine,
+    frame: Any,
+    target: str,
+    threads: int | None,
+    max_memory: float,
+    unknown: str = "error",
+    as_data: bool | None = None,
 ) -> pd.Series:
     """The target's most probable state for each row; the first declared where several tie."""
     _refuse_dask(frame, "predict")
+    typed.check_as_data(as_data)
     node = engine.expansion.node(target)
-    reader = _Reader.of(engine, frame, threads, max_memory)
+    frame = as_frame(frame)
+    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
     beliefs = reader.posteriors(frame, node)
     best = np.where(np.isnan(beliefs[:, 0]), EMPTY, beliefs.argmax(axis=1))
     like = frame[reader.columns[node]] if node in reader.columns else None
-    values = decode(best, engine.expansion.variables[node].state_index, like)
+    variable = engine.expansion.variables[node]
+    if as_data and typed.data_type(variable) != "text":
+        return pd.Series(typed.as_column(typed.typed(best, variable)), frame.index, name=target)
+    values = decode(best, variable.state_index, like)
+    # Where the target's own column holds text, so should the answer.
+    if as_data is None and _holds_text(values) and (like is None or not _holds_text(like)):
+        typed.warn_of_text([variable])
     return pd.Series(values, frame.index, values.dtype, name=target, copy=False)
 
 
-def log_likelihood(engine: Engine, frame: Any, threads: int | None, max_memory: float) -> Any:
+def _holds_text(column: Any) -> bool:
+    return any(isinstance(value, str) for value in factorize(pd.Series(column))[1])
+
+
+def sample(
+    engine: Engine,
+    n: int,
+    evidence: Evidence | None,
+    seed: Any,
+    max_memory: float,
+    as_data: bool | None,
+) -> pd.DataFrame:
+    """Rows drawn from the posterior: states or, with `as_data`, values of the training types."""
+    typed.check_as_data(as_data)
+    random = generator(seed)
+    states = sampling.sample(engine, n, evidence, random, max_memory)
+    if as_data is None:
+        typed.warn_of_text(engine.model.variables.values())
+    if not as_data:
+        return states
+    columns = {
+        name: column.array
+        if typed.data_type(variable) == "text"
+        else typed.as_column(typed.typed(column.array.codes, variable, random))
+        for (name, column), variable in zip(states.items(), engine.expansion.variables, strict=True)
+    }
+    return pd.DataFrame(columns, states.index, copy=False)
+
+
+def log_likelihood(
+    engine: Engine, frame: Any, threads: int | None, max_memory: float, unknown: str = "error"
+) -> Any:
     """ln P(row) for each row; minus infinity where it is impossible."""
-    reader = _Reader.of(engine, frame, threads, max_memory)
+    frame = as_frame(frame)
+    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
 
     def answer(part: pd.DataFrame) -> pd.Series:
         nodes = list(reader.columns)
@@ -56,10 +112,13 @@ def log_likelihood(engine: Engine, frame: Any, threads: int | None, max_memory: 
     return _by_partition(frame, answer)
 
 
-def impute(engine: Engine, frame: Any, threads: int | None, max_memory: float) -> pd.DataFrame:
+def impute(
+    engine: Engine, frame: Any, threads: int | None, max_memory: float, unknown: str = "error"
+) -> pd.DataFrame:
     """A copy of the frame with each row's gaps filled by their most probable joint completion."""
     _refuse_dask(frame, "impute")
-    reader = _Reader.of(engine, frame, threads, max_memory)
+    frame = as_frame(frame)
+    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
     nodes = list(reader.columns)
     codes = reader.codes(frame, nodes)
     empty = codes < 0
@@ -69,8 +128,7 @@ def impute(engine: Engine, frame: Any, threads: int | None, max_memory: float) -
     result = frame.copy()
     for (node, label), gaps, line in zip(reader.columns.items(), empty, completed, strict=True):
         if len(at := np.flatnonzero(gaps & ~impossible)):
-            index = engine.expansion.variables[node].state_index
-            result[label] = filled(frame[label], at, line[at], index)
+            result[label] = filled(frame[label], at, line[at], engine.expansion.variables[node])
     return result
 
 
@@ -81,10 +139,13 @@ class _Reader:
     engine: Engine
     columns: dict[int, Hashable]
     resources: dict[str, Any]
+    skips_unknown: bool
 
     @classmethod
-    def of(cls, engine: Engine, frame: Any, threads: int | None, max_memory: float) -> "_Reader":
-        check_frame(frame)
+    def of(
+        cls, engine: Engine, frame: Any, threads: int | None, max_memory: float, unknown: str
+    ) -> "_Reader":
+        check_unknown(unknown)
         columns = match_columns(frame.columns, engine.expansion)
         if len(frame.columns) and not columns:
             warn(
@@ -93,11 +154,14 @@ class _Reader:
             )
         if threads is None and is_dask(frame):
             threads = 1  # Dask spreads the partitions over the cores itself
-        return cls(engine, columns, {"threads": threads, "max_memory": max_memory})
+        return cls(
+            engine, columns, {"threads": threads, "max_memory": max_memory}, unknown == "skip"
+        )
 
     def codes(self, part: pd.DataFrame, nodes: list[int]) -> np.ndarray:
         indexes = [self.engine.expansion.variables[node].state_index for node in nodes]
-        return encode_columns(part, [self.columns[node] for node in nodes], indexes)
+        labels = [self.columns[node] for node in nodes]
+        return encode_columns(part, labels, indexes, unseen={} if self.skips_unknown else None)
 
     def posteriors(self, part: pd.DataFrame, target: int) -> np.ndarray:
         nodes = [node for node in self.columns if node != target]

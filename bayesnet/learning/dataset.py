@@ -1,20 +1,19 @@
 """A frame's rows as codes for a network's nodes, and the counts that can be read off them."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayesnet import _limits
-from bayesnet._text import byte_size, counted, listing, printable, quoted
+from bayesnet._text import byte_size, printable
 from bayesnet.data.counting import count
 from bayesnet.data.encoding import encode_columns
-from bayesnet.data.partitions import Partitions, Weighted, weighted
-from bayesnet.data.survey import survey
-from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
+from bayesnet.data.partitions import Partitions, Weighted
+from bayesnet.errors import TooLargeError
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Block, Flat
 from bayesnet.model.model import Model
@@ -26,7 +25,6 @@ from bayesnet.model.variable import Slot, Variable
 Columns = Mapping[int, Hashable]
 """The label of each node's column. A node's place in this order is its line of codes."""
 
-_MANY_STATES = 200
 _BATCH = 2**18  # the cells of a plate's instances that are gathered at a time
 
 
@@ -47,46 +45,12 @@ class Tally(NamedTuple):
     orphaned: bool  # whether any row has a value for a node but none for one of its parents
 
 
-def with_states(expansion: Expansion, frame: Any, columns: Columns) -> Model:
-    """The model in which each variable without states takes them from its columns."""
-    groups: dict[str, list[Hashable]] = {
-        name: [] for name, variable in expansion.model.variables.items() if not variable.states
-    }
-    for node, label in columns.items():
-        groups.get(expansion.variables[node].name, []).append(label)
-    if absent := [name for name, labels in groups.items() if not labels]:
-        raise ModelError(
-            f"The data has no column to give the states of {listing(absent)}. "
-            f"Its columns: {listing(frame.columns)}. For a hidden variable, declare its states"
-        )
-    surveys = survey(weighted(frame, None), list(groups.values())) if groups else []
-    found = [each.states(name) for name, each in zip(groups, surveys, strict=True)]
-    for name, states in zip(groups, found, strict=True):
-        _check_inferred(name, states)
-    return expansion.model.updated(
-        replace(expansion.model.variables[name], states=states)
-        for name, states in zip(groups, found, strict=True)
-    )
-
-
-def _check_inferred(name: str, states: Sequence[str]) -> None:
-    if not states:
-        raise EvidenceError(
-            f"The column {quoted(name)} is empty, so it cannot give the states. "
-            "Use rows that have values, or declare the states"
-        )
-    if len(states) > _MANY_STATES:
-        warn(
-            f"The column {quoted(name)} has {counted(len(states), 'distinct value')}, and each "
-            "becomes a state. If it is an identifier, leave it out; if a measurement, give it bins"
-        )
-
-
-def with_blank_tables(model: Model) -> Model:
+def with_blank_tables(model: Model, kept: Collection[str] = ()) -> Model:
     """The model with a table of zeros in each slot that a fit fills, if they are within limits."""
     shapes = {
         variable: {slot: _shape(variable, slot, model) for slot in _slots(variable, model)}
         for variable in model.variables.values()
+        if variable.name not in kept
     }
     sizes = {variable: sum(map(math.prod, each.values())) for variable, each in shapes.items()}
     if (needed := 8 * sum(sizes.values())) > _limits.QUERY_BYTES:
@@ -117,15 +81,17 @@ def _shape(variable: Variable, slot: Slot, model: Model) -> tuple[int, ...]:
     return checked_shape(slot_label(variable, slot), [len(axis.states) for axis in axes])
 
 
-def encoded(frame: Any, weights: Any, expansion: Expansion, columns: Columns) -> Partitions:
-    """The frame as Rows, partition by partition."""
+def encoded(parts: Partitions, expansion: Expansion, columns: Columns, unknown: str) -> Partitions:
+    """The Weighted partitions as Rows."""
     indexes = [expansion.variables[node].state_index for node in columns]
-    return weighted(frame, weights).map(_encode, list(columns.values()), indexes)
+    return parts.map(_encode, list(columns.values()), indexes, unknown)
 
 
-def _encode(rows: Weighted, labels: list[Hashable], indexes: list[StateIndex]) -> Rows:
+def _encode(
+    rows: Weighted, labels: list[Hashable], indexes: list[StateIndex], unknown: str
+) -> Rows:
     part, checked = rows
-    codes = encode_columns(part, labels, indexes)
+    codes = encode_columns(part, labels, indexes, unseen={} if unknown == "skip" else None)
     if checked is None or checked.all():
         return Rows(codes, checked, part.index)
     kept = checked > 0

@@ -1,7 +1,7 @@
 """Dirichlet priors and posteriors over all of a network's tables at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
@@ -13,15 +13,21 @@ Estimate = Literal["mean", "map"]
 
 
 class Layout:
-    """Row-wise arithmetic on vectors that hold the user's tables, laid out as in `Flat.values`."""
+    """Row-wise arithmetic on vectors that hold the user's tables, laid out as in `Flat.values`.
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    The tables of the `kept` variables are not estimated: `normalised` returns them as they are.
+    """
+
+    def __init__(self, blocks: Sequence[Block], kept: Collection[str] = ()) -> None:
         self.blocks = blocks
         self._rows = np.array([math.prod(block.shape[:-1]) for block in blocks], np.intp)
         self._block_widths = np.array([block.shape[-1] for block in blocks], np.intp)
         self._widths = np.repeat(self._block_widths, self._rows)
         self._starts = np.cumsum(self._widths) - self._widths
         self.size = int(self._widths.sum())
+        held = [block for block in blocks if block.variable.name in kept]
+        self.is_kept = self.by_block([block.variable.name in kept for block in blocks]) > 0
+        self._kept_tables = self.joined([block.variable.tables[block.slot] for block in held])
 
     def joined(self, tables: Sequence[np.ndarray]) -> np.ndarray:
         """The vector that holds these tables, one for each block."""
@@ -48,7 +54,9 @@ class Layout:
         sums = self.row_sums(counts)
         if not sums.all():
             counts, sums = counts + self.by_row(sums == 0), np.where(sums, sums, self._widths)
-        return counts / self.by_row(sums)
+        tables = counts / self.by_row(sums)
+        tables[self.is_kept] = self._kept_tables
+        return tables
 
 
 def with_tables(engine: Engine, tables: np.ndarray) -> Engine:

@@ -47,7 +47,7 @@ class EMOptions:
                 raise ModelError(f"{name} is a whole number, {least} or more, not {quoted(value)}")
 
 
-class Run(NamedTuple):
+class Climb(NamedTuple):
     """EM from one start: the last expected counts, and the objective at each iteration."""
 
     counts: np.ndarray
@@ -64,7 +64,7 @@ class EM:
         self.engine, self.data, self.nodes, self.prior = engine, data, nodes, prior
         self.layout = Layout(engine.flat.blocks)
 
-    def best_run(self, starts: Sequence[np.ndarray], tolerance: float, max_iter: int) -> Run:
+    def best_run(self, starts: Sequence[np.ndarray], tolerance: float, max_iter: int) -> Climb:
         """The run that ends highest, with a warning if it has not converged."""
         with progress("EM", len(starts) * max_iter) as advance:
             runs = (self._run_from(start, tolerance, max_iter, advance) for start in starts)
@@ -80,7 +80,7 @@ class EM:
 
     def _run_from(
         self, start: np.ndarray, tolerance: float, max_iter: int, advance: Callable[[float], None]
-    ) -> Run:
+    ) -> Climb:
         try:
             counts, objective = self._expect(start)
         except ImpossibleEvidenceError:
@@ -94,7 +94,7 @@ class EM:
             history.append(objective)
             advance(1)
         advance(1 + max_iter - len(history))
-        return Run(counts, history, converged)
+        return Climb(counts, history, converged)
 
     def _expect(self, tables: np.ndarray) -> tuple[np.ndarray, float]:
         """The expected counts under these tables, and the objective there."""
@@ -111,7 +111,8 @@ def _expected(
     if len(impossible := np.flatnonzero(logs == -np.inf)):
         raise ImpossibleEvidenceError(
             f"No tables can explain {row_name(rows.labels, impossible[0])}: it contradicts an "
-            "aggregate or an intervention. Correct the row, or empty the cell at fault"
+            "aggregate, an intervention or a table that is kept. Correct the row, or "
+            "empty the cell at fault"
         )
     return counts, logs.sum() if rows.weights is None else logs @ rows.weights
 

@@ -1,17 +1,18 @@
 """Fitting tables to a frame: the prior's pseudo-counts plus the rows' counts, or EM's."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from bayesnet._text import counted, listing
-from bayesnet.data.encoding import match_columns
-from bayesnet.data.partitions import check_frame
+from bayesnet.data.encoding import check_unknown, match_columns
+from bayesnet.data.frames import as_frame
+from bayesnet.data.partitions import Partitions, weighted
 from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.inference.engine import Engine
-from bayesnet.learning import dataset, em
+from bayesnet.learning import dataset, em, outline
 from bayesnet.learning.dirichlet import Estimate, Layout, mass
 from bayesnet.learning.em import EMOptions
 from bayesnet.learning.priors import Prior, check_choice
@@ -32,12 +33,19 @@ def fit(
     estimate: str,
     weights: Any,
     options: EMOptions,
+    *,
+    bins: Any = None,
+    keep: Any = (),
+    unknown: str = "error",
 ) -> Model:
-    """A new model whose tables are estimated from the frame."""
+    """A new model whose tables are estimated from the frame, but for those to `keep`."""
     check_choice("estimate", estimate, ("mean", "map"))
     chosen = Prior("uniform" if prior is None else prior, strength)
-    fitted = _learn(model, frame, weights, chosen, cast(Estimate, estimate), options)
-    written = [v.label for v in model.variables.values() if v.tables and not v.counts]
+    kept = outline.kept_names(model, keep)
+    data = _read(model, frame, weights, bins, kept, unknown)
+    fitted = _learn(model, data, chosen, cast(Estimate, estimate), options)
+    refitted = (v for v in model.variables.values() if v.name not in kept)
+    written = [v.label for v in refitted if v.tables and not v.counts]
     if prior is None and written:
         warn(
             f"fit discards the tables written for {listing(written)}",
@@ -50,22 +58,65 @@ def fit(
 
 
 def partial_fit(
-    model: Model, frame: Any, strength: float, weights: Any, options: EMOptions
+    model: Model,
+    frame: Any,
+    strength: float,
+    weights: Any,
+    options: EMOptions,
+    *,
+    keep: Any = (),
+    unknown: str = "error",
 ) -> Model:
-    """A new model whose prior is this one's posterior."""
+    """A new model whose prior is this one's posterior. It goes on with the same estimate."""
     prior = Prior("current", strength, resumes=True)
-    return _learn(model, frame, weights, prior, _estimate_so_far(model), options)
+    kept = outline.kept_names(model, keep)
+    resumed = (v for v in model.variables.values() if v.counts and v.name not in kept)
+    estimate: Estimate = "map" if any(v.estimate == "map" for v in resumed) else "mean"
+    return _learn(
+        model, _read(model, frame, weights, None, kept, unknown), prior, estimate, options
+    )
+
+
+class _Training(NamedTuple):
+    """A frame, read for a network that has all its states, and blank tables but for those kept."""
+
+    expansion: Expansion
+    columns: dataset.Columns
+    rows: Partitions
+    kept: Collection[str]
+
+
+def _read(
+    model: Model, frame: Any, weights: Any, bins: Any, kept: Collection[str], unknown: str
+) -> _Training:
+    check_unknown(unknown, fitting=True)
+    frame = as_frame(frame)
+    model.check_resolved()
+    declared = Expansion(model)
+    columns = match_columns(frame.columns, declared)
+    if not columns:
+        raise EvidenceError(
+            f"The data has nothing to learn from: none of its columns "
+            f"({listing(frame.columns) or 'it has none'}) names a variable. "
+            f"The variables: {listing(declared.names) or 'none'}"
+        )
+    parts, groups = weighted(frame, weights), outline.grouped(declared, columns)
+    if unknown == "add":
+        model = outline.with_new_states(model, groups, parts, kept)
+    model = outline.with_states(model, groups, parts, bins, frame.columns)
+    expansion = Expansion(dataset.with_blank_tables(model, kept))
+    return _Training(expansion, columns, dataset.encoded(parts, expansion, columns, unknown), kept)
 
 
 def _learn(
-    model: Model, frame: Any, weights: Any, prior: Prior, estimate: Estimate, options: EMOptions
+    model: Model, training: _Training, prior: Prior, estimate: Estimate, options: EMOptions
 ) -> Model:
-    expansion, columns = _matched(model, frame)
+    expansion, columns, data, kept = training
     flat = flatten(expansion)
-    layout = Layout(flat.blocks)
+    layout = Layout(flat.blocks, kept)
     pseudo_counts, prior_tables = prior.spread(model, layout)
+    pseudo_counts[layout.is_kept] = 0
 
-    data = dataset.encoded(frame, weights, expansion, columns)
     tally: dataset.Tally = data.sum(dataset.Counter(expansion, flat, columns))
     lines = np.flatnonzero(tally.known)
     if not len(lines):
@@ -80,7 +131,10 @@ def _learn(
     counts, history = tally.counts, list[float]()
     if tally.orphaned:
         guess = layout.normalised(counts + pseudo_counts + prior_tables)
-        blind = [b.start in informed and not b.of(counts).any() for b in flat.blocks]
+        blind = [
+            block.start in informed and not (block.variable.name in kept or block.of(counts).any())
+            for block in flat.blocks
+        ]
         rows = data.map(em.condensed, lines, flat.sizes[nodes].tolist()).persist()
         search = em.EM(Engine(expansion), rows, nodes, mass(pseudo_counts, estimate))
         starts = em.starts(layout, guess, blind, options)
@@ -88,30 +142,21 @@ def _learn(
 
     posterior = counts + pseudo_counts
     if prior.kind != "current":
-        _warn_of_uninformed(expansion, flat, informed)
+        _warn_of_uninformed(expansion, flat, informed, kept)
     masses = mass(posterior, estimate)
-    _warn_of_empty_rows(layout, masses)
+    _warn_of_empty_rows(layout, masses + layout.is_kept)
     tables = layout.normalised(masses)
-    fitted = expansion.model.updated(_filled(layout, tables, posterior))
+    fitted = expansion.model.updated(
+        replace(
+            variable,
+            estimate=estimate,
+            by_em=bool(tally.orphaned) or (prior.resumes and model.variables[variable.name].by_em),
+        )
+        for variable in _filled(layout, tables, posterior)
+        if variable.name not in kept
+    )
     fitted.history = tuple(history)
     return fitted
-
-
-def _matched(model: Model, frame: Any) -> tuple[Expansion, dataset.Columns]:
-    """The network with all its states and with blank tables, and its nodes' columns."""
-    check_frame(frame)
-    model.check_resolved()
-    outline = Expansion(model)
-    columns = match_columns(frame.columns, outline)
-    if not columns:
-        raise EvidenceError(
-            f"The data has nothing to learn from: none of its columns "
-            f"({listing(frame.columns) or 'it has none'}) names a variable. "
-            f"The variables: {listing(outline.names) or 'none'}"
-        )
-    return Expansion(
-        dataset.with_blank_tables(dataset.with_states(outline, frame, columns))
-    ), columns
 
 
 def _informed(expansion: Expansion, flat: Flat, known: list[int]) -> set[int]:
@@ -133,23 +178,12 @@ def _filled(layout: Layout, tables: np.ndarray, counts: np.ndarray) -> Iterable[
     return (replace(variable, tables=t, counts=c) for variable, (t, c) in found.items())
 
 
-def _estimate_so_far(model: Model) -> Estimate:
-    """Which estimate made today's tables. They tell it themselves, so a saved network does too."""
-    for variable in model.variables.values():
-        for slot, counts in variable.counts.items():
-            table = variable.tables[slot]
-            if not _proportional(table, counts):
-                return "map" if _proportional(table, mass(counts, "map")) else "mean"
-    return "mean"
-
-
-def _proportional(table: np.ndarray, counts: np.ndarray) -> bool:
-    return np.allclose(table * counts.sum(axis=-1, keepdims=True), counts, rtol=1e-12, atol=0)
-
-
-def _warn_of_uninformed(expansion: Expansion, flat: Flat, informed: set[int]) -> None:
+def _warn_of_uninformed(
+    expansion: Expansion, flat: Flat, informed: set[int], kept: Collection[str]
+) -> None:
     used = set(flat.offsets[: expansion.size].tolist()) - informed
-    if names := [slot_label(b.variable, b.slot) for b in flat.blocks if b.start in used]:
+    blocks = [b for b in flat.blocks if b.start in used and b.variable.name not in kept]
+    if names := [slot_label(block.variable, block.slot) for block in blocks]:
         warn(
             f"The data has no values for {listing(names)}, nor for any descendant, so "
             f"{'its table is' if len(names) == 1 else 'their tables are'} uniform",

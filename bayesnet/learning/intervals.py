@@ -48,7 +48,8 @@ def credible_interval(
         variance = (spread / (totals + 1))[~exact].sum()
         intervals.append(_beta_interval(mean, variance, level))
         matters |= spread > _ROUNDING * mean * (1 - mean)
-    _warn_if_too_narrow(layout.owners(matters & exact), bool(engine.model.history))
+    by_em = any(block.variable.by_em and block.variable.counts for block in layout.blocks)
+    _warn_if_too_narrow(layout.owners(matters & exact), by_em)
     return pd.DataFrame(intervals, pd.Index(states, name=target), ["lower", "mean", "upper"])
 
 

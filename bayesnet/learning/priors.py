@@ -61,7 +61,16 @@ class Prior:
         if self.kind == "current" and slot in today.tables:
             table = today.tables[slot]
             resumed = self.resumes and slot in today.counts
-            return (today.counts[slot] if resumed else self.strength * table), table
+            counts = today.counts[slot] if resumed else self.strength * table
+            if table.shape == block.shape:
+                return counts, table
+            # The rows have brought new states, whose cells start as under a uniform prior.
+            added = [(0, new - old) for new, old in zip(block.shape, table.shape, strict=True)]
+            even = 1 / block.shape[-1]
+            return (
+                np.pad(counts, added, constant_values=per_cell),
+                np.pad(table, added, constant_values=even),
+            )
         if self.kind == "bdeu":
             per_cell /= math.prod(block.shape)
         return np.full(block.shape, float(per_cell)), np.full(block.shape, 1 / block.shape[-1])

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from bayesnet._limits import QUERY_BYTES
+from bayesnet.data.cutting import Cuttings
+from bayesnet.data.encoding import check_unknown
+from bayesnet.data.frames import as_frame
 from bayesnet.data.partitions import summed
 from bayesnet.errors import ModelError
 from bayesnet.inference import frames
@@ -59,13 +62,18 @@ def criterion(name: str, rows: int, strength: float = 1.0) -> Criterion:
     return Criterion({"loglik": 0.0, "aic": 1.0, "bic": math.log(rows) / 2}[name])
 
 
-def score(model: Model, frame: Any, name: str, strength: float) -> float:
+def score(model: Model, frame: Any, name: str, strength: float, unknown: str = "error") -> float:
     """The score of the model's structure, whatever tables it has, on a pandas or a Dask frame."""
     check_score(name)
     check_amount("strength", strength)
     if name == "bdeu" and not strength:
         raise ModelError('The score "bdeu" needs a strength above 0, such as 1')
-    fitted = fitting.fit(model, frame, "uniform", _TRACE, "mean", None, fitting.EMOptions())
+    check_unknown(unknown)
+    frame, options = as_frame(frame), fitting.EMOptions()
+    bins = Cuttings(None, {}, advises=False)
+    fitted = fitting.fit(
+        model, frame, "uniform", _TRACE, "mean", None, options, bins=bins, unknown=unknown
+    )
     families = [
         counts - _TRACE
         for variable in fitted.variables.values()
@@ -73,15 +81,15 @@ def score(model: Model, frame: Any, name: str, strength: float) -> float:
         for counts in variable.counts.values()
     ]
     total = sum(map(criterion(name, summed(frame, len), strength).of_family, families), 0.0)
-    if fitted.history or any(v.rule or v.fixed for v in fitted.variables.values()):
+    if any(v.by_em or v.rule or v.fixed for v in fitted.variables.values()):
         # The counts are expected ones, or miss what has no table, so their likelihood gives way
         # to that of the rows. For BDeu with empty cells, this is Cheeseman and Stutz's estimate.
-        total += _log_likelihood(fitted, frame) - sum(map(Criterion().of_family, families))
+        total += _log_likelihood(fitted, frame, unknown) - sum(map(Criterion().of_family, families))
     return total
 
 
-def _log_likelihood(model: Model, frame: Any) -> float:
-    logs = frames.log_likelihood(Engine(Expansion(model)), frame, None, QUERY_BYTES)
+def _log_likelihood(model: Model, frame: Any, unknown: str) -> float:
+    logs = frames.log_likelihood(Engine(Expansion(model)), frame, None, QUERY_BYTES, unknown)
     return float(summed(logs.fillna(-math.inf).to_frame(), _total))
 
 

@@ -1,13 +1,15 @@
 """Bins: the intervals of numbers that a variable's states stand for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+
+from bayesnet.model.dates import spelled_date
 
 Closed = Literal["right", "left"]
 NO_BIN = -1
@@ -22,10 +24,13 @@ class Interval(NamedTuple):
     has_high: bool
 
     def __str__(self) -> str:
+        return self.named(spelled)
+
+    def named(self, spell: Callable[[float], str]) -> str:
         if self.low == self.high:
-            return spelled(self.low)
+            return spell(self.low)
         opening, closing = "[" if self.has_low else "(", "]" if self.has_high else ")"
-        return f"{opening}{spelled(self.low)}, {spelled(self.high)}{closing}"
+        return f"{opening}{spell(self.low)}, {spell(self.high)}{closing}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,11 @@ class Bins:
     cuts: Sequence[float]
     range: tuple[float, float] | None = None
     closed: Closed = "right"
+    dated: bool = False  # the numbers are those of dates, as `as_days` gives them
+
+    def spell(self, number: float) -> str:
+        """The number as a message or a state's name shows it."""
+        return spelled_date(number) if self.dated else spelled(number)
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -65,7 +75,7 @@ class Bins:
     @property
     def names(self) -> tuple[str, ...]:
         """`(-inf, 2.5]`, `(2.5, 7]`, `(7, inf)`."""
-        return tuple(map(str, self.intervals))
+        return tuple(interval.named(self.spell) for interval in self.intervals)
 
     @property
     def middles(self) -> np.ndarray:

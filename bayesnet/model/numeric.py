@@ -7,12 +7,13 @@ from typing import Any
 
 from bayesnet._text import counted, printable, quoted
 from bayesnet.model.bins import Bins
+from bayesnet.model.dates import DATE_TYPES, as_days
 from bayesnet.model.declaration import Declaration
 from bayesnet.model.numbers import read_number
 from bayesnet.model.variable import Variable
 
 NUMERIC_KEYS = ("bins", "range", "closed", "values", "unit", "type")
-TYPES = ("integer", "number", "boolean")
+TYPES = ("integer", "number", "boolean", "text", *DATE_TYPES)
 
 
 def with_bins(variable: Variable, written: Declaration) -> Variable:
@@ -30,7 +31,9 @@ def with_bins(variable: Variable, written: Declaration) -> Variable:
     if not all(map(math.isfinite, cuts)) or any(a > b for a, b in pairwise(cuts)):
         raise written.error("the cuts in bins must be finite and must rise", "bins")
     closed: Any = written.choice("closed", ("right", "left")) or "right"
-    bins = Bins(cuts, _range(written, cuts) if "range" in keys else None, closed)
+    bins = Bins(
+        cuts, _range(written, cuts) if "range" in keys else None, closed, _is_dated(written)
+    )
     if (thrice := bins.edges[2:][bins.edges[2:] == bins.edges[:-2]]).size:
         raise written.error(f"two states would both be the one number {thrice[0]:g}", "bins")
     states = variable.states or bins.names
@@ -50,7 +53,13 @@ def with_values(variable: Variable, written: Declaration) -> Variable:
 
 def _numbers(written: Declaration, key: str, listed: list[Any]) -> tuple[float, ...]:
     label, place = f"{printable(written.name)}, {key}", written.at(key)
+    if _is_dated(written):
+        listed = [each if (days := as_days(each)) is None else days for each in listed]
     return tuple(read_number(number, label, place) for number in listed)
+
+
+def _is_dated(written: Declaration) -> bool:
+    return written.choice("type", TYPES) in DATE_TYPES
 
 
 def _range(written: Declaration, cuts: tuple[float, ...]) -> tuple[float, float]:

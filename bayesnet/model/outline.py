@@ -22,6 +22,8 @@ KEYS = (
     "states",
     "parents",
     *TABLE_KEYS,
+    "estimate",
+    "by_em",
     "shared",
     "fixed",
     *RULES,

@@ -15,7 +15,7 @@ from bayesnet.model.plates import Plate, join_indices
 from bayesnet.model.rows import read_table
 from bayesnet.model.ruled import check_rule, with_rule_states
 from bayesnet.model.rules import Inputs
-from bayesnet.model.states import state_name
+from bayesnet.model.states import StateIndex, state_name
 from bayesnet.model.tables import Axis, checked_shape
 from bayesnet.model.variable import Members, Parent, Slot, Variable
 
@@ -105,8 +105,10 @@ def with_tables(
     counts: dict[Slot, np.ndarray] = {}
     for into, key, slot, table in _written_slots(variable, written, plates, tables, counts):
         into[slot] = read_slot(variable, slot, table, written, variables, plates, key)
+    if counts:
+        variable = _with_origin(variable, written, tables, counts)
     if counts and not tables:
-        tables = {slot: _mean(each) for slot, each in counts.items()}
+        tables = {slot: _estimated(each, variable.estimate) for slot, each in counts.items()}
     if counts and counts.keys() != tables.keys():
         raise written.error("give counts for each of its tables, or for none", "counts")
     fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
@@ -148,7 +150,33 @@ def _written_slots(
                 yield into, key, members, table
 
 
-def _mean(counts: np.ndarray) -> np.ndarray:
+def _with_origin(
+    variable: Variable,
+    written: Declaration,
+    tables: Mapping[Slot, np.ndarray],
+    counts: Mapping[Slot, np.ndarray],
+) -> Variable:
+    """The variable with how its counts were made, and which estimate its tables are."""
+    by_em = StateIndex(("no", "yes")).find(written.keys["by_em"]) if "by_em" in written.keys else 0
+    if by_em is None:
+        raise written.error("by_em is true or false", "by_em")
+    estimate = written.choice("estimate", ("mean", "map"))
+    if not estimate:  # files of version 0.1 never say, so there the tables have to tell
+        modes = (_is_mode(tables[slot], counts[slot]) for slot in counts if slot in tables)
+        estimate = "map" if any(modes) else "mean"
+    return replace(variable, estimate=estimate, by_em=bool(by_em))
+
+
+def _is_mode(table: np.ndarray, counts: np.ndarray) -> bool:
+    def equals(estimate: str) -> bool:
+        return bool(np.abs(table - _estimated(counts, estimate)).max() < 1e-12)
+
+    return not equals("mean") and equals("map")
+
+
+def _estimated(counts: np.ndarray, estimate: str) -> np.ndarray:
+    if estimate == "map":
+        counts = np.maximum(counts - 1, 0)
     filled = np.where(counts.any(axis=-1, keepdims=True), counts, 1.0)
     table = filled / filled.sum(axis=-1, keepdims=True)
     table.flags.writeable = False

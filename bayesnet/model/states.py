@@ -15,7 +15,8 @@ import numpy as np
 
 from bayesnet._text import listing, printable, quoted, suggestion
 from bayesnet.errors import EvidenceError
-from bayesnet.model.bins import NO_BIN, Bins, spelled
+from bayesnet.model.bins import NO_BIN, Bins
+from bayesnet.model.dates import as_days
 
 _TRUTH = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}
 _NUMBER = re.compile(r"[+-]?(?:(?:\d++\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
@@ -29,6 +30,8 @@ def state_name(value: object) -> str:
         and abs(float(value)) < 1e16
     ):
         return str(int(value))
+    if isinstance(value, np.datetime64):
+        value = value.astype("M8[us]").item()
     if isinstance(value, datetime):  # spreadsheets and pandas hold a date as its midnight
         return str(value).removesuffix(" 00:00:00")
     return str(value)
@@ -38,6 +41,8 @@ def is_missing(value: object) -> bool:
     """Whether the value means unobserved: None, NaN, or one of pandas' own."""
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
         return True
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return bool(np.isnat(value))
     pandas = sys.modules.get("pandas")
     return pandas is not None and (value is pandas.NA or value is pandas.NaT)
 
@@ -87,6 +92,9 @@ class StateIndex:
 
     def find(self, value: object) -> int | None:
         """The position of the one state that the value means, or None."""
+        if self.binning is not None and self.binning.dated:
+            days = as_days(value)  # a bare number, such as a year, would be misread as days
+            return self.exact.get(str(value).strip()) if days is None else self._find_number(days)
         if isinstance(value, str):
             position = self.exact.get(value)
             if position is None:
@@ -109,8 +117,15 @@ class StateIndex:
 
     def unknown(self, value: object, variable: str) -> str:
         """The message for a value that means no state."""
-        if self.binning and self.binning.range and as_number(str(value)) is not None:
-            low, high = map(spelled, self.binning.range)
+        dated = self.binning is not None and self.binning.dated
+        number = as_days(value) if dated else as_number(str(value))
+        if dated and number is None:
+            return (
+                f"{printable(variable)} is a date, such as 2024-03-01, and {quoted(value)} is "
+                f"none. Its states: {listing(self.states)}"
+            )
+        if self.binning and self.binning.range and number is not None:
+            low, high = map(self.binning.spell, self.binning.range)
             return f"{printable(variable)} cannot be {quoted(value)}: its range is {low} to {high}"
         return (
             f"{printable(variable)} has no state {quoted(value)}."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from bayesnet.model.bins import Bins, Closed
+from bayesnet.model.dates import DATE_TYPES
 from bayesnet.model.plates import join_indices
 from bayesnet.model.states import StateIndex, as_number
 
@@ -81,7 +82,9 @@ class Variable:
     closed: Closed = "right"
     values: tuple[float, ...] | None = None  # as declared: `numbers` fills in for their absence
     unit: str = ""
-    type: str = ""  # what a column of data holds for it: integer, number or boolean
+    type: str = ""  # what a column of data holds for it: one of `numeric.TYPES`
+    estimate: str = "mean"  # what its tables are of the Dirichlets in `counts`: "mean" or "map"
+    by_em: bool = False  # whether its counts are expected ones, as EM gives them
     look: Look = field(default=Look())
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
@@ -141,7 +144,9 @@ class Variable:
     @cached_property
     def binning(self) -> Bins | None:
         """The cuts with their range and closed side."""
-        return None if self.bins is None else Bins(self.bins, self.range, self.closed)
+        if self.bins is None:
+            return None
+        return Bins(self.bins, self.range, self.closed, self.type in DATE_TYPES)
 
     @cached_property
     def numbers(self) -> tuple[float, ...] | None:

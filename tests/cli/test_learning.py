@@ -85,7 +85,7 @@ def test_learn_obeys_its_constraints(command, options, arcs):
         ("learn r.csv --require A", "is no arc"),
         ("learn r.csv --require 'A->C'", 'no column "C"'),
         ("learn r.csv --score best", "bic"),
-        ("learn empty.csv", "with --ignore"),
+        ("learn empty.csv --require 'A->B'", "is empty"),
     ],
 )
 def test_a_refusal_leaves_the_old_file(command, line, cause):

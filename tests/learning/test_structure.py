@@ -190,9 +190,17 @@ def test_bad_options_are_named(options, cause):
         (FRAME.to_numpy(), EvidenceError, "must be a DataFrame"),
         (FRAME[:0], EvidenceError, "no rows"),
         (FRAME[["V0", "V1", "V0"]], EvidenceError, "two columns for V0"),
-        (FRAME.assign(Note=None), EvidenceError, "Every cell of Note is empty"),
-        (FRAME.assign(Id=range(1500)), TooLargeError, r"Id \(1,500\)"),
-        (pd.DataFrame(np.arange(11_000).reshape(-1, 11)), TooLargeError, "11,000 states in all"),
+        (FRAME[[]].assign(Note=None), EvidenceError, "Note .every cell is empty"),
+        (
+            pd.DataFrame({"Id": [f"n{i % 1500}" for i in range(15_000)]}),
+            TooLargeError,
+            r"Id \(1,500\)",
+        ),
+        (
+            pd.DataFrame(np.arange(11_000).reshape(-1, 11).repeat(10, 0)).astype("category"),
+            TooLargeError,
+            "11,000 states in all",
+        ),
     ],
 )
 def test_a_bad_frame_is_refused_with_its_cause(frame, error, cause):

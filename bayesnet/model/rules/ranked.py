@@ -6,12 +6,12 @@ The method is Fenton, Neil and Caballero's (2007).
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from bayesnet import _limits
-from bayesnet._text import counted, printable
+from bayesnet._text import counted
 from bayesnet.model.nodes import Nodes
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import PARENTS_SHOWN, Codes, Inputs, Rule, rekeyed
@@ -57,7 +57,9 @@ class Ranked(Rule):
         if isinstance(listed, list | tuple | np.ndarray) and reading.has_parents:
             if len(listed) != len(reading.parents):
                 cause = f"weights has {counted(len(listed), 'number')}"
-                raise reading.error(f"{cause} for {counted(len(reading.parents), 'parent')}", listed)
+                raise reading.error(
+                    f"{cause} for {counted(len(reading.parents), 'parent')}", listed
+                )
             by_parent = dict(zip(reading.parents, listed, strict=True))
         else:
             by_parent = reading.by_parent("weights", listed, complete=True)

@@ -111,9 +111,14 @@ class BayesianNetwork:
     def set_table(self, name: str, table: Any, *, initial: Any = None) -> Self:
         """Replace a table: a variable's, a plate's shared one, or one instance's."""
         self._model.set_table(name, table, initial)
-        engine, shortcut, variable = self._prepared, self._shortcut, self._model.find(name)[0]
+        engine, shortcut = self._prepared, self._shortcut
         self._forget()
-        if engine and (engine := engine.with_tables(self._expansion(), variable)):
+        variable = self._model.find(name, utilities=True)[0]
+        if (
+            engine
+            and variable.kind != "utility"
+            and (engine := engine.with_tables(self._expansion(), variable))
+        ):
             self._prepared = engine  # new numbers keep the plans
             self._shortcut = shortcut and shortcut.with_tables(engine, variable)
         return self
@@ -152,6 +157,16 @@ class BayesianNetwork:
         return self._expansion().names
 
     @property
+    def decisions(self) -> tuple[str, ...]:
+        """The decisions among the variables."""
+        return self._expansion().instance_names(self._model.decisions.values())
+
+    @property
+    def utilities(self) -> tuple[str, ...]:
+        """The utilities, which are not among the variables."""
+        return self._expansion().instance_names(self._model.utilities.values())
+
+    @property
     def plates(self) -> dict[str, tuple[str, ...]]:
         """The members of each plate."""
         return {name: plate.members for name, plate in self._model.plates.items()}
@@ -171,19 +186,20 @@ class BayesianNetwork:
 
     def about(self, name: str) -> dict[str, Any]:
         """Those that it has of label, labels, position, color, group, description and unit."""
-        return self._model.find(name)[0].about
+        return self._model.find(name, utilities=True)[0].about
 
     def parents(self, name: str) -> tuple[str, ...]:
         """The parents of a variable or instance; for a plate variable's bare name, as declared."""
-        variable, members = self._model.find(name)
+        variable, members = self._model.find(name, utilities=True)
         if members is None or not self._model.plates:
             return tuple(map(str, variable.parents))
-        expansion = self._expansion()
-        return tuple(map(expansion.name, expansion.parents[expansion.node(name)]))
+        self._model.check_resolved()
+        expansion = self._expansion().with_utilities
+        return tuple(map(expansion.name, expansion.parents_of(expansion.node(name))))
 
     def table(self, name: str) -> Distribution:
         """A copy of the variable's table: its distribution given its parents."""
-        return self._expansion().distribution(name)
+        return self._expansion().with_utilities.distribution(name)
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Whether the graph alone makes them independent (d-separation)."""

@@ -5,7 +5,7 @@ PyYAML's emitter would quote `yes` and cannot align rows, so it only escapes the
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress, product
 from typing import Any
@@ -46,7 +46,8 @@ def write(model: Model) -> str:
             name: str(plate.size) if plate.names is None else _names(plate.names)
             for name, plate in model.plates.items()
         }
-    tree["variables"] = {v.label: _variable(v, model) for v in model.variables.values()}
+    declared = model.with_utilities().variables.values()
+    tree["variables"] = {variable.label: _variable(variable, model) for variable in declared}
     return "".join(_lines(tree, ""))
 
 
@@ -57,7 +58,9 @@ def _variable(variable: Variable, model: Model) -> Tree:
         keys["label"] = _scalar(variable.look.label)
     if variable.description:
         keys["description"] = _prose(variable.description)
-    if variable.states and not _implies_states(variable, model):
+    if variable.kind == "decision":
+        keys["decision"] = _names(variable.states)
+    elif variable.kind == "chance" and variable.states and not _implies_states(variable, model):
         keys["states"] = _names(variable.states)
     if variable.look.labels:
         keys["labels"] = _names(variable.look.labels)
@@ -66,7 +69,8 @@ def _variable(variable: Variable, model: Model) -> Tree:
         keys["parents"] = _parents(variable)
     if rule is not None:
         keys[rule.key] = _settings(rule.written())
-    keys |= _slots(variable, variable.tables, ("initial", "table", "tables"), model)
+    shared = "utility" if variable.kind == "utility" else "table"
+    keys |= _slots(variable, variable.tables, ("initial", shared, "tables"), model)
     if not variable.shared and "tables" not in keys:
         keys["shared"] = "false"
     keys |= _slots(variable, variable.counts, ("initial_counts", "counts", "counts"), model)
@@ -139,7 +143,8 @@ def _slots(
     tree: Tree = {}
     for slot in sorted(arrays, key=lambda slot: (slot != "initial", slot != "table")):
         axes = slot_axes(variable, slot, model.variables, model.plates)
-        rows = _table(arrays[slot], [axis.states for axis in axes[:-1]])
+        spell = _utility if variable.kind == "utility" else _numbers
+        rows = _table(arrays[slot], [axis.states for axis in axes[:-1]], spell)
         if isinstance(slot, tuple):
             tree.setdefault(own, {})[", ".join(slot)] = rows
         else:
@@ -147,11 +152,13 @@ def _slots(
     return tree
 
 
-def _table(table: np.ndarray, parents: Sequence[Sequence[str]]) -> Tree | str:
+def _table(
+    table: np.ndarray, parents: Sequence[Sequence[str]], spell: Callable[[list[float]], str]
+) -> Tree | str:
     """The rows by name. A row that fills most of a long table is written once, as `_`."""
     rows = table.reshape(-1, table.shape[-1])
     if not parents:
-        return _numbers(rows[0].tolist())
+        return spell(rows[0].tolist())
     usual = np.median(rows, axis=0) if len(rows) > _ROWS_SPELLED_OUT else math.nan
     listed = (rows != usual).any(axis=1)
     if 2 * listed.sum() >= len(rows):
@@ -163,10 +170,14 @@ def _table(table: np.ndarray, parents: Sequence[Sequence[str]]) -> Tree | str:
         branch = tree
         for state in outer:
             branch = branch.setdefault(state, {})
-        branch[last] = _numbers(row.tolist())
+        branch[last] = spell(row.tolist())
     if not listed.all():
-        tree[ANY] = _numbers(rows[listed.argmin()].tolist())
+        tree[ANY] = spell(rows[listed.argmin()].tolist())
     return _Aligned(tree)
+
+
+def _utility(row: list[float]) -> str:
+    return _number(row[0])
 
 
 def _survives_commas(name: str) -> bool:

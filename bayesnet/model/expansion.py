@@ -37,11 +37,7 @@ class Expansion:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(
-            join_indices(variable.name, members)
-            for variable in self._declared
-            for members in instances(variable, self.model.plates)
-        )
+        return self.instance_names(self._declared)
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -53,6 +49,18 @@ class Expansion:
         """The parents of each node."""
         self.model.check_resolved()
         return [row for variable in self._declared for row in self._parent_rows(variable)]
+
+    @cached_property
+    def with_utilities(self) -> "Expansion":
+        """The same nodes, followed by the utilities' instances."""
+        return Expansion(self.model.with_utilities()) if self.model.utilities else self
+
+    def instance_names(self, variables: Iterable[Variable]) -> tuple[str, ...]:
+        return tuple(
+            join_indices(variable.name, members)
+            for variable in variables
+            for members in instances(variable, self.model.plates)
+        )
 
     def parents_of(self, node: int) -> list[int]:
         """The parents of one node, without the work of finding every other's."""
@@ -181,6 +189,10 @@ class Expansion:
         """A table with its names: an instance's, or the one that a plate variable shares."""
         self.model.check_resolved()
         variable, members = self.model.find(name)
+        if variable.kind == "decision" and members not in variable.fixed:
+            raise ModelError(
+                f"{printable(name)} is a decision and has no table. For its policy, call decide()"
+            )
         if members is None and variable.table is not None:
             table: np.ndarray | None = variable.table
             axes = slot_axes(variable, "table", self.model.variables, self.model.plates)
@@ -226,6 +238,9 @@ class Expansion:
                 rule=None,
                 shared=True,
                 fixed={},
+                kind="chance"
+                if variable.kind == "decision" and table is not None
+                else variable.kind,
             )
 
     def _parent_rows(self, variable: Variable) -> list[list[int]]:

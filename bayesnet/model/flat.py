@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet.errors import ModelError
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.nodes import Nodes, certain
 from bayesnet.model.variable import Slot, Variable
@@ -66,6 +67,8 @@ def flatten(expansion: Expansion, decided: np.ndarray | None = None) -> Flat:
     a node that is a function of decided ones gives the same result as summing it.
     """
     expansion.model.check_numbers()
+    if expansion.model.decisions:
+        raise ModelError("the network has decisions: call decide()")
     sizes = [len(variable.states) for variable in expansion.variables]
     nodes, declared = Nodes(sizes, list(expansion.parents), decided), expansion.model.variables
     blocks = [block for v in declared.values() for block in _place_tables(nodes, expansion, v)]

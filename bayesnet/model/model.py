@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnet import _limits
 from bayesnet._text import listing, printable, quoted, suggestion
-from bayesnet.errors import EvidenceError, ModelError, Place, TooLargeError
+from bayesnet.errors import EvidenceError, ModelError, Place, Remedy, TooLargeError
 from bayesnet.model.cycles import find_cycle
 from bayesnet.model.declaration import Declaration, fan_in, read_description
 from bayesnet.model.located import place_of
@@ -24,17 +24,23 @@ from bayesnet.model.variable import Members, Slot, Variable
 
 
 class Model:
-    """Plates and variables by bare name, in declared order. A failed change changes nothing."""
+    """Plates and variables by bare name, in declared order. A failed change changes nothing.
+
+    The decisions are among the variables. The utilities are not, since nothing depends on them.
+    """
 
     def __init__(self, name: str = "", description: str = "") -> None:
         self.name = name
         self.description = description
         self.plates: dict[str, Plate] = {}
         self.variables: dict[str, Variable] = {}
+        self.decisions: dict[str, Variable] = {}
+        self.utilities: dict[str, Variable] = {}
         self.history: tuple[float, ...] = ()  # EM's objective in the last fit
         # Variables whose tables cannot be read until a parent at [t-1] is added.
         self._waiting: dict[str, Declaration] = {}
         self._instances = self._arcs = 0
+        self._child_counts: dict[str, int] = {}
 
     @classmethod
     def build(
@@ -59,20 +65,18 @@ class Model:
             model._store(outline)
             by_name[outline.name] = written
         for bare, written in by_name.items():
-            model._check_parents(model.variables[bare], written, model.variables)
+            model._check_parents(model.declared(bare), written, model.variables)
         _check_acyclic(model.variables, by_name)
         for bare in awaiting_states(model.variables, by_name):
-            outline, written = model.variables[bare], by_name[bare]
+            outline, written = model.declared(bare), by_name[bare]
             model._store(with_rule_states(outline, written, model.variables, model.plates))
         entries = 0
         for bare, written in by_name.items():
-            entries += entries_written(
-                model.variables[bare], written, model.variables, model.plates
-            )
+            entries += entries_written(model.declared(bare), written, model.variables, model.plates)
             check_total(entries, written.place)
         for bare, written in by_name.items():
-            outline = model.variables[bare]
-            model.variables[bare] = with_tables(outline, written, model.variables, model.plates)
+            outline = model.declared(bare)
+            model._store(with_tables(outline, written, model.variables, model.plates))
         return model
 
     @classmethod
@@ -92,8 +96,29 @@ class Model:
         """An independent model. Variables never change, so the two share them."""
         twin = copy(self)
         twin.plates, twin.variables = dict(self.plates), dict(self.variables)
-        twin._waiting = dict(self._waiting)
+        twin.decisions, twin.utilities = dict(self.decisions), dict(self.utilities)
+        twin._waiting, twin._child_counts = dict(self._waiting), dict(self._child_counts)
         return twin
+
+    def with_utilities(self) -> "Model":
+        """A view, not to be changed, in which the utilities follow the other variables."""
+        view = copy(self)
+        view.variables, view.utilities = self.variables | self.utilities, {}
+        return view
+
+    def declared(self, bare: str) -> Variable:
+        """The variable or the utility with this bare name."""
+        return self.variables.get(bare) or self.utilities[bare]
+
+    def children(self, variable: Variable) -> list[Variable]:
+        """The other variables and the utilities that have it as a parent."""
+        if not self._child_counts.get(variable.name):
+            return []
+        return [
+            child
+            for child in (*self.variables.values(), *self.utilities.values())
+            if child is not variable and any(p.name == variable.name for p in child.parents)
+        ]
 
     def updated(self, variables: Iterable[Variable]) -> "Model":
         """A copy in which these replace their namesakes. The caller vouches for them."""
@@ -106,7 +131,7 @@ class Model:
         plate, place = make_plate(name, members), place_of(name)
         if plate.name in self.plates:
             raise ModelError(f"the plate {printable(plate.name)} is declared twice", place=place)
-        for other in () if self.plates else self.variables:
+        for other in () if self.plates else (*self.variables, *self.utilities):
             if "[" in other or "]" in other:
                 raise ModelError(
                     f"{printable(other)} has brackets, which a plate would turn into indices. "
@@ -117,7 +142,7 @@ class Model:
     def add(self, written: Declaration) -> None:
         """Add one variable. Its parents exist already, but for any at `[t-1]`."""
         outline = self._outline(written, self.variables)
-        if outline.chain is None and not self._waiting:
+        if outline.kind == "utility" or (outline.chain is None and not self._waiting):
             if any(parent.name == outline.name for parent in outline.parents):
                 _check_acyclic({outline.name: outline}, {outline.name: written})
             self._check_parents(outline, written, self.variables)
@@ -129,27 +154,22 @@ class Model:
         vars(self).update(vars(twin))
 
     def remove(self, name: str) -> None:
-        variable, members = self.find(name)
+        variable, members = self.find(name, utilities=True)
         if members is not None and variable.plates:
             raise ModelError(
                 f"{printable(name)} is one instance: remove {printable(variable.name)} as a whole"
             )
-        children = [
-            child.label
-            for child in self.variables.values()
-            if child is not variable and any(p.name == variable.name for p in child.parents)
-        ]
-        if children:
-            raise ModelError(
-                f"{printable(name)} has children ({listing(children)}): remove them first"
-            )
-        self._account(self.variables.pop(variable.name), -1)
-        self._waiting.pop(variable.name, None)
+        if children := self.children(variable):
+            names = listing(child.label for child in children)
+            raise ModelError(f"{printable(name)} has children ({names}): remove them first")
+        self._account(variable, -1)
+        for holder in (self.variables, self.decisions, self.utilities, self._waiting):
+            holder.pop(variable.name, None)
 
     def set_table(self, name: str, table: Any, initial: Any = None) -> None:
         """Replace a variable's shared table, or give one instance its own. Counts are dropped."""
         self.check_resolved()
-        variable, members = self.find(name)
+        variable, members = self.find(name, utilities=True)
         if members:
             self._store(self._with_own_table(variable, members, table, initial))
             return
@@ -160,7 +180,8 @@ class Model:
         written = Declaration(variable.label, {k: v for k, v in keys.items() if v is not None})
         if table is None:
             raise written.error("set_table needs a table")
-        outline = replace(variable, rule=None)
+        kind = "chance" if variable.kind == "decision" else variable.kind
+        outline = replace(variable, rule=None, kind=kind)
         self._check_parents(outline, written, self.variables)
         filled = with_tables(outline, written, self.variables, self.plates)
         self._store(replace(filled, fixed=variable.fixed))
@@ -180,17 +201,23 @@ class Model:
                 tables={"table": table},
                 counts={},
                 rule=None,
+                kind="chance",
                 intervened=True,
             )
         changed |= {name: replace(self.variables[name], fixed=f) for name, f in fixed.items()}
         return self.updated(changed.values())
 
-    def find(self, name: object) -> tuple[Variable, Members | None]:
+    def find(self, name: object, *, utilities: bool = False) -> tuple[Variable, Members | None]:
         """The variable so named, and which instance: None for a plate variable as a whole."""
         if not isinstance(name, str):
             raise EvidenceError(f"a variable is named by text, not by {quoted(repr(name))}")
         bare, indices = split_indices(name) if self.plates else (name, ())
-        variable = self.variables.get(bare) or self._labelled(bare)
+        variable = self.variables.get(bare) or self.utilities.get(bare) or self._labelled(bare)
+        if bare in self.utilities and not utilities:
+            raise EvidenceError(
+                f"{printable(name)} is a utility, which has no states",
+                remedy=Remedy("For the expected utility, call decide()", "Run bayesnet decide"),
+            )
         if variable is None:
             raise EvidenceError(
                 f"The network has no variable {quoted(name)}.{suggestion(bare, self.variables)} "
@@ -234,7 +261,7 @@ class Model:
 
     def _outline(self, written: Declaration, known: Any) -> Variable:
         outline = read_outline(written, self.plates, known)
-        if outline.name in self.variables:
+        if outline.name in self.variables or outline.name in self.utilities:
             raise written.error("the variable is declared twice")
         instances, arcs = self._sizes(outline)
         _check_limit(written, "variables", self._instances + instances, _limits.VARIABLES)
@@ -251,17 +278,30 @@ class Model:
         instances, arcs = self._sizes(variable)
         self._instances += sign * instances
         self._arcs += sign * arcs
+        for parent in variable.parents:
+            if parent.name != variable.name:
+                self._child_counts[parent.name] = self._child_counts.get(parent.name, 0) + sign
 
     def _store(self, variable: Variable) -> None:
-        if variable.name in self.variables:
-            self._account(self.variables[variable.name], -1)
-        self._account(variable, 1)
-        self.variables[variable.name] = variable
+        holder = self.utilities if variable.kind == "utility" else self.variables
+        before = holder.get(variable.name)
+        if before is None or before.parents is not variable.parents:
+            if before is not None:
+                self._account(before, -1)
+            self._account(variable, 1)
+        holder[variable.name] = variable
+        if variable.kind == "decision":
+            self.decisions[variable.name] = variable
+        else:
+            self.decisions.pop(variable.name, None)
 
     def _check_parents(
         self, variable: Variable, written: Declaration, variables: Mapping[str, Variable]
     ) -> None:
         for parent in variable.parents:
+            if parent.name in self.utilities:
+                cause = f"its parent {quoted(parent)} is a utility. Utilities add up by themselves"
+                raise written.error(f"{cause}, and have no children", "parents")
             check_parent(variable, parent, variables, self.plates, written)
         if self.plates:
             _check_distinct(variable, written)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from bayesnet._text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
 from bayesnet.model.declaration import Declaration, fan_in, read_description
+from bayesnet.model.kinds import KIND_KEYS, UTILITY_STATES, read_kind
 from bayesnet.model.look import LOOK_KEYS, with_look
 from bayesnet.model.numeric import NUMERIC_KEYS, with_bins, with_values
 from bayesnet.model.plates import Plate, split_commas, split_indices
@@ -27,6 +28,7 @@ KEYS = (
     "shared",
     "fixed",
     *RULES,
+    *KIND_KEYS,
     *NUMERIC_KEYS,
     *LOOK_KEYS,
 )
@@ -44,7 +46,9 @@ def read_outline(
             cause = f"unknown key {quoted(key)}.{suggestion(key, KEYS)}"
             raise written.error(f"{cause} The keys: {', '.join(KEYS)}", key)
     name, own_plates = _name(written, plates)
-    states = _states(written)
+    kind = read_kind(written)
+    listed_under = "decision" if kind == "decision" else "states"
+    states = UTILITY_STATES if kind == "utility" else _states(written, listed_under)
     variable = Variable(
         name,
         own_plates,
@@ -52,6 +56,7 @@ def read_outline(
         _parents(written, plates, known),
         shared=_shared(written, own_plates),
         description=read_description(keys.get("description", ""), written.place),
+        kind=kind,
     )
     numeric = not keys.keys().isdisjoint(NUMERIC_KEYS)
     if numeric:
@@ -88,21 +93,21 @@ def _unknown_plate(name: str, plates: Collection[str]) -> str:
     return f"unknown plate {quoted(name)}.{suggestion(name, plates)} The plates: {listing(plates)}"
 
 
-def _states(written: Declaration) -> tuple[str, ...]:
+def _states(written: Declaration, key: str) -> tuple[str, ...]:
     states: dict[str, None] = {}
-    for value in written.listed("states", "[yes, no]"):
+    for value in written.listed(key, "[yes, no]"):
         if not isinstance(value, str) and (isinstance(value, Collection) or is_missing(value)):
             cause = f"{quoted(value)} cannot be a state. If it is a name, put it in quotes"
-            raise written.error(cause, "states", value)
+            raise written.error(cause, key, value)
         state = state_name(value)
         if state in states:
-            raise written.error(f"the state {quoted(state)} is listed twice", "states", value)
+            raise written.error(f"the state {quoted(state)} is listed twice", key, value)
         if state == ANY or not state.strip():
             why = "it stands for any state" if state == ANY else "it is blank"
-            raise written.error(f"no state can be named {quoted(state)}: {why}", "states", value)
+            raise written.error(f"no state can be named {quoted(state)}: {why}", key, value)
         states[state] = None
-    if "states" in written.keys and not states:
-        raise written.error("the list of states is empty", "states")
+    if key in written.keys and not states:
+        raise written.error("the list of states is empty", key)
     return tuple(states)
 
 
@@ -185,9 +190,8 @@ def check_parent(
             raise written.error(cause, "parents")
         if not index.is_member and index.text != plate:
             raise written.error(mismatch, "parents")
-    if (free := variable.free_plates(parent)) and not (
-        variable.rule and variable.rule.spans_plates
-    ):
+    spans_plates = variable.kind == "decision" or (variable.rule and variable.rule.spans_plates)
+    if (free := variable.free_plates(parent)) and not spans_plates:
         spanning = listing(key for key, rule in RULES.items() if rule.spans_plates)
         raise written.error(
             f"{about} has the index {printable(free[0])}, which {printable(variable.name)} lacks. "

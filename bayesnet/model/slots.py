@@ -17,6 +17,7 @@ from bayesnet.model.ruled import check_rule, with_rule_states
 from bayesnet.model.rules import Inputs
 from bayesnet.model.states import StateIndex, state_name
 from bayesnet.model.tables import Axis, checked_shape
+from bayesnet.model.utilities import read_utilities
 from bayesnet.model.variable import Members, Parent, Slot, Variable
 
 Plates = Mapping[str, Plate]
@@ -88,6 +89,8 @@ def read_slot(
     counts = key.endswith("counts")
     label = slot_label(variable, slot) + (", counts" if counts else "")
     place = place_of(table, written.at(key)) if isinstance(slot, tuple) else written.at(key)
+    if variable.kind == "utility":
+        return read_utilities(table, label, axes, place)
     return read_table(table, label, axes, place, normalise=not counts)
 
 
@@ -139,6 +142,8 @@ def _written_slots(
     """For each table written: the dictionary that it goes into, its key, its slot and itself."""
     keys = written.keys
     by_member = "tables" in keys
+    if "utility" in keys:
+        yield tables, "utility", "table", keys["utility"]
     for slot, key in _COUNTS_KEY.items():
         if slot in keys:
             yield tables, slot, slot, keys[slot]

@@ -21,6 +21,8 @@ Members = tuple[str, ...]
 Slot = Literal["table", "initial"] | Members
 """Which of a variable's tables: the shared one, a chain's first, or one instance's own."""
 
+Kind = Literal["chance", "decision", "utility"]
+
 
 class Index(NamedTuple):
     """One index of a parent: `t`, `t-1`, or a member such as `3`."""
@@ -65,6 +67,9 @@ class Variable:
     for the variable. The first instances of a chain have no axes for their lagged parents. An
     instance without a table of its own uses the shared one. `counts` is empty, or has the same
     slots as `tables`. `fixed` holds the instances that an intervention cut from their parents.
+
+    A decision's states are its options, and its parents are what is known when it is made. It has
+    no tables. A utility has one state, and its tables hold its numbers.
     """
 
     name: str
@@ -86,6 +91,7 @@ class Variable:
     estimate: str = "mean"  # what its tables are of the Dirichlets in `counts`: "mean" or "map"
     by_em: bool = False  # whether its counts are expected ones, as EM gives them
     look: Look = field(default=Look())
+    kind: Kind = "chance"
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
     @property
@@ -125,7 +131,7 @@ class Variable:
     @property
     def has_numbers(self) -> bool:
         """False for structure that waits for `fit`."""
-        return bool(self.tables) or self.rule is not None
+        return bool(self.tables) or self.rule is not None or self.kind == "decision"
 
     @property
     def aggregate(self) -> "Rule | None":

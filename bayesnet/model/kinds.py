@@ -1,0 +1,38 @@
+"""The keys that make a variable a decision or a utility."""
+
+from collections.abc import Mapping
+
+from bayesnet._text import listing
+from bayesnet.model.declaration import Declaration
+from bayesnet.model.look import LOOK_KEYS
+from bayesnet.model.numeric import NUMERIC_KEYS
+from bayesnet.model.variable import Kind
+
+KIND_KEYS = ("decision", "utility")
+UTILITY_STATES = ("utility",)  # so that a utility's table has the axes of any other
+
+_COMMON = ("description", "parents", *(key for key in LOOK_KEYS if key != "labels"))
+_KEYS: Mapping[Kind, tuple[str, ...]] = {
+    "decision": ("decision", *_COMMON, "labels", "fixed", *NUMERIC_KEYS),
+    "utility": ("utility", *_COMMON, "initial", "tables", "unit"),
+}
+_INSTEAD = {
+    "decision": "Its options go under decision, and what is known by then under parents",
+    "utility": "Its numbers go under utility",
+}
+
+
+def keys_of_kind(kind: Kind) -> tuple[str, ...]:
+    """The keys that a decision or a utility may have."""
+    return _KEYS[kind]
+
+
+def read_kind(written: Declaration) -> Kind:
+    if written.keys.keys().isdisjoint(KIND_KEYS):
+        return "chance"
+    kind: Kind = "decision" if "decision" in written.keys else "utility"
+    for key in written.keys:
+        if key not in _KEYS[kind]:
+            cause = f"a {kind} has no key {key}. {_INSTEAD[kind]}"
+            raise written.error(f"{cause}. Its keys: {listing(_KEYS[kind], 20)}", key)
+    return kind

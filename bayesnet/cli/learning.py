@@ -4,13 +4,15 @@ import re
 from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import bayesnet
 from bayesnet._text import counted, quoted
 from bayesnet.cli import arguments as given
+from bayesnet.cli.bins import Bins, read_bins
+from bayesnet.cli.findings import read_names
 from bayesnet.cli.printing import say, size_of
 
 if TYPE_CHECKING:
@@ -54,9 +56,17 @@ def fit(
     update: Annotated[
         bool, typer.Option("--update", help="Go on from the counts that the network has.")
     ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X,Y", help="Leave these tables as they are. May be repeated."),
+    ] = None,
+    bins: Bins = None,
     seed: given.Seed = 0,
     max_iter: Annotated[int, typer.Option(min=1, metavar="N", help="EM's iterations.")] = 200,
     skip_unknown: given.SkipUnknown = False,
+    add_unknown: Annotated[
+        bool, typer.Option("--add-unknown", help="Make a new state of a value that is none.")
+    ] = False,
     plates: given.Plates = None,
     encoding: given.Encoding = "utf-8",
     sheet: given.Sheet = None,
@@ -69,6 +79,10 @@ def fit(
 
     if update and (prior or estimate != Estimate.mean):
         raise bayesnet.BayesNetError("--update keeps the network's prior: drop --prior, --estimate")
+    if update and bins:
+        raise bayesnet.BayesNetError("--update keeps the network's states: drop --bins")
+    if skip_unknown and add_unknown:
+        raise bayesnet.BayesNetError("give --skip-unknown or --add-unknown, not both")
     given.check_network_output(out)
     network = given.load_network(net, plates, net_encoding)
     table = files.read_table(data, network.variables, encoding, sheet)
@@ -81,13 +95,22 @@ def fit(
         decimal=given.decimal_mark(decimal),
         keep_case=keep_case,
         skip_unknown=skip_unknown,
+        add_unknown=add_unknown,
     )
+    names = list(network._model.variables)
+    options: dict[str, Any] = {
+        "weights": weights,
+        "keep": [files.respelled(name, names) for name in read_names(network, keep) or ()],
+        "unknown": "add" if add_unknown else "error",
+        "seed": seed,
+        "max_iter": max_iter,
+    }
     if update:
-        network.partial_fit(frame, weights=weights, strength=strength, seed=seed, max_iter=max_iter)
+        network.partial_fit(frame, strength=strength, **options)
     else:
-        prior_name = prior and prior.value
+        cuttings = read_bins(bins, lambda name: files.respelled(name, names))
         network.fit(
-            frame, prior_name, strength, estimate.value, weights, seed=seed, max_iter=max_iter
+            frame, prior and prior.value, strength, estimate.value, bins=cuttings, **options
         )
     network.save(out)
     by_em = f", by {counted(len(network.history), 'iteration')} of EM" if network.history else ""
@@ -107,6 +130,7 @@ def learn(
     forbid: Annotated[
         list[str] | None, typer.Option(metavar='"A->B"', help="An arc to avoid. May be repeated.")
     ] = None,
+    bins: Bins = None,
     ignored: given.Ignored = None,
     seed: given.Seed = 0,
     encoding: given.Encoding = "utf-8",
@@ -122,7 +146,10 @@ def learn(
     table = table.without(files.find_column(table, name) for name in ignored or ())
     frame = files.tidy(table, decimal=given.decimal_mark(decimal), keep_case=keep_case)
     required, forbidden = _arcs(table, require or ()), _arcs(table, forbid or ())
-    network = bayesnet.learn(frame, score.value, max_parents, required, forbidden, seed)
+    cuttings = read_bins(bins, lambda name: files.find_column(table, name))
+    network = bayesnet.learn(
+        frame, score.value, max_parents, required, forbidden, seed, bins=cuttings
+    )
     network.save(out)
     say(f"Wrote {out}: {size_of(network)}, learned from {counted(len(frame), 'row')}")
 

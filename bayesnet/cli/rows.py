@@ -26,6 +26,9 @@ def predict(
     rows: given.Data,
     target: Annotated[str, typer.Option(metavar="X", help="The variable to predict.")],
     out: Out = None,
+    as_data: Annotated[
+        bool, typer.Option("--as-data", help="Predict a bin's value, not its name.")
+    ] = False,
     skip_unknown: given.SkipUnknown = False,
     plates: given.Plates = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
@@ -55,7 +58,11 @@ def predict(
     result = typed.cells.astype(object)
     if typed.row_names is not None:
         result.insert(0, "", typed.row_names.astype(object))
-    result[f"predicted {target}"] = posteriors.dropna().idxmax(axis=1)
+    result[f"predicted {target}"] = (
+        network.predict(frame, target, as_data=True, max_memory=memory)
+        if as_data
+        else posteriors.dropna().idxmax(axis=1)
+    )
     posteriors = posteriors.rename(columns=lambda state: f"P({target}={state})")
     _write(result.drop(columns=posteriors.columns, errors="ignore").join(posteriors), out)
 
@@ -65,6 +72,9 @@ def sample(
     n: Annotated[int, typer.Option("--rows", "-n", min=0, metavar="N", help="How many.")] = 1000,
     out: Out = None,
     findings: given.Findings = None,
+    as_data: Annotated[
+        bool, typer.Option("--as-data", help="Draw numbers and dates within their bins.")
+    ] = False,
     plates: given.Plates = None,
     seed: given.Seed = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
@@ -77,10 +87,8 @@ def sample(
     files.check_suffix(out)
     memory = given.read_bytes(max_memory)
     network = given.load_network(net, plates, encoding)
-    _write(
-        network.sample(n, read_evidence(network, findings), seed, as_data=False, max_memory=memory),
-        out,
-    )
+    evidence = read_evidence(network, findings)
+    _write(network.sample(n, evidence, seed, as_data=as_data, max_memory=memory), out)
 
 
 def _write(frame: "pd.DataFrame", out: Path | None) -> None:

@@ -12,7 +12,7 @@ from bayesnet.data.files.numbers import NumberReader, is_number
 from bayesnet.data.files.table import Table
 from bayesnet.data.gaps import is_gap
 from bayesnet.errors import EvidenceError, Place, warn
-from bayesnet.model.states import StateIndex, folded
+from bayesnet.model.states import StateIndex, folded, state_name
 from bayesnet.model.variable import Variable
 
 _FEW_LEVELS = 10
@@ -78,11 +78,13 @@ def tidy(
     decimal: str | None = None,
     keep_case: bool = False,
     skip_unknown: bool = False,
+    add_unknown: bool = False,
 ) -> pd.DataFrame:
     """A frame of categoricals and numbers, indexed by line.
 
     Given a network's `variables`, a column holds its variable's states, and one that names no
-    variable is left as it is, unless it is listed in `numeric`.
+    variable is left as it is, unless it is listed in `numeric`. With `add_unknown`, a value that is
+    no state becomes a further category.
     """
     numbers = NumberReader(table, decimal)
     columns = {}
@@ -94,6 +96,8 @@ def tidy(
             raise table.faults[name]
         if variable is not None and has_states:
             index = variable.state_index
+            if add_unknown and index.bins is None:
+                index = _widened(table, name, index, numbers)
             columns[name] = _as_states(table, name, index, numbers, skip_unknown)
         elif name in numeric:
             columns[name] = _as_numbers(table, name, numbers)
@@ -119,6 +123,15 @@ def _recoded(column: pd.Series, codes: Mapping[str, int], states: Iterable[str])
 
 def _as_declared(column: pd.Series) -> pd.Categorical:
     return column.array.set_categories([text for text in column.cat.categories if text.strip()])
+
+
+def _widened(table: Table, name: str, index: StateIndex, numbers: NumberReader) -> StateIndex:
+    """The states, and after them the column's values that mean none, each spelled once."""
+    texts = [text for text in _values(table.cells[name]) if index.find(text) is None]
+    values = numbers.read(name, [text for text in texts if is_number(text)])
+    names = (state_name(values.get(text, text)).strip() for text in texts)
+    added = {folded(state): state for state in names if index.find(state) is None}
+    return StateIndex([*index.states, *sorted(added.values())])
 
 
 def _as_states(

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+    from bayesnet.inference.filtering import Filter
+
     from bayesnet.explorer import Page
 
 Names = str | Iterable[str]
@@ -311,6 +313,12 @@ class BayesianNetwork:
     ) -> pd.DataFrame:
         """The derivative of P(target = state | evidence) by each table entry, largest first."""
         return diagnosis.sensitivity(self._engine(), target, state, evidence, _bytes(max_memory))
+
+    def filter(self, plate: str | None = None, *, max_memory: float = QUERY_BYTES) -> Filter:
+        """A Filter, which follows a chain as its readings arrive, for any number of steps."""
+        from bayesnet.inference.filtering import Filter
+
+        return Filter(self._model, plate, _bytes(max_memory))
 
     # Frames: each row is evidence. `threads` defaults to the cores available.
 

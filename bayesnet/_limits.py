@@ -9,3 +9,7 @@ ARCS = 10_000_000
 FILE_BYTES = 256 * 2**20
 ROWS = 1e100  # what one weight, or a prior's strength, may count for: their sums must stay finite
 NESTING = 64
+FORMULA_CHARACTERS = 10_000
+FORMULA_DEPTH = 100  # Python's stack must hold a few calls for each level
+FORMULA_STEPS = 5e9  # a few seconds
+FORMULA_STATES = 10_000  # that its distinct results may make

@@ -28,7 +28,7 @@ class Reading:
         as_parent: Callable[[str], Parent],
     ) -> None:
         self.written, self.outline, self.known, self.as_parent = written, outline, known, as_parent
-        self.value = written.keys[key]
+        self.key, self.value = key, written.keys[key]
         self.label = f"{printable(written.name)}, {key}"
         self.place = place_of(self.value, written.at(key))
         self.has_parents = "parents" in written.keys
@@ -68,7 +68,9 @@ class Reading:
 
     def own_state(self, key: str, value: object, variable: Variable) -> str:
         """One of the variable's states, spelled as it is declared."""
-        position = variable.state_index.find(value if isinstance(value, bool) else self.state(key, value))
+        position = variable.state_index.find(
+            value if isinstance(value, bool) else self.state(key, value)
+        )
         if position is None:
             raise self.error(f"{key}: {variable.state_index.unknown(value, variable.name)}", value)
         return variable.states[position]

@@ -41,6 +41,7 @@ class Inputs:
     child: Variable
     sources: Mapping[Parent, Variable]
     spans: Sequence[int]
+    known: Collection[str]  # the names of all the network's variables
     first: bool = False
     place: Place | None = None
     _kept: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
@@ -56,7 +57,7 @@ class Inputs:
         place: Place | None = None,
     ) -> Self:
         sources = {parent: variables[parent.name] for parent in child.parents}
-        return cls(child, sources, fan_in(child, plates), first, place)
+        return cls(child, sources, fan_in(child, plates), variables.keys(), first, place)
 
     @cached_property
     def parents(self) -> list[Parent]:

@@ -1,0 +1,214 @@
+"""The rule whose table is worked out from a formula."""
+
+import math
+import textwrap
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from bayesnet._text import listing, printable, quoted, suggestion
+from bayesnet.errors import BayesNetError, ModelError
+from bayesnet.model.rules.formula import tabulation
+from bayesnet.model.rules.formula.results import Results
+from bayesnet.model.rules.formula.syntax import (
+    FormulaError,
+    Kind,
+    Source,
+    Word,
+    branches,
+    parse,
+    spell_state,
+    spell_variable,
+)
+from bayesnet.model.rules.formula.terms import Terms, is_truth, state_position
+from bayesnet.model.rules.reading import Reading
+from bayesnet.model.rules.rule import YES_NO, Codes, Inputs, Rule, table_shape
+from bayesnet.model.states import state_name
+from bayesnet.model.tables import checked_shape
+from bayesnet.model.variable import Parent, Variable
+
+_LINE, _LINES_SHOWN = 32, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Formula(Rule):
+    """`variables` has the parent for each word of the text that names one.
+
+    `role` is the key that it was written under, and `names_states` tells that the variable listed
+    no states of its own. The table is kept, for as long as the states behind it stay the same.
+    """
+
+    key = "formula"
+    spans_plates = False
+    source: Source
+    variables: dict[str, Parent]
+    role: str
+    names_states: bool
+    _kept: dict[Hashable, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def read(cls, reading: Reading) -> Self:
+        if not isinstance(reading.value, str | Real):
+            cure = "In YAML, put it in quotes if it starts with a bracket"
+            raise reading.error(f"a formula is text, not {quoted(reading.value)}. {cure}")
+        text = state_name(reading.value).strip()
+        try:
+            source = parse(text)
+            found = {word.text: _parent(word, reading) for word in _names(source)}
+        except FormulaError as error:
+            raise reading.error(error.within(text)) from None
+        variables = {name: parent for name, parent in found.items() if parent is not None}
+        return cls(source, variables, reading.key, not reading.outline.states)
+
+    @contextmanager
+    def _terms(self, inputs: Inputs) -> Iterator[Terms]:
+        """The formula's parts for these parents. A fault in them becomes a ModelError."""
+        inputs.require_states(self.role)
+        try:
+            with np.errstate(all="ignore"):  # each part checks its own result
+                yield Terms(self.source, self.variables, inputs)
+        except FormulaError as error:
+            label = f"{printable(inputs.child.label)}, {self.role}"
+            message = f"{label}: {error.within(self.source.text)}"
+            raise ModelError(message, place=inputs.place) from None
+
+    def usual_states(self, parents: int) -> tuple[str, ...]:
+        leaves = branches(self.source.tree)
+        truths = (is_truth(leaf) or self.source.function(leaf) == "bernoulli" for leaf in leaves)
+        return YES_NO if all(truths) else ()
+
+    def derived_states(self, inputs: Inputs) -> tuple[str, ...]:
+        checked_shape(inputs.child.label, [*inputs.sizes, 1], inputs.place)
+        with self._terms(inputs) as terms:
+            return tabulation.states(terms)
+
+    def implies_states(self, inputs: Inputs) -> bool:
+        child = inputs.child
+        if not self.names_states or (usual := self.usual_states(0)):
+            return self.names_states and usual == child.states
+        with suppress(BayesNetError):
+            in_use = child.values is not None or bool(child.look.labels)
+            return not in_use and self.derived_states(inputs) == child.states
+        return False
+
+    def stored_entries(self, inputs: Inputs) -> int:
+        return math.prod(table_shape(inputs))
+
+    def check(self, inputs: Inputs) -> None:
+        self.table(inputs)
+
+    def table(self, inputs: Inputs) -> np.ndarray:
+        shape = table_shape(inputs)
+        with self._terms(inputs) as terms:
+            axes = self._axes(inputs)
+            used = tabulation.used_sources(terms)
+            key = (*used, *map(_meaning, [*used.values(), inputs.child]))
+            rows = self._kept.get(key)
+            if rows is None:
+                rows = tabulation.table(terms)
+                self._kept.clear()
+                self._kept[key] = rows
+        return np.broadcast_to(rows.reshape(*axes, shape[-1]), shape)
+
+    def numbers(self, inputs: Inputs) -> np.ndarray:
+        """The number that it comes to, with an axis for each parent; within a bin, the mean."""
+        checked_shape(inputs.child.label, [*inputs.sizes, 1], inputs.place)
+        with self._terms(inputs) as terms:
+            axes = self._axes(inputs)
+            return np.broadcast_to(tabulation.numbers(terms).reshape(axes), inputs.sizes)
+
+    def _axes(self, inputs: Inputs) -> list[int]:
+        """The parents' sizes, with 1 for those that the formula does not name."""
+        named = set(self.variables.values())
+        if absent := [parent for parent in self.variables.values() if parent not in inputs.parents]:
+            raise inputs.error(
+                f"the first step has no {printable(absent[0])}, so it needs a table of its own: "
+                "add initial, over the other parents"
+            )
+        return [n if p in named else 1 for p, n in zip(inputs.parents, inputs.sizes, strict=True)]
+
+    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
+        return inputs.once(self.table)[tuple(codes)]
+
+    def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
+        for word in _names(self.source):
+            parent = self.variables.get(word.text)
+            if word.kind == Kind.NAME and (word.text in known) != (parent == Parent(word.text)):
+                return ()  # only `parents` makes the word mean what it does
+        return tuple(dict.fromkeys(self.variables.values()))
+
+    def written(self) -> str:
+        return self.source.text
+
+    def summary(self, parents: Sequence[Parent]) -> list[str]:
+        text = " ".join(self.source.text.split())
+        return textwrap.wrap(text, _LINE, max_lines=_LINES_SHOWN, placeholder=" …", break_on_hyphens=False)
+
+    def with_parent_renamed(self, old: str, new: str) -> Self:
+        renamed = {
+            text: (new + text.removeprefix(old).lstrip(), parent._replace(name=new))
+            for text, parent in self.variables.items()
+            if parent.name == old
+        }
+
+        def respelled(word: Word) -> str | None:
+            if word.kind not in (Kind.NAME, Kind.VARIABLE):
+                return None
+            if word.text in renamed:
+                return spell_variable(new, renamed[word.text][0].removeprefix(new))
+            return spell_state(new, bare=False) if word.text == new else None
+
+        variables = dict(renamed.get(text, (text, p)) for text, p in self.variables.items())
+        return self._rewritten(self.source.rewritten(respelled), variables)
+
+    def with_states_renamed(self, inputs: Inputs, name: str, new: Mapping[str, str]) -> Self:
+        with self._terms(inputs) as terms:
+            if self.role == self.key:
+                Results(terms).masses(self.source.tree)
+            else:
+                terms.number(self.source.tree)
+
+        def respelled(word: Word) -> str | None:
+            for scale in terms.states.get(word.start, ()):
+                position = state_position(scale, word.text)
+                if scale.name == name and position is not None and scale.states[position] in new:
+                    state = new[scale.states[position]]
+                    bare = word.kind != Kind.STATE and state not in inputs.known
+                    return spell_state(state, bare=bare)
+            return None
+
+        return self._rewritten(self.source.rewritten(respelled), self.variables)
+
+    def _rewritten(self, text: str, variables: dict[str, Parent]) -> Self:
+        return type(self)(parse(text), variables, self.role, self.names_states)
+
+
+def _names(source: Source) -> list[Word]:
+    return [word for word in source.words.values() if word.kind in (Kind.NAME, Kind.VARIABLE)]
+
+
+def _parent(word: Word, reading: Reading) -> Parent | None:
+    """The parent that a word names, which joins the variable's parents. None for a state."""
+    parent = reading.as_parent(word.text)
+    if not reading.has_parents and (word.kind == Kind.VARIABLE or word.text in reading.known):
+        reading.parents[parent] = None
+    if parent in reading.parents:
+        return parent
+    namesakes = [each for each in reading.parents if each.name == word.text]
+    if reading.has_parents and len(namesakes) == 1:
+        return namesakes[0]
+    if word.kind == Kind.NAME and not (reading.has_parents and namesakes):
+        return None
+    names = list(map(str, reading.parents))
+    cause = f"this is not a parent.{suggestion(word.text, names)} The parents: {listing(names)}"
+    raise FormulaError(cause, word.start, word.end)
+
+
+def _meaning(variable: Variable) -> tuple[Any, ...]:
+    """All that a formula can see of a variable."""
+    numeric = variable.bins, variable.range, variable.closed, variable.values
+    return variable.states, variable.look.labels, *numeric

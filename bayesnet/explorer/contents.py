@@ -27,7 +27,8 @@ def contents(engine: Engine, evidence: Evidence | None) -> dict[str, Any]:
     return {
         "description": expansion.model.description,
         "variables": [
-            _variable(expansion, node, figure.nodes[node].notes) | {"box": box}
+            _variable(expansion, node, figure.nodes[node].notes)
+            | {"box": box, "crowded": layout.is_crowded(figure.nodes[node])}
             for node, box in enumerate(boxes)
         ],
         "arcs": [

@@ -37,6 +37,11 @@ def lay_out(figure: Figure, model: Model) -> tuple[list[list[int]], Routes]:
     return boxes, {arc: shifted(route).tolist() for arc, route in routes.items()}
 
 
+def is_crowded(node: Node) -> bool:
+    """Whether the card is at its greatest width or height, so that some of it may be cut off."""
+    return _size(node)[0] == _WIDEST or _ROW * len(node.variable.states) > _MOST_FOR_ROWS
+
+
 def _size(node: Node) -> tuple[int, int]:
     variable = node.variable
     title = _BOLD * _pixels(variable.title(node.members) + variable.unit)

@@ -6,7 +6,7 @@ import numpy as np
 
 BARS = """() => Object.fromEntries([...document.querySelectorAll(".card")].map((card) => [
     card.dataset.name,
-    [...card.querySelectorAll(".state")].map((bar) => Number(bar.style.getPropertyValue("--p"))),
+    [...card.querySelectorAll(".state")].map((bar) => Number(bar.dataset.probability)),
 ]))"""
 
 

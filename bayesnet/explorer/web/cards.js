@@ -3,11 +3,12 @@
 import { readNumber } from "./bins.js";
 import { button, element, part, worker } from "./dom.js";
 import { moments } from "./network.js";
-import { amount, movement, percent, withUnit } from "./wording.js";
+import { Row } from "./row.js";
+import { amount, withUnit } from "./wording.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
-const MOST_ANIMATED = 400; // bars
+const MOST_ANIMATED = 60; // bars: more would slow a click down
 
 /** @param {Session} session */
 export function showCards(session) {
@@ -67,6 +68,7 @@ class Card {
     ["--left", "--top", "--width", "--height"].forEach((name, i) => {
       this.element.style.setProperty(name, `${box[i]}px`);
     });
+    this.element.classList.toggle("crowded", variable.crowded);
     if (color) this.element.style.setProperty("--tint", color);
   }
 
@@ -108,59 +110,6 @@ class Card {
       this.update(); // a number that was refused must not seem to hold
     });
     return input;
-  }
-}
-
-class Row {
-  /** What it shows, so that a row that has not changed costs nothing. */
-  #shown = "";
-  #chance = "";
-  #worth = "";
-
-  /** @param {Session} session @param {number} node @param {number} state */
-  constructor(session, node, state) {
-    const { title, stateTitles, kind } = session.variables[node];
-    this.isOption = kind === "decision";
-    this.name = `${title} = ${stateTitles[state]}`;
-    this.moved = element("span", { class: "moved" });
-    this.value = element("span", { class: "value" });
-    const toggle = () =>
-      session.enter(node, session.findings.get(node)?.state === state ? undefined : { state });
-    this.element = button("", toggle, { class: "state" });
-    const name = element("span", { class: "name", title: stateTitles[state] }, stateTitles[state]);
-    this.element.append(name, this.moved, this.value);
-  }
-
-  /** @param {number} now @param {number} before @param {boolean} pressed */
-  update(now, before, pressed) {
-    const shown = `${now} ${before} ${pressed}`;
-    if (shown === this.#shown) return;
-    this.#shown = shown;
-    this.#chance = percent(now);
-    this.element.style.cssText = `--p: ${now}; --before: ${before}`;
-    this.element.setAttribute("aria-pressed", String(pressed));
-    this.element.setAttribute("aria-label", `${this.name}, ${this.#chance}${this.#worth}`);
-    if (this.isOption) {
-      this.moved.textContent = this.#chance;
-      return;
-    }
-    const moved = movement(before, now);
-    this.value.textContent = this.#chance;
-    this.moved.textContent = moved;
-    this.element.dataset.moved = moved && (now > before ? "up" : "down");
-    this.element.setAttribute("aria-description", moved && `was ${percent(before)}`);
-  }
-
-  /** @param {number} utility @param {boolean} isBest */
-  showUtility(utility, isBest) {
-    const possible = !Number.isNaN(utility);
-    this.#worth = possible
-      ? `, expected utility ${amount(utility)}${isBest ? ", the best" : ""}`
-      : ", ruled out";
-    this.value.textContent = possible ? amount(utility) : "–";
-    this.element.dataset.utility = String(utility);
-    this.element.classList.toggle("best", isBest);
-    this.element.setAttribute("aria-label", `${this.name}, ${this.#chance}${this.#worth}`);
   }
 }
 

@@ -43,7 +43,16 @@ export function refill(parent, children) {
   /** @returns {(Element | null)[]} */
   const controls = () => [...parent.querySelectorAll("button")];
   const focused = controls().indexOf(document.activeElement);
-  parent.replaceChildren(...children);
+  const nodes = children
+    .filter(Boolean)
+    .map((child) => (typeof child === "string" ? new Text(child) : child));
+  const kept = new Set(nodes); // left where they are, they cost the browser nothing
+  for (const old of [...parent.childNodes]) if (!kept.has(old)) old.remove();
+  let place = parent.firstChild;
+  for (const node of nodes) {
+    if (node === place) place = place.nextSibling;
+    else parent.insertBefore(node, place);
+  }
   if (focused < 0) return;
   const next = controls()[focused] ?? controls().pop() ?? parent.closest("section");
   if (next instanceof HTMLElement) next.focus({ preventScroll: true });

@@ -11,18 +11,24 @@ export function showFindings(session, goTo) {
     part("findings").focus();
     session.propose(new Map());
   });
+  /** @param {number} node @param {Finding} finding */
+  const item = (node, finding) => {
+    const text = findingText(session.variables[node], finding);
+    return element(
+      "li",
+      { class: session.variables[node].kind },
+      button(text, () => goTo(node), { class: "plain", "aria-label": `Go to ${text}` }),
+      button("×", () => session.enter(node), { class: "plain", "aria-label": `Retract ${text}` }),
+    );
+  };
+  /** @type {Map<Finding, HTMLElement>} */
+  let items = new Map();
   session.watch(["findings"], () => {
-    const { findings, variables, answer, network } = session;
-    const items = [...findings].map(([node, finding]) => {
-      const text = findingText(variables[node], finding);
-      return element(
-        "li",
-        { class: variables[node].kind },
-        button(text, () => goTo(node), { class: "plain", "aria-label": `Go to ${text}` }),
-        button("×", () => session.enter(node), { class: "plain", "aria-label": `Retract ${text}` }),
-      );
-    });
-    refill(part("finding-list"), items);
+    const { findings, answer, network } = session;
+    items = new Map(
+      [...findings].map(([node, each]) => [each, items.get(each) ?? item(node, each)]),
+    );
+    refill(part("finding-list"), [...items.values()]);
     part("clear").hidden = !findings.size;
     part("no-findings").hidden = findings.size > 0;
     const count = network.observed(findings).length;

@@ -22,6 +22,8 @@ interface Variable {
   parents: number[];
   /** Its card's left, top, width and height. */
   box: [number, number, number, number];
+  /** Whether its text or its states may not fit the card. */
+  crowded: boolean;
   /** The number that each state stands for. */
   numbers?: number[];
   /** The greatest number in each bin but the last, and the ends of the range, if finite. */

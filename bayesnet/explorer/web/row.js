@@ -1,0 +1,80 @@
+// One state of a card: a toggle button whose background is its bar.
+// A click costs the browser more than it costs inference, so only what changes is touched.
+
+import { button, element } from "./dom.js";
+import { amount, movement, percent } from "./wording.js";
+
+export class Row {
+  #value = new Text();
+  #moved = new Text();
+  #shown = { chance: "", worth: "", bar: "", was: "", trend: "", pressed: "" };
+
+  /** @param {import("./session.js").Session} session @param {number} node @param {number} state */
+  constructor(session, node, state) {
+    const { title, stateTitles, kind, crowded } = session.variables[node];
+    this.isOption = kind === "decision";
+    this.name = `${title} = ${stateTitles[state]}`;
+    const toggle = () =>
+      session.enter(node, session.findings.get(node)?.state === state ? undefined : { state });
+    this.element = button("", toggle, { class: "state" });
+    if (crowded) this.element.title = stateTitles[state];
+    this.element.append(
+      element("span", { class: "name" }, stateTitles[state]),
+      element("span", { class: "moved" }, this.#moved),
+      element("span", { class: "value" }, this.#value),
+    );
+  }
+
+  /** @param {number} now @param {number} before @param {boolean} pressed */
+  update(now, before, pressed) {
+    const moved = this.isOption ? "" : movement(before, now);
+    this.element.dataset.probability = String(now);
+    this.#show({
+      chance: percent(now),
+      bar: barStyle(now, moved ? before : now),
+      was: moved && `was ${percent(before)}`,
+      trend: moved && (now > before ? "up" : "down"),
+      pressed: String(pressed),
+    });
+    write(this.#moved, this.isOption ? this.#shown.chance : moved);
+    if (!this.isOption) write(this.#value, this.#shown.chance);
+  }
+
+  /** @param {number} utility NaN if the findings rule the option out @param {boolean} isBest */
+  showUtility(utility, isBest) {
+    const possible = !Number.isNaN(utility);
+    const worth = `, expected utility ${amount(utility)}${isBest ? ", the best" : ""}`;
+    this.#show({ worth: possible ? worth : ", ruled out" });
+    write(this.#value, possible ? amount(utility) : "–");
+    this.element.dataset.utility = String(utility);
+    this.element.classList.toggle("best", isBest);
+  }
+
+  /** @param {Record<string, string>} changes */
+  #show(changes) {
+    const [old, { element }] = [this.#shown, this];
+    const shown = { ...old, ...changes };
+    if (shown.chance !== old.chance || shown.worth !== old.worth) {
+      element.ariaLabel = `${this.name}, ${shown.chance}${shown.worth}`;
+    }
+    if (shown.bar !== old.bar) element.style.cssText = shown.bar;
+    if (shown.was !== old.was) element.setAttribute("aria-description", shown.was);
+    if (shown.trend !== old.trend) element.dataset.trend = shown.trend;
+    if (shown.pressed !== old.pressed) element.ariaPressed = shown.pressed;
+    this.#shown = shown;
+  }
+}
+
+/** @param {Text} text @param {string} words */
+function write(text, words) {
+  if (text.data !== words) text.data = words;
+}
+
+/** Two backgrounds: a line that spans the move, and the bar. @param {number} now @param {number} before */
+function barStyle(now, before) {
+  const [bar, from] = [now, before].map((share) => Math.round(200 * share) / 2);
+  const span = Math.abs(bar - from);
+  // A background's position is a share of the room that its size leaves.
+  const position = span > 0 && span < 100 ? (100 * Math.min(bar, from)) / (100 - span) : 0;
+  return `background-size: ${span}% 2px, ${bar}% 100%; background-position-x: ${position}%, 0`;
+}

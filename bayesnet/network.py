@@ -38,9 +38,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from bayesnet.inference.filtering import Filter
-
     from bayesnet.explorer import Page
+    from bayesnet.inference.filtering import Filter
 
 Names = str | Iterable[str]
 Arcs = Iterable[tuple[str, str]]
@@ -575,18 +574,19 @@ def learn(
     forbidden: Arcs = (),
     seed: Any = 0,
     *,
+    tiers: Iterable[Names] | None = None,
     bins: Any = None,
 ) -> BayesianNetwork:
     """A fitted network whose arcs are learned from the frame.
 
+    `tiers` are lists of columns, the earliest first: no arc points to an earlier tier.
     `bins` cuts the columns of over 20 distinct numbers or dates: `"auto"`, a count, or a mapping
     from a column to either, to its cuts, or to None for a state per value.
     """
     from bayesnet.learning import structure
 
-    return BayesianNetwork._of(
-        structure.learn(frame, score, max_parents, required, forbidden, seed, bins)
-    )
+    options = structure.Options(score, max_parents, required, forbidden, seed, tiers, bins)
+    return BayesianNetwork._of(structure.learn(frame, options))
 
 
 def arc_strength(
@@ -598,11 +598,11 @@ def arc_strength(
     max_parents: int | None = None,
     required: Arcs = (),
     forbidden: Arcs = (),
+    tiers: Iterable[Names] | None = None,
     bins: Any = None,
 ) -> pd.DataFrame:
     """How often `learn` finds each arc in bootstrap resamples of the frame."""
-    from bayesnet.learning import structure
+    from bayesnet.learning import resampling, structure
 
-    return structure.arc_strength(
-        frame, resamples, seed, score, max_parents, required, forbidden, bins
-    )
+    options = structure.Options(score, max_parents, required, forbidden, seed, tiers, bins)
+    return resampling.arc_strength(frame, resamples, options)

@@ -1,6 +1,8 @@
 """What a network's arcs mean, and how far data supports them."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -8,10 +10,23 @@ from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import listing
 from bayesnet.errors import ModelError
 from bayesnet.inference.influence import arc_bits
+from bayesnet.learning import dependence, resampling, validation
+from bayesnet.learning.dependence import IndependenceTest
+from bayesnet.learning.structure import Options
 from bayesnet.model.equivalence import arcs_of, undecided_arcs
-from bayesnet.network import BayesianNetwork
+from bayesnet.model.model import Model
+from bayesnet.network import BayesianNetwork, Frame
 
-__all__ = ["Comparison", "compare", "equivalence_class", "influence"]
+__all__ = [
+    "Comparison",
+    "IndependenceTest",
+    "compare",
+    "consensus",
+    "cross_validate",
+    "equivalence_class",
+    "independence_test",
+    "influence",
+]
 
 Arc = tuple[str, str]
 
@@ -69,6 +84,55 @@ def influence(net: BayesianNetwork) -> pd.DataFrame:
     rows = list(arc_bits(_checked(net)._engine(), QUERY_BYTES))
     table = pd.DataFrame(rows, columns=["parent", "child", "bits"]).astype({"bits": float})
     return table.sort_values("bits", ascending=False, kind="stable", ignore_index=True)
+
+
+def consensus(
+    frame: Frame, threshold: float = 0.5, resamples: int = 100, **options: Any
+) -> BayesianNetwork:
+    """A fitted network of the links that `learn` finds in at least that share of resamples.
+
+    A link counts whichever way it points. The `options` are those of `learn`.
+    """
+    model, _ = resampling.consensus(frame, threshold, resamples, Options.read(options))
+    return BayesianNetwork._of(model)
+
+
+def independence_test(
+    frame: Frame,
+    a: Hashable,
+    b: Hashable,
+    given: Hashable | Iterable[Hashable] = (),
+    *,
+    weights: Any = None,
+) -> IndependenceTest:
+    """The G-test of whether two columns are independent given others. It skips rows with gaps."""
+    return dependence.g_test(frame, a, b, given, weights)
+
+
+def cross_validate(
+    frame: Frame,
+    net: BayesianNetwork | None = None,
+    folds: int = 5,
+    target: Hashable | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """By fold, the `log_loss` per held-out row and, for a target, the `accuracy`.
+
+    Each fold fits a copy of `net`, with the options of `fit`. Without `net` it learns its own
+    arcs, with the options of `learn`. `seed` also deals the rows to the folds.
+    """
+    seed, unknown = options.get("seed", 0), options.get("unknown", "error")
+    if net is None:
+        trial = validation.learning_trial(frame, Options.read(options))
+        return validation.cross_validate(trial, folds, target, seed, unknown)
+
+    def fit(model: Model, rows: pd.DataFrame, weights: Any) -> Model:
+        chosen = {"prior": "uniform", **options, "weights": weights}
+        return BayesianNetwork._of(model.copy()).fit(rows, **chosen)._model
+
+    model, adds = _checked(net)._model, unknown == "add"
+    trial = validation.fitting_trial(frame, model, fit, options.get("weights"), adds)
+    return validation.cross_validate(trial, folds, target, seed, "error" if adds else unknown)
 
 
 def _directions(net: BayesianNetwork) -> dict[Arc, bool]:

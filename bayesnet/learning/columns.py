@@ -53,7 +53,7 @@ def read_columns(
     frame: Any, bins: Any = None, weights: Any = None, *, needed: Collection[str] = ()
 ) -> Coded:
     """The frame, encoded. Identifiers and empty columns are left out, unless they are `needed`."""
-    frame = _in_memory(frame)
+    frame = in_memory(frame)
     checked = checked_weights(frame, weights)
     if isinstance(weights, str | int):
         frame = frame.drop(columns=find_label(frame, weights))
@@ -73,12 +73,12 @@ def read_columns(
     return Coded(variables, codes, checked, frame, left_out)
 
 
-def _in_memory(frame: Any) -> pd.DataFrame:
+def in_memory(frame: Any) -> pd.DataFrame:
     frame = as_frame(frame)
     if is_dask(frame):
         raise EvidenceError(
-            "The search for arcs needs its rows in memory. Learn from a pandas frame, such as "
-            "frame.sample(frac=0.1).compute(), and then fit the network to the Dask frame"
+            "Learning, testing and validating arcs need the rows in memory. Use a pandas frame, "
+            "such as frame.sample(frac=0.1).compute(), and then fit the network to the Dask frame"
         )
     if frame.empty:
         raise EvidenceError(

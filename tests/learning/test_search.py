@@ -1,5 +1,3 @@
-from itertools import combinations
-
 import numpy as np
 import pytest
 
@@ -7,12 +5,10 @@ from bayesnet.data.counting import count
 from bayesnet.learning.scores import criterion
 from bayesnet.learning.search import joint
 from bayesnet.learning.search.constraints import Constraints
-from bayesnet.learning.search.equivalence import reversible_parents
 from bayesnet.learning.search.families import Families
 from bayesnet.learning.search.joint import JointScores
 from bayesnet.learning.search.orders import Effort, Order
-from bayesnet.learning.search.sets import members, set_of
-from tests.learning.graphs import equivalent, orientations
+from bayesnet.learning.search.sets import set_of
 
 
 def related_codes(sizes, rows, rng):
@@ -21,10 +17,6 @@ def related_codes(sizes, rows, rng):
         follows = codes[rng.integers(line, size=2)].max(axis=0) % sizes[line]
         codes[line] = np.where(rng.random(rows) < 0.6, follows, codes[line])
     return codes
-
-
-def as_sets(arcs, size):
-    return [set_of(parent for parent, child in arcs if child == each) for each in range(size)]
 
 
 @pytest.mark.parametrize("name", ["bic", "bdeu"])
@@ -49,26 +41,10 @@ def test_an_improved_order_keeps_true_accounts_even_as_scores_are_forgotten(seed
     monkeypatch.setattr(joint, "_SCORES_KEPT", 100)
     rng, sizes = np.random.default_rng(seed), [2, 3] * 4
     scores = JointScores(related_codes(sizes, 500, rng), sizes, criterion("bic", 500))
-    families = Families(scores, Constraints([0] * 8, [0] * 8, 8))
+    families = Families(scores, Constraints(np.zeros((8, 8), np.int8), 8))
     order, steps = Order(rng.permutation(8).tolist(), families), []
     at_first = sum(choice.score for choice in order.choices)
     order.improve(Effort(np.inf, 3), rng, steps.append)
     assert order.choices == Order(order.variables, families).choices
     assert sum(choice.score for choice in order.choices) > at_first
     assert sum(steps) == pytest.approx(1)
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_an_arc_is_reversible_if_an_equivalent_graph_within_the_constraints_turns_it(seed):
-    rng = np.random.default_rng(seed)
-    pairs = list(combinations(rng.permutation(5).tolist(), 2))
-    arcs = {pairs[each] for each in rng.permutation(10)[: rng.integers(3, 9)]}
-    required = {arc for arc in sorted(arcs) if rng.random() < 0.1}
-    forbidden = {(b, a) for a, b in sorted(arcs) if rng.random() < 0.1}
-    expected = set()
-    for other in orientations(arcs):
-        if equivalent(arcs, other) and required <= other and not forbidden & other:
-            expected |= arcs - other
-    constraints = Constraints(as_sets(required, 5), as_sets(forbidden, 5), 5)
-    found = reversible_parents(as_sets(arcs, 5), constraints)
-    assert {(p, child) for child, each in enumerate(found) for p in members(each)} == expected

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
@@ -18,7 +18,7 @@ from tests.learning.enumeration import (
     random_frame,
     random_network,
 )
-from tests.learning.graphs import equivalent, orientations, skeleton
+from tests.learning.graphs import D, equivalent, lawn, orientations, skeleton
 from tests.shared import ROOT, SHARED, needs_shared
 
 FRAME = random_frame(random_network(0, size=6), 1500).astype("category")
@@ -32,18 +32,6 @@ def either_search(request, monkeypatch):
 
 def arcs_of(net):
     return set(net.graph.edges)
-
-
-def lawn(rows=3000):
-    """Rain and Hose meet in Wet, which leads to Slip. Sun only follows Summer."""
-    net, states = BayesianNetwork(), ["y", "n"]
-    for name in "Rain", "Hose", "Summer":
-        net.add(name, states=states, table=[0.4, 0.6])
-    table = [[[0.95, 0.05], [0.8, 0.2]], [[0.8, 0.2], [0.05, 0.95]]]
-    net.add("Wet", states=states, parents=["Rain", "Hose"], table=table)
-    for child, parent in ("Slip", "Wet"), ("Sun", "Summer"):
-        net.add(child, states=states, parents=[parent], table=[[0.85, 0.15], [0.1, 0.9]])
-    return net, random_frame(net, rows)
 
 
 @pytest.mark.parametrize(("seed", "score"), [(0, "bic"), (2, "aic"), (3, "bdeu")])
@@ -177,6 +165,10 @@ def test_the_result_does_not_follow_the_hash_seed():
         ({"required": [("V0", "V1"), ("V1", "V0")]}, "required: .*cycle"),
         ({"required": [("V0", "V1")], "forbidden": [("V0", "V1")]}, "both required and forbidden"),
         ({"required": [("V0", "V1")], "max_parents": 0}, "V1 has 1 required parent"),
+        ({"tiers": [["V0"], ["v1"]]}, 'tiers: .*no column "v1"'),
+        ({"tiers": [["V0"], ["V1", "V0"]]}, "in two tiers"),
+        ({"tiers": {"V0": 1}}, "list of lists"),
+        ({"tiers": [["V0"], ["V1"]], "required": [("V1", "V0")]}, "points to an earlier tier"),
     ],
 )
 def test_bad_options_are_named(options, cause):
@@ -240,3 +232,30 @@ def test_arc_strength_with_no_arcs_is_an_empty_table():
 def test_arc_strength_needs_a_resample():
     with pytest.raises(ModelError, match="1 or more"):
         bayesnet.arc_strength(FRAME, 0)
+
+
+def test_categories_that_no_row_has_do_not_hide_an_arc():
+    learned = bayesnet.learn(D.astype(pd.CategoricalDtype([7, 0, 8, 1])))
+    assert skeleton(arcs_of(learned)) == skeleton([("A", "B")])
+    assert learned.states("A") == ("7", "0", "8", "1")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tiers_forbid_just_the_arcs_that_point_back(seed, either_search):
+    first, second, third, *rest, _ = np.random.default_rng(seed).permutation(list(FRAME)).tolist()
+    tiers = [[first, second], third, rest]
+    back = [(third, first), (third, second), *product(rest, [first, second, third])]
+    expected = arcs_of(bayesnet.learn(FRAME, "aic", forbidden=back))
+    assert arcs_of(bayesnet.learn(FRAME, "aic", tiers=tiers)) == expected
+    assert expected != arcs_of(bayesnet.learn(FRAME, "aic"))
+
+
+def test_a_column_that_is_left_out_may_be_in_a_tier():
+    with pytest.warns(BayesNetWarning, match="Leaving out Note"):
+        learned = bayesnet.learn(D.assign(Note=None), tiers=[["B", "Note"], ["A"]])
+    assert arcs_of(learned) == {("B", "A")}
+
+
+def test_tiers_direct_the_arcs_of_resamples():
+    table = bayesnet.arc_strength(D, 5, tiers=[["B"], ["A"]])
+    assert table.to_numpy().tolist() == [["B", "A", 1, 1]]

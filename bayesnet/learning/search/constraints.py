@@ -1,82 +1,150 @@
 """What the user demands of the arcs, checked."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from functools import cached_property
 from graphlib import TopologicalSorter
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from bayesnet._text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
-from bayesnet.learning.search.sets import members
+from bayesnet.model.equivalence import Graph, arcs_of
 from bayesnet.model.model import Model
 
 Arcs = Iterable[tuple[str, str]]
 
+FORBIDDEN, FREE, REQUIRED = -1, 0, 1
 
-class Constraints(NamedTuple):
-    """For each variable, the set that must be its parents and the set that must not."""
 
-    required: list[int]
-    forbidden: list[int]
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """`demands[child, parent]` is FORBIDDEN, FREE or REQUIRED."""
+
+    demands: np.ndarray
     max_parents: int
+
+    @cached_property
+    def required(self) -> list[tuple[int, ...]]:
+        """The graph of the required arcs alone."""
+        return [tuple(np.flatnonzero(row == REQUIRED).tolist()) for row in self.demands]
+
+    def pins(self, parent: int, child: int) -> bool:
+        """Whether this arc may not be turned round."""
+        return self.demands[child, parent] == REQUIRED or self.demands[parent, child] == FORBIDDEN
 
     def sorted(self, variables: Iterable[int]) -> list[int]:
         """The variables, with required parents moved ahead of their children."""
         graph = TopologicalSorter[int](dict.fromkeys(variables, ()))
         for child, parents in enumerate(self.required):
-            graph.add(child, *members(parents))
+            graph.add(child, *parents)
         return list(graph.static_order())
 
 
 def read_constraints(
-    names: Sequence[str], required: Arcs, forbidden: Arcs, max_parents: int | None
+    names: Sequence[str],
+    required: Arcs,
+    forbidden: Arcs,
+    tiers: Any,
+    max_parents: int | None,
+    left_out: Collection[str] = (),
 ) -> Constraints:
-    """The constraints over these variables, if some network can meet them."""
+    """The constraints over these variables, if some network can meet them.
+
+    Columns that are `left_out` of the network may be in a tier or a forbidden arc, to no effect.
+    """
     most = len(names) if max_parents is None else max_parents
     if isinstance(most, bool) or not isinstance(most, Integral) or most < 0:
         raise ModelError(f"max_parents is a whole number, 0 or more, not {quoted(max_parents)}")
-    must, must_not = _parents("required", required, names), _parents("forbidden", forbidden, names)
-    for name, needed, barred in zip(names, must, must_not, strict=True):
-        if both := members(needed & barred):
+    numbers = {name: position for position, name in enumerate([*names, *left_out])}
+    demands = np.zeros((len(numbers), len(numbers)), np.int8)
+    needed = _pairs("required", required, numbers)
+    for parent, child in _pairs("forbidden", forbidden, numbers):
+        demands[child, parent] = FORBIDDEN
+    tier = _tier_numbers(tiers, numbers)
+    for parent, child in needed:
+        arc = " -> ".join(printable(list(numbers)[end]) for end in (parent, child))
+        if max(parent, child) >= len(names):
+            raise ModelError(f"The arc {arc} is required, but one of its columns is left out")
+        if demands[child, parent] == FORBIDDEN:
             raise ModelError(
-                f"The arc {printable(names[both[0]])} -> {printable(name)} is both required and "
-                "forbidden. Take it out of one of the lists"
+                f"The arc {arc} is both required and forbidden. Take it out of one of the lists"
             )
-        if needed.bit_count() > most:
+        if tier[parent] > tier[child]:
             raise ModelError(
-                f"{printable(name)} has {counted(needed.bit_count(), 'required parent')} "
-                f"({listing(names[p] for p in members(needed))}), but max_parents is {most}. "
-                "Raise it, or require fewer arcs"
+                f"The arc {arc} is required, but points to an earlier tier. The first tier holds "
+                "the causes, and the last the effects"
+            )
+        demands[child, parent] = REQUIRED
+    if tiers is not None:
+        demands[np.less.outer(tier, tier)] = FORBIDDEN
+    constraints = Constraints(demands[: len(names), : len(names)], min(int(most), len(names)))
+    _check_required(names, constraints)
+    return constraints
+
+
+def named_arcs(names: Sequence[str], graph: Graph) -> list[tuple[str, str]]:
+    return [(names[parent], names[child]) for parent, child in arcs_of(graph)]
+
+
+def _check_required(names: Sequence[str], constraints: Constraints) -> None:
+    for name, parents in zip(names, constraints.required, strict=True):
+        if len(parents) > constraints.max_parents:
+            raise ModelError(
+                f"{printable(name)} has {counted(len(parents), 'required parent')} "
+                f"({listing(names[p] for p in parents)}), but max_parents is "
+                f"{constraints.max_parents}. Raise it, or require fewer arcs"
             )
     try:
-        Model.from_arcs(named_arcs(names, must))
+        Model.from_arcs(named_arcs(names, constraints.required))
     except ModelError as cycle:
         raise ModelError(f"required: {cycle}") from None
-    return Constraints(must, must_not, int(most))
 
 
-def named_arcs(names: Sequence[str], parents: Sequence[int]) -> list[tuple[str, str]]:
-    """The arcs (parent, child), given each variable's set of parents."""
-    return [(names[p], names[child]) for child, each in enumerate(parents) for p in members(each)]
-
-
-def _parents(argument: str, arcs: Any, names: Sequence[str]) -> list[int]:
-    number = {name: position for position, name in enumerate(names)}
-    parents = [0] * len(names)
-    if isinstance(arcs, set | frozenset):
-        arcs = sorted(arcs, key=str)  # so that the same fault is named first in every process
-    for arc in () if arcs is None else arcs if isinstance(arcs, Iterable) else [arcs]:
+def _pairs(argument: str, arcs: Any, numbers: Mapping[str, int]) -> list[tuple[int, int]]:
+    pairs = []
+    for arc in items(arcs):
         if isinstance(arc, str | set | frozenset) or not isinstance(arc, Sized) or len(arc) != 2:
             raise ModelError(
                 f'{argument} is a list of pairs, such as [("parent", "child")]; '
-                f"{quoted(arcs if isinstance(arcs, str) else arc)} is no such pair"
+                f"{quoted(arc)} is no such pair"
             )
-        parent, child = pair = [str(name) for name in arc]  # type: ignore[attr-defined]
-        for name in pair:
-            if name not in number:
-                raise ModelError(
-                    f"{argument}: the frame has no column {quoted(name)}.{suggestion(name, names)} "
-                    f"Its columns: {listing(names)}"
-                )
-        parents[number[child]] |= 1 << number[parent]
-    return parents
+        parent, child = (_number(argument, name, numbers) for name in items(arc))
+        pairs.append((parent, child))
+    return pairs
+
+
+def _tier_numbers(tiers: Any, numbers: Mapping[str, int]) -> np.ndarray:
+    """Each variable's tier. One that is in none has NaN, which is neither earlier nor later."""
+    if isinstance(tiers, str | set | frozenset | Mapping):
+        raise ModelError(
+            'tiers is a list of lists of columns, the earliest first, such as [["Age", "Sex"], '
+            f'["Illness"]], not {quoted(tiers)}'
+        )
+    found = np.full(len(numbers), np.nan)
+    for tier, columns in enumerate(items(tiers)):
+        for name in items(columns):
+            if found[number := _number("tiers", name, numbers)] < tier:
+                raise ModelError(f"tiers: {quoted(name)} is in two tiers. Keep it in one")
+            found[number] = tier
+    return found
+
+
+def items(given: Any) -> Iterable[Any]:
+    """What the user listed. Anything else counts as a list of itself, and None as an empty one."""
+    if isinstance(given, set | frozenset):
+        return sorted(given, key=str)  # so that the same fault is named first in every process
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return () if given is None else [given]
+    return given
+
+
+def _number(argument: str, name: object, numbers: Mapping[str, int]) -> int:
+    if str(name) not in numbers:
+        raise ModelError(
+            f"{argument}: the data has no column {quoted(name)}.{suggestion(name, numbers)} "
+            f"Its columns: {listing(numbers)}"
+        )
+    return numbers[str(name)]

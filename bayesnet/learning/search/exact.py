@@ -1,40 +1,88 @@
-"""The best graph of all, by dynamic programming over sets (Silander and Myllymäki, 2006)."""
+"""The best graph of all, by dynamic programming over sets (Silander and Myllymäki, 2006).
+
+A set of variables is an int with a bit for each, and so an index into an array over all sets.
+"""
 
 import math
 
-from bayesnet.learning.search.families import TIE, Families
-from bayesnet.learning.search.sets import members
+import numpy as np
+
+from bayesnet.data.counting import count
+from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED
+from bayesnet.learning.search.goal import Goal
+from bayesnet.learning.search.sample import Sample
+from bayesnet.model.equivalence import Graph
 
 MOST_VARIABLES = 10  # each one more doubles the work
 
 
-def best_graph(families: Families, size: int) -> list[int]:
-    """Each variable's set of parents. The best graph on a set is a last child on the best rest."""
-    choices = [_best_within(families, child, size) for child in range(size)]
-    scores, last = [0.0], [-1]
+def best_graph(sample: Sample, goal: Goal) -> Graph:
+    """The best graph on a set is a last child, with its best parents, on the best of the rest."""
+    size = len(sample.sizes)
+    within, chosen = _best_within(_family_scores(sample, goal))
+    by_child, scores, last = within.tolist(), [0.0], [-1]
     for variables in range(1, 1 << size):
         score, child = max(
-            (scores[variables ^ 1 << each] + choices[each][variables ^ 1 << each][0], each)
-            for each in members(variables)
+            (scores[variables ^ 1 << each] + by_child[each][variables ^ 1 << each], each)
+            for each in range(size)
+            if variables >> each & 1
         )
         scores.append(score)
         last.append(child)
-    parents, remaining = [0] * size, (1 << size) - 1
+    graph: list[tuple[int, ...]] = [()] * size
+    remaining = (1 << size) - 1
     while remaining:
         child = last[remaining]
         remaining ^= 1 << child
-        parents[child] = choices[child][remaining][1]
-    return parents
+        graph[child] = tuple(each for each in range(size) if chosen[child, remaining] >> each & 1)
+    return graph
 
 
-def _best_within(families: Families, child: int, size: int) -> dict[int, tuple[float, int]]:
-    """For each set of the other variables, the child's best score and parents among them."""
-    best: dict[int, tuple[float, int]] = {}
-    for allowed in range(1 << size):
-        if not allowed >> child & 1:
-            score = -math.inf
-            if families.permits(child, allowed):  # of equal families, the smaller wins
-                score = families.of(child, allowed).score - TIE * allowed.bit_count()
-            smaller = (best[allowed ^ 1 << each] for each in members(allowed))
-            best[allowed] = max([(score, allowed), *smaller])
-    return best
+def _best_within(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By child and by set, the best score with parents from that set, and those parents."""
+    sets = np.arange(scores.shape[1])
+    chosen = np.broadcast_to(sets, scores.shape)
+    for variable in range(len(scores)):
+        without = sets & ~(1 << variable)
+        theirs, their_choice = scores[:, without], chosen[:, without]
+        better = (theirs > scores) | ((theirs == scores) & (their_choice > chosen))
+        scores, chosen = np.where(better, theirs, scores), np.where(better, their_choice, chosen)
+    return scores, chosen
+
+
+def _family_scores(sample: Sample, goal: Goal) -> np.ndarray:
+    """By child and by set of parents; minus infinity where those parents are not permitted."""
+    sizes, demands = np.array(sample.sizes, float), goal.constraints.demands
+    sets, bits = np.arange(1 << len(sizes)), 1 << np.arange(len(sizes))
+    members, itself = (sets & bits[:, None]) > 0, bits[:, None]
+    required, forbidden = (demands == REQUIRED) @ itself, (demands == FORBIDDEN) @ itself
+    combinations = np.where(members, sizes[:, None], 1).prod(axis=0)
+    permitted = (sets == required) | (
+        (sets & required == required)
+        & (sets & (forbidden | itself) == 0)
+        & (members.sum(axis=0) <= goal.constraints.max_parents)
+        & (combinations <= np.minimum(sample.total, goal.most_entries // sizes[:, None]))
+    )
+    joint = _joint_scores(sample, goal)
+    # Of equal families, the smaller wins.
+    scores = joint[sets | itself] - joint - goal.tie * members.sum(axis=0)
+    return np.where(permitted, scores, -np.inf)
+
+
+def _joint_scores(sample: Sample, goal: Goal) -> np.ndarray:
+    """The criterion's terms for each set's joint table, or 0 if no free choice needs them."""
+    scores = np.zeros(1 << len(sample.sizes))
+
+    def visit(members: list[int], table: np.ndarray | None, first_to_drop: int) -> None:
+        shape = [sample.sizes[each] for each in members]
+        fits = math.prod(shape) <= goal.most_entries
+        if table is None and fits and len(members) <= goal.constraints.max_parents + 1:
+            table = count([sample.codes[each] for each in members], shape, sample.weights)
+        if table is not None:
+            scores[sum(1 << each for each in members)] = goal.criterion.of_table(table)
+        for axis in range(first_to_drop, len(members)):
+            smaller = None if table is None else table.sum(axis)
+            visit(members[:axis] + members[axis + 1 :], smaller, axis)
+
+    visit(list(range(len(sample.sizes))), None, 0)
+    return scores

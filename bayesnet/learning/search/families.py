@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.learning.search.constraints import Constraints
+from bayesnet.learning.search.constraints import FREE, Constraints
 from bayesnet.learning.search.joint import JointScores
-from bayesnet.learning.search.sets import members
+from bayesnet.learning.search.sets import members, set_of
 
 TIE = 1e-5  # scores that differ by less differ by rounding
 _TABLE_ENTRIES = 2**16
@@ -48,6 +48,7 @@ class Families:
 
     def __init__(self, joint: JointScores, constraints: Constraints) -> None:
         self.constraints, self._joint = constraints, joint
+        self.required = [set_of(parents) for parents in constraints.required]
         self._largest = min(_TABLE_ENTRIES, _COUNTS_IN_A_PASS // sum(joint.sizes))
         self._sizes = np.array(joint.sizes)
         self._alone = [1 << each for each in range(len(joint.sizes))]  # shared, to save memory
@@ -55,7 +56,7 @@ class Families:
 
     def best(self, child: int, allowed: int) -> Choice:
         """The family that the child gets if it may take parents from the allowed set."""
-        tree, parents = self._trees[child], self.constraints.required[child]
+        tree, parents = self._trees[child], self.required[child]
         considered = parents
         while True:
             if (here := tree.get(parents)) is None:
@@ -75,15 +76,6 @@ class Families:
         """The family with just these parents."""
         return Family(self._joint.of(parents | 1 << child) - self._joint.of(parents), parents)
 
-    def permits(self, child: int, parents: int) -> bool:
-        """Whether these parents meet the constraints, in a table of a size worth counting."""
-        required, forbidden, most = self.constraints
-        return parents == required[child] or (
-            not (required[child] & ~parents or forbidden[child] & parents)
-            and parents.bit_count() <= most
-            and self._room(child, parents) >= 1
-        )
-
     def _room(self, child: int, parents: int) -> int:
         """How many states one more parent may have."""
         sizes = self._joint.sizes
@@ -94,7 +86,8 @@ class Families:
     def _branch(self, child: int, parents: int) -> _Branching:
         joint, family = self._joint, parents | 1 << child
         fits = self._sizes <= self._room(child, parents)
-        fits[members(family | self.constraints.forbidden[child])] = False
+        fits &= self.constraints.demands[child] == FREE
+        fits[members(family)] = False
         # Growing one past max_parents lets a later parent replace an earlier one.
         if parents.bit_count() > self.constraints.max_parents or not fits.any():
             return _Branching([], 0)
@@ -106,7 +99,7 @@ class Families:
 
     def _shrink(self, child: int, parents: int) -> Family:
         family = self.of(child, parents)
-        while optional := members(family.parents & ~self.constraints.required[child]):
+        while optional := members(family.parents & ~self.required[child]):
             smaller = max(self.of(child, family.parents ^ 1 << each) for each in optional)
             too_many = family.parents.bit_count() > self.constraints.max_parents
             if smaller.score < family.score - TIE and not too_many:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet.data.counting import cell_numbers, count
 from bayesnet.learning.scores import criterion
-from bayesnet.learning.search.sets import members
+from bayesnet.model.equivalence import Graph
 
 _SWEEPS = 8
 
@@ -22,7 +22,7 @@ def drawn_alone(codes: np.ndarray, sizes: Sequence[int], rng: np.random.Generato
     return filled
 
 
-def first_graph(codes: np.ndarray, sizes: Sequence[int]) -> list[int]:
+def first_graph(codes: np.ndarray, sizes: Sequence[int]) -> Graph:
     """Each variable's parents in the best forest, a pair being judged on the rows that show both.
 
     Cells drawn with no graph would water the dependences down, and the search would miss them.
@@ -35,9 +35,9 @@ def first_graph(codes: np.ndarray, sizes: Sequence[int]) -> list[int]:
             score = criterion("bic", rows).of_family
             if (gain := score(counts) - score(counts.sum(axis=0))) > 0:
                 pairs.add_edge(first, second, weight=gain)
-    parents = [0] * len(sizes)
+    parents: list[tuple[int, ...]] = [()] * len(sizes)
     for parent, child in nx.dfs_edges(nx.maximum_spanning_tree(pairs)):
-        parents[child] = 1 << parent
+        parents[child] = (parent,)
     return parents
 
 
@@ -45,14 +45,14 @@ def redraw(
     filled: np.ndarray,
     empty: np.ndarray,
     sizes: Sequence[int],
-    parents: Sequence[int],
+    parents: Graph,
     rng: np.random.Generator,
 ) -> None:
     """Draw the empty cells again from the graph's distribution, given the rest of their rows.
 
     This is Gibbs sampling, with the tables estimated anew at each sweep: stochastic EM.
     """
-    families = [[*members(each), child] for child, each in enumerate(parents)]
+    families = [[*each, child] for child, each in enumerate(parents)]
     gaps = {line: np.flatnonzero(rows) for line, rows in enumerate(empty) if rows.any()}
     for _ in range(_SWEEPS):
         tables = [_log_table(filled[lines], [sizes[v] for v in lines]) for lines in families]

@@ -62,7 +62,7 @@ class Order:
 
     def _gains(self, variable: int, others: Iterable[int], slack: float) -> Iterator[float]:
         """What the score has gained as the variable slides past each of the others."""
-        best, required = self._families.best, self._families.constraints.required
+        best, required = self._families.best, self._families.required
         itself, allowed, own, gain = (
             1 << variable,
             self._before[variable],

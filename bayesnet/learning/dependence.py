@@ -1,0 +1,83 @@
+"""The G-test of whether two columns are independent, given others."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from bayesnet._text import counted, listing, quoted, suggestion
+from bayesnet.data.encoding import checked_weights, encode_columns
+from bayesnet.data.frames import find_label
+from bayesnet.data.survey import survey_column
+from bayesnet.errors import EvidenceError, warn
+from bayesnet.learning.columns import in_memory
+from bayesnet.learning.search.constraints import items
+from bayesnet.model.states import StateIndex
+
+_ROWS_PER_DEGREE = 2  # with fewer, the chi-squared distribution is no guide at all
+
+
+@dataclass(frozen=True)
+class IndependenceTest:
+    """G, its degrees of freedom, and the chance of so large a G if the two are independent."""
+
+    statistic: float
+    df: int
+    p_value: float
+
+
+def g_test(frame: Any, a: Hashable, b: Hashable, given: Any, weights: Any) -> IndependenceTest:
+    """The test on the rows that show all these columns. Each distinct value is a state."""
+    frame = in_memory(frame)
+    labels = [column_label(frame, name) for name in (a, b, *items(given))]
+    if twice := [label for place, label in enumerate(labels) if label in labels[:place]]:
+        raise EvidenceError(f"The column {quoted(twice[0])} is named twice: name it once")
+    indexes = [StateIndex(survey_column(frame[label]).states(label)) for label in labels]
+    codes, counts = encode_columns(frame, labels, indexes), checked_weights(frame, weights)
+    counts = np.ones(len(frame)) if counts is None else counts
+    known = (codes.min(axis=0) >= 0) & (counts > 0)
+    if not known.any():
+        raise EvidenceError(f"No row has a value in each of {listing(labels)}")
+    (first, second, *others), counts = codes[:, known], counts[known]
+
+    strata = _groups(np.zeros(len(counts), np.intp), others)
+    with_first, with_second = _groups(strata, [first]), _groups(strata, [second])
+    cells = _groups(with_first, [second])
+
+    def terms(groups: np.ndarray) -> np.ndarray:
+        return np.log(np.bincount(groups, counts))[groups]
+
+    def spare_states(groups: np.ndarray) -> np.ndarray:
+        """In each stratum, one less than the states that occur."""
+        return np.bincount(strata[np.unique(groups, return_index=True)[1]]) - 1
+
+    ratios = (terms(cells) - terms(with_first)) - (terms(with_second) - terms(strata))
+    statistic = max(0.0, 2 * float(counts @ ratios))
+    df = int(spare_states(with_first) @ spare_states(with_second))
+    if counts.sum() < _ROWS_PER_DEGREE * df:
+        warn(
+            f"The test has {counted(df, 'degree')} of freedom and only {counts.sum():g} rows, so "
+            "its p-value cannot be trusted. Group rare values, or cut numbers with pandas.qcut"
+        )
+    return IndependenceTest(statistic, df, float(chdtrc(df, statistic)) if df else 1.0)
+
+
+def column_label(frame: pd.DataFrame, name: Hashable) -> Hashable:
+    label = find_label(frame, name)
+    if label is None:
+        names = [str(each) for each in frame.columns]
+        raise EvidenceError(
+            f"The data has no column {quoted(name)}.{suggestion(name, names)} "
+            f"Its columns: {listing(names)}"
+        )
+    return label
+
+
+def _groups(within: np.ndarray, lines: Iterable[np.ndarray]) -> np.ndarray:
+    """The groups split by these codes. Only those that have rows get a number."""
+    for line in lines:
+        within = pd.factorize(within * (int(line.max()) + 1) + line)[0]
+    return within

@@ -1,0 +1,75 @@
+"""The rows that a search sees."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+_WORTH_MERGING = 500  # rows
+_MOST_DRAWS = 2**62
+
+
+class Sample(NamedTuple):
+    """A line of codes for each variable, with -1 for an empty cell, and a weight for each row."""
+
+    codes: np.ndarray
+    weights: np.ndarray
+    sizes: Sequence[int]
+
+    @classmethod
+    def of(cls, codes: np.ndarray, weights: np.ndarray | None, sizes: Sequence[int]) -> "Sample":
+        """The rows that have weight, without the states that none of them is in.
+
+        Such a state would raise the price of an arc, and add nothing to what the arc explains.
+        """
+        if weights is None:
+            weights = np.ones(codes.shape[1])
+        codes, weights, sizes = codes.compress(weights > 0, axis=1), weights[weights > 0], [*sizes]
+        for variable, line in enumerate(codes):
+            used = np.bincount(line.astype(np.intp) + 1, minlength=sizes[variable] + 1)[1:] > 0
+            if used.any() and not used.all():
+                line[:], sizes[variable] = np.append(used.cumsum() - 1, -1)[line], int(used.sum())
+        return cls(codes, weights, sizes)
+
+    @property
+    def rows(self) -> int:
+        return len(self.weights)
+
+    @property
+    def total(self) -> float:
+        """How many rows they count for."""
+        return float(self.weights.sum())
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        return Sample(self.codes.take(rows, axis=1), self.weights.take(rows), self.sizes)
+
+    def head(self, rows: int) -> "Sample":
+        """The first rows, as a view."""
+        return Sample(self.codes[:, :rows], self.weights[:rows], self.sizes)
+
+    def resampled(self, rng: np.random.Generator) -> "Sample":
+        """A bootstrap resample, in which a row of weight 3 stands for three rows."""
+        if (self.weights == 1).all():
+            return self.take(rng.integers(self.rows, size=self.rows))
+        draws = min(max(round(self.total), 1), _MOST_DRAWS)
+        drawn = rng.multinomial(draws, self.weights / self.total) * (self.total / draws)
+        return self._replace(weights=drawn).take(np.flatnonzero(drawn))
+
+    def merged(self) -> "Sample":
+        """Equal rows as one, with their total weight. There must be no empty cell."""
+        if self.rows < _WORTH_MERGING:
+            return self
+        keys, span = np.zeros(self.rows, np.int64), 1
+        for line, size in zip(self.codes, self.sizes, strict=True):
+            if span * size >= 2**63:
+                keys, span = pd.factorize(keys)[0], self.rows
+            keys *= size
+            keys += line
+            span *= size
+        which, distinct = pd.factorize(keys)
+        example = np.empty(len(distinct), np.intp)
+        example[which] = np.arange(self.rows)
+        return Sample(
+            self.codes.take(example, axis=1), np.bincount(which, self.weights), self.sizes
+        )

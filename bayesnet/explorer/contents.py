@@ -1,6 +1,7 @@
 """What a page carries, as plain data. `web/types.d.ts` describes each field."""
 
 import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bayesnet._limits import QUERY_BYTES
@@ -12,6 +13,7 @@ from bayesnet.explorer.plan import page_plan
 from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import check_possible
+from bayesnet.model.bins import Bins
 from bayesnet.model.expansion import Expansion
 
 
@@ -27,9 +29,8 @@ def contents(engine: Engine, evidence: Evidence | None) -> dict[str, Any]:
     return {
         "description": expansion.model.description,
         "variables": [
-            _variable(expansion, node, figure.nodes[node].notes)
-            | {"box": box, "crowded": layout.is_crowded(figure.nodes[node])}
-            for node, box in enumerate(boxes)
+            _variable(engine, node, drawn) | {"box": boxes[node]}
+            for node, drawn in enumerate(figure.nodes)
         ],
         "arcs": [
             {"parent": arc.parent, "child": arc.child, "route": routes.get((arc.parent, arc.child))}
@@ -40,28 +41,57 @@ def contents(engine: Engine, evidence: Evidence | None) -> dict[str, Any]:
     }
 
 
-def _variable(expansion: Expansion, node: int, rule: list[str]) -> dict[str, Any]:
-    variable, members = expansion.instance(node)
+def _variable(engine: Engine, node: int, drawn: figures.Node) -> dict[str, Any]:
+    variable, members, parents = drawn.variable, drawn.members, engine.expansion.parents[node]
     optional: dict[str, Any] = {
         "description": variable.description,
         "unit": printable(variable.unit),
         "group": printable(variable.look.group),
         "color": variable.look.color,
-        "rule": rule,
+        "rule": _rule(engine.expansion, node),
+        "bins": variable.binning and _bins(variable.binning),
     }
-    if variable.numbers and all(map(math.isfinite, variable.numbers)):
+    is_dated = variable.binning is not None and variable.binning.dated
+    if variable.numbers and all(map(math.isfinite, variable.numbers)) and not is_dated:
         optional["numbers"] = variable.numbers
-    if bins := variable.binning:
-        low, high = (end if math.isfinite(end) else None for end in bins.edges[[0, -1]].tolist())
-        optional["bins"] = {"tops": bins.tops.tolist(), "low": low, "high": high}
     return {
-        "name": expansion.name(node),
+        "name": drawn.name,
         "title": printable(variable.title(members)),
         "kind": "chance",
         "states": variable.states,
         "stateTitles": [printable(title) for title in variable.state_titles],
-        "parents": expansion.parents[node],
+        "parents": parents,
+        "hasTable": engine.flat.parents_of(node).tolist() == parents,
+        "crowded": layout.is_crowded(drawn),
     } | {key: value for key, value in optional.items() if value}
+
+
+def _rule(expansion: Expansion, node: int) -> str:
+    variable, members = expansion.instance(node)
+    if (setting := variable.state_set_by_do(members)) is not None:
+        return f"set to {variable.state_titles[setting]} by do"
+    if variable.rule is None or expansion.slot(node) is not None:
+        return ""
+    return "\n".join(_outline({variable.rule.key: variable.rule.written()}, ""))
+
+
+def _outline(keys: Mapping[str, Any], indent: str) -> Iterator[str]:
+    """Nested keys as indented lines, much as a YAML file has them."""
+    for key, value in keys.items():
+        if isinstance(value, Mapping):
+            yield f"{indent}{key}:"
+            yield from _outline(value, f"{indent}  ")
+        else:
+            said = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
+            yield f"{indent}{key}: {said}"
+
+
+def _bins(bins: Bins) -> dict[str, Any]:
+    low, high = (
+        {"number": end, "text": bins.spell(end)} if math.isfinite(end) else None
+        for end in bins.edges[[0, -1]].tolist()
+    )
+    return {"tops": bins.tops.tolist(), "low": low, "high": high, "dated": bins.dated}
 
 
 def _findings(engine: Engine, evidence: Evidence | None) -> list[tuple[int, dict[str, Any]]]:

@@ -36,6 +36,18 @@ def test_rules_and_plates_equal_the_library(visit, net, evidence):
     assert visit(net, evidence).agrees(evidence)
 
 
+def test_rules_with_helper_nodes_equal_the_library(visit):
+    net, levels = BayesianNetwork().add_plate("i", 7), ["low", "medium", "high"]
+    net.add("X[i]", states=levels, table=[0.6, 0.3, 0.1])
+    causes = {"X[i]": {"medium": [0.6, 0.3, 0.1], "high": [0.1, 0.4, 0.5]}}
+    net.add("Max", states=levels, noisy_max={"causes": causes, "leak": [0.9, 0.1, 0]})
+    net.add("Or", parents="X[i]", noisy_or={"when": "high", "link": 0.7, "leak": 0.01})
+    net.add("Mean", states=levels, ranked={"weights": {"X[1]": 2, "Max": -1}, "sd": 0.2})
+    net.add("Level", bins=[1, 2], range=[0, 9], formula="normal(2 if Mean >= medium else 1, 1)")
+    evidence = {"Or": "no", "Level": 2.5, "X[3]": "high"}
+    assert visit(net, evidence).agrees(evidence)
+
+
 def test_hundreds_of_findings_on_a_chain(visit):
     net = example("umbrella", plates={"t": 300})
     evidence = {"Umbrella": np.random.default_rng(0).choice(["yes", "no"], 300).tolist()}

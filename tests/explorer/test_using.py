@@ -57,6 +57,16 @@ def test_a_binned_variable_takes_a_number_and_shows_its_mean(visit):
     assert reader.findings() == ["Heat = 80 °C"] and field.input_value() == "80"
 
 
+def test_a_variable_of_dates_takes_a_date(visit):
+    net = BayesianNetwork().add("Built", type="date", bins=["2020-03-01"], table=[0.5, 0.5])
+    reader = visit(net)
+    for typed, taken in [("2020-03-01 00:01", 1), ("2020-03-01", 0), ("2021-02-30", 0), ("9", 0)]:
+        reader.tab.get_by_label("Built, as a date").fill(typed)
+        reader.tab.keyboard.press("Enter")
+        assert reader.bars()["Built"][taken] == 1
+    assert "takes a date" in reader.text("#notice")
+
+
 def test_impossible_evidence_is_explained_and_loses_nothing(visit):
     reader = visit(example("machine"))
     reader.observe("Lamp = dim", "Start = runs", "Spark = weak", "TankEmpty = yes")
@@ -97,7 +107,8 @@ def test_a_variable_shows_its_description_and_its_table_or_rule(visit):
     reader = visit(example("machine"))
     details = reader.press("Gauge: details").text("#details")
     assert "The fuel gauge is electric" in details and "yes no 0.7 0.3 no yes 0.98 0.02" in details
-    assert "PlugFouled 0.6" in reader.press("Start: details").text("#details")
+    rule = reader.press("Start: details").text("#details")
+    assert "noisy_or: when: yes link: [0.95, 0.6, 1.0] leak: 0.01" in rule
 
 
 def test_the_keyboard_finds_a_variable_and_observes_it(visit):

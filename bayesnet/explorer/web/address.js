@@ -1,6 +1,6 @@
 // The findings in the address: `#Rain=yes&Heat=72`. The target and scenarios follow a semicolon.
 
-import { readNumber } from "./bins.js";
+import { readTyped } from "./bins.js";
 
 /** @param {import("./session.js").Session} session */
 export function writeLink({ variables, findings, scenarios, pinned, target }) {
@@ -47,12 +47,11 @@ export function readLink(variables, hash) {
 
 /** @param {Variable[]} variables @param {Findings} findings */
 function writeFindings(variables, findings) {
-  const pairs = [...findings].map(([node, { state, number, weights }]) => {
+  const pairs = [...findings].map(([node, { state, typed, weights }]) => {
     const { name, states } = variables[node];
     if (state === undefined) return [name, `[${weights}]`];
     // A number that is also a state's name would be read back as that state.
-    const typed = number !== undefined && !states.includes(String(number));
-    return [name, typed ? String(number) : states[state]];
+    return [name, typed && !states.includes(typed) ? typed : states[state]];
   });
   return new URLSearchParams(pairs).toString();
 }
@@ -67,6 +66,6 @@ function readFinding(variable, text) {
     const fits = weights.length === states.length && weights.every((w) => w >= 0 && w < Infinity);
     return fits ? { weights } : null;
   }
-  const finding = readNumber(variable, text);
+  const finding = readTyped(variable, text);
   return typeof finding === "string" ? null : finding;
 }

@@ -1,6 +1,6 @@
 // A card for each variable, with a toggle button and a bar for each state.
 
-import { readNumber } from "./bins.js";
+import { readTyped } from "./bins.js";
 import { button, element, part, worker } from "./dom.js";
 import { moments } from "./network.js";
 import { Row } from "./row.js";
@@ -80,11 +80,11 @@ class Card {
     this.rows.forEach((row, state) => {
       row.update(now[state], before[state], finding?.state === state);
     });
-    if (this.input) this.input.value = String(finding?.number ?? "");
+    if (this.input) this.input.value = finding?.typed ?? "";
     if (!variable.numbers) return;
     const { mean, sd } = moments(variable, now);
     if (variable.kind === "utility") this.mean.textContent = withUnit(amount(mean), variable);
-    else if (finding?.number !== undefined) this.mean.textContent = "entered";
+    else if (finding?.typed) this.mean.textContent = "entered";
     else this.mean.textContent = `mean ${amount(mean, 3)}${sd ? ` ± ${amount(sd, 2)}` : ""}`;
   }
 
@@ -97,14 +97,16 @@ class Card {
   }
 
   #numberField() {
+    const { title, unit, bins } = this.variable;
+    const wanted = bins?.dated ? "date" : "number";
     const input = element("input", {
       type: "text",
-      placeholder: "number",
+      placeholder: wanted,
       autocomplete: "off",
-      "aria-label": `${this.variable.title}, as a number${this.variable.unit ? ` in ${this.variable.unit}` : ""}`,
+      "aria-label": `${title}, as a ${wanted}${unit ? ` in ${unit}` : ""}`,
     });
     input.addEventListener("change", () => {
-      const finding = input.value.trim() ? readNumber(this.variable, input.value) : undefined;
+      const finding = input.value.trim() ? readTyped(this.variable, input.value) : undefined;
       if (typeof finding === "string") this.session.tell({ message: finding });
       else this.session.enter(this.node, finding);
       this.update(); // a number that was refused must not seem to hold

@@ -36,7 +36,8 @@ export function showDetails(session, goTo) {
     const node = session.selected;
     part("details").hidden = node === null;
     if (node === null) return;
-    const { name, title, kind, description, unit, group, parents, rule } = variables[node];
+    const { name, title, kind, description, unit, group, parents, rule, hasTable } =
+      variables[node];
     const aim = () => {
       session.aim(node);
       part("target").focus();
@@ -49,7 +50,8 @@ export function showDetails(session, goTo) {
       fact("Group", group),
       neighbours(kind === "decision" ? "Knows" : "Parents", parents),
       neighbours("Children", network.children[node]),
-      rule ? element("pre", { "aria-label": "Rule" }, rule.join("\n")) : table(session, node),
+      rule ? element("pre", {}, rule) : "",
+      hasTable ? table(session, node) : "",
       kind === "chance" ? button("Make it the target", aim) : "",
     ]);
     part("details").scrollIntoView({ block: "nearest" });

@@ -27,13 +27,20 @@ interface Variable {
   /** The number that each state stands for. */
   numbers?: number[];
   /** The greatest number in each bin but the last, and the ends of the range, if finite. */
-  bins?: { tops: number[]; low: number | null; high: number | null };
-  /** Its rule in words, where it has one in place of a table. */
-  rule?: string[];
+  bins?: { tops: number[]; low: End | null; high: End | null; dated: boolean };
+  /** Its rule as a file has it. */
+  rule?: string;
+  /** False where a rule is worked out through helper nodes, without its full table. */
+  hasTable: boolean;
   description?: string;
   unit?: string;
   group?: string;
   color?: string;
+}
+
+interface End {
+  number: number;
+  text: string;
 }
 
 interface Arc {
@@ -43,10 +50,10 @@ interface Arc {
   route?: number[][];
 }
 
-/** A state, perhaps with the number that was typed for it; or else a likelihood for each state. */
+/** A state, perhaps with the number or date that was typed for it; or else a likelihood for each state. */
 interface Finding {
   state?: number;
-  number?: number;
+  typed?: string;
   weights?: number[];
 }
 

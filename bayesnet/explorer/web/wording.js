@@ -50,9 +50,9 @@ export function withUnit(text, { unit }) {
 }
 
 /** `Rain = yes`, `Heat = 72 °C`. @param {Variable} variable @param {Finding} finding */
-export function findingText(variable, { state, number, weights = [] }) {
+export function findingText(variable, { state, typed, weights = [] }) {
   const { title, stateTitles } = variable;
-  if (number !== undefined) return `${title} = ${withUnit(String(number), variable)}`;
+  if (typed) return `${title} = ${withUnit(typed, variable)}`;
   if (state !== undefined) return `${title} = ${stateTitles[state]}`;
   if (weights.every((weight) => weight === 0 || weight === 1)) {
     return `${title} = ${stateTitles.filter((_, i) => weights[i]).join(" or ") || "no state"}`;

@@ -133,9 +133,11 @@ def _read(
 
 def _written(model: Model, format: str) -> bytearray:
     from bayesnet.formats._export import check_written
+    from bayesnet.formats._losses import warn_of_saving
 
     if format == "yaml":
         parts: Iterable[str] = [_module("yaml_writer").write(model)]
+        warn_of_saving(model)
     else:
         parts = (f"{line}\n" for line in _module(format).write(model))
     data = bytearray()

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet._text import counted, listing, quoted
 from bayesnet.errors import ModelError, Place
-from bayesnet.formats._draft import Family, Numbers, read_floats
+from bayesnet.formats._numbers import Numbers, TableAxes, read_floats
 from bayesnet.formats._scanner import STRING, Piece, place_in, unquote
 from bayesnet.model.rows import PlacedArray, comma_hint
 from bayesnet.model.states import StateIndex
@@ -39,7 +39,7 @@ def names_in(text: str, expected: int | None = None) -> list[str]:
     return names
 
 
-def read_table(body: Piece, family: Family) -> PlacedArray:
+def read_table(body: Piece, family: TableAxes) -> PlacedArray:
     """The table that the block's text gives."""
     return _TableReader(body, family).read()
 
@@ -47,7 +47,7 @@ def read_table(body: Piece, family: Family) -> PlacedArray:
 class _TableReader:
     """An entry is known by its number in the block. Its line is looked up only for a message."""
 
-    def __init__(self, body: Piece, family: Family) -> None:
+    def __init__(self, body: Piece, family: TableAxes) -> None:
         self.body, self.family = body, family
         self.parents = family.axes[:-1]
         self.indexes = [StateIndex(parent.states) for parent in self.parents]

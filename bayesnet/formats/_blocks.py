@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from bayesnet._limits import NESTING
 from bayesnet._text import printable
-from bayesnet.errors import ModelError
-from bayesnet.formats._draft import Numbers, too_deep
+from bayesnet.errors import BayesNetError, ModelError
+from bayesnet.formats._draft import too_deep
+from bayesnet.formats._numbers import Numbers
 from bayesnet.formats._scanner import STRING, Piece, Scanner, place_in, quote, unquote
 
 _ATTRIBUTE = re.compile(r"([^\s=]++)\s*+=\s*+")
 _STRING = re.compile(STRING, re.DOTALL)
 _WORD = re.compile(rf'{STRING}|[^\s,()"]++', re.DOTALL)
+_ENTRY = re.compile(rf"{_WORD.pattern}|(?<=[(,])\s*+(?=,)", re.DOTALL)
 _UNGROUPED = str.maketrans("(),", "   ")
 
 
@@ -27,6 +29,11 @@ class Value(NamedTuple):
         """The names or strings of a list, however deeply it is nested."""
         self._check(_STRING.sub("", self.piece.text))
         return [unquote(word) for word in _WORD.findall(self.piece.text)]
+
+    def entries(self) -> list[str]:
+        """As `words`, but nothing before a comma is an empty entry, which keeps its place."""
+        self._check(_STRING.sub("", self.piece.text))
+        return [unquote(word.strip()) for word in _ENTRY.findall(self.piece.text)]
 
     def numbers(self) -> Numbers:
         """The numbers of a list. Parentheses only group them."""
@@ -44,12 +51,12 @@ class Value(NamedTuple):
             raise ModelError(f"{self.label}: the parentheses do not match", place=self.piece.place)
 
 
-class Block(NamedTuple):
+class Section(NamedTuple):
     """`header { ... }`. Attributes are read on request, so unknown ones may hold anything."""
 
     header: Piece
     attributes: dict[str, list[Piece]]  # by name in lower case
-    blocks: list["Block"]
+    blocks: list["Section"]
 
     def get(self, name: str) -> Value | None:
         """An attribute, if the block has it."""
@@ -70,8 +77,23 @@ class Block(NamedTuple):
         """An attribute that is one word or string, or nothing."""
         return " ".join(self.words(name))
 
+    def extra(self, name: str) -> list[str]:
+        """The entries of an attribute that no probability rests on. A damaged one has none."""
+        try:
+            value = self.get(name)
+            return [] if value is None else value.entries()
+        except BayesNetError:
+            return []
 
-def read_blocks(scanner: Scanner) -> list[Block]:
+    def extra_text(self, name: str) -> str:
+        return " ".join(self.extra(name))
+
+    def inner(self, keyword: str) -> list["Section"]:
+        """The blocks in this one whose header starts with the keyword, in lower case."""
+        return [b for b in self.blocks if b.header.text.lower().split()[:1] == [keyword]]
+
+
+def read_blocks(scanner: Scanner) -> list[Section]:
     """The file's outermost blocks."""
     blocks = []
     while (piece := scanner.piece()).text or piece.stop:
@@ -82,10 +104,10 @@ def read_blocks(scanner: Scanner) -> list[Block]:
     return blocks
 
 
-def _read_block(scanner: Scanner, header: Piece, depth: int) -> Block:
+def _read_block(scanner: Scanner, header: Piece, depth: int) -> Section:
     if depth > NESTING:
         raise too_deep(header.place)
-    block = Block(header, {}, [])
+    block = Section(header, {}, [])
     while (piece := scanner.piece()).text or piece.stop != "}":
         if piece.stop == "{":
             block.blocks.append(_read_block(scanner, piece, depth + 1))

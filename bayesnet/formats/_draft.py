@@ -1,99 +1,26 @@
 """What a reader has found in a file, and the step from there to a checked Model."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesnet._limits import NESTING
-from bayesnet._text import counted, printable, quoted, suggestion
-from bayesnet.errors import ModelError, Place, TooLargeError
-from bayesnet.formats._scanner import place_in
+from bayesnet._text import listing, printable, quoted, suggestion
+from bayesnet.errors import ModelError, Place, TooLargeError, warn
+from bayesnet.formats._losses import Losses
+from bayesnet.formats._numbers import Numbers, TableAxes, TableReader, without_rounding_errors
 from bayesnet.model.declaration import Declaration
 from bayesnet.model.located import Items
 from bayesnet.model.model import Model
 from bayesnet.model.outline import read_outline
-from bayesnet.model.rows import PlacedArray, comma_hint
-from bayesnet.model.states import StateIndex, as_number
+from bayesnet.model.states import as_number
 from bayesnet.model.tables import Axis, check_total, checked_shape
+from bayesnet.model.variable import Kind, Variable
 
-
-class Family(NamedTuple):
-    """The axes of a table that is within the limits: the parents, then the variable."""
-
-    axes: list[Axis]
-    shape: tuple[int, ...]
-
-    @property
-    def name(self) -> str:
-        """The variable, as a message names it."""
-        return printable(self.axes[-1].name)
-
-    @property
-    def rows(self) -> int:
-        return math.prod(self.shape[:-1])
-
-
-TableReader = Callable[[Family], PlacedArray]
-
-
-class Numbers(NamedTuple):
-    """Numbers between spaces, as a file has them from `place` on."""
-
-    text: str
-    place: Place
-
-    def place_of(self, index: int) -> Place:
-        """The place of one of the numbers. It takes a search, so it is for messages only."""
-        word = next(islice(re.finditer(r"\S+", self.text), index, None))
-        return place_in(self.text, word.start(), self.place)
-
-    def in_row_order(self, family: Family) -> PlacedArray:
-        """The table, if the last parent changes fastest and a row runs over the variable."""
-        return self.shaped(family.name, family.shape)
-
-    def shaped(self, label: str, shape: tuple[int, ...]) -> PlacedArray:
-        """The numbers as an array whose last axis is a row."""
-        words = self.text.split()
-        values = read_floats(words, label, self.place_of)
-        if len(values) != math.prod(shape):
-            raise ModelError(
-                f"{label}: the table has {counted(len(values), 'number')}, not "
-                f"{math.prod(shape):,} ({counted(math.prod(shape[:-1]), 'row')} of {shape[-1]:,})"
-                f"{comma_hint(words, math.prod(shape))}",
-                place=self.place,
-            )
-        return PlacedArray(values.reshape(shape), lambda row: self.place_of(row * shape[-1]))
-
-
-def read_floats(words: Sequence[str], label: str, place_of: Callable[[int], Place]) -> np.ndarray:
-    """The words as an array. `place_of` finds a word by its index."""
-    try:
-        if "_" not in "".join(words):  # float() would read 0_5 as 5
-            return np.array(words, dtype=np.float64)
-    except ValueError:
-        pass
-    index = next(i for i, word in enumerate(words) if as_number(word) is None)
-    cure = ". Write a decimal point, as in 0.5" if re.search(r"\d,\d", words[index]) else ""
-    cause = f"{label}: {quoted(words[index])} is not a number{cure}"
-    raise ModelError(cause, place=place_of(index))
-
-
-def deterministic(results: Sequence[str], place: Place, family: Family) -> PlacedArray:
-    """The table in which each row, in row order, is certain of one state."""
-    if len(results) != family.rows:
-        cause = f"{counted(len(results), 'resulting state')} for {counted(family.rows, 'row')}"
-        raise ModelError(f"{family.name}: {cause}", place=place)
-    states = StateIndex(family.axes[-1].states)
-    table = np.zeros((family.rows, family.shape[-1]))
-    for row, result in enumerate(results):
-        if (position := states.find(result)) is None:
-            raise ModelError(states.unknown(result, family.name), place=place)
-        table[row, position] = 1
-    return PlacedArray(table.reshape(family.shape), lambda _: place)
+RuleReader = Callable[[TableAxes], dict[str, Any]]
 
 
 def too_deep(place: Place) -> TooLargeError:
@@ -102,7 +29,7 @@ def too_deep(place: Place) -> TooLargeError:
 
 
 def unsupported(name: str, kind: str, place: Place) -> ModelError:
-    """The error for a node that has no place in a discrete Bayesian network."""
+    """The error for a node that has no place in a discrete network."""
     return ModelError(
         f"{printable(name)}: {printable(kind)} are not supported. "
         "Remove it, or make it a discrete chance node with a table",
@@ -110,66 +37,180 @@ def unsupported(name: str, kind: str, place: Place) -> ModelError:
     )
 
 
-class _Table(NamedTuple):
+class _Definition(NamedTuple):
     parents: Sequence[str]
-    read: TableReader
     place: Place
+    table: TableReader | None = None
+    rule: RuleReader | None = None
+    experience: Numbers | None = None
 
 
 class Draft:
-    """Variables and tables, in whichever order a file gives them."""
+    """Variables and their definitions, in whichever order a file gives them.
+
+    What the network cannot hold goes on one of two lists. `dropped` is part of the model, such as
+    an equation, and the load warns of it. `annotations` bear on no answer, such as a text box, so
+    they are not missed until the network is saved, and the save warns of them.
+    """
 
     def __init__(self, source: str) -> None:
         self.name = self.description = ""
+        self.dropped, self.annotations = Losses(), Losses()
+        self.deterministic: set[str] = set()
         self._source = source
         self._variables: dict[str, Declaration] = {}
+        self._kinds: dict[str, Kind] = {}
         self._axes: dict[str, Axis] = {}
-        self._tables: dict[str, _Table] = {}
+        self._definitions: dict[str, _Definition] = {}
+        self._repairs: list[tuple[str, str, Place | None]] = []
 
     def add_variable(
-        self, name: str, states: Sequence[str], place: Place, description: str = ""
+        self, name: str, states: Sequence[str], place: Place, kind: Kind = "chance", **keys: Any
     ) -> None:
-        written = Declaration(name, {"states": states, "description": description}, place)
+        """`keys` are those of YAML. Empty ones say nothing, nor does the name as a label."""
+        keys = {key: value for key, value in keys.items() if value or key == "bins"}
+        if keys.get("label", name).strip() in (name, ""):
+            keys.pop("label", None)
+        states = ["utility"] if kind == "utility" else states
         if name in self._variables:
-            raise written.error("the variable is declared twice")
-        if not states or len(set(states)) < len(states):
-            read_outline(written, {}, ())  # raises now, before a table is blamed for it
-        self._variables[name] = written
-        self._axes[name] = Axis(name, tuple(states))
+            raise Declaration(name, {}, place).error("the variable is declared twice")
+        if not states or len(set(states)) < len(states):  # raise before a table is blamed for it
+            read_outline(Declaration(name, {"states": states}, place), {}, ())
+        if kind != "utility":
+            keys["states" if kind == "chance" else "decision"] = states
+        self._variables[name] = Declaration(name, keys, place)
+        self._kinds[name], self._axes[name] = kind, Axis(name, tuple(states))
 
-    def add_table(self, name: str, parents: Sequence[str], read: TableReader, place: Place) -> None:
-        """`read` is called once the states of the variable and its parents are known."""
-        if name in self._tables:
-            first = self._tables[name].place.line
-            cause = f"{printable(name)} has a second table; the first is on line {first}"
-            raise ModelError(cause, place=place)
-        self._tables[name] = _Table(parents, read, place)
+    def add_table(
+        self,
+        name: str,
+        parents: Sequence[str],
+        read: TableReader | None,
+        place: Place,
+        experience: Numbers | None = None,
+    ) -> None:
+        """`read` is called once all the states are known. Without it, only the arcs are added.
 
-    def model(self) -> Model:
-        """The network, if it is whole. A missing table is an error: the file may be cut off."""
+        `experience` has the number of cases behind each row, or one number for all.
+        """
+        self._define(name, _Definition(parents, place, table=read, experience=experience))
+
+    def add_rule(self, name: str, parents: Sequence[str], read: RuleReader, place: Place) -> None:
+        """As `add_table`, but `read` gives a rule's keys, and no full table is made."""
+        self._define(name, _Definition(parents, place, rule=read))
+
+    def undefined(self) -> list[Declaration]:
+        """The variables for which the file has given no parents and no table so far."""
+        return [each for name, each in self._variables.items() if name not in self._definitions]
+
+    def repair(self, name: str, message: str, place: Place | None) -> None:
+        """Note that a table is not taken as it was written. One warning covers all such."""
+        self._repairs.append((name, message, place))
+
+    def declarations(self) -> list[Declaration]:
+        """Each variable with its table read. A missing one is an error: the file may be cut off."""
         if not self._variables:
             raise ModelError("the file has no variables", place=Place(self._source, 1))
-        families = {name: self._family(name, table) for name, table in self._tables.items()}
-        check_total(sum(math.prod(each.shape) for each in families.values()), Place(self._source))
-        declarations = []
-        for name, written in self._variables.items():
-            if name not in families:
-                raise written.error("the file has no table for it. Is the file cut off?")
-            table = self._tables[name]
-            parents = Items(table.parents)
-            parents.place = table.place
-            keys = {**written.keys, "parents": parents, "table": table.read(families[name])}
-            declarations.append(Declaration(name, keys, written.place))
-        return Model.build(declarations, name=self.name, description=self.description)
+        axes = {
+            name: self.axes(name, each.parents, each.place, checked=each.table is not None)
+            for name, each in self._definitions.items()
+        }
+        tables = (axes[name] for name, each in self._definitions.items() if each.table)
+        check_total(sum(math.prod(each.shape) for each in tables), Place(self._source))
+        for written in self.undefined():
+            raise written.error("the file has no table for it. Is the file cut off?")
+        return [self._completed(written, axes[name]) for name, written in self._variables.items()]
 
-    def _family(self, name: str, table: _Table) -> Family:
+    def model(
+        self, declarations: list[Declaration] | None = None, plates: dict[str, int] | None = None
+    ) -> Model:
+        """The network. A reader that has reworked the `declarations` hands them back."""
+        model = Model.build(
+            declarations or self.declarations(),
+            name=self.name,
+            description=self.description,
+            plates=plates,
+        )
+        model = model.updated(self._refined(model))
+        model.annotations_lost = str(self.annotations)
+        self._warn()
+        return model
+
+    def axes(
+        self, name: str, parents: Sequence[str], place: Place, checked: bool = True
+    ) -> TableAxes:
+        """The axes of a table over these parents. If `checked`, it is within the limits."""
         try:
-            axes = [self._axes[each] for each in (*table.parents, name)]
+            axes = [self._axes[each] for each in (*parents, name)]
         except KeyError as error:
             [absent] = error.args
             role = "a table for the unknown variable"
             if absent != name:
                 role = f"{printable(name)}: unknown parent"
             cause = f"{role} {quoted(absent)}.{suggestion(absent, self._axes)}"
-            raise ModelError(cause, place=table.place) from None
-        return Family(axes, checked_shape(name, [len(axis.states) for axis in axes], table.place))
+            raise ModelError(cause, place=place) from None
+        sizes = tuple(len(axis.states) for axis in axes)
+        return TableAxes(axes, checked_shape(name, sizes, place) if checked else sizes)
+
+    def _define(self, name: str, definition: _Definition) -> None:
+        if name in self._definitions:
+            first = self._definitions[name].place.line
+            cause = f"{printable(name)} has a second table; the first is on line {first}"
+            raise ModelError(cause, place=definition.place)
+        self._definitions[name] = definition
+
+    def _completed(self, written: Declaration, axes: TableAxes) -> Declaration:
+        definition, kind = self._definitions[written.name], self._kinds[written.name]
+        parents = Items(definition.parents)
+        parents.place = definition.place
+        keys = {**written.keys, "parents": parents}
+        if definition.rule:
+            keys |= definition.rule(axes)
+        elif definition.table and kind == "utility":
+            keys["utility"] = definition.table(axes)
+        elif definition.table:
+            keys["table"] = without_rounding_errors(definition.table(axes))
+        elif kind == "utility":
+            raise written.error("the file gives the utility no numbers")
+        return written._replace(keys=keys)
+
+    def _refined(self, model: Model) -> Iterator[Variable]:
+        """The variables of which the file says more than a declaration can."""
+        for name, definition in self._definitions.items():
+            changes: dict[str, Any] = {}
+            if name in self.deterministic:
+                changes["deterministic"] = True
+            if definition.rule:
+                changes["rule"] = replace(model.variables[name].rule, gives_way_to_fit=True)
+            if definition.experience and (counts := self._counts(model, name)) is not None:
+                changes["counts"] = {"table": counts}
+            if changes:
+                yield replace(model.variables[name], **changes)
+
+    def _counts(self, model: Model, name: str) -> np.ndarray | None:
+        """Each row's experience, shared out as its probabilities are."""
+        variable, experience = model.variables.get(name), self._definitions[name].experience
+        if variable is None or variable.table is None or experience is None:
+            return None
+        table = variable.table
+        cases = np.array([as_number(word) or 0.0 for word in experience.text.split()]).clip(0)
+        if not cases.any():
+            return None
+        if len(cases) not in (1, table.size // table.shape[-1]) or np.isinf(cases).any():
+            self.dropped.add("experience counts", name)
+            return None
+        counts = (table.reshape(-1, table.shape[-1]) * cases[:, None]).reshape(table.shape)
+        counts.flags.writeable = False
+        return counts
+
+    def _warn(self) -> None:
+        if self._repairs:
+            (name, message, place), *others = self._repairs
+            more = listing((other for other, _, _ in others), 6)
+            warn(
+                f"{printable(name)}: {message}{more and f'. The tables of {more} were mended too'}",
+                place=place,
+            )
+        if self.dropped:
+            cause = f"the network is loaded without {self.dropped}"
+            warn(cause, place=Place(self._source))

@@ -8,7 +8,8 @@ from xml.parsers import expat
 from bayesnet._limits import NESTING
 from bayesnet._text import printable, quoted
 from bayesnet.errors import BayesNetError, ModelError, Place
-from bayesnet.formats._draft import Numbers, too_deep
+from bayesnet.formats._draft import too_deep
+from bayesnet.formats._numbers import Numbers
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -9,10 +9,12 @@ from bayesnet._text import counted, listing, printable
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats._bif_tables import BARE, LIST, names_in, read_table
 from bayesnet.formats._draft import Draft, unsupported
-from bayesnet.formats._export import export
+from bayesnet.formats._export import Export, Format, rows
+from bayesnet.formats._properties import read_properties, write_properties
 from bayesnet.formats._scanner import C_COMMENTS, STRING, Piece, Scanner, place_in, quote, unquote
 from bayesnet.model.model import Model
 
+_FORMAT = Format("BIF", ("description", "label", "position", "structure"))
 _FLAGS = re.DOTALL | re.IGNORECASE
 _NETWORK = re.compile(r"network\b(.*)", _FLAGS)
 _VARIABLE = re.compile(rf'variable(?=[\s"])\s*+({STRING}|{BARE})\s*+', _FLAGS)
@@ -20,6 +22,7 @@ _TYPE = re.compile(r"type\s++discrete\s*+\[\s*+([0-9]{1,9})\s*+\]\s*+", _FLAGS)
 _PROBABILITY = re.compile(rf"probability\s*+\({LIST}\)\s*+", _FLAGS)
 # A property is free text up to its semicolon: neither a brace nor // means anything there.
 _PROPERTY = re.compile(rf'{C_COMMENTS.gap}property\b((?:[^";]++|{STRING})*+)(;?)', _FLAGS)
+_STRING = re.compile(STRING, re.DOTALL)
 _DESCRIPTION = re.compile(rf"\s*+description\s*+=?\s*+({STRING})\s*+", _FLAGS)
 
 
@@ -39,7 +42,8 @@ def read(text: str, source: str) -> Model:
 def _read_blocks(scanner: Scanner, draft: Draft, end: str) -> None:
     """The blocks up to the end of the file, or of `network`, whose braces may hold them all."""
     while True:
-        draft.description = _read_properties(scanner) or draft.description
+        keys = read_properties(_properties(scanner), draft, "", _text_of)
+        draft.description = keys.get("description") or draft.description
         piece = scanner.piece()
         if not piece.text and piece.stop in (end, ";"):
             if piece.stop == end:
@@ -56,19 +60,23 @@ def _read_blocks(scanner: Scanner, draft: Draft, end: str) -> None:
             raise piece.unexpected(f"{first}, variable NAME {{ or probability ( NAMES ) {{")
 
 
-def _read_properties(scanner: Scanner) -> str:
-    """Pass over the properties that come next, and return the description among them."""
-    description = ""
+def _properties(scanner: Scanner) -> list[str]:
+    """The properties that come next. JavaBayes puts each in quotes."""
+    properties = []
     while piece := scanner.take(_PROPERTY):
         if not piece.stop:
             raise ModelError("the property has no ; or no closing quote", place=piece.place)
-        if found := _DESCRIPTION.fullmatch(piece.text):
-            description = unquote(found[1])
-    return description
+        properties.append(_text_of(piece.text))
+    return properties
+
+
+def _text_of(value: str) -> str:
+    value = value.strip()
+    return unquote(value) if _STRING.fullmatch(value) else value
 
 
 def _read_variable(scanner: Scanner, draft: Draft, name: str, place: Place) -> None:
-    description = _read_properties(scanner)
+    properties = _properties(scanner)
     kind = scanner.piece()
     if kind.stop != "{" or not (found := _TYPE.fullmatch(kind.text)):
         if kind.text.lower().split()[:2] == ["type", "continuous"]:
@@ -85,29 +93,33 @@ def _read_variable(scanner: Scanner, draft: Draft, name: str, place: Place) -> N
             place=kind.place,
         )
     while True:
-        description = _read_properties(scanner) or description
+        properties += _properties(scanner)
         piece = scanner.piece()
         if piece.text or piece.stop not in (";", "}"):
             raise piece.unexpected(f"a property or the }} of variable {printable(name)}")
         if piece.stop == "}":
-            return draft.add_variable(name, states, place, description)
+            keys = read_properties(properties, draft, name, _text_of)
+            return draft.add_variable(name, states, place, **keys)
 
 
 def _read_probability(scanner: Scanner, draft: Draft, names: list[str], header: Piece) -> None:
     if not names:
         raise header.unexpected("a variable in the parentheses")
-    _read_properties(scanner)
+    _properties(scanner)
     body = scanner.body()
     if body.stop != "}":
         last = body.text.rpartition(";")[2].lstrip()
         place = place_in(body.text, len(body.text) - len(last or " "), body.place)
         raise Piece(last, body.stop, place).unexpected(f"the }} of {printable(names[0])}'s table")
-    draft.add_table(names[0], names[1:], partial(read_table, body), header.place)
+    table = partial(read_table, body) if body.text.strip() else None
+    draft.add_table(names[0], names[1:], table, header.place)
 
 
 def write(model: Model) -> Iterator[str]:
     """The lines of a BIF file, in bnlearn's dialect."""
-    nodes = export(model, "BIF")
+    export = Export(model, _FORMAT)
+    nodes = export.nodes
+    export.warn()
     if model.description:  # as a property, one with the word "probability" would derail pgmpy
         yield f"// description = {quote(model.description)}"
     yield f"network {_spelled(model.name or 'unknown')} {{\n}}"
@@ -115,15 +127,16 @@ def write(model: Model) -> Iterator[str]:
     for node, own in zip(nodes, states, strict=True):
         yield f"variable {_spelled(node.name)} {{"
         yield f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};"
-        if node.original.description:
-            yield f"  property description = {quote(node.original.description)};"
+        properties = write_properties(node.original, node.original.look.position, quote)
+        yield from (f"  property {each};" for each in properties)
         yield "}"
     for node in nodes:
         parents = ", ".join(_spelled(nodes[parent].name) for parent in node.parents)
         yield f"probability ( {_spelled(node.name)}{parents and ' | '}{parents} ) {{"
-        keys = product(*(states[parent] for parent in node.parents))
-        for key, row in zip(keys, node.rows(", "), strict=True):
-            yield f"  ({', '.join(key)}) {row};" if key else f"  table {row};"
+        if node.table is not None:
+            keys = product(*(states[parent] for parent in node.parents))
+            for key, row in zip(keys, rows(node.table, ", "), strict=True):
+                yield f"  ({', '.join(key)}) {row};" if key else f"  table {row};"
         yield "}"
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from bayesnet._text import quoted
 from bayesnet.errors import ModelError, Place, warn
-from bayesnet.formats._draft import Draft, TableReader, read_floats
-from bayesnet.formats._export import export
+from bayesnet.formats._draft import Draft
+from bayesnet.formats._export import Export, Format, rows
+from bayesnet.formats._numbers import TableReader, read_floats
 from bayesnet.formats._scanner import with_line_feeds
 from bayesnet.model.model import Model
 from bayesnet.model.rows import PlacedArray
@@ -121,12 +122,14 @@ def _numbered(things: Sequence[object]) -> list[str]:
 
 def write(model: Model) -> Iterator[str]:
     """The lines of a UAI file."""
-    nodes = export(model, "UAI", names=_numbered, states=_numbered)
+    export = Export(model, Format("UAI", (), _numbered, lambda each: _numbered(each.states)))
+    nodes = export.nodes
+    export.warn()
     yield f"BAYES\n{len(nodes)}"
     yield " ".join(str(len(node.states)) for node in nodes)
     yield str(len(nodes))
     for node in nodes:
         yield " ".join(map(str, [len(node.parents) + 1, *node.parents, node.name]))
     for node in nodes:
-        yield f"\n{node.table.size}"
-        yield from node.rows()
+        yield f"\n{node.numbers.size}"
+        yield from rows(node.numbers)

@@ -1,16 +1,20 @@
-"""XMLBIF 0.3, as JavaBayes, Weka, SamIam, BNJ and AIspace write it."""
+"""XMLBIF 0.3, as JavaBayes, Weka, SamIam, BNJ, AIspace and aGrUM write it."""
 
-import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from bayesnet.errors import ModelError
 from bayesnet.formats._draft import Draft, unsupported
-from bayesnet.formats._export import export, positions, respelled
+from bayesnet.formats._export import Export, Format, Node, rows
+from bayesnet.formats._layout import positions_on_one_canvas
+from bayesnet.formats._properties import read_properties, write_properties
+from bayesnet.formats._spelling import respelled
 from bayesnet.formats._xml import DECLARATION, Element, legal, parse, tag
 from bayesnet.model.model import Model
+from bayesnet.model.variable import Kind
 
-_DESCRIPTION = re.compile(r"\s*+description\s*+= ?(.*)", re.DOTALL | re.IGNORECASE)
+_KINDS: dict[str, Kind] = {"nature": "chance", "decision": "decision", "utility": "utility"}
+_TYPES = {kind: name for name, kind in _KINDS.items()}
 
 
 def read(content: str | bytes, source: str) -> Model:
@@ -24,55 +28,80 @@ def read(content: str | bytes, source: str) -> Model:
             "Save the network again as XMLBIF 0.3 or as BIF",
             place=root.place,
         )
-    draft.name, draft.description = network.text_of("NAME").strip(), _description(network)
-    for variable in network.all("VARIABLE"):
-        name = variable.one("NAME", "a <VARIABLE>").text.strip()
-        kind = variable.attributes.get("type", "nature").strip().lower()
-        if kind != "nature":
-            raise unsupported(name, f"{kind} nodes", variable.place)
-        draft.add_variable(
-            name, _texts(variable, "OUTCOME"), variable.place, _description(variable)
-        )
+    draft.name = network.text_of("NAME").strip()
+    draft.description = _properties(network, draft, "").get("description", "")
+    kinds = dict(_read_variable(draft, variable) for variable in network.all("VARIABLE"))
     for definition in network.all("DEFINITION"):
         name = definition.one("FOR", "a <DEFINITION>").text.strip()
-        table = definition.one("TABLE", name).numbers()
-        draft.add_table(name, _texts(definition, "GIVEN"), table.in_row_order, definition.place)
+        # With nothing but its arcs, a chance node waits for `fit`.
+        bare = all(each.tag in ("for", "given", "property") for each in definition.children)
+        table = None
+        if kinds.get(name) != "decision" and (definition.text.strip() or not bare):
+            table = definition.one("TABLE", name).numbers().in_row_order
+        draft.add_table(name, _texts(definition, "GIVEN"), table, definition.place)
+    for name, _, place in draft.undefined():
+        draft.add_table(name, [], None, place or root.place)
     return draft.model()
+
+
+def _read_variable(draft: Draft, variable: Element) -> tuple[str, Kind]:
+    name = variable.one("NAME", "a <VARIABLE>").text.strip()
+    kind = variable.attributes.get("type", "nature").strip().lower()
+    if kind not in _KINDS:
+        raise unsupported(name, f"{kind} nodes", variable.place)
+    keys = _properties(variable, draft, name)
+    draft.add_variable(name, _texts(variable, "OUTCOME"), variable.place, _KINDS[kind], **keys)
+    return name, _KINDS[kind]
 
 
 def _texts(element: Element, child: str) -> list[str]:
     return [each.text.strip() for each in element.all(child)]
 
 
-def _description(element: Element) -> str:
-    matches = (_DESCRIPTION.match(each.text) for each in element.all("PROPERTY"))
-    return next((found[1] for found in matches if found), "")
+def _properties(element: Element, draft: Draft, owner: str) -> dict[str, Any]:
+    """aGrUM once wrote a variable's description as its only property, with no name."""
+    texts = [each.text for each in element.all("PROPERTY")]
+    if owner and len(texts) == 1 and "=" not in texts[0] and not texts[0].startswith("observed"):
+        return {"description": texts[0].strip()}
+    return read_properties(texts, draft, owner)
 
 
 def write(model: Model) -> Iterator[str]:
     """The lines of an XMLBIF file."""
-    spelling = partial(respelled, mend=_trimmed)
-    nodes = export(model, "XMLBIF", names=spelling, states=spelling)
+    keeps = ("description", "label", "position", "decisions", "structure")
+    export = Export(model, Format("XMLBIF", keeps, _spelled, lambda each: _spelled(each.states)))
+    nodes = export.nodes
+    export.warn()
     yield DECLARATION
     yield '<BIF VERSION="0.3">\n<NETWORK>'
     yield f"  {tag('NAME', model.name or 'unknown')}"
     if model.description:
         yield f"  {tag('PROPERTY', f'description = {model.description}')}"
-    for node, centre in zip(nodes, positions(nodes), strict=True):
-        yield '  <VARIABLE TYPE="nature">'
+    for node, centre in zip(nodes, positions_on_one_canvas(nodes), strict=True):
+        yield f'  <VARIABLE TYPE="{_TYPES[node.kind]}">'
         yield f"    {tag('NAME', node.name)}"
         yield from (f"    {tag('OUTCOME', state)}" for state in node.states)
-        yield f"    {tag('PROPERTY', f'position = {centre}')}"
-        if node.original.description:
-            yield f"    {tag('PROPERTY', f'description = {node.original.description}')}"
+        for each in write_properties(node.original, centre):
+            yield f"    {tag('PROPERTY', each)}"
         yield "  </VARIABLE>"
     for node in nodes:
-        yield f"  <DEFINITION>\n    {tag('FOR', node.name)}"
-        yield from (f"    {tag('GIVEN', nodes[parent].name)}" for parent in node.parents)
-        yield "    <TABLE>"
-        yield from (f"      {row}" for row in node.rows())
-        yield "    </TABLE>\n  </DEFINITION>"
+        if node.parents or node.table is not None:
+            yield from _definition(node, nodes)
     yield "</NETWORK>\n</BIF>"
+
+
+def _definition(node: Node, nodes: Sequence[Node]) -> Iterator[str]:
+    yield f"  <DEFINITION>\n    {tag('FOR', node.name)}"
+    yield from (f"    {tag('GIVEN', nodes[parent].name)}" for parent in node.parents)
+    if node.table is not None:
+        yield "    <TABLE>"
+        yield from (f"      {row}" for row in rows(node.table))
+        yield "    </TABLE>"
+    yield "  </DEFINITION>"
+
+
+def _spelled(names: Sequence[str]) -> list[str]:
+    return respelled(names, _trimmed)
 
 
 def _trimmed(name: str) -> str:

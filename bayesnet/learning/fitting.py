@@ -1,6 +1,7 @@
 """Fitting tables to a frame: the prior's pseudo-counts plus the rows' counts, or EM's."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -10,7 +11,7 @@ from bayesnet._text import counted, listing
 from bayesnet.data.encoding import check_unknown, match_columns
 from bayesnet.data.frames import as_frame
 from bayesnet.data.partitions import Partitions, weighted
-from bayesnet.errors import EvidenceError, Remedy, warn
+from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
 from bayesnet.inference.engine import Engine
 from bayesnet.learning import dataset, em, outline
 from bayesnet.learning.dirichlet import Estimate, Layout, mass
@@ -19,6 +20,8 @@ from bayesnet.learning.priors import Prior, check_choice
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Flat, flatten
 from bayesnet.model.model import Model
+from bayesnet.model.rules import Inputs
+from bayesnet.model.rules.noisy_max import NoisyMax
 from bayesnet.model.slots import slot_label
 from bayesnet.model.variable import Slot, Variable
 
@@ -42,6 +45,7 @@ def fit(
     check_choice("estimate", estimate, ("mean", "map"))
     chosen = Prior("uniform" if prior is None else prior, strength)
     kept = outline.kept_names(model, keep)
+    model = _with_tables_to_learn(model, kept)
     data = _read(model, frame, weights, bins, kept, unknown)
     fitted = _learn(model, data, chosen, cast(Estimate, estimate), options)
     refitted = (v for v in model.variables.values() if v.name not in kept)
@@ -70,11 +74,24 @@ def partial_fit(
     """A new model whose prior is this one's posterior. It goes on with the same estimate."""
     prior = Prior("current", strength, resumes=True)
     kept = outline.kept_names(model, keep)
+    model = _with_tables_to_learn(model, kept)
     resumed = (v for v in model.variables.values() if v.counts and v.name not in kept)
     estimate: Estimate = "map" if any(v.estimate == "map" for v in resumed) else "mean"
     return _learn(
         model, _read(model, frame, weights, None, kept, unknown), prior, estimate, options
     )
+
+
+def _with_tables_to_learn(model: Model, kept: Collection[str]) -> Model:
+    """The model with a table for each rule that gives way to one, unless that is too large."""
+    written_out = []
+    for variable in model.variables.values():
+        rule = variable.rule
+        if isinstance(rule, NoisyMax) and rule.gives_way_to_fit and variable.name not in kept:
+            with suppress(TooLargeError):
+                table = rule.table(Inputs.of(variable, model.variables, model.plates))
+                written_out.append(replace(variable, rule=None, tables={"table": table}))
+    return model.updated(written_out) if written_out else model
 
 
 class _Training(NamedTuple):

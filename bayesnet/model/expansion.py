@@ -1,8 +1,7 @@
 """A model's instances, numbered: variables in declared order, the last plate fastest."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, product
 from typing import TYPE_CHECKING
@@ -220,28 +219,6 @@ class Expansion:
             for parent in parents
         )
         return nx.freeze(graph)
-
-    def plain_variables(self) -> Iterator[Variable]:
-        """Each instance as a variable outside any plate, with its full table."""
-        for node, (name, variable) in enumerate(zip(self.names, self.variables, strict=True)):
-            if not (self.model.plates or variable.rule):
-                yield variable
-                continue
-            table = self.table(node)
-            yield replace(
-                variable,
-                name=name,
-                plates=(),
-                parents=tuple(Parent(self.names[parent]) for parent in self.parents[node]),
-                tables={} if table is None else {"table": table},
-                counts={},
-                rule=None,
-                shared=True,
-                fixed={},
-                kind="chance"
-                if variable.kind == "decision" and table is not None
-                else variable.kind,
-            )
 
     def _parent_rows(self, variable: Variable) -> list[list[int]]:
         if not self.model.plates:

@@ -37,6 +37,7 @@ class Model:
         self.decisions: dict[str, Variable] = {}
         self.utilities: dict[str, Variable] = {}
         self.history: tuple[float, ...] = ()  # EM's objective in the last fit
+        self.annotations_lost = ""  # what its file had beside the network, for a save to warn of
         # Variables whose tables cannot be read until a parent at [t-1] is added.
         self._waiting: dict[str, Declaration] = {}
         self._instances = self._arcs = 0

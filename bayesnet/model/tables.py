@@ -10,7 +10,7 @@ from bayesnet import _limits
 from bayesnet._text import counted, printable, quoted
 from bayesnet.errors import ModelError, Place, TooLargeError, warn
 
-_EXACT, _QUIET, _TOLERATED = 1e-12, 0.001 + 1e-12, 0.011 + 1e-12
+_EXACT, _QUIET, TOLERATED = 1e-12, 0.001 + 1e-12, 0.011 + 1e-12
 
 
 class Axis(NamedTuple):
@@ -79,10 +79,10 @@ def check_rows(
     if worst <= _EXACT:
         return
     if worst > _QUIET:
-        off = np.flatnonzero(error > (_TOLERATED if worst > _TOLERATED else _QUIET))
+        off = np.flatnonzero(error > (TOLERATED if worst > TOLERATED else _QUIET))
         label, place = locate(int(off[0]))
         message = f"{label}: the probabilities add up to {sums[off[0]]:.6g}, not 1"
-        if worst > _TOLERATED:
+        if worst > TOLERATED:
             raise ModelError(message, place=place)
         others = f", as were {counted(len(off) - 1, 'other row')}" if len(off) > 1 else ""
         warn(f"{message}; the row was normalised{others}", place=place)

@@ -92,6 +92,7 @@ class Variable:
     by_em: bool = False  # whether its counts are expected ones, as EM gives them
     look: Look = field(default=Look())
     kind: Kind = "chance"
+    deterministic: bool = False  # a file gave its table as a state for each row
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
     @property

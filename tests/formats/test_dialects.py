@@ -288,7 +288,7 @@ def test_a_faulty_noisy_max_is_refused(strengths, draws, cause):
         noisy_max(strengths, draws)
 
 
-@pytest.mark.parametrize("kind", ["decision", "utility", "mau", "equation", "noisyadder"])
+@pytest.mark.parametrize("kind", ["mau", "equation", "noisyadder"])
 def test_no_genie_node_is_dropped(kind):
     with pytest.raises(ModelError, match=f":5: C: {kind} nodes are not supported"):
         genie(kind, "")
@@ -314,16 +314,13 @@ def test_no_genie_node_is_dropped(kind):
         ("bif", "probability ( B )", "probability ( D )", 7, 'unknown variable "D"'),
         ("bif", "A ) { table 0.25, 0.75", "A | C ) { (on) 1, 0; (off) 1, 0", 6, "A -> C -> A"),
         ("bif", "variable C", "/* variable C", 5, "never closed"),
-        ("xmlbif", '"nature"', '"decision"', 8, "C: decision nodes"),
         ("xmlbif", '"0.3"', '"0.2"', 3, "before version 0.3"),
         ("xmlbif", "DEFINITION", "PROBABILITY", 3, "before version 0.3"),
         ("xmlbif", "0.25 0.75", "0,25 0,75", 9, "Write a decimal point"),
-        ("xmlbif", "<TABLE>0.25 0.75</TABLE>", "", 9, "A has no <TABLE>"),
+        ("xmlbif", "<TABLE>0.25 0.75</TABLE>", "0.25 0.75", 9, "A has no <TABLE>"),
         ("xmlbif", "0.25 0.75", "1 0</TABLE><TABLE>0 1", 9, "<TABLE> is given twice"),
         ("xmlbif", XMLBIF, XDSL, 1, "a GeNIe file .xdsl"),
         ("net", "discrete node", "continuous node", 3, "B: continuous nodes"),
-        ("net", "discrete node", "decision", 3, "B: decision nodes"),
-        ("net", "discrete node", "utility", 3, "B: utility nodes"),
         ("net", "discrete node", "discrete function", 3, "B: function nodes"),
         ("net", "net {", "class N {", 1, "class files"),
         ("net", "data = (0.5 0.3 0.2)", "model_data = (1)", 6, "B: .* only model_data"),
@@ -339,13 +336,11 @@ def test_no_genie_node_is_dropped(kind):
         ("uai", "\n12", "\n11", 5, "12, the size of the table of variable 2"),
         ("uai", "\n1 0\n", "\n1 2\n", 4, "2 has a second table"),
         ("uai", "3  2 3 2", "4  2 3 2 999999999999", 2, "variable 3 is the child of no table"),
-        ("dne", "NATURE", "DECISION", 5, "A: decision nodes"),
-        ("dne", "NATURE", "UTILITY", 5, "A: utility nodes"),
+        ("dne", "NATURE", "UTILITY", 5, "A: it has no table"),
         ("dne", "NATURE", "CONSTANT", 5, "A: constant nodes"),
         ("dne", "CONSTANT", "NATURE", 7, "NOTE1: continuous nodes without levels"),
         ("dne", "TRUE", "FALSE", 6, "3 levels cannot bound 3 states"),
         ("dne", "(A, B);", "(A, B); delays = (0, 1);", 8, "C: time delays"),
-        ("dne", "probs = (0.25, 0.75);", "", 5, "A: it has no table"),
         ("dne", "node B", "define node B", 6, "inheritance"),
         ("dne", "node A { kind = NATURE", "param A { kind = DISCONNECTED", 5, "A: disconnected"),
         ("dne", DNE_ROWS, "discrete = FALSE; levels = (0, 1, 2); functable = (3);", 9, "outside"),

@@ -54,7 +54,7 @@ def test_a_byte_order_mark_and_other_line_ends_change_nothing(tmp_path, suffix, 
     assert contents(bayesnet.load(path)) == contents(collider())
     assert contents(bayesnet.loads(data.decode(), format=suffix)) == contents(collider())
     with pytest.raises(ModelError) as error:
-        bayesnet.loads(data.decode().replace("0.75", "0.95"), format=suffix)
+        bayesnet.loads(data.decode().replace("0.75", "-0.75"), format=suffix)
     assert b"0.75" in data.splitlines()[error.value.line - 1]
 
 

@@ -32,6 +32,7 @@ class NoisyMax(Rule):
     causes: dict[Parent, dict[str, np.ndarray]]
     leak: np.ndarray | None
     absent: str | None
+    gives_way_to_fit: bool = False  # read from XDSL, whose nodes `fit` gives a learned table
 
     @classmethod
     def read(cls, reading: Reading) -> Self:
@@ -80,11 +81,9 @@ class NoisyMax(Rule):
         return rows[..., ::-1] if self._falls(inputs) else rows
 
     def _higher(self, inputs: Inputs, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The distribution of the higher of two degrees. It only adds, so tiny chances survive."""
-        first, second = self._rising(inputs, first), self._rising(inputs, second)
-        higher = first * second.cumsum(axis=-1)
-        higher[..., 1:] += first[..., :-1].cumsum(axis=-1) * second[..., 1:]
-        return self._rising(inputs, higher)
+        return self._rising(
+            inputs, higher(self._rising(inputs, first), self._rising(inputs, second))
+        )
 
     def combining(self, inputs: Inputs) -> Highest:
         effects = {p: self._rising(inputs, self.effects(inputs, p)) for p in inputs.sources}
@@ -149,6 +148,13 @@ class NoisyMax(Rule):
         if name == inputs.child.name and absent is not None:
             absent = new.get(absent, absent)
         return replace(self, causes=self.causes | causes, absent=absent)
+
+
+def higher(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The distribution of the higher of two degrees. It only adds, so tiny chances survive."""
+    result = first * second.cumsum(axis=-1)
+    result[..., 1:] += first[..., :-1].cumsum(axis=-1) * second[..., 1:]
+    return result
 
 
 def _read_cause(reading: Reading, parent: Parent, rows: Any) -> dict[str, np.ndarray]:

@@ -1,0 +1,70 @@
+"""The numbers that Netica and Hugin give to states: a value for each, or the ends of intervals."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from bayesnet.model.bins import spelled
+from bayesnet.model.states import as_number
+from bayesnet.model.variable import Variable
+
+
+def read_level(word: str) -> float:
+    """The number, or NaN if the word is none."""
+    number = as_number(word.lower().replace("infinity", "inf"))
+    return math.nan if number is None else number
+
+
+def spell_level(number: float, infinity: str) -> str:
+    return spelled(float(number)).replace("inf", infinity)
+
+
+def interval_names(ends: Sequence[str]) -> list[str]:
+    """`0 to 5`, `5 to 9`, with the numbers as the file spells them."""
+    return distinct([f"{low} to {high}" for low, high in pairwise(ends)])
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with `(2)`, `(3)` after those that have come before."""
+    uses: Counter[str] = Counter()
+    numbered = []
+    for name in names:
+        uses[name] += 1
+        numbered.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return numbered
+
+
+def bin_keys(ends: Sequence[str], states: Sequence[str]) -> dict[str, Any]:
+    """The keys for these intervals. There are none if the ends fall, or bound a number twice."""
+    edges = [read_level(end) for end in ends]
+    rising = all(a <= b for a, b in pairwise(edges))
+    rising = rising and all(a < c for a, c in zip(edges, edges[2:], strict=False))
+    if len(edges) != len(states) + 1 or not rising or not edges[0] < edges[-1]:
+        return {}
+    if not all(map(math.isfinite, edges[1:-1])):
+        return {}
+    keys = {"bins": edges[1:-1], "closed": "left"}
+    bounded = math.isfinite(edges[0]) or math.isfinite(edges[-1])
+    return {**keys, "range": [edges[0], edges[-1]]} if bounded else keys
+
+
+def value_keys(words: Sequence[str], states: Sequence[str]) -> dict[str, Any]:
+    """The key for a number for each state, if that is what the words are."""
+    values = [read_level(word) for word in words]
+    fit = len(values) == len(states) and all(map(math.isfinite, values))
+    return {"values": values} if fit else {}
+
+
+def interval_ends(variable: Variable) -> list[float] | None:
+    """The ends of its bins or, where bins cannot hold them, those that its states are named by."""
+    if variable.binning is not None:
+        return variable.binning.edges.tolist()
+    if variable.values is not None or not variable.states:
+        return None
+    pairs = [state.partition(" (")[0].partition(" to ") for state in variable.states]
+    words = [pairs[0][0], *(high for *_, high in pairs)]
+    ends = [read_level(word) for word in words]
+    named = tuple(interval_names(words)) == variable.states and not any(map(math.isnan, ends))
+    return ends if named and ends in (sorted(ends), sorted(ends, reverse=True)) else None

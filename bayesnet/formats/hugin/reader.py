@@ -1,0 +1,224 @@
+"""Reading a NET file."""
+
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bayesnet._text import counted, printable
+from bayesnet.errors import ModelError, Place
+from bayesnet.formats._blocks import Section, read_blocks
+from bayesnet.formats._draft import Draft, unsupported
+from bayesnet.formats._levels import bin_keys, interval_names, value_keys
+from bayesnet.formats._numbers import Numbers, TableAxes, read_point, without_rounding_errors
+from bayesnet.formats._scanner import Scanner, Syntax, place_in, with_line_feeds
+from bayesnet.model.model import Model
+from bayesnet.model.rows import PlacedArray
+from bayesnet.model.tables import TOLERATED, row_label
+from bayesnet.model.variable import Kind
+
+OTHER_KINDS = ("continuous", "function", "temporal", "instance")
+_KINDS: dict[str, Kind] = {"node": "chance", "decision": "decision", "utility": "utility"}
+_SYNTAX = Syntax("%", r"%[^\n]*+")
+_POTENTIAL = re.compile(r"potential\s*+\(([^()|]*+)\|?([^()|]*+)\)\s*+", re.IGNORECASE)
+# The first of a potential's several parents, and the comments that name its first two rows.
+_ROW_COMMENTS = re.compile(r"\| (\w++) ++\w[^%|]*+%([^%|\n]*+)[^%|]*+%([^%|\n]*+)")
+_NODE_ATTRIBUTES = ("states", "state_values", "subtype", "label", "position")
+
+
+def read(text: str, source: str) -> Model:
+    """The network in a NET file."""
+    draft, backwards = Draft(source), _lists_parents_backwards(text)
+    blocks, in_class = _blocks(text, source)
+    nodes: list[tuple[str, Kind, Section]] = []
+    potentials: list[tuple[re.Match[str], Section]] = []
+    for block in blocks:
+        words = block.header.text.split()
+        if found := _POTENTIAL.fullmatch(block.header.text):
+            potentials.append((found, block))
+        elif [word.lower() for word in words[:1]] == ["class" if in_class else "net"]:
+            draft.name = block.text("name") or " ".join(words[1:])
+            draft.description = block.text("HR_Desc")
+        else:
+            nodes.append((words[-1] if words else "", _kind(block), block))
+        if block.blocks:
+            opened = block.header.place.line
+            raise block.blocks[0].header.unexpected(f"a }} for the {{ of line {opened}")
+    points = [read_point(block.extra_text("position")) for _, _, block in nodes]
+    for (name, kind, block), point in zip(nodes, turned_over(points), strict=True):
+        _read_node(draft, name, kind, block, point)
+    kinds = {name: kind for name, kind, _ in nodes}
+    for found, block in potentials:
+        children, parents = found[1].split(), found[2].replace(",", " ").split()
+        if len(children) != 1:
+            raise block.header.unexpected("one node before the | of a potential")
+        kind = kinds.get(children[0], "chance")
+        _read_potential(draft, block, children[0], kind, parents[::-1] if backwards else parents)
+    _supply_potentials(draft, kinds, in_class)
+    return draft.model()
+
+
+def turned_over(points: list[Any]) -> list[Any]:
+    """Hugin's y grows upwards. The points keep their bounds, so a second turn restores them."""
+    ys = [point[1] for point in points if point]
+    span = min(ys, default=0) + max(ys, default=0)
+    return [point and (point[0], span - point[1]) for point in points]
+
+
+def _blocks(text: str, source: str) -> tuple[list[Section], bool]:
+    """The blocks, and whether they lie in a class, which then stands first in place of `net`."""
+    try:
+        blocks = read_blocks(Scanner(text, source, _SYNTAX))
+    except ModelError:  # the header of an instance holds a semicolon
+        text = with_line_feeds(text)
+        if found := re.search(r"^[ \t]*+instance ++(\w++) *+:", text, re.MULTILINE):
+            place = place_in(text, found.start(), Place(source))
+            raise _several_classes(found[1], place) from None
+        raise
+    classes = [b for b in blocks if b.header.text.lower().split()[:1] == ["class"]]
+    if not classes:
+        return blocks, False
+    for block in [*classes[0].inner("instance"), *classes[: len(blocks) > 1]]:
+        raise _several_classes(" ".join(block.header.text.split()[1:2]), block.header.place)
+    return [classes[0]._replace(blocks=[]), *classes[0].blocks], True
+
+
+def _several_classes(name: str, place: Place) -> ModelError:
+    return ModelError(
+        f"{printable(name)}: class files are supported only where one class, with no instances, "
+        "is the whole file. In Hugin, save the network as a flat NET file",
+        place=place,
+    )
+
+
+def _lists_parents_backwards(text: str) -> bool:
+    """Old versions of aGrUM have the first parent fastest, as their comments on the rows show."""
+    found = 'software = "aGrUM' in text and _ROW_COMMENTS.search(text)
+    if not found:
+        return False
+    changed = set(found[3].split()) - set(found[2].split())
+    return [each.partition("=")[0] for each in changed] == [found[1]]
+
+
+def _kind(node: Section) -> Kind:
+    *keywords, name = node.header.text.split() or [""]
+    keywords = [word.lower() for word in keywords]
+    if other := [word for word in keywords if word in OTHER_KINDS]:
+        raise unsupported(name, f"{other[0]} nodes", node.header.place)
+    keyword = " ".join(keywords).removeprefix("discrete ")
+    if keyword not in _KINDS:
+        raise node.header.unexpected("net {, node NAME { or potential ( NAME | PARENTS ) {")
+    return _KINDS[keyword]
+
+
+def _read_node(draft: Draft, name: str, kind: Kind, node: Section, position: Any) -> None:
+    states = [] if kind == "utility" else _states(node)
+    keys = {"description": node.text("HR_Desc"), "label": node.extra_text("label")}
+    numeric: dict[str, Any] = {}
+    if states and (numbers := node.extra("state_values")):
+        is_interval = node.extra_text("subtype").lower() == "interval"
+        numeric = bin_keys(numbers, states) if is_interval else value_keys(numbers, states)
+        if not numeric:
+            draft.annotations.add("state values", name)
+    draft.add_variable(name, states, node.header.place, kind, position=position, **keys, **numeric)
+    for attribute in node.attributes:
+        if attribute not in _NODE_ATTRIBUTES and (what := _annotation(node, attribute)):
+            draft.annotations.add(what, name)
+
+
+def _annotation(node: Section, attribute: str) -> str:
+    """What a user has put in an attribute that is not read. Those of Hugin's editor begin HR_."""
+    if attribute == "hr_group":
+        return "" if node.extra_text(attribute) in ("", "0") else "Hugin groups"
+    if attribute.startswith("hr_state_"):
+        return node.extra_text(attribute) and "descriptions of states"
+    return "" if attribute.startswith("hr") else node.extra_text(attribute) and "user attributes"
+
+
+def _states(node: Section) -> list[str]:
+    """The labels or, where Hugin leaves them blank, the values or the positions."""
+    labels = node.words("states")
+    if labels and all(labels):
+        return labels
+    values, subtype = node.words("state_values"), node.text("subtype")
+    if subtype == "boolean":
+        unlabelled = ["false", "true"]
+    elif subtype == "interval":
+        unlabelled = interval_names(values)
+    else:
+        unlabelled = values or [str(position) for position in range(len(labels))]
+    if not any(labels):
+        return unlabelled
+    if len(labels) != len(unlabelled):
+        return labels
+    return [label or other for label, other in zip(labels, unlabelled, strict=True)]
+
+
+def _read_potential(
+    draft: Draft, block: Section, name: str, kind: Kind, parents: list[str]
+) -> None:
+    data, place = block.get("data"), block.header.place
+    expression = any(
+        piece.text.strip("() \t\n") for piece in block.attributes.get("model_data", ())
+    )
+    if kind == "decision":
+        if data is not None and len(set(data.numbers().text.split())) > 1:
+            draft.annotations.add("stored policies", name)
+        draft.add_table(name, parents, None, place)
+    elif data is None and expression:
+        cause = "its potential has no data, only model_data. In Hugin, generate the table"
+        raise ModelError(f"{printable(name)}: {cause} and save again", place=place)
+    elif data is None:
+        for attribute in block.attributes.keys() - {"model_nodes", "model_data", "experience"}:
+            cause = f"its potential has {printable(attribute)}, but no data"
+            raise ModelError(f"{printable(name)}: {cause}", place=place)
+        draft.add_table(name, parents, partial(_unfilled, draft, kind, place), place)
+    elif kind == "utility":
+        draft.add_table(name, parents, data.numbers().in_row_order, place)
+    else:
+        table, cases = partial(_table, draft, data.numbers()), block.extra_text("experience")
+        draft.add_table(name, parents, table, place, Numbers(cases, place) if cases else None)
+    if expression:
+        draft.dropped.add("expressions behind the tables", name)
+    if "fading" in block.attributes:
+        draft.annotations.add("fading factors", name)
+
+
+def _supply_potentials(draft: Draft, kinds: dict[str, Kind], in_class: bool) -> None:
+    """Hugin needs no potential for a root. But only the } of a class shows that none is cut off."""
+    for name, _, place in draft.undefined():
+        assert place is not None
+        if kinds[name] == "decision":
+            draft.add_table(name, [], None, place)
+            if not in_class:
+                message = "it has no potential, so nothing is known when it is decided"
+                draft.repair(name, f"{message}. Is the file cut off?", place)
+        elif in_class:
+            draft.add_table(name, [], partial(_unfilled, draft, kinds[name], place), place)
+
+
+def _unfilled(draft: Draft, kind: Kind, place: Place, axes: TableAxes) -> PlacedArray:
+    """Hugin's own default: ones for a chance node, and zeros for a utility."""
+    value, made = (0, "0") if kind == "utility" else (1 / axes.shape[-1], "uniform")
+    draft.repair(axes.axes[-1].name, f"its potential has no data, and was made {made}", place)
+    return PlacedArray(np.full(axes.shape, value, np.float64), lambda _: place)
+
+
+def _table(draft: Draft, numbers: Numbers, axes: TableAxes) -> PlacedArray:
+    """Hugin takes a row for weights, and fills a new table with ones."""
+    table, name = without_rounding_errors(numbers.in_row_order(axes)), axes.axes[-1].name
+    with np.errstate(all="ignore"):
+        sums = table.values.sum(axis=-1, keepdims=True)
+    weighted = (np.abs(sums - 1) > TOLERATED) & (sums > 0) & np.isfinite(sums)
+    if not weighted.any() or table.values.min() < 0:  # the check of every table names that fault
+        return table
+    rows = np.flatnonzero(weighted)
+    if np.all(table.values == 1):
+        draft.repair(name, "the table is all ones, and was made uniform", numbers.place)
+    else:
+        row = row_label("", axes.axes[:-1], rows[0]).removeprefix(", ") or "the row"
+        others = f", as were {counted(len(rows) - 1, 'other row')}" if len(rows) > 1 else ""
+        message = f"{row} adds up to {sums.flat[rows[0]]:.6g}, and was normalised{others}"
+        draft.repair(name, message, table.place_of_row(int(rows[0])))
+    return table._replace(values=table.values / np.where(weighted, sums, 1))

@@ -1,0 +1,72 @@
+"""Writing a NET file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+
+from bayesnet.formats._blocks import text_attributes
+from bayesnet.formats._export import Export, Format, Node, nested_rows, spell_cases
+from bayesnet.formats._layout import positions_on_one_canvas
+from bayesnet.formats._levels import spell_level
+from bayesnet.formats._scanner import quote
+from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats.hugin.reader import OTHER_KINDS, turned_over
+from bayesnet.model.model import Model
+
+_KEEPS = ("description", "label", "position", "bins", "values", "counts", "decisions")
+_KEYWORDS = ("net", "node", "potential", "discrete", "class", "data", "states", *OTHER_KINDS)
+_KEYWORDS += ("decision", "utility")
+
+
+def write(model: Model) -> Iterator[str]:
+    """The lines of a NET file."""
+    export = Export(model, Format("Hugin NET", _KEEPS, partial(respelled, mend=_name)))
+    nodes = export.nodes
+    yield "net\n{"
+    yield "  node_size = (120 40);"
+    yield from text_attributes("  ", name=model.name, HR_Desc=model.description)
+    yield "}"
+    for node, (x, y) in zip(nodes, turned_over(positions_on_one_canvas(nodes)), strict=True):
+        yield f"{'node' if node.kind == 'chance' else node.kind} {node.name}\n{{"
+        if node.kind != "utility":
+            yield f"  states = ({' '.join(map(quote, node.states))});"
+            yield from _state_values(export, node)
+        yield f"  position = ({round(x)} {round(y)});"
+        yield from text_attributes("  ", label=node.title, HR_Desc=node.original.description)
+        yield "}"
+    # A decision needs no potential, so a file that ended with one could be cut off unnoticed.
+    for node in sorted(nodes, key=lambda node: node.kind != "decision"):
+        yield from _potential(export, node, nodes)
+    export.warn()
+
+
+def _name(name: str) -> str:
+    """Unlike the other formats' identifiers, Hugin's may start with an underscore."""
+    return name if re.fullmatch(r"_\w*", name, re.ASCII) else identifier(name, reserved=_KEYWORDS)
+
+
+def _state_values(export: Export, node: Node) -> Iterator[str]:
+    """Hugin has intervals or numbers, not both, and either must rise."""
+    bins, values = node.original.binning, node.original.values
+    if values and (bins or any(a >= b for a, b in pairwise(values))):
+        export.lost.add("state values", node.original.name)
+        values = None
+    export.note_side_of_cuts(node)
+    if numbers := bins.edges.tolist() if bins else values:
+        yield f"  subtype = {'interval' if bins else 'number'};"
+        yield f"  state_values = ({' '.join(spell_level(each, 'infinity') for each in numbers)});"
+
+
+def _potential(export: Export, node: Node, nodes: Sequence[Node]) -> Iterator[str]:
+    parents = "".join(f" {nodes[parent].name}" for parent in node.parents)
+    yield f"potential ( {node.name}{parents and ' |'}{parents} )\n{{"
+    if node.table is not None:
+        yield "  data ="
+        yield from nested_rows(
+            node.utilities if node.kind == "utility" else node.table, "    ", " "
+        )
+    if (cases := export.experience(node)) is not None:
+        yield "  experience ="
+        yield from nested_rows(cases, "    ", " ", spell_cases)
+    yield "}"

@@ -1,0 +1,186 @@
+"""Reading a DNE file: its nodes, their states and how they look."""
+
+import re
+from functools import partial
+from typing import Any
+
+from bayesnet._text import printable, quoted
+from bayesnet.errors import ModelError
+from bayesnet.formats._blocks import Section, read_blocks
+from bayesnet.formats._draft import Draft, unsupported
+from bayesnet.formats._levels import bin_keys, distinct, interval_names, value_keys
+from bayesnet.formats._numbers import Numbers, TableReader, read_point
+from bayesnet.formats._scanner import C_COMMENTS, Scanner
+from bayesnet.formats.netica import node_sets, tables
+from bayesnet.model.model import Model
+from bayesnet.model.variable import Kind
+
+_NODE = re.compile(r"(?:define\s++)?node\b", re.IGNORECASE)
+_KINDS: dict[str, Kind] = {
+    "": "chance",
+    "NATURE": "chance",
+    "DECISION": "decision",
+    "UTILITY": "utility",
+}
+_CONSTANTS = ("CONSTANT", "ASSUME")  # the second is the older name
+# A node's fields: those that are read, those that Netica works out or keeps for itself, and those
+# that are part of the model. Any other is an annotation.
+_READ = "kind discrete chance numstates states statetitles levels parents delays probs functable"
+_READ += " numcases title comment units"
+_OWN = "belief measure whenchanged eqndirty experbase locked inputs persist expectedvalue"
+_KNOWN = frozenset(f"{_READ} {_OWN}".split())
+_DROPPED = {
+    "equation": "equations",
+    "evidence": "saved findings",
+    "likelihood": "saved findings",
+    "value": "saved findings",
+}
+_ANNOTATIONS = {"statecomments": "comments on states", "fading": "fading factors"}
+_STATES_WITHOUT_A_TABLE = 1000
+
+
+def read(text: str, source: str) -> Model:
+    """The network in a DNE file."""
+    draft = Draft(source)
+    for number, net in enumerate(read_blocks(Scanner(text, source, C_COMMENTS))):
+        if number:
+            raise net.header.unexpected("the end of the file, after its one network")
+        name = _name(net, "bnet")
+        draft.name, draft.description = net.text("title") or name, net.text("comment")
+        if net.inner("user"):
+            draft.annotations.add("network's user fields")
+        _read_nodes(draft, net)
+    return draft.model()
+
+
+def _read_nodes(draft: Draft, net: Section) -> None:
+    nodes = [b for b in net.blocks if _NODE.match(b.header.text) or "kind" in b.attributes]
+    linked = {parent for node in nodes for parent in node.words("parents")}
+    looks = node_sets.read(net, draft.annotations)
+    for node in nodes:
+        kind, place = node.text("kind").upper(), node.header.place
+        if node.header.text.lower().startswith("define"):
+            cause = "inheritance (define node) is not supported. Save the file again from Netica"
+            raise ModelError(cause, place=place)
+        name = _name(node, "node", "param")
+        if kind in _KINDS:
+            _read_node(draft, node, name, _KINDS[kind], looks.get(name, {}))
+        elif kind in _CONSTANTS and name not in linked and not node.words("parents"):
+            draft.annotations.add("notes and constants", name)
+        else:
+            raise unsupported(name, f"{kind.lower()} nodes", place)
+
+
+def _name(block: Section, *keywords: str) -> str:
+    words = block.header.text.split()
+    if len(words) != 2 or words[0].lower() not in keywords:
+        raise block.header.unexpected(f"{keywords[0]} NAME {{")
+    return words[1]
+
+
+def _read_node(draft: Draft, node: Section, name: str, kind: Kind, look: dict[str, str]) -> None:
+    parents, place = node.words("parents"), node.header.place
+    if any(delay != "0" for delay in node.words("delays")):
+        cause = "time delays are not supported. In Netica, expand the time first"
+        raise ModelError(f"{printable(name)}: {cause}", place=place)
+    states = [] if kind == "utility" else _states(node, name)
+    centres = (read_point(visual.extra_text("center")) for visual in node.inner("visual"))
+    keys = {
+        "description": node.text("comment"),
+        "label": node.extra_text("title"),
+        "position": next(centres, None),
+        "unit": node.extra_text("units"),
+        **look,
+        **(_state_keys(draft, node, name, states) if states else {}),
+    }
+    draft.add_variable(name, states, place, kind, **keys)
+    cases = node.extra("numcases")
+    experience = Numbers(" ".join(each or "0" for each in cases), place) if cases else None
+    draft.add_table(name, parents, _table(draft, node, name, kind), place, experience)
+    for field in node.attributes:
+        if field in _DROPPED:
+            draft.dropped.add(_DROPPED[field], name)
+        elif field not in _KNOWN:
+            draft.annotations.add(_ANNOTATIONS.get(field, "other fields"), name)
+    if node.inner("user"):
+        draft.annotations.add("user fields", name)
+
+
+def _states(node: Section, name: str) -> list[str]:
+    """Each state's name or else its title, its level or its position, as Netica shows it."""
+    levels, place = node.words("levels"), node.header.place
+    named = _entries(node, "states")
+    titles = [] if named and all(named) else _entries(node, "statetitles")
+    if tables.is_continuous(node):
+        if not levels:
+            raise unsupported(name, "continuous nodes without levels", place)
+        size, levelled = len(levels) - 1, interval_names(levels)
+        if len(named or titles) > size or 0 < len(named) < size:
+            cause = f"{len(levels):,} levels cannot bound {len(named or titles):,} states"
+            raise ModelError(
+                f"{printable(name)}: {cause}: give one more than the states", place=place
+            )
+    elif named and all(named):
+        return named
+    else:
+        size = max(len(named), len(titles), _numstates(node, name)) or len(levels)
+        levelled = levels if len(levels) >= size else []
+        size = max(size, len(levelled)) if not all(titles) else size
+    choices = [[*each, *[""] * size] for each in (named, titles, levelled)]
+    states = [
+        next((each[i] for each in choices if each[i].strip()), f"state{i}") for i in range(size)
+    ]
+    return states if named else distinct(states)
+
+
+def _entries(node: Section, field: str) -> list[str]:
+    value = node.get(field)
+    return [] if value is None else value.entries()
+
+
+def _numstates(node: Section, name: str) -> int:
+    size, table = node.extra_text("numstates"), node.get("probs")
+    if not re.fullmatch("[0-9]{1,9}", size):
+        return 0
+    # A row lists the states, so a true count is no greater than the table's length.
+    if int(size) > max(len(table.piece.text) if table else 0, _STATES_WITHOUT_A_TABLE):
+        cause = f"numstates is {int(size):,}, but the node lists no such states or probabilities"
+        raise ModelError(f"{printable(name)}: {cause}", place=node.header.place)
+    return int(size)
+
+
+def _state_keys(draft: Draft, node: Section, name: str, states: list[str]) -> dict[str, Any]:
+    """The states' labels, and their bins or values."""
+    keys: dict[str, Any] = {}
+    if levels := node.words("levels"):
+        keys = (bin_keys if tables.is_continuous(node) else value_keys)(levels, states)
+        if not keys and states != interval_names(levels):  # else the names keep them
+            draft.annotations.add("levels", name)
+    titles = node.extra("statetitles")[: len(states)]
+    labels = [title or state for title, state in zip(titles, states, strict=False)]
+    labels += states[len(labels) :]
+    return keys if labels == states else {**keys, "labels": labels}
+
+
+def _table(draft: Draft, node: Section, name: str, kind: Kind) -> TableReader | None:
+    """None for a decision, and for a chance node that has no numbers yet."""
+    probs, function = node.get("probs"), node.get("functable")
+    if kind == "decision":
+        if probs or function:
+            draft.annotations.add("stored policies", name)
+        return None
+    if kind == "utility" and function:
+        return partial(tables.utilities, function)
+    if kind == "chance" and probs:
+        return None if tables.is_undefined(probs) else partial(tables.probabilities, draft, probs)
+    if function:
+        draft.deterministic.add(name)
+        return partial(tables.function, node, function)
+    for field, (piece, *_) in node.attributes.items():
+        if field not in {*_KNOWN, *_DROPPED, *_ANNOTATIONS} and piece.text.startswith("("):
+            cause = f"it has no table (probs), and {quoted(field)} is no field of a node"
+            raise ModelError(f"{printable(name)}: {cause}", place=piece.place)
+    if kind == "utility":
+        cause = "it has no table (functable). In Netica, convert its equation to a table"
+        raise ModelError(f"{printable(name)}: {cause}", place=node.header.place)
+    return None

@@ -1,0 +1,116 @@
+"""Writing a DNE file."""
+
+from collections.abc import Iterator, Sequence
+
+from bayesnet._text import quoted
+from bayesnet.formats._blocks import text_attributes
+from bayesnet.formats._export import Export, Format, Node, nested_rows, spell_cases
+from bayesnet.formats._layout import Point, positions_on_one_canvas
+from bayesnet.formats._levels import interval_ends, interval_names, read_level, spell_level
+from bayesnet.formats._scanner import quote
+from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats.netica import node_sets
+from bayesnet.model.model import Model
+from bayesnet.model.variable import Look, Variable
+
+_LONGEST_NAME = 30
+_KEEPS = (*Look._fields, "description", "unit", "bins", "values", "counts")
+_KEEPS += ("decisions", "structure")
+_KINDS = {"chance": "NATURE", "decision": "DECISION", "utility": "UTILITY"}
+_BUILT_IN_SETS = "Node Nature Deterministic Finding Constant ConstantValue Utility Decision"
+_BUILT_IN_SETS += " Documentation Title"
+
+
+def write(model: Model) -> Iterator[str]:
+    """The lines of a DNE file."""
+    export = Export(model, Format("Netica DNE", _KEEPS, _spelled, _states))
+    sets = list(node_sets.of_nodes(export.nodes, lambda groups: _set_names(export, groups)))
+    yield "// ~->[DNET-1]->~\n"
+    yield f"bnet {_spelled([model.name or 'unknown'])[0]} {{"
+    yield from text_attributes("", title=model.name, comment=model.description)
+    yield "\nvisual V1 {\n\tdefdispform = BELIEFBARS;\n\tnodelabeling = TITLE;"
+    yield from (f"\t{each.visual()}" for each in sets)
+    yield "\t};"
+    for node, centre in zip(export.nodes, positions_on_one_canvas(export.nodes), strict=True):
+        yield from _node(export, node, centre)
+    yield from (each.listed() for each in sets)
+    yield "};"
+    export.warn()
+
+
+def _spelled(names: Sequence[str]) -> list[str]:
+    return respelled(names, identifier, _LONGEST_NAME)
+
+
+def _set_names(export: Export, groups: Sequence[str]) -> list[str]:
+    built_in = _BUILT_IN_SETS.split()
+    names = respelled(groups, lambda name: identifier(name, reserved=built_in), _LONGEST_NAME)
+    pairs = zip(names, groups, strict=True)
+    export.renamed += [f"{name} for the group {quoted(own)}" for name, own in pairs if name != own]
+    return names
+
+
+def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
+    original, results = node.original, node.results()
+    continuous = node.kind == "utility" or interval_ends(original) is not None
+    by_chance = node.kind == "chance" and results is None
+    yield f"\nnode {node.name} {{"
+    yield f"\tkind = {_KINDS[node.kind]};\n\tdiscrete = {'FALSE' if continuous else 'TRUE'};"
+    yield f"\tchance = {'CHANCE' if by_chance else 'DETERMIN'};"
+    if node.kind != "utility":
+        yield from _state_fields(export, node)
+    yield from text_attributes("\t", units=original.unit)
+    yield f"\tparents = ({', '.join(export.nodes[parent].name for parent in node.parents)});"
+    if node.kind == "utility":
+        yield "\tfunctable ="
+        yield from nested_rows(node.utilities, "\t\t", ", ")
+    elif results is not None:
+        spell = "#{}".format if _is_unnamed(original) else node.states.__getitem__
+        yield "\tfunctable ="
+        yield from nested_rows(results, "\t\t", ", ", spell)
+    elif node.table is not None:
+        yield "\tprobs ="
+        yield from nested_rows(node.table, "\t\t", ", ")
+    if (cases := export.experience(node)) is not None:
+        yield "\tnumcases ="
+        yield from nested_rows(cases, "\t\t", ", ", spell_cases)
+    yield from text_attributes("\t", title=node.title, comment=original.description)
+    yield f"\tvisual V1 {{\n\t\tcenter = ({round(centre[0])}, {round(centre[1])});\n\t\t}};"
+    yield "\t};"
+
+
+def _states(variable: Variable) -> Sequence[str]:
+    return variable.states if _is_unnamed(variable) else _spelled(variable.states)
+
+
+def _is_unnamed(variable: Variable) -> bool:
+    """States with levels need no names. Then their titles, which are free text, stand for them."""
+    levelled = variable.values is not None or interval_ends(variable) is not None
+    spellable = tuple(_spelled(variable.states)) == variable.states
+    return levelled and not spellable and not variable.look.labels
+
+
+def _state_fields(export: Export, node: Node) -> Iterator[str]:
+    original = node.original
+    levels, shown = _levels(original)
+    if not _is_unnamed(original):
+        shown = list(node.states)
+        yield f"\tstates = ({', '.join(node.states)});"
+    if tuple(shown) != original.state_titles:
+        yield f"\tstatetitles = ({', '.join(map(quote, original.state_titles))});"
+    if levels:
+        yield f"\tlevels = ({', '.join(levels)});"
+    if original.binning and original.values:
+        export.lost.add("state values", original.name)
+    export.note_side_of_cuts(node)
+
+
+def _levels(variable: Variable) -> tuple[list[str], list[str]]:
+    """The levels, and the names that a reader would give the states from those alone."""
+    ends = interval_ends(variable)
+    levels = [spell_level(number, "INFINITY") for number in ends or variable.values or ()]
+    if ends is not None:
+        return levels, interval_names(levels)
+    if levels and tuple(map(read_level, variable.states)) == variable.values:
+        levels = [state.strip() for state in variable.states]
+    return levels, levels

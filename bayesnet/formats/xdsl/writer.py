@@ -1,0 +1,180 @@
+"""Writing an XDSL file. A chain that GeNIe's temporal plate can hold is written as one."""
+
+from collections.abc import Iterator, Sequence
+from graphlib import TopologicalSorter
+from itertools import pairwise
+
+import numpy as np
+
+from bayesnet._text import quoted
+from bayesnet.formats._export import Export, Format, Node, rows
+from bayesnet.formats._layout import Point, positions
+from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats._xml import DECLARATION, attribute, tag
+from bayesnet.formats.xdsl import looks
+from bayesnet.formats.xdsl.dynamic import PLATE
+from bayesnet.model.cycles import same_step_parents
+from bayesnet.model.model import Model
+from bayesnet.model.rules.noisy_max import NoisyMax
+
+_KEEPS = ("description", "label", "position", "color", "group", "noisy_max", "decisions")
+_PANEL = 120  # the width of the panels for anchors and terminal nodes, beside the plate
+
+
+def write(model: Model) -> Iterator[str]:
+    """The lines of an XDSL file."""
+    format = Format("GeNIe XDSL", _KEEPS, _spelled, lambda each: _spelled(each.states))
+    roles = _roles_in_time(model)
+    export = Export(model, format, rolled=bool(roles))
+    name = model.name or "unknown"
+    yield DECLARATION
+    yield f'<smile version="1.0" id="{_spelled([name])[0]}" numsamples="10000">\n  <nodes>'
+    for node in _parents_first(export.nodes):
+        role = roles.get(node.original.name)
+        yield from _node(export, node, f' dynamic="{role}"' if role else "")
+    yield "  </nodes>"
+    if roles:
+        yield from _later_steps(export)
+    yield "  <extensions>"
+    yield f'    <genie version="1.0" app="{looks.APP}" name={attribute(name)}>'
+    if model.description:
+        yield f"      {tag('comment', model.description)}"
+    points = positions(export.nodes)
+    if roles:
+        points, plate = _around_plate([roles.get(n.original.name) for n in export.nodes], points)
+        yield f'      <plate leftwidth="{_PANEL}" rightwidth="{_PANEL}">{plate}</plate>'
+    yield from looks.write(export.nodes, points)
+    yield "    </genie>\n  </extensions>\n</smile>"
+    export.warn()
+
+
+def _spelled(names: Sequence[str]) -> list[str]:
+    return respelled(names, lambda name: identifier(name, ascii=False))
+
+
+def _parents_first(nodes: list[Node]) -> Iterator[Node]:
+    """GeNIe needs this order. Nodes that are in it already stay there, and decisions in theirs."""
+    before = [list(node.parents) for node in nodes]
+    decisions = [position for position, node in enumerate(nodes) if node.kind == "decision"]
+    for earlier, later in pairwise(decisions):
+        before[later].append(earlier)
+    written: set[int] = set()
+    pending = list(reversed(range(len(nodes))))
+    while pending:
+        if waiting := [other for other in before[pending[-1]] if other not in written]:
+            pending += reversed(waiting)
+        elif (position := pending.pop()) not in written:
+            written.add(position)
+            yield nodes[position]
+
+
+def _node(export: Export, node: Node, role: str) -> Iterator[str]:
+    element, numbers = _definition(export, node)
+    yield f'    <{element} id="{node.name}"{role}>'
+    if node.kind != "utility":
+        yield from (f'      <state id="{state}" />' for state in node.states)
+    if node.parents:
+        yield f"      {tag('parents', ' '.join(export.nodes[p].name for p in node.parents))}"
+    yield from (f"      {tag(name, text)}" for name, text in numbers.items())
+    yield f"    </{element}>"
+
+
+def _definition(export: Export, node: Node) -> tuple[str, dict[str, str]]:
+    """The node's element, and the elements in it that hold its numbers."""
+    if node.kind == "decision":
+        return "decision", {}
+    if node.kind == "utility":
+        return "utility", {"utilities": " ".join(rows(node.utilities))}
+    if node.table is None:
+        return "noisymax", _noisy_max(export, node)
+    if (results := node.results()) is not None:
+        states = " ".join(rows(results, " ", node.states.__getitem__))
+        return "deterministic", {"resultingstates": states}
+    return "cpt", {"probabilities": " ".join(rows(node.table))}
+
+
+def _noisy_max(export: Export, node: Node) -> dict[str, str]:
+    """Each cause's states go in the order listed, then the others. The last must do nothing."""
+    rule, inputs = node.original.rule, export.expansion.inputs(node.instance)
+    assert isinstance(rule, NoisyMax)
+    strengths: list[int] = []
+    draws: list[np.ndarray] = []
+    for parent in inputs.parents:
+        effects = rule.effects(inputs, parent)
+        listed = [inputs.position(parent, state, rule.key) for state in rule.causes.get(parent, ())]
+        order = list(dict.fromkeys([*listed, *range(len(effects))]))
+        idle = next(state for state in reversed(order) if not effects[state, :-1].any())
+        order.append(order.pop(order.index(idle)))
+        strengths += order
+        draws.append(effects[order])
+    parameters = np.vstack([*draws, rule.background(inputs)])
+    return {"strengths": " ".join(map(str, strengths)), "parameters": " ".join(rows(parameters))}
+
+
+def _roles_in_time(model: Model) -> dict[str, str]:
+    """Which variables are in the plate, and which follow its last step. Empty if it is no chain."""
+    if len(model.plates) != 1 or model.decisions or model.utilities:
+        return {}
+    model.check_resolved()
+    [plate], variables = model.plates.values(), model.variables
+    is_chain = plate.name == PLATE or any(variable.chain for variable in variables.values())
+    if not (is_chain and plate.size and plate.names is None):
+        return {}
+    roles: dict[str, str] = {}
+    for name in TopologicalSorter(same_step_parents(variables)).static_order():
+        variable = variables[name]
+        indices = {index.text for parent in variable.parents for index in parent.indices}
+        after_end = any(roles.get(parent.name) == "terminal" for parent in variable.parents)
+        if variable.fixed or not variable.tables.keys() <= {"table", "initial"}:
+            return {}
+        if variable.plates and (after_end or indices - {plate.name}):
+            return {}
+        if not variable.plates and indices - {str(plate.size)}:
+            return {}
+        if variable.plates or indices or after_end:
+            roles[name] = "plate" if variable.plates else "terminal"
+    return roles if "plate" in roles.values() else {}
+
+
+def _later_steps(export: Export) -> Iterator[str]:
+    """The tables after the first step: over the ordinary parents, then the step before's."""
+    [plate], names = export.model.plates.values(), {n.original.name: n.name for n in export.nodes}
+    if plate.name != PLATE:
+        export.renamed.append(f"{PLATE} for the plate {quoted(plate.name)}")
+    yield f'  <dynamic numslices="{plate.size}">'
+    for node in (node for node in export.nodes if node.original.chain):
+        variable, table = node.original, node.original.table
+        if variable.rule is not None:
+            table = variable.rule.table(export.expansion.inputs_of(variable, first=False))
+        assert table is not None
+        axes = sorted(range(len(variable.parents)), key=lambda axis: variable.parents[axis].lagged)
+        before = (names[parent.name] for parent in variable.parents if parent.lagged)
+        yield f'    <cpt id="{node.name}" order="1">'
+        yield f"      {tag('parents', ' '.join(before))}"
+        yield f"      {tag('probabilities', ' '.join(rows(table.transpose(*axes, -1))))}"
+        yield "    </cpt>"
+    yield "  </dynamic>"
+
+
+def _around_plate(roles: Sequence[str | None], points: Sequence[Point]) -> tuple[list[Point], str]:
+    """The points, and the corners of the plate. GeNIe reads a node's role from where it lies.
+
+    So a node that is on the wrong side of the plate's edge is moved: below it, or into its panel.
+    """
+    inside = [point for role, point in zip(roles, points, strict=True) if role == "plate"]
+    xs, ys = zip(*inside, strict=True)
+    left, top = round(min(xs)) - 70 - _PANEL, round(min(ys)) - 60
+    right = round(max(xs)) + 70 + _PANEL
+    bottom = max(round(max(ys)) + 45, top + 60 * roles.count("terminal") + 40)
+    moved, terminals, others = [], 0, 0
+    for role, (x, y) in zip(roles, points, strict=True):
+        covered = left < x < right and top < y < bottom
+        if role == "terminal" and not (covered and x > right - _PANEL):
+            terminals += 1
+            moved.append((right - _PANEL / 2, top + 60.0 * terminals))
+        elif role is None and covered:
+            others += 1
+            moved.append((left + 160.0 * others, bottom + 60.0))
+        else:
+            moved.append((x, y))
+    return moved, f"{left} {top} {right} {bottom}"

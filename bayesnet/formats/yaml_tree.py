@@ -28,6 +28,14 @@ _SLIPS = (
     (r"(?m)(^[ \0]*|:)[\xa0\u3000]", _ODD_SPACE),
     (r"\0```", "The line is a Markdown fence: remove it"),
     (
+        r"[{,] *(formula|utility): [^\n]*\0[\[{]",
+        "Inside {...}, a formula with brackets needs quotes. Or put it on a line of its own",
+    ),
+    (
+        r"(formula|utility): +(\0`|[\"'][^\n]*\0)",
+        "A formula that starts with a quote or a backquote needs quotes round the whole of it",
+    ),
+    (
         r"[^\s,:\]] *\0\[",
         "Inside [...] or {...}, a name with brackets needs quotes. Write parents as a "
         "comma-separated string on a line of its own (parents: A[i], B), or as a block list",
@@ -189,7 +197,7 @@ class _Composer:
             key = _hashable(self._node(event, depth), place)
             following = self.next_event()
             if isinstance(event, yaml.ScalarEvent):
-                _check_key(event, following, place)
+                _check_key(event, following, place, entries)
             value = self._node(following, depth)
             if key == "<<" and not getattr(event, "style", None) and (bases := _bases(value)):
                 merged += bases
@@ -213,14 +221,27 @@ def _hashable(key: Any, place: Place) -> Any:
     raise ModelError("a key is a name. Put it in quotes if it has brackets or braces", place=place)
 
 
-def _check_key(key: Any, value: Any, place: Place) -> None:
+def _check_key(key: Any, value: Any, place: Place, earlier: Entries) -> None:
     """Refuse what YAML accepts as a key, though it was not meant for one."""
     if not key.style and key.value[:1].isspace():
         raise ModelError(
             f"{quoted(key.value.strip())} is wrongly indented. {_ODD_SPACE}", place=place
         )
     if value.end_mark.index == key.end_mark.index:  # the `a` of `{a, b: 1}`
-        raise ModelError(_stray_comma(key.value), place=place)
+        raise ModelError(_cut_formula(earlier) or _stray_comma(key.value), place=place)
+
+
+def _cut_formula(earlier: Entries) -> str:
+    """The message for a formula that a comma has just ended, if one has."""
+    key, text = next(reversed(earlier.items()), ("", ""))
+    if key not in ("formula", "utility") or not isinstance(text, Text):
+        return ""
+    if text.count("(") <= text.count(")"):
+        return ""
+    return (
+        f"the formula is cut at its comma, after {quoted(text)}, because it stands inside {{...}}. "
+        "Put it in quotes, or on a line of its own"
+    )
 
 
 def _stray_comma(key: str) -> str:

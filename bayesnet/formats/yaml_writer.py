@@ -17,9 +17,11 @@ from bayesnet._text import quoted, width
 from bayesnet.errors import ModelError
 from bayesnet.model.dates import DATE_TYPES, spelled_date
 from bayesnet.model.model import Model
-from bayesnet.model.rows import ANY
 from bayesnet.model.rules import Inputs
+from bayesnet.model.shorthand import ANY, ANY_STATE, Key, respelled
 from bayesnet.model.slots import slot_axes
+from bayesnet.model.states import as_number
+from bayesnet.model.tables import Axis
 from bayesnet.model.variable import Look, Slot, Variable
 
 Tree = dict[str, Any]
@@ -144,7 +146,11 @@ def _slots(
     for slot in sorted(arrays, key=lambda slot: (slot != "initial", slot != "table")):
         axes = slot_axes(variable, slot, model.variables, model.plates)
         spell = _utility if variable.kind == "utility" else _numbers
-        rows = _table(arrays[slot], [axis.states for axis in axes[:-1]], spell)
+        short = variable.shorthand.get(slot) if arrays is variable.tables else None
+        if short and (as_written := respelled(short, arrays[slot], variable.states)):
+            rows = _short_table(as_written, axes[:-1])
+        else:
+            rows = _table(arrays[slot], [axis.states for axis in axes[:-1]], spell)
         if isinstance(slot, tuple):
             tree.setdefault(own, {})[", ".join(slot)] = rows
         else:
@@ -173,6 +179,29 @@ def _table(
         branch[last] = spell(row.tolist())
     if not listed.all():
         tree[ANY] = spell(rows[listed.argmin()].tolist())
+    return _Aligned(tree)
+
+
+def _short_table(rows: list[tuple[Key, Any]], parents: Sequence[Axis]) -> Tree | str:
+    """Rows with the wildcards and the short forms that they were written in."""
+    if not parents:
+        return _flow(rows[0][1])
+    joined = all(_survives_commas(state) for parent in parents for state in parent.states)
+    nests_under_any = not joined and any(key[0] == ANY_STATE != max(key) for key, _ in rows)
+    tree: Tree = {}
+    for key, row in rows:
+        names = [ANY if i == ANY_STATE else p.states[i] for p, i in zip(parents, key, strict=True)]
+        if max(key) == ANY_STATE and not nests_under_any:
+            names = [ANY]
+        *outer, last = [", ".join(names)] if joined else names
+        branch = tree
+        for name in outer:
+            branch = branch.setdefault(name, {})
+        # Under `_`, states that look like numbers could be taken for the numbers of one row.
+        is_doubtful = (
+            outer and isinstance(row, str) and as_number(row.partition("/")[0]) is not None
+        )
+        branch[last] = _flow({row: 1} if is_doubtful else row)
     return _Aligned(tree)
 
 

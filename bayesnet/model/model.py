@@ -326,7 +326,7 @@ class Model:
                 "one instance takes only a table, and only where the others have theirs. "
                 f"Set the table of {printable(variable.name)} as a whole"
             )
-        own = read_slot(variable, members, table, written, self.variables, self.plates)
+        own, _ = read_slot(variable, members, table, written, self.variables, self.plates)
         tables: dict[Slot, np.ndarray] = {**variable.tables, members: own}
         fixed = {other: state for other, state in variable.fixed.items() if other != members}
         return replace(variable, tables=tables, counts={}, shared=False, fixed=fixed)

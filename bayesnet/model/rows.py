@@ -10,11 +10,20 @@ from bayesnet.errors import ModelError, Place
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.located import place_of
 from bayesnet.model.numbers import read_number
-from bayesnet.model.states import StateIndex
+from bayesnet.model.row import RowReader, comma_hint
+from bayesnet.model.shorthand import (
+    ANY,
+    ANY_STATE,
+    IN_FULL,
+    Form,
+    RivalRowsError,
+    Shorthand,
+    owners,
+)
+from bayesnet.model.states import StateIndex, as_number
 from bayesnet.model.tables import Axis, check_rows, checked_shape, row_label
 
-ANY = "_"
-_ANY_STATE = -1
+__all__ = ["ANY", "PlacedArray", "comma_hint", "read_rows", "read_table"]
 
 
 class PlacedArray(NamedTuple):
@@ -34,14 +43,23 @@ def read_table(
     written: Any, label: str, axes: Sequence[Axis], place: Place | None, *, normalise: bool = True
 ) -> np.ndarray:
     """A checked, read-only array over `axes`: the parents, then the variable itself."""
+    return read_rows(written, label, axes, place, normalise=normalise)[0]
+
+
+def read_rows(
+    written: Any, label: str, axes: Sequence[Axis], place: Place | None, *, normalise: bool = True
+) -> tuple[np.ndarray, Shorthand]:
+    """As `read_table`, and how the rows were written if any was written short."""
+    shorthand: Shorthand = ()
     place = place_of(written, place)
     shape = checked_shape(label, [len(axis.states) for axis in axes], place)
     if isinstance(written, Distribution):
         written = _by_name(written, label, axes)
     elif hasattr(written, "to_dict"):
         written = _by_label(written, label, axes)
-    if isinstance(written, Mapping) or (len(axes) == 1 and isinstance(written, list)):
-        table = _RowReader(label, axes, place).read(written, normalise)
+    is_row = isinstance(written, list | str | int | np.bool_) or type(written) is tuple
+    if isinstance(written, Mapping) or (len(axes) == 1 and is_row):
+        table, shorthand = _NamedRows(label, axes, place, normalise).read(written)
     else:
         placed = (
             written if isinstance(written, PlacedArray) else PlacedArray(written, lambda _: place)
@@ -53,7 +71,7 @@ def read_table(
             normalise=normalise,
         )
     table.flags.writeable = False
-    return table
+    return table, shorthand
 
 
 def _by_name(table: Distribution, label: str, axes: Sequence[Axis]) -> Mapping[Any, Any]:
@@ -108,24 +126,31 @@ def _array(
     return np.array(written, dtype=np.float64, order="C")
 
 
-class _RowReader:
+class _NamedRows:
     """Gathers named rows, with their wildcards, into an array."""
 
-    def __init__(self, label: str, axes: Sequence[Axis], place: Place | None) -> None:
-        self.label, self.place = label, place
-        self.parents, self.states = axes[:-1], axes[-1].states
-        self.indexes = [StateIndex(axis.states) for axis in axes]
+    def __init__(
+        self, label: str, axes: Sequence[Axis], place: Place | None, normalise: bool
+    ) -> None:
+        self.label, self.place, self.normalise, self.parents = label, place, normalise, axes[:-1]
+        self.indexes = [StateIndex(axis.states) for axis in self.parents]
+        self.row_reader = RowReader(axes[-1].name, axes[-1].states, probabilities=normalise)
 
-    def read(self, written: Any, normalise: bool) -> np.ndarray:
+    def read(self, written: Any) -> tuple[np.ndarray, Shorthand]:
         if self.parents:
             rows = list(self._walk(written, ()))
         else:
             lone = written.get(ANY) if isinstance(written, Mapping) and len(written) == 1 else None
             rows = [_Row((), written if lone is None else lone, self.place)]
-        numbers = np.array([self._numbers(row) for row in rows])
-        owner = self._owners(rows) if self.parents else 0
-        check_rows(numbers, lambda i: (self._name(rows[i].key), rows[i].place), normalise=normalise)
-        return numbers[owner]
+        read = [self._numbers(row) for row in rows]
+        numbers = np.array([each for each, _ in read])
+        owner = self._owners(rows, numbers) if self.parents else 0
+        check_rows(
+            numbers, lambda i: (self._name(rows[i].key), rows[i].place), normalise=self.normalise
+        )
+        shorthand = tuple((row.key, form) for row, (_, form) in zip(rows, read, strict=True))
+        is_short = any(form != IN_FULL or ANY_STATE in key for key, form in shorthand)
+        return numbers[owner], shorthand if is_short else ()
 
     def _name(self, key: tuple[int, ...]) -> str:
         names = [ANY if i < 0 else p.states[i] for p, i in zip(self.parents, key, strict=False)]
@@ -137,12 +162,21 @@ class _RowReader:
             key = prefix + self._key(name, len(prefix), place)
             if len(key) == len(self.parents):
                 yield _Row(key, value, place)
-            elif isinstance(value, Mapping) and not all(map(np.isscalar, value.values())):
+            elif isinstance(value, Mapping) and self._holds_rows(value, key[-1]):
                 yield from self._walk(value, key)
-            elif key[len(prefix) :] == (_ANY_STATE,):
-                yield _Row(key + (_ANY_STATE,) * (len(self.parents) - len(key)), value, place)
+            elif key[len(prefix) :] == (ANY_STATE,):
+                yield _Row(key + (ANY_STATE,) * (len(self.parents) - len(key)), value, place)
             else:
                 raise self._wrong_length(self._name(key), len(key), place)
+
+    def _holds_rows(self, value: Mapping[Any, Any], last: int) -> bool:
+        """Whether a mapping is rows by the next parent's states. After `_` it may be one row."""
+        if not all(map(np.isscalar, value.values())):
+            return True
+        states = [self.row_reader.state_named(each) for each in value.values()]
+        if not states or (last == ANY_STATE and self.row_reader.is_by_state(value)):
+            return False
+        return None not in states or not any(map(_is_number, value.values()))
 
     def _wrong_length(self, row: str, given: int, place: Place | None) -> ModelError:
         return ModelError(
@@ -160,7 +194,7 @@ class _RowReader:
             raise self._wrong_length(row, depth + len(parts), place)
         key = []
         for axis, part in enumerate(parts, depth):
-            position = _ANY_STATE if part == ANY else self.indexes[axis].find(part)
+            position = ANY_STATE if part == ANY else self.indexes[axis].find(part)
             if position is None:
                 cause = self.indexes[axis].unknown(part, self.parents[axis].name)
                 row = f"{printable(self.label)}, row {quoted(name)}"
@@ -168,73 +202,27 @@ class _RowReader:
             key.append(position)
         return tuple(key)
 
-    def _numbers(self, row: _Row) -> list[float]:
+    def _numbers(self, row: _Row) -> tuple[list[float], Form]:
         try:
-            return self._read_numbers(row.numbers, "", None)
+            return self.row_reader.read(row.numbers, "", None)
         except ModelError:  # naming every row would take longer than reading it
-            return self._read_numbers(row.numbers, self._name(row.key), row.place)
+            return self.row_reader.read(row.numbers, self._name(row.key), row.place)
 
-    def _read_numbers(self, written: Any, label: str, place: Place | None) -> list[float]:
-        if isinstance(written, Distribution) or hasattr(written, "to_dict"):
-            written = written.to_dict()
-        if isinstance(written, Mapping):
-            written = self._in_order(written, label, place)
-        if isinstance(written, np.ndarray):
-            written = written.tolist()
-        if not isinstance(written, list | tuple):
-            raise ModelError(
-                f"{label}: a row is a list such as [0.2, 0.8], or a mapping from state to number, "
-                f"not {quoted(written)}",
-                place=place,
+    def _owners(self, rows: list[_Row], numbers: np.ndarray) -> np.ndarray:
+        try:
+            owner = owners(
+                [row.key for row in rows], [len(p.states) for p in self.parents], numbers
             )
-        if len(written) != len(self.states):
+        except RivalRowsError as rivals:
+            other, row = (rows[position] for position in rivals.args)
+            if other.key == row.key:
+                raise ModelError(f"{self._name(row.key)} is given twice", place=row.place) from None
             raise ModelError(
-                f"{label}: {counted(len(written), 'number')} for "
-                f"{counted(len(self.states), 'state')} ({listing(self.states)})"
-                f"{comma_hint(written, len(self.states))}",
-                place=place,
-            )
-        return [read_number(number, label, place) for number in written]
-
-    def _in_order(self, written: Mapping[Any, Any], label: str, place: Place | None) -> list[Any]:
-        found: dict[int, Any] = {}
-        for state, number in written.items():
-            position, at = self.indexes[-1].find(state), place_of(state, place)
-            if position is None:
-                cause = self.indexes[-1].unknown(state, self.label)
-                if str(state).isdigit() and number in ("", None):
-                    cause += _DECIMAL_COMMA
-                raise ModelError(f"{label}: {cause}", place=at)
-            if position in found:
-                raise ModelError(f"{label}: the state {quoted(state)} is given twice", place=at)
-            found[position] = number
-        if len(found) < len(self.states):
-            absent = listing(s for i, s in enumerate(self.states) if i not in found)
-            raise ModelError(f"{label}: there is no number for {absent}", place=place)
-        return [found[position] for position in range(len(self.states))]
-
-    def _owners(self, rows: list[_Row]) -> np.ndarray:
-        """For each combination of the parents' states, the row with the fewest wildcards."""
-        owner = np.full([len(parent.states) for parent in self.parents], -1, np.int32)
-        blanks = np.array([*(row.key.count(_ANY_STATE) for row in rows), -1], np.int8)
-        for number in np.argsort(blanks[:-1], kind="stable").tolist():
-            key = rows[number].key
-            if not blanks[number] and owner[key] < 0:
-                owner[key] = number
-                continue
-            claimed = owner[tuple(slice(None) if i < 0 else slice(i, i + 1) for i in key)]
-            rivals = claimed[blanks[claimed] == blanks[number]]
-            if rivals.size:
-                other = rows[rivals[0]]
-                if other.key == key:
-                    raise ModelError(f"{self._name(key)} is given twice", place=rows[number].place)
-                both = self._name(tuple(map(max, key, other.key)))
-                raise ModelError(
-                    f"{both} is claimed equally by two rows ({self._name(other.key)} and "
-                    f"{self._name(key)}). Give it a row of its own",
-                    place=rows[number].place,
-                )
-            claimed[claimed < 0] = number
+                f"{self._name(tuple(map(max, row.key, other.key)))} is claimed equally by two rows "
+                f"({self._name(other.key)} and {self._name(row.key)}) that do not agree. "
+                "Give it a row of its own",
+                place=row.place,
+            ) from None
         if owner.min() < 0:
             others = np.count_nonzero(owner < 0) - 1
             raise ModelError(
@@ -246,10 +234,5 @@ class _RowReader:
         return owner
 
 
-_DECIMAL_COMMA = ". If a number has a decimal comma, write a point, as in 0.5"
-
-
-def comma_hint(numbers: Sequence[Any], states: int) -> str:
-    """Where commas separate numbers, `0,2` reads as the two numbers 0 and 2."""
-    whole = all(isinstance(number, str) and "." not in number for number in numbers)
-    return _DECIMAL_COMMA if (whole or "0" in numbers) and len(numbers) > states else ""
+def _is_number(value: Any) -> bool:
+    return not isinstance(value, str) or as_number(value.partition("/")[0]) is not None

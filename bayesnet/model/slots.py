@@ -12,9 +12,10 @@ from bayesnet._text import listing, printable, quoted
 from bayesnet.model.declaration import Declaration
 from bayesnet.model.located import place_of
 from bayesnet.model.plates import Plate, join_indices
-from bayesnet.model.rows import read_table
+from bayesnet.model.rows import read_rows
 from bayesnet.model.ruled import check_rule, with_rule_states
 from bayesnet.model.rules import Inputs
+from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.states import StateIndex, state_name
 from bayesnet.model.tables import Axis, checked_shape
 from bayesnet.model.utilities import read_utilities
@@ -80,8 +81,8 @@ def read_slot(
     variables: Variables,
     plates: Plates,
     key: str = "table",
-) -> np.ndarray:
-    """One checked table, or the counts for one."""
+) -> tuple[np.ndarray, Shorthand]:
+    """One checked table, or the counts for one, and how its rows were written."""
     axes = slot_axes(variable, slot, variables, plates)
     for axis in axes:
         if not axis.states:
@@ -90,8 +91,8 @@ def read_slot(
     label = slot_label(variable, slot) + (", counts" if counts else "")
     place = place_of(table, written.at(key)) if isinstance(slot, tuple) else written.at(key)
     if variable.kind == "utility":
-        return read_utilities(table, label, axes, place)
-    return read_table(table, label, axes, place, normalise=not counts)
+        return read_utilities(table, label, axes, place), ()
+    return read_rows(table, label, axes, place, normalise=not counts)
 
 
 def with_tables(
@@ -106,8 +107,11 @@ def with_tables(
         raise written.error("initial is for a chain: a variable with a parent at [t-1]", "initial")
     tables: dict[Slot, np.ndarray] = {}
     counts: dict[Slot, np.ndarray] = {}
+    shorthand = dict(variable.shorthand)
     for into, key, slot, table in _written_slots(variable, written, plates, tables, counts):
-        into[slot] = read_slot(variable, slot, table, written, variables, plates, key)
+        into[slot], short = read_slot(variable, slot, table, written, variables, plates, key)
+        if short and into is tables:
+            shorthand[slot] = short
     if counts:
         variable = _with_origin(variable, written, tables, counts)
     if counts and not tables:
@@ -115,7 +119,7 @@ def with_tables(
     if counts and counts.keys() != tables.keys():
         raise written.error("give counts for each of its tables, or for none", "counts")
     fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
-    variable = replace(variable, tables=tables, counts=counts, fixed=fixed)
+    variable = replace(variable, tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
     if variable.plates and tables and variable.rule is None:
         _check_complete(variable, written, plates)
     return variable

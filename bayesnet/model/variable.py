@@ -10,6 +10,7 @@ import numpy as np
 from bayesnet.model.bins import Bins, Closed
 from bayesnet.model.dates import DATE_TYPES
 from bayesnet.model.plates import join_indices
+from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.states import StateIndex, as_number
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class Variable:
     estimate: str = "mean"  # what its tables are of the Dirichlets in `counts`: "mean" or "map"
     by_em: bool = False  # whether its counts are expected ones, as EM gives them
     look: Look = field(default=Look())
+    # How rows were written. It only guides saving, and only while it still fits the table.
+    shorthand: Mapping[Slot, Shorthand] = field(default_factory=dict)
     kind: Kind = "chance"
     deterministic: bool = False  # a file gave its table as a state for each row
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state

@@ -1,0 +1,98 @@
+"""Tables written short: rows that stand for many, and rows that leave numbers unsaid."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+ANY = "_"
+ANY_STATE = -1
+_SAME = 1e-12
+
+Key = tuple[int, ...]
+"""The position of a state of each parent, or ANY_STATE."""
+
+
+class Form(NamedTuple):
+    """How a row was written. `rest` is the position of the state whose number is `_`."""
+
+    shape: Literal["list", "some states", "one state"] = "list"
+    rest: int | None = None
+
+
+IN_FULL = Form()
+Shorthand = tuple[tuple[Key, Form], ...]
+"""How each row of a table was written, without its numbers."""
+
+
+class RivalRowsError(Exception):
+    """Two rows, by their positions, claim a combination equally and do not agree."""
+
+
+def owners(keys: Sequence[Key], sizes: Sequence[int], numbers: np.ndarray) -> np.ndarray:
+    """For each combination of the parents' states, the row with the fewest wildcards, or -1."""
+    owner = np.full(sizes, -1, np.int32)
+    blanks = np.array([*(key.count(ANY_STATE) for key in keys), -1], np.int8)
+    for row in np.argsort(blanks[:-1], kind="stable").tolist():
+        key = keys[row]
+        if not blanks[row] and owner[key] < 0:
+            owner[key] = row
+            continue
+        claimed = owner[tuple(slice(None) if i < 0 else slice(i, i + 1) for i in key)]
+        for rival in np.unique(claimed[blanks[claimed] == blanks[row]]).tolist():
+            if keys[rival] == key or not np.allclose(numbers[rival], numbers[row], _SAME, 0):
+                raise RivalRowsError(rival, row)
+        claimed[claimed < 0] = row
+    return owner
+
+
+def rest_of(numbers: Sequence[float], position: int) -> float:
+    """What the other numbers of a row leave for the one at this position."""
+    others = [-number for i, number in enumerate(numbers) if i != position]
+    if not all(abs(number) <= 2 for number in others):  # fsum refuses to overflow
+        return 1 + sum(others)
+    rest = math.fsum([1, *others])
+    return 0.0 if -_SAME < rest < 2e-16 else rest
+
+
+def respelled(
+    shorthand: Shorthand, table: np.ndarray, states: Sequence[str]
+) -> list[tuple[Key, Any]] | None:
+    """The table's rows as they were written, or None if it has changed and they no longer fit.
+
+    A row is a state, a list or a mapping by state. A parent added since then has any state.
+    """
+    sizes, rows = table.shape[:-1], table.reshape(-1, table.shape[-1])
+    keys = [key + (ANY_STATE,) * (len(sizes) - len(key)) for key, _ in shorthand]
+    if len(keys[0]) != len(sizes) or (np.array(keys, int) >= sizes).any():
+        return None
+    try:
+        owner = owners(keys, sizes, np.zeros(len(keys))).ravel() if sizes else np.zeros(1, int)
+        example = np.full(len(keys), -1)
+        example[owner] = np.arange(len(owner))
+        used = np.flatnonzero(example >= 0).tolist()
+        keys, numbers = [keys[row] for row in used], rows[example[used]]
+        owner = owners(keys, sizes, numbers).ravel() if sizes else owner
+    except RivalRowsError:
+        return None
+    if owner.min() < 0 or not np.array_equal(numbers[owner], rows):
+        return None
+    forms = [shorthand[row][1] for row in used]
+    return [
+        (key, _in_form(row, form, states))
+        for key, row, form in zip(keys, numbers.tolist(), forms, strict=True)
+    ]
+
+
+def _in_form(numbers: list[float], form: Form, states: Sequence[str]) -> Any:
+    """The row in this form, as far as that gives back the very same numbers."""
+    if form.shape == "one state" and max(numbers) == 1 and np.count_nonzero(numbers) == 1:
+        return states[numbers.index(1)]
+    cells: list[Any] = list(numbers)
+    rest = form.rest
+    if rest is not None and rest < len(numbers) and rest_of(numbers, rest) == numbers[rest]:
+        cells[rest] = ANY
+    if form.shape == "some states":
+        return {state: cell for state, cell in zip(states, cells, strict=True) if cell}
+    return cells

@@ -70,8 +70,9 @@ def _wrapped(nodes: Iterable[int], figure: Figure, layers: list[int], width: int
     placed: dict[int, float] = {}
     for _, layer in sorted(by_layer.items()):
         layer.sort(key=lambda node: fmean([placed.get(p, 0) for p in parents[node]] or [0]))
-        for start in range(0, len(layer), width):
-            rows.append(_centred(layer[start : start + width]))
+        depth = math.ceil(len(layer) / width)
+        for start in range(depth):  # down and then across, which keeps neighbours together
+            rows.append(_centred(layer[start::depth]))
             placed.update(rows[-1])
     return rows
 

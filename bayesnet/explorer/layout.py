@@ -1,7 +1,7 @@
 """Where the cards lie: at the file's positions, or else where Graphviz puts them, or on a grid."""
 
 import json
-from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +21,22 @@ _LETTER, _CAPITAL, _BOLD, _BESIDE_STATE, _BESIDE_TITLE = 6.8, 9.6, 1.1, 102, 40
 _NARROWEST, _NARROWEST_WITH_BINS, _WIDEST = 150, 200, 270
 _GAP = np.array([30, 44])
 _MOST_EFFORT = 3_000  # past this, Graphviz takes longer than a page is worth
+_WINDOW, _LEAST_READABLE = (1100, 800), 0.35
+
+
+class _Arrangement(NamedTuple):
+    centres: np.ndarray
+    routes: dict[tuple[int, int], np.ndarray]
+
+    def scale(self) -> float:
+        """About the scale at which it fits a usual window."""
+        return float(np.min(_WINDOW / (np.ptp(self.centres, axis=0) + _NARROWEST)))
 
 
 def lay_out(figure: Figure, model: Model) -> tuple[list[list[int]], Routes]:
     """Each card's left, top, width and height, and the routes of the arcs that are not straight."""
     sizes = np.array([_size(node) for node in figure.nodes])
-    centres, routes = _centres(figure, model, sizes)
+    centres, routes = _arrange(figure, model, sizes)
     corners = centres - sizes / 2
     origin = np.vstack([corners, *routes.values()]).min(axis=0)
 
@@ -59,26 +69,28 @@ def _pixels(text: str) -> float:
     return _LETTER * width(printable(text)) + (_CAPITAL - _LETTER) * sum(map(str.isupper, text))
 
 
-def _centres(
-    figure: Figure, model: Model, sizes: np.ndarray
-) -> tuple[np.ndarray, dict[tuple[int, int], np.ndarray]]:
+def _arrange(figure: Figure, model: Model, sizes: np.ndarray) -> _Arrangement:
     # A plate variable's one position cannot place its instances.
     positions = [None if node.members else node.variable.look.position for node in figure.nodes]
     if 2 * positions.count(None) < len(positions):
-        return _spread(_completed(positions), sizes), {}
+        return _Arrangement(_spread(_completed(positions), sizes), {})
     layer = layers.of_nodes(figure, model)
     effort = len(layer) + sum(abs(layer[arc.child] - layer[arc.parent]) for arc in figure.arcs)
+    on_grid = _on_grid(figure, layer, sizes)
     has_chain = any(node.variable.chain for node in figure.nodes)
-    if not (has_chain or grid.is_strip(figure, layer) or effort > _MOST_EFFORT):
-        with suppress(BayesNetError):  # Graphviz is optional
-            return _by_graphviz(figure, sizes, effort)
-    return _on_grid(figure, layer, sizes), {}
+    if has_chain or grid.is_strip(figure, layer) or effort > _MOST_EFFORT:
+        return on_grid
+    try:
+        layered = _by_graphviz(figure, sizes, effort)
+    except BayesNetError:  # Graphviz is optional
+        return on_grid
+    # Graphviz's arcs are clearer, so the grid must be much the easier to read.
+    is_strip = layered.scale() < _LEAST_READABLE and on_grid.scale() > 2 * layered.scale()
+    return on_grid if is_strip else layered
 
 
-def _by_graphviz(
-    figure: Figure, sizes: np.ndarray, effort: int
-) -> tuple[np.ndarray, dict[tuple[int, int], np.ndarray]]:
-    nodesep, ranksep = (f"{gap / 72:.2f}" for gap in _GAP * (0.7, 1))
+def _by_graphviz(figure: Figure, sizes: np.ndarray, effort: int) -> _Arrangement:
+    nodesep, ranksep = (f"{gap / 72:.2f}" for gap in _GAP * (0.6, 1))
     picture = Picture(
         graph_attr={"nodesep": nodesep, "ranksep": ranksep, "nslimit": "8"},
         node_attr={"shape": "box", "fixedsize": "true", "label": ""},
@@ -94,16 +106,37 @@ def _by_graphviz(
         return np.array([point.split(",") for point in part["pos"].split()], float) * (1, -1)
 
     routes = {(e["tail"], e["head"]): points(e) for e in drawn.get("edges", ()) if "pos" in e}
-    return np.vstack([points(node) for node in drawn["objects"]]), routes
+    return _Arrangement(np.vstack([points(node) for node in drawn["objects"]]), routes)
 
 
-def _on_grid(figure: Figure, layer: list[int], sizes: np.ndarray) -> np.ndarray:
+def _on_grid(figure: Figure, layer: list[int], sizes: np.ndarray) -> _Arrangement:
     """Columns as wide as the widest card, and each row as tall as its tallest."""
     columns, rows = map(np.array, zip(*grid.places(figure, layer), strict=True))
     heights = np.zeros(rows.max() + 1)
     np.maximum.at(heights, rows, sizes[:, 1] + _GAP[1])
-    middles = heights.cumsum() - heights / 2
-    return np.c_[columns * (sizes[:, 0].max() + _GAP[0]), middles[rows]]
+    tops, across = heights.cumsum() - heights, sizes[:, 0].max() + _GAP[0]
+    centres = np.c_[columns * across, (tops + heights / 2)[rows]]
+
+    def to_next_band(parent: int, child: int) -> np.ndarray:
+        """Out to the right, back between two rows, and in from the left."""
+        (x, y), (next_x, next_y), between = centres[parent], centres[child], tops[rows[child]]
+        right, left = x + 0.55 * across, next_x - 0.6 * across
+        xs = [x + sizes[parent, 0] / 2, right, right, left, left, next_x - sizes[child, 0] / 2]
+        ys = [y, y, between, between, next_y, next_y]
+        thirds = np.arange(3 * len(xs) - 2) / 3  # as a spline, each straight piece has two more
+        return np.column_stack([np.interp(thirds, range(len(xs)), each) for each in (xs, ys)])
+
+    return _Arrangement(
+        centres,
+        {
+            (parent, child): to_next_band(parent, child)
+            for parent, child, *_ in figure.arcs
+            if figure.nodes[child].variable.chain
+            and figure.nodes[parent].members
+            and columns[parent] > 0 > columns[child] == columns[rows == rows[child]].min()
+            and columns[parent] == columns[rows == rows[parent]].max()
+        },
+    )
 
 
 def _completed(positions: list[tuple[float, float] | None]) -> np.ndarray:

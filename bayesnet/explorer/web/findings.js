@@ -61,10 +61,10 @@ export function showNotice(session) {
   document.addEventListener("keydown", ({ key }) => key === "Escape" && session.tell(null));
   session.watch(["notice"], () => {
     if (!session.notice) return refill(part("notice"), []);
-    const { message, offer } = session.notice;
+    const { message, offers = [] } = session.notice;
     refill(part("notice"), [
       element("p", {}, message),
-      offer ? button(offer.words, () => session.propose(offer.findings)) : "",
+      ...offers.map(({ words, take }) => button(words, take)),
       button("Close", () => session.tell(null)),
     ]);
   });

@@ -21,7 +21,7 @@ function main(contents) {
 
   const cards = showCards(session);
   showArcs(session, contents.arcs, cards);
-  const viewport = new Viewport(contents.variables);
+  const viewport = new Viewport(contents);
   /** @param {number} node */
   const goTo = (node) => {
     session.select(node);

@@ -5,6 +5,8 @@ import { findingText, listed } from "./wording.js";
 
 /** @typedef {"findings" | "scenarios" | "target" | "selected" | "notice"} Topic */
 
+const MOST_OFFERS = 3;
+
 export class Session {
   /** They are always possible: a change that is not is refused, with a notice. @type {Findings} */
   findings = new Map();
@@ -122,13 +124,12 @@ export class Session {
   #refusal(findings, changed) {
     const conflict = this.network.conflict(findings);
     const message = `${this.#why(findings, conflict)} Your findings are as they were.`;
-    const others = conflict.filter((node) => node !== changed);
-    if (!others.length) return { message };
-    const rest = new Map([...findings].filter(([node]) => !others.includes(node)));
-    return {
-      message,
-      offer: { words: `Retract ${this.#texts(findings, others)} instead`, findings: rest },
-    };
+    const others = conflict.filter((node) => node !== changed).slice(-MOST_OFFERS);
+    const offers = others.map((node) => ({
+      words: `Retract ${this.#texts(findings, [node])} instead`,
+      take: () => this.propose(new Map([...findings].filter(([each]) => each !== node)), changed),
+    }));
+    return { message, offers };
   }
 
   /** @param {Findings} findings @param {number[]} conflict */

@@ -47,7 +47,7 @@ interface Arc {
   parent: number;
   child: number;
   /** The points of a Bézier spline. Without them the arc is straight. */
-  route?: number[][];
+  route: number[][] | null;
 }
 
 /** A state, perhaps with the number or date that was typed for it; or else a likelihood for each state. */
@@ -90,8 +90,8 @@ interface Link {
   unknown: string[];
 }
 
-/** Why findings were refused, and the nearest ones that could be taken. */
+/** Why findings were refused, and ways to have them all the same. */
 interface Notice {
   message: string;
-  offer?: { words: string; findings: Findings };
+  offers?: { words: string; take: () => void }[];
 }

@@ -20,10 +20,14 @@ export class Viewport {
   fitted = true;
   isList = false;
 
-  /** @param {Variable[]} variables */
-  constructor(variables) {
-    this.width = variables.reduce((most, { box }) => Math.max(most, box[0] + box[2]), 1);
-    this.height = variables.reduce((most, { box }) => Math.max(most, box[1] + box[3]), 1);
+  /** @param {Contents} contents */
+  constructor({ variables, arcs }) {
+    const points = [
+      ...variables.map(({ box: [left, top, width, height] }) => [left + width, top + height]),
+      ...arcs.flatMap(({ route }) => route ?? []),
+    ];
+    this.width = points.reduce((most, [x]) => Math.max(most, x), 1);
+    this.height = points.reduce((most, [, y]) => Math.max(most, y), 1);
     part("fit").addEventListener("click", () => this.fit());
     part("zoom-in").addEventListener("click", () => this.zoom(1.3));
     part("zoom-out").addEventListener("click", () => this.zoom(1 / 1.3));
@@ -96,6 +100,7 @@ export class Viewport {
 
   /** @param {number} x @param {number} y */
   #move(x, y, scale = this.scale) {
+    if (scale !== this.scale) part("arcs").style.strokeWidth = `${Math.max(1.3, 0.6 / scale)}px`;
     [this.x, this.y, this.scale, this.fitted] = [x, y, scale, false];
     part("canvas").style.transform = this.isList ? "" : `translate(${x}px, ${y}px) scale(${scale})`;
   }

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from bayesnet.classifiers._base import Columns, Incremental
-from bayesnet.classifiers._counts import Sample, Siblings, Tally, all_but, check_size
+from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, all_but, check_size
 from bayesnet.classifiers._joint import Joint
+from bayesnet.classifiers._priors import ClassPrior
 from bayesnet.data.encoding import EMPTY
 from bayesnet.learning.priors import check_amount
 from bayesnet.network import BayesianNetwork
@@ -18,15 +19,21 @@ class AODE(Incremental):
 
     A SPODE has a say in a row only if its super-parent's value occurred in at least `min_count`
     training rows; where none has, naive Bayes decides. `alpha` goes on every cell of
-    P(class, super-parent) as one table. `numeric_columns` is as in `NaiveBayes`.
+    P(class, super-parent) as one table. The other parameters are those of `NaiveBayes`.
     """
 
     def __init__(
-        self, *, alpha: float = 1, min_count: float = 0, numeric_columns: Columns = None
+        self,
+        *,
+        alpha: float = 1,
+        min_count: float = 0,
+        numeric_columns: Columns = None,
+        class_prior: ClassPrior = None,
     ) -> None:
         self.alpha = alpha
         self.min_count = min_count
         self.numeric_columns = numeric_columns
+        self.class_prior = class_prior
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -38,12 +45,13 @@ class AODE(Incremental):
         check_size(schema, len(schema.classes) * int(sizes @ (sizes.sum() - sizes)))
         return [all_but(schema, parent) for parent in range(len(sizes))]
 
-    def _estimate(self, sample: Sample, tally: Tally, resumed: bool) -> None:
+    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+        prior = self._given_prior(tally.schema)
         self._spodes = [
-            Joint.smoothed(tally, [group], self.alpha, self.alpha * int(states))
+            Joint.smoothed(tally, [group], self.alpha, self.alpha * int(states), prior)
             for group, states in zip(tally.groups, tally.schema.sizes, strict=True)
         ]
-        self._naive = Joint.smoothed(tally, [], self.alpha, self.alpha)
+        self._naive = Joint.smoothed(tally, [], self.alpha, self.alpha, prior)
         frequent = tally.plain.sum(axis=0) >= self.min_count
         self._frequent = np.split(frequent, tally.schema.starts[1:])
 

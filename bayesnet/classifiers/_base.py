@@ -1,7 +1,7 @@
 """What the classifiers share: scikit-learn's conventions, around a structure that each chooses."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from bayesnet._text import counted, quoted
 from bayesnet.classifiers import _inputs
-from bayesnet.classifiers._counts import Sample, Siblings, Tally, chunks
+from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, chunks
 from bayesnet.classifiers._joint import Joint
+from bayesnet.classifiers._priors import ClassPrior, given_prior
 from bayesnet.classifiers._schema import Schema, unused_name
-from bayesnet.classifiers._variables import infer_schema, widen_schema
+from bayesnet.classifiers._variables import NumericAs, infer_schema, widen_schema
 from bayesnet.data.encoding import EMPTY
 from bayesnet.data.partitions import Partitions, is_dask
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, ModelError, warn
@@ -28,46 +29,55 @@ Columns = Iterable[Hashable] | None
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """Reads frames, fits and predicts. A fit that fails leaves the classifier as it was."""
 
-    alpha: float
     numeric_columns: Columns
-    _tally: Tally
+    class_prior: ClassPrior
+    _tally: ClassTally
 
     @abstractmethod
     def _structure(self, sample: Sample) -> list[Siblings]:
         """The features that have parents besides the class."""
 
     @abstractmethod
-    def _estimate(self, sample: Sample, tally: Tally, resumed: bool) -> None:
+    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
         """Keep the tables. `resumed` says that the tally includes rows before the sample."""
 
     @abstractmethod
     def _log_scores(self, codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """ln P(class | row) but for a constant in each row."""
 
+    @abstractmethod
     def _check_parameters(self) -> None:
-        check_amount("alpha", self.alpha)
+        """Raise unless the parameters make sense, as far as that shows without the rows."""
 
     @property
-    def _is_gaussian(self) -> bool:
-        return False
+    def _numeric_as(self) -> NumericAs:
+        return "bins"
+
+    def _given_prior(self, schema: Schema) -> np.ndarray | None:
+        return given_prior(self.class_prior, schema.class_states)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a pandas or Dask DataFrame, or an array. A weight of 3 is three rows."""
-        return self._start(X, y, None, sample_weight)
+        """Learn from a pandas or Dask DataFrame, or an array.
 
-    def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+        A weight of 3 is three rows, but weights that add up to 1 or less are shares of the rows.
+        """
+        return self._start(X, y, None, sample_weight, is_whole=True)
+
+    def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any, *, is_whole: bool) -> Self:
         self._check_parameters()
         frame = _inputs.as_frame(X)
         labels = list(frame.columns)
         _inputs.check_names(labels)
         parts = _inputs.batches(frame, y, sample_weight)
+        if is_whole and sample_weight is not None:
+            parts = _inputs.with_shares_as_rows(parts)
         numeric = _inputs.find_columns(self.numeric_columns, labels, "numeric_columns")
         schema = infer_schema(
             parts,
             labels,
             _inputs.target_name(y),
             named_numeric=set(numeric),
-            gaussian=self._is_gaussian,
+            numeric_as=self._numeric_as,
             classes=classes,
         )
         self._learn(schema, parts, resumed=False)
@@ -80,15 +90,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _resume(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
         if not hasattr(self, "classes_"):
-            return self._start(X, y, classes, sample_weight)
+            return self._start(X, y, classes, sample_weight, is_whole=False)
         self._check_parameters()
         parts = _inputs.batches(self._select(X), y, sample_weight)
         self._learn(widen_schema(self._tally.schema, parts, classes), parts, resumed=True)
         return self
 
     def _learn(self, schema: Schema, parts: Partitions, *, resumed: bool) -> None:
+        self._given_prior(schema)  # a wrong one fails before anything has changed
         sample = Sample(schema, parts.map(schema.encode_batch).persist())
-        tally = Tally.of(sample, self._structure(sample))
+        tally = ClassTally.of(sample, self._structure(sample))
         if resumed:
             tally.include(self._tally)
         self._estimate(sample, tally, resumed)
@@ -137,26 +148,29 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
 
-class NetworkClassifier(Classifier):
-    """A classifier that is one network."""
+class Smoothed(Classifier):
+    """A classifier that adds `alpha` to its counts."""
 
-    def _estimate(self, sample: Sample, tally: Tally, resumed: bool) -> None:
-        self._joint = Joint.smoothed(tally, tally.groups, self.alpha, self.alpha)
+    alpha: float
 
-    def _log_scores(self, codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        return self._joint.log_scores(codes)
+    def _check_parameters(self) -> None:
+        check_amount("alpha", self.alpha)
 
-    @property
-    def network_(self) -> BayesianNetwork:
-        """The fitted model as an ordinary network. Its class variable has the name of `y`."""
-        check_is_fitted(self)
-        return self._joint.network
+
+class Explained(Classifier):
+    """A classifier whose log odds can be split among the features."""
+
+    @abstractmethod
+    def _running_scores(
+        self, codes: np.ndarray, numbers: np.ndarray
+    ) -> tuple[list[Hashable], np.ndarray]:
+        """One row's filled features, and its log scores knowing none, the first, the first two…"""
 
     def explain(self, row: Any) -> pd.Series:
         """The log odds of the row's likeliest class against the next, split into parts.
 
         The first part is the prior's. Each feature's is how far it moves the odds once the features
-        before it in the network are known. The row is a mapping, a Series or a frame of one row.
+        before it are known. The row is a mapping, a Series or a frame of one row.
         """
         check_is_fitted(self)
         schema = self._tally.schema
@@ -175,19 +189,44 @@ class NetworkClassifier(Classifier):
         first, second = (quoted(schema.class_states[i]) for i in (first, second))
         return pd.Series(parts, dtype=float, name=f"log odds of {first} against {second}")
 
-    def _running_scores(
-        self, codes: np.ndarray, numbers: np.ndarray
+    def _scores_in_turn(
+        self,
+        codes: np.ndarray,
+        order: Iterable[int],
+        log_scores: Callable[[np.ndarray], np.ndarray],
     ) -> tuple[list[Hashable], np.ndarray]:
-        """One row's filled features, and its log scores knowing none, the first, the first two…"""
-        filled = [feature for feature in self._joint.order if codes[feature, 0] != EMPTY]
+        """`_running_scores` for discrete features, which become known in this order."""
+        filled = [feature for feature in order if codes[feature, 0] != EMPTY]
         turn = np.zeros_like(codes, np.intp)
         turn[filled, 0] = np.arange(len(filled))
         steps = np.arange(len(filled) + 1)
         scores = [
-            self._joint.log_scores(np.where(turn < steps[part], codes, EMPTY))
+            log_scores(np.where(turn < steps[part], codes, EMPTY))
             for part in chunks(len(steps), len(codes), 2**22)
         ]
-        return [self._joint.schema.features[i].label for i in filled], np.concatenate(scores)
+        return [self._tally.schema.features[i].label for i in filled], np.concatenate(scores)
+
+
+class NetworkClassifier(Smoothed, Explained):
+    """A classifier that is one network."""
+
+    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+        prior = self._given_prior(tally.schema)
+        self._joint = Joint.smoothed(tally, tally.groups, self.alpha, self.alpha, prior)
+
+    def _log_scores(self, codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        return self._joint.log_scores(codes)
+
+    def _running_scores(
+        self, codes: np.ndarray, numbers: np.ndarray
+    ) -> tuple[list[Hashable], np.ndarray]:
+        return self._scores_in_turn(codes, self._joint.order, self._joint.log_scores)
+
+    @property
+    def network_(self) -> BayesianNetwork:
+        """The fitted model as an ordinary network. Its class variable has the name of `y`."""
+        check_is_fitted(self)
+        return self._joint.network
 
 
 def _one_row(row: Any, columns: Sequence[Hashable], by_name: bool) -> Any:
@@ -199,7 +238,7 @@ def _one_row(row: Any, columns: Sequence[Hashable], by_name: bool) -> Any:
     return rows
 
 
-class Incremental(Classifier):
+class Incremental(Smoothed):
     """A classifier whose structure does not depend on the rows."""
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:

@@ -13,7 +13,7 @@ import numpy as np
 
 from bayesnet import _limits
 from bayesnet._text import listing
-from bayesnet.classifiers._schema import Rows, Schema
+from bayesnet.classifiers._schema import EncodedRows, Schema
 from bayesnet.data.counting import count
 from bayesnet.data.partitions import Partitions
 from bayesnet.errors import TooLargeError
@@ -57,7 +57,7 @@ class Siblings:
         """Whether each row has an empty parent."""
         return codes[list(self.parents)].min(axis=0, initial=0) < 0
 
-    def count(self, rows: Rows) -> np.ndarray:
+    def count(self, rows: EncodedRows) -> np.ndarray:
         """The rows in each cell. A row counts for a child if it and its parents are filled."""
         counts = np.zeros(self.entries)
         width = len(self.children)
@@ -124,7 +124,7 @@ def check_size(schema: Schema, entries: int) -> None:
 
 @dataclass(frozen=True)
 class Sample:
-    """The training rows: encoded Rows in each partition."""
+    """The training rows: EncodedRows in each partition."""
 
     schema: Schema
     parts: Partitions
@@ -137,16 +137,16 @@ class Sample:
         return self.parts.sum(_count_classes, len(self.schema.classes))
 
 
-def _count_groups(rows: Rows, groups: Sequence[Siblings]) -> list[np.ndarray]:
+def _count_groups(rows: EncodedRows, groups: Sequence[Siblings]) -> list[np.ndarray]:
     return [siblings.count(rows) for siblings in groups]
 
 
-def _count_classes(rows: Rows, classes: int) -> np.ndarray:
+def _count_classes(rows: EncodedRows, classes: int) -> np.ndarray:
     return count([rows.classes], [classes], rows.weights)
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class ClassTally:
     """All that a structure needs to know of the rows. The tallies of batches add up."""
 
     schema: Schema
@@ -155,12 +155,12 @@ class Tally:
     groups: list[tuple[Siblings, np.ndarray]]  # the features that have more parents
 
     @classmethod
-    def of(cls, sample: Sample, structure: Sequence[Siblings]) -> "Tally":
+    def of(cls, sample: Sample, structure: Sequence[Siblings]) -> "ClassTally":
         plain, *counts = sample.count(every_feature(sample.schema), *structure)
         groups = list(zip(structure, counts, strict=True))
         return cls(sample.schema, sample.class_counts(), plain, groups)
 
-    def include(self, earlier: "Tally") -> None:
+    def include(self, earlier: "ClassTally") -> None:
         """Add the counts of earlier rows, which had the same structure but maybe fewer states."""
         classes = _positions(earlier.schema.class_states, self.schema.class_states)
         states = [

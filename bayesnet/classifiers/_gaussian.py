@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.classifiers._schema import Rows
+from bayesnet.classifiers._schema import EncodedRows
 from bayesnet.data.counting import count
 
 _LEAST_VARIANCE = 1e-9  # as a share of the column's variance over all the classes
@@ -19,7 +19,7 @@ class Moments(NamedTuple):
     squares: np.ndarray
 
     @classmethod
-    def of(cls, rows: Rows, classes: int) -> "Moments":
+    def of(cls, rows: EncodedRows, classes: int) -> "Moments":
         moments = np.zeros((3, classes, len(rows.numbers)))
         for column, numbers in enumerate(rows.numbers):
             filled = ~np.isnan(numbers)

@@ -14,6 +14,7 @@ from bayesnet.data.partitions import Partitions, is_dask
 from bayesnet.errors import EvidenceError, ModelError
 
 _CLASS, _WEIGHT = "\0class", "\0weight"  # labels that no user's column has
+_WHOLE = 1.01  # what shares may add up to once they are rounded
 
 
 class Batch(NamedTuple):
@@ -118,6 +119,23 @@ def batches(frame: Any, y: Any, sample_weight: Any) -> Partitions:
     if is_dask(frame):
         return Partitions.of(frame.assign(**given)).map(_split)
     return Partitions([_batch(frame, y, sample_weight)], lazy=False)
+
+
+def with_shares_as_rows(parts: Partitions) -> Partitions:
+    """Weights that add up to one row or less are shares: scale them to add up to the rows."""
+    rows, total = parts.sum(_rows_and_weight)
+    return parts.map(_scaled, total, rows) if rows > 1 and total <= _WHOLE else parts
+
+
+def _rows_and_weight(batch: Batch) -> list[float]:
+    rows = len(batch.classes)
+    return [rows, rows if batch.weights is None else float(batch.weights.sum())]
+
+
+def _scaled(batch: Batch, total: float, rows: int) -> Batch:
+    if batch.weights is None:
+        return batch
+    return batch._replace(weights=batch.weights / total * rows)
 
 
 def _split(part: pd.DataFrame) -> Batch:

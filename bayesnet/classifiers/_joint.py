@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayesnet.classifiers._counts import Siblings, Tally, chunks
+from bayesnet.classifiers._counts import ClassTally, Siblings, chunks
 from bayesnet.classifiers._schema import Schema
 from bayesnet.network import BayesianNetwork
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class SiblingTables:
     """Siblings with the Dirichlet posteriors of their tables: the counts, the prior included."""
 
     siblings: Siblings
@@ -48,16 +48,18 @@ class Joint:
 
     schema: Schema
     class_posterior: np.ndarray
-    families: Sequence[Family]
+    class_prior: np.ndarray | None  # the user's, which replaces what was counted
+    families: Sequence[SiblingTables]
     unconnected: dict[int, np.ndarray] = field(default_factory=dict)  # posteriors by feature
 
     @classmethod
     def smoothed(
         cls,
-        tally: Tally,
+        tally: ClassTally,
         groups: Sequence[tuple[Siblings, np.ndarray]],
         alpha: float,
         class_alpha: float,
+        class_prior: np.ndarray | None,
     ) -> "Joint":
         """Tables with a pseudo-count on every cell. A feature in no group has the class alone."""
         schema = tally.schema
@@ -65,20 +67,20 @@ class Joint:
         for siblings, _ in groups:
             is_root[siblings.children] = False
         roots = Siblings(schema, np.flatnonzero(is_root))
-        families = [Family(roots, tally.plain[:, roots.places(schema)] + alpha)]
+        families = [SiblingTables(roots, tally.plain[:, roots.places(schema)] + alpha)]
         for siblings, counts in groups:
             orphans = tally.plain[:, siblings.places(schema)] - counts.sum(axis=1)
-            families.append(Family(siblings, _shared_out(orphans.clip(0), counts + alpha)))
+            families.append(SiblingTables(siblings, _shared_out(orphans.clip(0), counts + alpha)))
         families = [family for family in families if len(family.siblings.children)]
-        return cls(schema, tally.classes + class_alpha, families)
+        return cls(schema, tally.classes + class_alpha, class_prior, families)
 
     def log_factors(self, codes: np.ndarray) -> np.ndarray:
         """By row and class, the log product of the tables whose variables are all filled.
 
         That is ln P(class, row) unless the row has an empty parent of a filled child.
         """
-        prior = log(self.class_posterior / self.class_posterior.sum())
-        total = np.tile(prior, (codes.shape[1], 1))
+        shares = self.class_posterior if self.class_prior is None else self.class_prior
+        total = np.tile(log(shares / shares.sum()), (codes.shape[1], 1))
         for family in self.families:
             total += family.log_likelihood(codes)
         return total
@@ -120,11 +122,14 @@ class Joint:
     def _own_network(self) -> BayesianNetwork:
         schema = self.schema
         network = BayesianNetwork(schema.target)
-        network.add(schema.target, states=schema.class_states, counts=self.class_posterior)
+        counted = self.class_posterior if self.class_prior is None else None
+        network.add(
+            schema.target, states=schema.class_states, counts=counted, table=self.class_prior
+        )
 
         def add(child: int, parents: list[str], counts: np.ndarray) -> None:
             own = schema.features[child]
-            network.add(own.name, states=own.states, bins=own.bins, parents=parents, counts=counts)
+            network.add(own.name, **own.keys, parents=parents, counts=counts)
 
         for family in self.families:
             parents = [schema.features[parent].name for parent in family.siblings.parents]

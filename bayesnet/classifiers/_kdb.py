@@ -8,10 +8,11 @@ import numpy as np
 
 from bayesnet._text import printable
 from bayesnet.classifiers._base import Columns, NetworkClassifier
-from bayesnet.classifiers._counts import Sample, Siblings, Tally
+from bayesnet.classifiers._counts import ClassTally, Sample, Siblings
 from bayesnet.classifiers._information import corrected_information
-from bayesnet.classifiers._joint import Family, Joint
+from bayesnet.classifiers._joint import Joint, SiblingTables
 from bayesnet.classifiers._leave_one_out import LeaveOneOut
+from bayesnet.classifiers._priors import ClassPrior
 from bayesnet.errors import ModelError
 from bayesnet.learning.priors import check_amount
 
@@ -25,12 +26,12 @@ Parents = dict[int, tuple[int, ...]]
 
 
 class KDB(NetworkClassifier):
-    """A selective k-dependence classifier: the one to pick for accuracy.
+    """A selective k-dependence classifier: the most accurate single network.
 
     Leave-one-out on the counts chooses which features to keep and how many feature parents, up to
     `k`, each gets; `k_` is the most that any has. Each row of a table is smoothed toward the row
     with one parent fewer, which weighs as `smoothing` rows. `alpha` smooths the class prior and the
-    tables given the class alone. `numeric_columns` is as in `NaiveBayes`.
+    tables given the class alone. The other parameters are those of `NaiveBayes`.
     """
 
     def __init__(
@@ -40,11 +41,13 @@ class KDB(NetworkClassifier):
         alpha: float = 1,
         smoothing: float = 5,
         numeric_columns: Columns = None,
+        class_prior: ClassPrior = None,
     ) -> None:
         self.k = k
         self.alpha = alpha
         self.smoothing = smoothing
         self.numeric_columns = numeric_columns
+        self.class_prior = class_prior
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -60,22 +63,23 @@ class KDB(NetworkClassifier):
         selection = _Selection(held_out, _candidate_parents(held_out, self.k), self.smoothing)
         return [Siblings(sample.schema, [child], of) for child, of in selection.best().items()]
 
-    def _estimate(self, sample: Sample, tally: Tally, resumed: bool) -> None:
+    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
         schema = sample.schema
         families = [self._family(sample, siblings) for siblings, _ in tally.groups]
         kept = {int(family.siblings.children[0]) for family in families}
         marginals = np.split(tally.plain.sum(axis=0) + self.alpha, schema.starts[1:])
         dropped = {feature: own for feature, own in enumerate(marginals) if feature not in kept}
-        self._joint = Joint(schema, tally.classes + self.alpha, families, dropped)
+        prior = self._given_prior(schema)
+        self._joint = Joint(schema, tally.classes + self.alpha, prior, families, dropped)
         self.k_ = max((len(family.siblings.parents) for family in families), default=0)
 
-    def _family(self, sample: Sample, siblings: Siblings) -> Family:
+    def _family(self, sample: Sample, siblings: Siblings) -> SiblingTables:
         levels = _levels(sample, int(siblings.children[0]), siblings.parents)
         plain, *deeper = sample.count(*levels)
         posterior = plain + self.alpha
         for fewer, counts in zip(levels, deeper, strict=False):
             posterior = counts + self.smoothing * fewer.normalised(posterior)[..., None, :]
-        return Family(siblings, posterior)
+        return SiblingTables(siblings, posterior)
 
 
 def _levels(sample: Sample, child: int, parents: Sequence[int]) -> list[Siblings]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesnet.classifiers._counts import Sample, Siblings, every_feature
 from bayesnet.classifiers._information import corrected_information
-from bayesnet.classifiers._schema import Rows
+from bayesnet.classifiers._schema import EncodedRows
 
 _WORK = 2**23  # rows × features × classes; beyond that, a sample of the rows is scored
 _LEAST_ROWS = 500
@@ -86,11 +86,11 @@ class LeaveOneOut:
         return round(float(self.weights @ self.losses(log_odds) / self.weights.sum()), 6)
 
 
-def _length(rows: Rows) -> int:
+def _length(rows: EncodedRows) -> int:
     return len(rows.classes)
 
 
-def _draw(rows: Rows, share: float) -> _Scored:
+def _draw(rows: EncodedRows, share: float) -> _Scored:
     total = _length(rows)
     kept = np.sort(np.random.default_rng(0).choice(total, math.ceil(total * share), replace=False))
     weights = np.ones(len(kept)) if rows.weights is None else rows.weights[kept]

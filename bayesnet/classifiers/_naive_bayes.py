@@ -6,8 +6,10 @@ import numpy as np
 
 from bayesnet._text import quoted
 from bayesnet.classifiers._base import Columns, Incremental, NetworkClassifier
-from bayesnet.classifiers._counts import Sample, Siblings, Tally
+from bayesnet.classifiers._counts import ClassTally, Sample, Siblings
 from bayesnet.classifiers._gaussian import Moments, Normals
+from bayesnet.classifiers._priors import ClassPrior
+from bayesnet.classifiers._variables import NumericAs
 from bayesnet.errors import ModelError
 from bayesnet.network import BayesianNetwork
 
@@ -17,17 +19,24 @@ class NaiveBayes(NetworkClassifier, Incremental):
 
     `alpha` is the pseudo-count on every cell, the class prior's too. Numeric columns, and those
     named in `numeric_columns`, are cut into supervised bins or, with `numeric="gaussian"`, get a
-    normal distribution in each class.
+    normal distribution in each class. `class_prior`, which is `"uniform"` or a mapping from each
+    class to its probability, replaces the shares that the classes have in the training rows.
     """
 
     _normals: Normals
 
     def __init__(
-        self, *, alpha: float = 1, numeric: str = "bins", numeric_columns: Columns = None
+        self,
+        *,
+        alpha: float = 1,
+        numeric: str = "bins",
+        numeric_columns: Columns = None,
+        class_prior: ClassPrior = None,
     ) -> None:
         self.alpha = alpha
         self.numeric = numeric
         self.numeric_columns = numeric_columns
+        self.class_prior = class_prior
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -35,13 +44,13 @@ class NaiveBayes(NetworkClassifier, Incremental):
             raise ModelError(f'numeric is "bins" or "gaussian", not {quoted(self.numeric)}')
 
     @property
-    def _is_gaussian(self) -> bool:
-        return self.numeric == "gaussian"
+    def _numeric_as(self) -> NumericAs:
+        return "gaussian" if self.numeric == "gaussian" else "bins"
 
     def _structure(self, sample: Sample) -> list[Siblings]:
         return []
 
-    def _estimate(self, sample: Sample, tally: Tally, resumed: bool) -> None:
+    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
         classes = sample.schema.classes
         moments = sample.parts.map(Moments.of, len(classes)).reduce(Moments.merged)
         if resumed:
@@ -68,7 +77,7 @@ class NaiveBayes(NetworkClassifier, Incremental):
     def network_(self) -> BayesianNetwork:
         """The fitted model as an ordinary network. With Gaussian columns there is none."""
         network = super().network_
-        if self._is_gaussian or self._joint.schema.gaussian:
+        if self.numeric == "gaussian" or self._joint.schema.gaussian:
             raise AttributeError(
                 'NaiveBayes(numeric="gaussian") is no discrete network, so it has no network_. '
                 'Use numeric="bins"'

@@ -28,17 +28,23 @@ class Feature:
     states: tuple[str, ...]
     bins: tuple[float, ...] | None = None
     declared: bool = False  # the states are a categorical's own
+    means: tuple[float, ...] | None = None  # of the training rows in each bin
 
     @property
     def name(self) -> str:
         return str(self.label)
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """What declares its states in a network."""
+        return {"states": self.states, "bins": self.bins, "values": self.means}
 
     @cached_property
     def index(self) -> StateIndex:
         return StateIndex(self.states, self.bins)
 
 
-class Rows(NamedTuple):
+class EncodedRows(NamedTuple):
     """Encoded rows. `codes` has a line for each feature, `numbers` one for each Gaussian column."""
 
     codes: np.ndarray
@@ -80,9 +86,9 @@ class Schema:
             raise ModelError(f"{parameter}: {quoted(label)} is an identifier. Pick another column")
         return self.labels.index(label)
 
-    def encode_batch(self, batch: Batch) -> Rows:
+    def encode_batch(self, batch: Batch) -> EncodedRows:
         classes = class_codes(batch.classes, self.classes)
-        return Rows(*self.encode(batch.frame), classes, batch.weights)
+        return EncodedRows(*self.encode(batch.frame), classes, batch.weights)
 
     def encode(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The features' codes and the Gaussian columns' numbers. Unseen values count as empty."""

@@ -6,7 +6,7 @@ from bayesnet._text import counted, listing
 from bayesnet.data import screening
 from bayesnet.data.screening import FEW, MANY
 from bayesnet.data.survey import Survey
-from bayesnet.errors import EvidenceError, warn
+from bayesnet.errors import EvidenceError, Remedy, warn
 
 _DECLARE = "declare it numeric (numeric_columns=, --numeric)"
 
@@ -21,6 +21,18 @@ def check_classes(classes: int, rows: int) -> None:
         raise EvidenceError(cause)
     if classes > max(FEW, rows / 2):
         warn(cause)
+
+
+def warn_of_single_bins(labels: Collection[Hashable]) -> None:
+    """For numeric columns that differ by class, when no feature at all has a second state."""
+    if labels:
+        warn(
+            f"Every row will get the same answer, as no cut pays for itself in: {listing(labels)}",
+            remedy=Remedy(
+                "Use Ensemble, or cut the numbers yourself with pandas.qcut",
+                "Try --model ensemble",
+            ),
+        )
 
 
 def usable_columns(

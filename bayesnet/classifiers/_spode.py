@@ -8,8 +8,9 @@ from sklearn.utils.metaestimators import available_if
 
 from bayesnet import _limits
 from bayesnet.classifiers._base import Columns, NetworkClassifier
-from bayesnet.classifiers._counts import Sample, Siblings, Tally, all_but, every_feature
+from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, all_but, every_feature
 from bayesnet.classifiers._leave_one_out import LeaveOneOut
+from bayesnet.classifiers._priors import ClassPrior
 
 _CANDIDATES = 40  # trying every one of thousands of features would take quadratic time
 
@@ -28,18 +29,24 @@ class SPODE(NetworkClassifier):
     """
 
     def __init__(
-        self, parent: Hashable | None = None, *, alpha: float = 1, numeric_columns: Columns = None
+        self,
+        parent: Hashable | None = None,
+        *,
+        alpha: float = 1,
+        numeric_columns: Columns = None,
+        class_prior: ClassPrior = None,
     ) -> None:
         self.parent = parent
         self.alpha = alpha
         self.numeric_columns = numeric_columns
+        self.class_prior = class_prior
 
     def _structure(self, sample: Sample) -> list[Siblings]:
         if self.parent is not None:
             return [all_but(sample.schema, sample.schema.find(self.parent, "parent"))]
         return [all_but(sample.schema, _best_parent(LeaveOneOut(sample, self.alpha)))]
 
-    def _estimate(self, sample: Sample, tally: Tally, resumed: bool) -> None:
+    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
         super()._estimate(sample, tally, resumed)
         ((children, _),) = tally.groups
         self.parent_ = sample.schema.features[children.parents[0]].label

@@ -7,6 +7,7 @@ import numpy as np
 from bayesnet.classifiers._base import Columns, NetworkClassifier
 from bayesnet.classifiers._counts import Sample, Siblings, small_groups
 from bayesnet.classifiers._information import information
+from bayesnet.classifiers._priors import ClassPrior
 
 
 class TAN(NetworkClassifier):
@@ -17,11 +18,17 @@ class TAN(NetworkClassifier):
     """
 
     def __init__(
-        self, root: Hashable | None = None, *, alpha: float = 1, numeric_columns: Columns = None
+        self,
+        root: Hashable | None = None,
+        *,
+        alpha: float = 1,
+        numeric_columns: Columns = None,
+        class_prior: ClassPrior = None,
     ) -> None:
         self.root = root
         self.alpha = alpha
         self.numeric_columns = numeric_columns
+        self.class_prior = class_prior
 
     def _structure(self, sample: Sample) -> list[Siblings]:
         root = 0 if self.root is None else sample.schema.find(self.root, "root")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from bayesnet.classifiers._schema import (
     class_codes,
     unused_name,
 )
-from bayesnet.classifiers._screening import check_classes, usable_columns
-from bayesnet.data.binning import count_by_value, supervised_cuts
+from bayesnet.classifiers._screening import check_classes, usable_columns, warn_of_single_bins
+from bayesnet.data.binning import bin_means, count_by_value, supervised_cuts
 from bayesnet.data.encoding import as_numbers
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.screening import FEW
@@ -25,6 +25,9 @@ from bayesnet.data.survey import Survey, merge_surveys, name_states, survey_colu
 from bayesnet.errors import EvidenceError, warn
 from bayesnet.model.bins import Bins
 from bayesnet.model.tables import checked_shape
+
+NumericAs = Literal["bins", "gaussian"]
+"""What numeric columns become."""
 
 
 class _CellError(EvidenceError, TypeError):
@@ -45,7 +48,7 @@ def infer_schema(
     target: str | None,
     *,
     named_numeric: Collection[Hashable],
-    gaussian: bool,
+    numeric_as: NumericAs,
     classes: Any = None,
 ) -> Schema:
     """The variables for these rows. `classes` may add to those that occur."""
@@ -59,15 +62,19 @@ def infer_schema(
         for label, column in columns.items()
         if column.numbers is not None and (label in named_numeric or _is_numeric(column.numbers))
     }
-    cuts = {} if gaussian else _cuts(parts, numeric, every_class)
+    normal = tuple(numeric) if numeric_as == "gaussian" else ()
+    counts = {}
+    if numeric and not normal:
+        counts = dict(zip(numeric, parts.sum(_count_by_value, numeric, every_class), strict=True))
     features = tuple(
-        Feature(label, Bins(cuts[label]).names, cuts[label])
-        if label in cuts
+        _binned(label, numeric[label], counts[label])
+        if label in counts
         else Feature(label, _states(_values(column), label, column.declared), None, column.declared)
         for label, column in columns.items()
-        if label in cuts or label not in numeric
+        if label in counts or label not in numeric
     )
-    normal = tuple(numeric) if gaussian else ()
+    if all(len(feature.states) == 1 for feature in features):
+        warn_of_single_bins([label for label in counts if _differs_by_class(counts[label])])
     name = _class_name(target, labels)
     return Schema(name, every_class, class_states, features, normal, tuple(labels))
 
@@ -101,9 +108,7 @@ def _survey_batch(
         label: _survey_feature(batch.frame[label], batch.weights, label in numeric)
         for label in labels
     }
-    y = batch.classes
-    classes = y.cat.categories if isinstance(y.dtype, pd.CategoricalDtype) else y.drop_duplicates()
-    return _Found(columns, classes.to_numpy(), len(y))
+    return _Found(columns, batch.classes.drop_duplicates().to_numpy(), len(batch.classes))
 
 
 def _survey_feature(column: pd.Series, weights: np.ndarray | None, numeric: bool) -> Survey:
@@ -180,11 +185,13 @@ def _class_name(target: str | None, labels: Sequence[Hashable]) -> str:
     return name
 
 
-def _cuts(
-    parts: Partitions, numeric: dict[Hashable, np.ndarray], classes: np.ndarray
-) -> dict[Hashable, tuple[float, ...]]:
-    counts = parts.sum(_count_by_value, numeric, classes) if numeric else []
-    return dict(zip(numeric, map(supervised_cuts, numeric.values(), counts), strict=True))
+def _binned(label: Hashable, values: np.ndarray, counts: np.ndarray) -> Feature:
+    cuts = supervised_cuts(values, counts)
+    return Feature(label, Bins(cuts).names, cuts, means=bin_means(values, counts.sum(axis=1), cuts))
+
+
+def _differs_by_class(counts: np.ndarray) -> bool:
+    return not np.allclose(counts * counts.sum(), np.outer(counts.sum(axis=1), counts.sum(axis=0)))
 
 
 def _count_by_value(

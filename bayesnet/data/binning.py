@@ -97,6 +97,34 @@ def even_cuts(
     )
 
 
+def fine_cuts(values: np.ndarray, weights: np.ndarray, bins: int) -> tuple[float, ...]:
+    """Cuts at the quantiles, for hundreds of bins. Quicker than `even_cuts`, and less even."""
+    values, weights = values[weights > 0], weights[weights > 0]
+    if len(values) > bins:
+        quantiles = np.floor((weights.cumsum() - weights / 2) / weights.sum() * bins + 1e-9)
+        splits = np.flatnonzero(np.diff(quantiles))
+        low, high = values[splits], values[splits + 1]
+    else:
+        low, high = values[:-1], values[1:]
+    with np.errstate(all="ignore"):  # a rounding that overflows is not used
+        scale = 10.0 ** np.ceil(2 - np.log10(high - low)).clip(0)
+        rounded = np.rint((low / 2 + high / 2) * scale) / scale
+    return tuple(np.where((low <= rounded) & (rounded < high), rounded, low).tolist())
+
+
+def bin_means(
+    values: np.ndarray, weights: np.ndarray, cuts: Sequence[float]
+) -> tuple[float, ...] | None:
+    """The mean of each bin, none of which may be empty. None if there are no values."""
+    if not len(values):
+        return None
+    edges = np.concatenate([[0], np.searchsorted(values, cuts, "right"), [len(values)]])
+    starts, sizes = edges[:-1], np.diff(edges)
+    shares = weights / np.repeat(np.add.reduceat(weights, starts), sizes)
+    means = np.add.reduceat(shares * values, starts)
+    return tuple(means.clip(values[starts], values[starts + sizes - 1]).tolist())
+
+
 def _even_splits(weights: np.ndarray, bins: int) -> list[int]:
     """How many values fall below each cut. The bins share evenly what the earlier ones leave."""
     if len(weights) <= bins:

@@ -69,10 +69,12 @@ def _variable(variable: Variable, model: Model) -> Tree:
     keys |= _numeric(variable)
     if variable.parents and not (rule and rule.named_parents(model.variables) == variable.parents):
         keys["parents"] = _parents(variable)
-    if rule is not None:
+    if rule is not None and variable.kind != "utility":
         keys[rule.key] = _settings(rule.written())
     shared = "utility" if variable.kind == "utility" else "table"
     keys |= _slots(variable, variable.tables, ("initial", shared, "tables"), model)
+    if rule is not None and variable.kind == "utility":
+        keys["utility"] = _settings(rule.written())
     if not variable.shared and "tables" not in keys:
         keys["shared"] = "false"
     keys |= _slots(variable, variable.counts, ("initial_counts", "counts", "counts"), model)
@@ -148,6 +150,8 @@ def _slots(
         spell = _utility if variable.kind == "utility" else _numbers
         short = variable.shorthand.get(slot) if arrays is variable.tables else None
         if short and (as_written := respelled(short, arrays[slot], variable.states)):
+            if variable.kind == "utility":
+                as_written = [(key, number) for key, (number,) in as_written]
             rows = _short_table(as_written, axes[:-1])
         else:
             rows = _table(arrays[slot], [axis.states for axis in axes[:-1]], spell)

@@ -6,13 +6,14 @@ from bayesnet._text import listing
 from bayesnet.model.declaration import Declaration
 from bayesnet.model.look import LOOK_KEYS
 from bayesnet.model.numeric import NUMERIC_KEYS
+from bayesnet.model.states import as_number
 from bayesnet.model.variable import Kind
 
 KIND_KEYS = ("decision", "utility")
 UTILITY_STATES = ("utility",)  # so that a utility's table has the axes of any other
 
 _COMMON = ("description", "parents", *(key for key in LOOK_KEYS if key != "labels"))
-_KEYS: Mapping[Kind, tuple[str, ...]] = {
+_KEYS: Mapping[str, tuple[str, ...]] = {
     "decision": ("decision", *_COMMON, "labels", "fixed", *NUMERIC_KEYS),
     "utility": ("utility", *_COMMON, "initial", "tables", "unit"),
 }
@@ -22,7 +23,7 @@ _INSTEAD = {
 }
 
 
-def keys_of_kind(kind: Kind) -> tuple[str, ...]:
+def keys_of_kind(kind: str) -> tuple[str, ...]:
     """The keys that a decision or a utility may have."""
     return _KEYS[kind]
 
@@ -36,3 +37,9 @@ def read_kind(written: Declaration) -> Kind:
             cause = f"a {kind} has no key {key}. {_INSTEAD[kind]}"
             raise written.error(f"{cause}. Its keys: {listing(_KEYS[kind], 20)}", key)
     return kind
+
+
+def has_formula(written: Declaration) -> bool:
+    """Whether a utility is given as a formula, and not as rows or one number."""
+    utility = written.keys.get("utility")
+    return isinstance(utility, str) and as_number(utility) is None

@@ -154,6 +154,32 @@ class Model:
         twin._complete_waiting()
         vars(self).update(vars(twin))
 
+    def redeclare(self, written: Declaration) -> None:
+        """Replace a variable where it stands. Only for a draft: a failure leaves it half changed.
+
+        The caller sees to the children, if their tables no longer fit.
+        """
+        outline = read_outline(written, self.plates, self.variables)
+        before = self.declared(outline.name)
+        outline = outline.written_as(before)
+        if (before.kind == "utility") != (outline.kind == "utility"):
+            self.remove(outline.name)
+        self._store(outline)
+        _check_limit(written, "arcs", self._arcs, _limits.ARCS)
+        self._check_parents(outline, written, self.variables)
+        if not set(outline.parents) <= set(before.parents):
+            _check_acyclic(self.variables, {outline.name: written})
+        self._store(with_tables(outline, written, self.variables, self.plates))
+
+    def renamed(self, old: str, new: str) -> "Model":
+        """A copy that files a variable under a new name. The caller then updates its family."""
+        twin = self.copy()
+        twin.variables, twin.decisions, twin.utilities = (
+            {new if name == old else name: each for name, each in holder.items()}
+            for holder in (self.variables, self.decisions, self.utilities)
+        )
+        return twin
+
     def remove(self, name: str) -> None:
         variable, members = self.find(name, utilities=True)
         if members is not None and variable.plates:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from bayesnet._text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
 from bayesnet.model.declaration import Declaration, fan_in, read_description
-from bayesnet.model.kinds import KIND_KEYS, UTILITY_STATES, read_kind
+from bayesnet.model.kinds import KIND_KEYS, UTILITY_STATES, has_formula, read_kind
 from bayesnet.model.look import LOOK_KEYS, with_look
 from bayesnet.model.numeric import NUMERIC_KEYS, with_bins, with_values
 from bayesnet.model.plates import Plate, split_commas, split_indices
 from bayesnet.model.rows import ANY
 from bayesnet.model.rules import RULES
+from bayesnet.model.rules.formula import Formula
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.states import StateIndex, is_missing, state_name
 from bayesnet.model.variable import Index, Parent, Variable
@@ -48,7 +49,7 @@ def read_outline(
     name, own_plates = _name(written, plates)
     kind = read_kind(written)
     listed_under = "decision" if kind == "decision" else "states"
-    states = UTILITY_STATES if kind == "utility" else _states(written, listed_under)
+    states = UTILITY_STATES if kind == "utility" else read_states(written, listed_under)
     variable = Variable(
         name,
         own_plates,
@@ -63,6 +64,10 @@ def read_outline(
         variable = with_bins(variable, written)
     if not RULES.keys().isdisjoint(keys):
         variable = _with_rule(variable, written, plates, known)
+    elif kind == "utility" and has_formula(written):
+        reading = reading_of("utility", variable, written, plates, known)
+        formula = Formula.read(reading)
+        variable = replace(variable, rule=formula, parents=tuple(reading.parents))
     if numeric:
         variable = with_values(variable, written)
     if not keys.keys().isdisjoint(LOOK_KEYS):
@@ -93,7 +98,7 @@ def _unknown_plate(name: str, plates: Collection[str]) -> str:
     return f"unknown plate {quoted(name)}.{suggestion(name, plates)} The plates: {listing(plates)}"
 
 
-def _states(written: Declaration, key: str) -> tuple[str, ...]:
+def read_states(written: Declaration, key: str) -> tuple[str, ...]:
     states: dict[str, None] = {}
     for value in written.listed(key, "[yes, no]"):
         if not isinstance(value, str) and (isinstance(value, Collection) or is_missing(value)):
@@ -123,14 +128,15 @@ def _parents(
     for name in names:
         if not isinstance(name, str):
             raise written.error(f"a parent is a name, not {quoted(name)}", "parents", name)
-        parent = _indexed(name, written, plates) if plates else Parent(str(name))
+        parent = read_parent(name, written, plates) if plates else Parent(str(name))
         if parent in parents:
             raise written.error(f"the parent {quoted(parent)} is listed twice", "parents", name)
         parents[parent] = None
     return tuple(parents)
 
 
-def _indexed(text: str, written: Declaration, plates: Mapping[str, Plate]) -> Parent:
+def read_parent(text: str, written: Declaration, plates: Mapping[str, Plate]) -> Parent:
+    """A parent with its indices, in a network that has plates."""
     name, words = split_indices(str(text))
     indices = []
     for word in words:
@@ -224,7 +230,7 @@ def reading_of(
     """What a rule needs to read the value of this key."""
 
     def as_parent(name: str) -> Parent:
-        return _indexed(name, written, plates) if plates else Parent(str(name))
+        return read_parent(name, written, plates) if plates else Parent(str(name))
 
     return Reading(written, key, variable, known, as_parent)
 

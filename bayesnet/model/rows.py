@@ -47,9 +47,18 @@ def read_table(
 
 
 def read_rows(
-    written: Any, label: str, axes: Sequence[Axis], place: Place | None, *, normalise: bool = True
+    written: Any,
+    label: str,
+    axes: Sequence[Axis],
+    place: Place | None,
+    *,
+    normalise: bool = True,
+    rest: np.ndarray | None = None,
 ) -> tuple[np.ndarray, Shorthand]:
-    """As `read_table`, and how the rows were written if any was written short."""
+    """As `read_table`, and how the rows were written if any was written short.
+
+    Rows that are not named are an error, unless the table `rest` is there to supply them.
+    """
     shorthand: Shorthand = ()
     place = place_of(written, place)
     shape = checked_shape(label, [len(axis.states) for axis in axes], place)
@@ -59,7 +68,8 @@ def read_rows(
         written = _by_label(written, label, axes)
     is_row = isinstance(written, list | str | int | np.bool_) or type(written) is tuple
     if isinstance(written, Mapping) or (len(axes) == 1 and is_row):
-        table, shorthand = _NamedRows(label, axes, place, normalise).read(written)
+        rows = _gathered(written, len(axes))
+        table, shorthand = _NamedRows(label, axes, place, normalise).read(rows, rest)
     else:
         placed = (
             written if isinstance(written, PlacedArray) else PlacedArray(written, lambda _: place)
@@ -83,9 +93,18 @@ def _by_name(table: Distribution, label: str, axes: Sequence[Axis]) -> Mapping[A
         raise ModelError(f"{printable(label)}: a table is over one variable, not a joint")
     if not table.given:
         return table.to_dict()
-    rows: dict[tuple[str, ...], dict[str, float]] = {}
-    for key, probability in table.to_dict().items():
-        rows.setdefault(tuple(key[i] for i in order), {})[key[-1]] = probability
+    return {(*(key[i] for i in order), key[-1]): number for key, number in table.items()}
+
+
+def _gathered(written: Any, axes: int) -> Any:
+    """Entries whose keys end in the variable's own state, as `to_dict` has them, put into rows."""
+    if axes == 1 or not all(isinstance(key, tuple) and len(key) == axes for key in written):
+        return written
+    if not all(map(np.isscalar, written.values())):
+        return written
+    rows: dict[tuple[Any, ...], dict[Any, Any]] = {}
+    for key, number in written.items():
+        rows.setdefault(key[:-1], {})[key[-1]] = number
     return rows
 
 
@@ -136,19 +155,23 @@ class _NamedRows:
         self.indexes = [StateIndex(axis.states) for axis in self.parents]
         self.row_reader = RowReader(axes[-1].name, axes[-1].states, probabilities=normalise)
 
-    def read(self, written: Any) -> tuple[np.ndarray, Shorthand]:
+    def read(self, written: Any, rest: np.ndarray | None) -> tuple[np.ndarray, Shorthand]:
         if self.parents:
             rows = list(self._walk(written, ()))
+            if rest is not None and not rows:
+                return rest, ()
         else:
             lone = written.get(ANY) if isinstance(written, Mapping) and len(written) == 1 else None
             rows = [_Row((), written if lone is None else lone, self.place)]
         read = [self._numbers(row) for row in rows]
         numbers = np.array([each for each, _ in read])
-        owner = self._owners(rows, numbers) if self.parents else 0
+        owner = self._owners(rows, numbers, rest is None) if self.parents else np.array(0)
         check_rows(
             numbers, lambda i: (self._name(rows[i].key), rows[i].place), normalise=self.normalise
         )
         shorthand = tuple((row.key, form) for row, (_, form) in zip(rows, read, strict=True))
+        if rest is not None:
+            return np.where(owner[..., None] < 0, rest, numbers[owner]), shorthand
         is_short = any(form != IN_FULL or ANY_STATE in key for key, form in shorthand)
         return numbers[owner], shorthand if is_short else ()
 
@@ -208,7 +231,7 @@ class _NamedRows:
         except ModelError:  # naming every row would take longer than reading it
             return self.row_reader.read(row.numbers, self._name(row.key), row.place)
 
-    def _owners(self, rows: list[_Row], numbers: np.ndarray) -> np.ndarray:
+    def _owners(self, rows: list[_Row], numbers: np.ndarray, complete: bool) -> np.ndarray:
         try:
             owner = owners(
                 [row.key for row in rows], [len(p.states) for p in self.parents], numbers
@@ -223,7 +246,7 @@ class _NamedRows:
                 "Give it a row of its own",
                 place=row.place,
             ) from None
-        if owner.min() < 0:
+        if complete and owner.min() < 0:
             others = np.count_nonzero(owner < 0) - 1
             raise ModelError(
                 f"{row_label(self.label, self.parents, int(owner.argmin()))} is missing"

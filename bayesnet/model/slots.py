@@ -15,6 +15,7 @@ from bayesnet.model.plates import Plate, join_indices
 from bayesnet.model.rows import read_rows
 from bayesnet.model.ruled import check_rule, with_rule_states
 from bayesnet.model.rules import Inputs
+from bayesnet.model.rules.formula import Formula
 from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.states import StateIndex, state_name
 from bayesnet.model.tables import Axis, checked_shape
@@ -81,6 +82,7 @@ def read_slot(
     variables: Variables,
     plates: Plates,
     key: str = "table",
+    rest: np.ndarray | None = None,
 ) -> tuple[np.ndarray, Shorthand]:
     """One checked table, or the counts for one, and how its rows were written."""
     axes = slot_axes(variable, slot, variables, plates)
@@ -91,8 +93,8 @@ def read_slot(
     label = slot_label(variable, slot) + (", counts" if counts else "")
     place = place_of(table, written.at(key)) if isinstance(slot, tuple) else written.at(key)
     if variable.kind == "utility":
-        return read_utilities(table, label, axes, place), ()
-    return read_rows(table, label, axes, place, normalise=not counts)
+        return read_utilities(table, label, axes, place, rest)
+    return read_rows(table, label, axes, place, normalise=not counts, rest=rest)
 
 
 def with_tables(
@@ -100,7 +102,10 @@ def with_tables(
 ) -> Variable:
     """The outline completed with the tables, counts and interventions that its keys give."""
     keys = written.keys
-    if variable.rule is not None:
+    if variable.kind == "utility" and isinstance(variable.rule, Formula):
+        inputs = Inputs.of(variable, variables, plates, place=written.at("utility"))
+        written = written._replace(keys={**keys, "utility": variable.rule.numbers(inputs)})
+    elif variable.rule is not None:
         variable = with_rule_states(variable, written, variables, plates)
         check_rule(variable, written, variables, plates)
     if variable.chain is None and "initial" in keys:
@@ -120,7 +125,7 @@ def with_tables(
         raise written.error("give counts for each of its tables, or for none", "counts")
     fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
     variable = replace(variable, tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
-    if variable.plates and tables and variable.rule is None:
+    if variable.plates and tables and (variable.rule is None or variable.kind == "utility"):
         _check_complete(variable, written, plates)
     return variable
 
@@ -130,7 +135,7 @@ def entries_written(
 ) -> int:
     """How many entries `with_tables` would allocate. A table past its own limit is refused."""
     entries = 0
-    if variable.rule is not None:
+    if variable.rule is not None and variable.kind != "utility":
         place = written.at(variable.rule.key)
         entries = variable.rule.stored_entries(Inputs.of(variable, variables, plates, place=place))
     for _, key, slot, _ in _written_slots(variable, written, plates, None, None):

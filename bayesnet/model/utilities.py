@@ -11,16 +11,18 @@ from bayesnet.errors import ModelError, Place
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.located import place_of
 from bayesnet.model.numbers import read_number
-from bayesnet.model.rows import PlacedArray, read_table
+from bayesnet.model.rows import PlacedArray, read_rows
+from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.tables import Axis, checked_shape, row_label
 
 _LARGEST = 1e100  # so that any sum of them is finite
 
 
 def read_utilities(
-    written: Any, label: str, axes: Sequence[Axis], place: Place | None
-) -> np.ndarray:
-    """A checked, read-only array over `axes`: the parents, then the utility's one state."""
+    written: Any, label: str, axes: Sequence[Axis], place: Place | None, rest: np.ndarray | None
+) -> tuple[np.ndarray, Shorthand]:
+    """As `read_rows`, for `axes` that end in a utility's one state."""
+    shorthand: Shorthand = ()
     place = place_of(written, place)
     shape = checked_shape(label, [len(axis.states) for axis in axes], place)
     if isinstance(written, Distribution):
@@ -28,7 +30,7 @@ def read_utilities(
     if hasattr(written, "iloc"):
         written = _by_label(written, label, axes[:-1])
     if isinstance(written, Mapping):
-        table = _from_rows(written, label, axes, place)
+        table, shorthand = _from_rows(written, label, axes, place, rest)
     else:
         values = written.values if isinstance(written, PlacedArray) else written
         table = _from_array(values, label, axes, place).reshape(shape)
@@ -41,7 +43,7 @@ def read_utilities(
             place=written.place_of_row(row) if isinstance(written, PlacedArray) else place,
         )
     table.flags.writeable = False
-    return table
+    return table, shorthand
 
 
 def _by_label(table: Any, label: str, parents: Sequence[Axis]) -> Mapping[Any, Any]:
@@ -78,8 +80,12 @@ def _from_array(written: Any, label: str, axes: Sequence[Axis], place: Place | N
 
 
 def _from_rows(
-    written: Mapping[Any, Any], label: str, axes: Sequence[Axis], place: Place | None
-) -> np.ndarray:
+    written: Mapping[Any, Any],
+    label: str,
+    axes: Sequence[Axis],
+    place: Place | None,
+    rest: np.ndarray | None,
+) -> tuple[np.ndarray, Shorthand]:
     """Rows are named as in any table. So number the utilities, and read a table of those."""
     if len(axes) == 1:
         raise ModelError(f"{printable(label)}: rows need parents. List them", place=place)
@@ -99,8 +105,12 @@ def _from_rows(
             found[key[:-1] if full else key] = [numbered.setdefault(number, len(numbered))]
         return found
 
-    numbers = read_table(number_rows(written, 1), label, axes, place, normalise=False)
-    return np.array(list(numbered))[numbers.astype(np.intp)]
+    unnamed = None if rest is None else np.full(rest.shape, -1.0)
+    numbers, shorthand = read_rows(
+        number_rows(written, 1), label, axes, place, normalise=False, rest=unnamed
+    )
+    table = np.array([*numbered, 0.0])[numbers.astype(np.intp)]
+    return table if rest is None else np.where(numbers < 0, rest, table), shorthand
 
 
 def _alone(value: Any) -> Any:

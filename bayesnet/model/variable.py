@@ -1,7 +1,7 @@
 """A variable as it was declared: once, however many instances its plates give it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -119,6 +119,11 @@ class Variable:
         """Its look, description and unit, without the keys that are empty."""
         keys = {**self.look._asdict(), "description": self.description, "unit": self.unit}
         return {key: value for key, value in keys.items() if value}
+
+    def written_as(self, other: "Variable") -> "Variable":
+        """With the other's notes on how its tables came about, which hold only while they fit."""
+        notes = ("shorthand", "deterministic", "intervened")
+        return replace(self, **{note: getattr(other, note) for note in notes})
 
     def state_set_by_do(self, members: Members) -> int | None:
         """The state in which an intervention holds this instance, unless its table has changed."""

@@ -13,7 +13,7 @@ variables:
       "yes, soaking": [0.5, 0.4, 0.1]
       "no, _": [1/3, 1/3, 1/3]
   Drill: {decision: [yes, no], parents: [Result]}
-  Cost:  {parents: [Test], utility: {yes: -10, no: 0}}
+  Cost:  {utility: -10 if Test == yes else 0}
   Payoff:
     parents: [Drill, Oil]
     utility: {"yes, dry": -70, "yes, wet": 50, "yes, soaking": 200, "no, _": 0}

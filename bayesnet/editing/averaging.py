@@ -1,0 +1,132 @@
+"""Merging rows of a table, each with the weight that the network gives its parents' states."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from bayesnet._limits import QUERY_BYTES
+from bayesnet._text import printable
+from bayesnet.errors import BayesNetError, ModelError
+from bayesnet.inference.engine import Engine
+from bayesnet.inference.posteriors import posterior
+from bayesnet.model.expansion import Expansion
+from bayesnet.model.model import Model
+from bayesnet.model.slots import slot_of, slot_parents
+from bayesnet.model.variable import Members, Parent, Slot, Variable
+
+_ROUNDING = 1e-13
+
+Groups = Sequence[Sequence[int]]
+"""For each new state of a variable, the positions of the old ones that it stands for."""
+
+
+def summed(array: np.ndarray, axis: int, groups: Groups) -> np.ndarray:
+    """The array with each group's entries along the axis added up."""
+    return np.stack([array.take(np.array(g, np.intp), axis).sum(axis) for g in groups], axis)
+
+
+class Averager:
+    """Averages one variable's rows. The network is asked only if those rows differ."""
+
+    def __init__(self, model: Model, variable: Variable) -> None:
+        self.model, self.variable = model, variable
+
+    def merged(self, groups: Mapping[Parent, Groups]) -> dict[Slot, np.ndarray]:
+        """Its tables given the merged states. Instances that now differ get their own."""
+        tables: dict[Slot, np.ndarray] = {}
+        for slot, table in self.variable.tables.items():
+            parents = slot_parents(self.variable, slot, self.model.plates)
+            axes = {axis: groups[p] for axis, p in enumerate(parents) if p in groups}
+            tables[slot] = _average(table, np.ones(table.shape[:-1]), axes)
+            if all(_rows_agree(table, axis, each) for axis, each in axes.items()):
+                tables[slot] = _first_rows(table, axes)
+            elif own := {
+                members: _average(table, self._weights(node), axes)
+                for members, node in self._instances[slot].items()
+            }:
+                tables[slot] = usual = next(iter(own.values()))
+                tables |= {members: each for members, each in own.items() if not alike(each, usual)}
+        return tables
+
+    def shares(self) -> np.ndarray:
+        """How probable each of its own states is, over all its instances."""
+        nodes = self._expansion.nodes(self.variable)
+        return sum((self._joint([node]) for node in nodes), np.zeros(len(self.variable.states)))
+
+    @cached_property
+    def _expansion(self) -> Expansion:
+        return Expansion(self.model).with_utilities
+
+    @cached_property
+    def _instances(self) -> dict[Slot, dict[Members, int]]:
+        by_slot: dict[Slot, dict[Members, int]] = defaultdict(dict)
+        for node in self._expansion.nodes(self.variable):
+            if (members := self._expansion.instance(node)[1]) not in self.variable.fixed:
+                by_slot[slot_of(self.variable, members, self.model.plates)][members] = node
+        return by_slot
+
+    @cached_property
+    def _engine(self) -> Engine:
+        """The table has rows for each option of a parent that is a decision: any mix will do."""
+        sources = (self.model.variables[parent.name] for parent in self.variable.parents)
+        decisions = (source for source in sources if source.kind == "decision")
+        return Engine(Expansion(self.model.updated(map(_at_random, decisions))))
+
+    def _weights(self, node: int) -> np.ndarray:
+        return self._joint(self._expansion.parents_of(node))
+
+    def _joint(self, nodes: list[int]) -> np.ndarray:
+        names = [self._expansion.name(node) for node in nodes]
+        try:
+            return posterior(self._engine, names, None, QUERY_BYTES).values
+        except BayesNetError as error:
+            cause = f"{printable(self.variable.label)}: its rows are averaged by their probability"
+            raise type(error)(f"{cause}, but {error.cause}", remedy=error.remedy) from None
+
+
+def refuse_options(decision: Variable, child: Variable, groups: Groups, model: Model) -> None:
+    """Options have no probabilities, so rows that differ by a decision cannot be averaged."""
+    for slot, table in child.tables.items():
+        for axis, parent in enumerate(slot_parents(child, slot, model.plates)):
+            if parent.name == decision.name and not _rows_agree(table, axis, groups):
+                raise ModelError(
+                    f"{printable(decision.label)} is a decision, so the rows of "
+                    f"{printable(child.label)} have no probabilities to be averaged by. "
+                    "Give the new rows with edit()"
+                )
+
+
+def alike(one: np.ndarray, other: np.ndarray) -> bool:
+    return bool(np.allclose(one, other, rtol=_ROUNDING, atol=0))
+
+
+def _at_random(decision: Variable) -> Variable:
+    table = np.full(len(decision.states), 1 / len(decision.states))
+    return replace(decision, kind="chance", parents=(), tables={"table": table})
+
+
+def _rows_agree(table: np.ndarray, axis: int, groups: Groups) -> bool:
+    return all((table.take(g, axis) == table.take(g[:1], axis)).all() for g in groups)
+
+
+def _first_rows(table: np.ndarray, axes: Mapping[int, Groups]) -> np.ndarray:
+    for axis, groups in axes.items():
+        table = table.take([group[0] for group in groups], axis)
+    return table
+
+
+def _average(table: np.ndarray, weights: np.ndarray, axes: Mapping[int, Groups]) -> np.ndarray:
+    """Where none of the merged rows can occur, they count equally."""
+
+    def merged(array: np.ndarray) -> np.ndarray:
+        for axis, groups in axes.items():
+            array = summed(array, axis, groups)
+        return array
+
+    weights = weights[..., None]
+    totals = merged(weights)
+    even = merged(table) / merged(np.ones_like(weights))
+    return np.divide(merged(table * weights), totals, out=even, where=totals > 0)

@@ -1,0 +1,209 @@
+"""Edits of what a declaration says: its name, its keys, its rows and its plates."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayesnet._text import listing, printable, quoted, suggestion
+from bayesnet.editing.drafts import follow, require_table, whole, with_new_tables
+from bayesnet.editing.states import set_states
+from bayesnet.errors import ModelError
+from bayesnet.model.declaration import Declaration
+from bayesnet.model.keys import keys_of
+from bayesnet.model.kinds import KIND_KEYS, keys_of_kind
+from bayesnet.model.model import Model
+from bayesnet.model.outline import KEYS, TABLE_KEYS, read_outline
+from bayesnet.model.plates import join_indices, make_plate, split_indices
+from bayesnet.model.rules import RULES
+from bayesnet.model.slots import read_slot, slot_of, slot_parents
+from bayesnet.model.variable import Slot, Variable
+
+_DEFINITIONS = frozenset({"table", "counts", *RULES, *KIND_KEYS})
+_FITTED = ("counts", "initial_counts", "estimate", "by_em")
+
+
+def rename(model: Model, name: str, new: str) -> Model:
+    variable = whole(model, name)
+    indexed = isinstance(new, str) and model.plates and split_indices(new)[1]
+    label = new if indexed or not isinstance(new, str) else join_indices(new, variable.plates)
+    outline = read_outline(Declaration(label, {}), model.plates, ())
+    if outline.plates != variable.plates:
+        raise ModelError(f"{printable(variable.label)} keeps its plates: give just the new name")
+    old, new = variable.name, outline.name
+    if new != old and (new in model.variables or new in model.utilities):
+        raise ModelError(f"{printable(old)} cannot be renamed: the network has a {printable(new)}")
+
+    def renamed(each: Variable) -> Variable:
+        return replace(
+            each,
+            name=new if each is variable else each.name,
+            parents=tuple(p._replace(name=new) if p.name == old else p for p in each.parents),
+            rule=each.rule and each.rule.with_parent_renamed(old, new),
+        )
+
+    return model.renamed(old, new).updated(map(renamed, (variable, *model.children(variable))))
+
+
+def edit(model: Model, name: str, changes: Mapping[str, Any]) -> Model:
+    variable = whole(model, name)
+    changes = {key: list(v) if isinstance(v, Iterator) else v for key, v in changes.items()}
+    if variable.rule is None and variable.kind != "utility":
+        outline = read_outline(_edited(model, variable, changes), model.plates, model.variables)
+        model = _following_states(model, variable, outline.states)
+        variable = model.declared(variable.name)
+    draft = model.copy()
+    draft.redeclare(
+        _with_tables_turned(model, variable, _edited(model, variable, changes), changes)
+    )
+    follow(draft, model, variable.name)
+    return draft
+
+
+def _following_states(model: Model, variable: Variable, states: tuple[str, ...]) -> Model:
+    """Where the new states are the old ones in another order or by other names, the rows follow."""
+    old = variable.states
+    if len(states) != len(old) or states == old:
+        return model
+    if set(states) == set(old):
+        change: Any = states
+    elif all(new == was or new not in old for was, new in zip(old, states, strict=True)):
+        change = dict(zip(old, states, strict=True))
+    else:
+        return model
+    try:
+        return set_states(model, variable.name, change)
+    except ModelError:  # a rule below takes a new meaning, which `follow` works out
+        return model
+
+
+def _edited(model: Model, variable: Variable, changes: Mapping[str, Any]) -> Declaration:
+    """States and parents that followed from a key that has gone stay, unless others follow now."""
+    keys = keys_of(variable, model)
+    keys = {key: keys[key] for key in keys.keys() - _displaced(changes)} | dict(changes)
+    keys = {key: value for key, value in keys.items() if value is not None}
+    if variable.states and variable.kind != "utility" and "states" not in changes:
+        rule = variable.rule
+        if keys.keys().isdisjoint({"bins", *KIND_KEYS, *([rule.key] if rule else [])}):
+            keys["states"] = variable.states
+    written = Declaration(variable.label, keys)
+    if (
+        "parents" not in changes
+        and not read_outline(written, model.plates, model.variables).parents
+    ):
+        keys |= {"parents": list(map(str, variable.parents))} if variable.parents else {}
+    return written
+
+
+def _displaced(changes: Mapping[str, Any]) -> set[str]:
+    """A new table, rule or kind takes the place of the old one, and of the counts behind it."""
+    given = {key for key, value in changes.items() if value is not None}
+    displaced = set(_FITTED) if changes.keys() & {*TABLE_KEYS, *_DEFINITIONS} else set()
+    if given & _DEFINITIONS:
+        displaced |= _DEFINITIONS
+    if given & {"counts", *RULES}:
+        displaced.add("tables")
+    if "tables" in given:
+        displaced |= {"shared", *RULES}
+    if changes.get("bins", ()) is None:
+        displaced |= {"range", "closed"}
+    for kind in given & set(KIND_KEYS):
+        displaced |= set(KEYS) - set(keys_of_kind(kind))
+    return displaced
+
+
+def _with_tables_turned(
+    model: Model, variable: Variable, written: Declaration, changes: Mapping[str, Any]
+) -> Declaration:
+    """Tables that stay must keep their meaning, so their axes follow the parents by name."""
+    stale = [
+        key
+        for key in (*TABLE_KEYS, "utility")
+        if key in written.keys and key not in changes and not isinstance(written.keys[key], str)
+    ]
+    if not stale:
+        return written
+    outline = read_outline(written, model.plates, model.variables)
+    if outline.states and outline.states != variable.states:
+        raise written.error(f"with these states it needs a new {stale[0]} too. Or use set_states")
+    if outline.parents == variable.parents:
+        return written
+
+    def turned(slot: Slot, array: np.ndarray) -> np.ndarray:
+        old, new = (slot_parents(each, slot, model.plates) for each in (variable, outline))
+        if set(old) != set(new):
+            cure = "Or use add_arc and remove_arc"
+            raise written.error(f"with these parents it needs a new {key_of(slot)} too. {cure}")
+        return array.transpose([*map(old.index, new), len(old)])
+
+    def key_of(slot: Slot) -> str:
+        own = "utility" if variable.kind == "utility" else "table"
+        return "tables" if isinstance(slot, tuple) else own if slot == "table" else slot
+
+    tables, counts = (
+        {slot: turned(slot, array) for slot, array in arrays.items() if key_of(slot) in stale}
+        for arrays in (variable.tables, variable.counts)
+    )
+    keys = keys_of(with_new_tables(variable, tables, counts), model)
+    return written._replace(keys={**written.keys, **{k: keys[k] for k in stale if k in keys}})
+
+
+def set_rows(model: Model, name: str, rows: Any) -> Model:
+    """Change some rows of a variable's table, or give one instance a table of its own."""
+    model.check_resolved()
+    variable, members = model.find(name, utilities=True)
+    require_table(variable, "it has no rows to change")
+    slot = slot_of(variable, members, model.plates) if members else "table"
+    if slot not in variable.tables:
+        cure = "Name one instance" if variable.tables else "Give it all its rows with set_table"
+        raise ModelError(f"{printable(name)} has no table whose rows could change. {cure}")
+    written, own = Declaration(variable.label, {}), members or slot
+    table, named = read_slot(
+        variable, own, rows, written, model.variables, model.plates, rest=variable.tables[slot]
+    )
+    changed = with_new_tables(variable, {**variable.tables, own: table})
+    fixed = {other: state for other, state in variable.fixed.items() if other != members}
+    shorthand = dict(variable.shorthand)
+    if slot in shorthand:
+        shorthand[own] = tuple((dict(shorthand[slot]) | dict(named)).items())
+    return model.updated([replace(changed, fixed=fixed, shorthand=shorthand)])
+
+
+def resized(model: Model, plates: Mapping[str, Any]) -> Model:
+    """What belonged to members that are gone goes with them."""
+    model.check_resolved()
+    if not isinstance(plates, Mapping):
+        raise ModelError(f'plates is a mapping, such as {{"student": 30}}, not {quoted(plates)}')
+    new = dict(model.plates)
+    for name, members in plates.items():
+        if name not in new:
+            raise ModelError(
+                f"the network has no plate {quoted(name)}.{suggestion(name, new)} "
+                f"Its plates: {listing(new) or 'none'}"
+            )
+        new[name] = make_plate(name, members)
+
+    def declaration(variable: Variable) -> Declaration:
+        def remaining(by_slot: Mapping[Any, Any]) -> dict[Any, Any]:
+            return {
+                slot: value
+                for slot, value in by_slot.items()
+                if isinstance(slot, str)
+                or None not in (new[p].find(m) for p, m in zip(variable.plates, slot, strict=True))
+            }
+
+        tables, counts, fixed = map(remaining, (variable.tables, variable.counts, variable.fixed))
+        if variable.tables and not tables:
+            raise ModelError(f"{printable(variable.label)} has no table for the new members")
+        kept = replace(variable, tables=tables, counts=counts, fixed=fixed)
+        return Declaration(variable.label, keys_of(kept, model))
+
+    built = Model.build(
+        map(declaration, model.with_utilities().variables.values()),
+        name=model.name,
+        description=model.description,
+        plates={name: plate.names or plate.size for name, plate in new.items()},
+    )
+    declared = built.with_utilities().variables.values()
+    return built.updated(each.written_as(model.declared(each.name)) for each in declared)

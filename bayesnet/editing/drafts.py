@@ -1,0 +1,93 @@
+"""What the edits share: finding what they name, and changing a draft copy of the model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from bayesnet._text import listing, printable, quoted, suggestion
+from bayesnet.errors import ModelError
+from bayesnet.model.declaration import Declaration
+from bayesnet.model.keys import keys_of
+from bayesnet.model.model import Model
+from bayesnet.model.outline import read_parent
+from bayesnet.model.variable import Index, Parent, Slot, Variable
+
+Tables = Mapping[Slot, np.ndarray]
+
+
+def whole(model: Model, name: str) -> Variable:
+    """The variable or utility so named, which must be more than one of a plate's instances."""
+    model.check_resolved()
+    variable, members = model.find(name, utilities=True)
+    if members:
+        raise ModelError(
+            f"{printable(name)} is one instance: change {printable(variable.name)} as a whole"
+        )
+    return variable
+
+
+def as_parent(model: Model, name: str, child: Variable) -> Parent:
+    """How the child would list that variable. A bare name takes the indices that it declares."""
+    if isinstance(name, str) and model.plates and "[" in name:
+        parent = read_parent(name, Declaration(child.label, {}), model.plates)
+        return parent._replace(name=model.find(parent.name, utilities=True)[0].name)
+    variable = model.find(name, utilities=True)[0]
+    return Parent(variable.name, tuple(map(Index, variable.plates)))
+
+
+def existing_parent(model: Model, name: str, child: Variable) -> Parent:
+    """The child's parent so named. A bare name will do for its only parent of that name."""
+    parent = as_parent(model, name, child)
+    if parent in child.parents:
+        return parent
+    namesakes = [each for each in child.parents if each.name == name]
+    if len(namesakes) == 1:
+        return namesakes[0]
+    names = list(map(str, child.parents))
+    raise ModelError(
+        f"{quoted(name)} is not a parent of {printable(child.label)}.{suggestion(name, names)} "
+        f"Its parents: {listing(names) or 'none'}"
+    )
+
+
+def require_table(variable: Variable, change: str) -> None:
+    """A rule says how its parents act, so no edit can guess what it should say of others."""
+    if variable.rule is not None:
+        key = "utility" if variable.kind == "utility" else variable.rule.key
+        name = quoted(variable.name)
+        raise ModelError(
+            f"{printable(variable.label)} follows a rule ({variable.rule.key}), so {change}. "
+            f"Rewrite it with edit({name}, {key}=…), or first turn it into a table with "
+            f"set_table({name}, net.table({name}))"
+        )
+
+
+def with_new_tables(variable: Variable, tables: Tables, counts: Tables | None = None) -> Variable:
+    """The variable with other numbers. The counts behind the old ones go, unless some are given."""
+    for array in (*tables.values(), *(counts or {}).values()):
+        array.flags.writeable = False
+    shared = variable.shared and not any(isinstance(slot, tuple) for slot in tables)
+    return replace(variable, tables=tables, counts=counts or {}, shared=shared)
+
+
+def store(draft: Model, variable: Variable) -> None:
+    """Put the variable in its namesake's place, with all the checks of a new one."""
+    keys = keys_of(variable, draft) | {"parents": list(map(str, variable.parents))}
+    draft.redeclare(Declaration(variable.label, keys))
+
+
+def follow(draft: Model, before: Model, name: str) -> None:
+    """Work out again the rules below a variable whose states or numbers may have changed."""
+    old, new = before.declared(name), draft.declared(name)
+    if (old.states, old.numbers, old.binning) == (new.states, new.numbers, new.binning):
+        return
+    for child in draft.children(new):
+        if old.states != new.states and child.rule is None and child.tables:
+            raise ModelError(
+                f"the states of {printable(new.label)} would change, and the table of "
+                f"{printable(child.label)} has rows for them. Change them with set_states"
+            )
+        if child.rule is not None:
+            draft.redeclare(Declaration(child.label, keys_of(before.declared(child.name), before)))
+            follow(draft, before, child.name)

@@ -1,0 +1,227 @@
+"""Renaming, merging, reordering and adding the states of a variable."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayesnet._text import listing, printable, quoted
+from bayesnet.editing.averaging import Averager, alike, refuse_options, summed
+from bayesnet.editing.drafts import Tables, require_table, store, whole, with_new_tables
+from bayesnet.errors import ModelError, warn
+from bayesnet.model.declaration import Declaration
+from bayesnet.model.model import Model
+from bayesnet.model.outline import read_states
+from bayesnet.model.rules import Inputs
+from bayesnet.model.slots import slot_parents
+from bayesnet.model.states import as_number
+from bayesnet.model.tables import checked_shape
+from bayesnet.model.variable import Slot, Variable
+
+Sources = dict[str, list[int]]
+"""The new states in order, each with the positions of the old ones that it stands for."""
+
+_ROWS_COMPARED = 2**20
+
+
+def set_states(model: Model, name: str, states: Any) -> Model:
+    variable = whole(model, name)
+    if variable.kind == "utility":
+        raise ModelError(f"{printable(variable.label)} is a utility, which has no states")
+    by_mapping = hasattr(states, "items")
+    sources = _mapped(variable, states) if by_mapping else _listed(variable, states)
+    renamed = {variable.states[old[0]]: new for new, old in sources.items() if old}
+    only_names = list(sources.values()) == [[i] for i in range(len(variable.states))]
+    family = {each.name: each for each in (variable, *model.children(variable))}
+    if not only_names:
+        require_table(variable, "its states can be renamed, but not merged, moved or added to")
+    changed = {
+        each.name: _renamed_in(model, each, variable, renamed)
+        if only_names
+        else _regrouped(model, each, variable, sources)
+        for each in family.values()
+    }
+    changed[variable.name] = _with_states(model, changed[variable.name], sources)
+    draft = model.updated(changed.values())
+    for each in changed.values():
+        if each.rule is not None:
+            store(draft, each)
+            _check_same_rows(model, draft, each.name, variable, sources)
+    _warn_of_new_rows(variable, list(family.values()), sources)
+    return draft
+
+
+def _mapped(variable: Variable, mapping: Any) -> Sources:
+    names = list(variable.states)
+    for old, new in mapping.items():
+        position = variable.state_index.find(old)
+        if position is None:
+            raise ModelError(variable.state_index.unknown(old, variable.label))
+        [names[position]] = _read(variable, [new])
+    sources: Sources = {}
+    for position, name in enumerate(names):
+        sources.setdefault(name, []).append(position)
+    return sources
+
+
+def _listed(variable: Variable, listed: Any) -> Sources:
+    states, positions = _read(variable, listed), variable.state_index.exact
+    if lost := [state for state in variable.states if state not in states]:
+        raise ModelError(
+            f"{printable(variable.label)}: the list leaves out {listing(lost)}. To rename a state "
+            f'or merge it with another, give a mapping, as in {{{quoted(lost[0])}: "other"}}'
+        )
+    return {state: [positions[state]] if state in positions else [] for state in states}
+
+
+def _read(variable: Variable, states: Any) -> tuple[str, ...]:
+    return read_states(Declaration(variable.label, {"states": states}), "states")
+
+
+def _renamed_in(
+    model: Model, user: Variable, variable: Variable, renamed: Mapping[str, str]
+) -> Variable:
+    """Tables go by position, so only a rule has names to change."""
+    if user.rule is None:
+        return user
+    inputs = Inputs.of(user, model.variables, model.plates)
+    return replace(user, rule=user.rule.with_states_renamed(inputs, variable.name, renamed))
+
+
+def _regrouped(model: Model, user: Variable, variable: Variable, sources: Sources) -> Variable:
+    """The variable itself or a child, with its tables' axes for the variable rearranged."""
+    groups = list(sources.values())
+    arcs = [parent for parent in user.parents if parent.name == variable.name]
+    merging = bool(arcs) and any(len(group) > 1 for group in groups)
+    tables: Tables = user.tables
+    if merging:
+        require_table(
+            user, f"it has no rows to merge with the states of {printable(variable.name)}"
+        )
+        if variable.kind == "decision":
+            refuse_options(variable, user, groups, model)
+        tables = Averager(model, user).merged(dict.fromkeys(arcs, groups))
+
+    def rearranged(slot: Slot, array: np.ndarray, blank: float) -> np.ndarray:
+        parents = slot_parents(user, slot, model.plates)
+        axes = [] if merging else [axis for axis, p in enumerate(parents) if p in arcs]
+        own = [len(parents)] if user is variable else []
+        sizes = [len(groups) if i in (*axes, *own) else n for i, n in enumerate(array.shape)]
+        checked_shape(user.label, sizes)
+        for axis in (*own, *axes):
+            array = summed(array, axis, groups)
+        for axis in axes:
+            np.moveaxis(array, axis, 0)[[not group for group in groups]] = blank
+        return array
+
+    uniform = 1 / (len(groups) if user is variable else len(user.states) or 1)
+    blank = 0 if user.kind == "utility" else uniform
+    return with_new_tables(
+        user,
+        {slot: rearranged(slot, table, blank) for slot, table in tables.items()},
+        {} if merging else {slot: rearranged(slot, each, 0) for slot, each in user.counts.items()},
+    )
+
+
+def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable:
+    """The variable with its new states, and with all else that it has for each state."""
+    position = {old: new for new, group in enumerate(sources.values()) for old in group}
+    labels = variable.look.labels and tuple(
+        variable.look.labels[old[0]] if len(old) == 1 else state for state, old in sources.items()
+    )
+    return replace(
+        variable,
+        states=tuple(sources),
+        fixed={members: position[state] for members, state in variable.fixed.items()},
+        bins=_cuts(variable, sources),
+        values=_values(model, variable, sources),
+        look=variable.look._replace(labels=labels),
+    )
+
+
+def _cuts(variable: Variable, sources: Sources) -> tuple[float, ...] | None:
+    if variable.bins is None:
+        return None
+    groups = list(sources.values())
+    if not all(groups) or [i for g in groups for i in g] != list(range(len(variable.states))):
+        raise ModelError(
+            f"{printable(variable.label)} has bins, so its states keep their order, and only "
+            "neighbours can merge. Give other bins, or bins=None, with edit()"
+        )
+    merged = replace(variable, bins=tuple(variable.bins[group[-1]] for group in groups[:-1]))
+    assert variable.binning is not None and merged.binning is not None
+    if not np.array_equal(merged.binning.tops, variable.binning.tops[[g[-1] for g in groups[:-1]]]):
+        raise ModelError(
+            f"{printable(variable.label)}: the cut that is left would put a state of one number "
+            "on its other side. Merge it with its other neighbour, or give the bins with edit()"
+        )
+    return merged.bins
+
+
+def _values(model: Model, variable: Variable, sources: Sources) -> tuple[float, ...] | None:
+    """Merged states take their mean, weighted by how probable they are."""
+    if variable.values is None:
+        return None
+    values, shares = np.array(variable.values), np.ones(len(variable.values))
+    if variable.tables and any(len(group) > 1 for group in sources.values()):
+        shares = Averager(model, model.variables[variable.name]).shares()
+
+    def value(state: str, group: list[int]) -> float:
+        if len(group) > 1:
+            weights = shares[group] if shares[group].any() else None
+            return float(np.average(values[group], weights=weights))
+        number = float(values[group[0]]) if group else as_number(state)
+        if number is None:
+            raise ModelError(
+                f"{printable(variable.label)} has values, and the new state {quoted(state)} has "
+                "none. Remove them with edit(…, values=None), add the state, and give them anew"
+            )
+        return number
+
+    return tuple(value(state, group) for state, group in sources.items())
+
+
+def _check_same_rows(
+    before: Model, after: Model, name: str, variable: Variable, sources: Sources
+) -> None:
+    """A rule that goes by the order of states, or by their names as numbers, would change."""
+    old, new = (Inputs.of(m.declared(name), m.variables, m.plates) for m in (before, after))
+    assert old.child.rule is not None and new.child.rule is not None
+    if not all(old.sizes):
+        return
+    if math.prod(old.sizes) <= _ROWS_COMPARED and len(old.sizes) < 32:
+        codes = list(np.indices(old.sizes, sparse=True))
+    else:
+        codes = list(np.random.default_rng(0).integers(old.sizes, size=(100, len(old.sizes))).T)
+    moved = np.argsort([group[0] if group else math.inf for group in sources.values()])
+    same = [
+        moved[c] if p.name == variable.name else c for p, c in zip(old.parents, codes, strict=True)
+    ]
+    if old.child.kind == "utility":
+        rows = old.child.tables["table"][tuple(codes)], new.child.tables["table"][tuple(same)]
+    else:
+        rows = old.child.rule.rows(old, codes), new.child.rule.rows(new, same)
+    if rows[0].shape != rows[1].shape or not alike(*rows):
+        raise ModelError(
+            f"the rule of {printable(old.child.label)} ({old.child.rule.key}) goes by the order "
+            f"or the numbers of the states of {printable(variable.name)}, so its rows would "
+            f"change. If you mean that, give the states with edit({quoted(variable.name)}, …)"
+        )
+
+
+def _warn_of_new_rows(variable: Variable, family: list[Variable], sources: Sources) -> None:
+    new = [state for state, group in sources.items() if not group]
+    guessed = [
+        f"{each.label} ({'0' if each.kind == 'utility' else 'uniform'})"
+        for each in family
+        if each.tables and each.rule is None and any(p.name == variable.name for p in each.parents)
+    ]
+    said = ["has probability 0"] if variable.tables else []
+    said += [f"has placeholder rows in {listing(guessed)}"] if guessed else []
+    if new and said:
+        warn(
+            f"{printable(variable.label)}: each new state ({listing(new)}) {', and '.join(said)}. "
+            "Give the numbers with set_rows"
+        )

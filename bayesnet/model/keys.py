@@ -1,0 +1,62 @@
+"""A variable as the keys that would declare it again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bayesnet.model.dates import DATE_TYPES, spelled_date
+from bayesnet.model.model import Model
+from bayesnet.model.rules import Inputs
+from bayesnet.model.variable import Slot, Variable
+
+
+def keys_of(variable: Variable, model: Model) -> dict[str, Any]:
+    """What `add` would take. States and parents that follow from other keys are left out."""
+    rule, keys = variable.rule, variable.about | _numeric(variable)
+    if variable.kind == "decision":
+        keys["decision"] = variable.states
+    elif variable.kind == "chance" and variable.states and not _states_follow(variable, model):
+        keys["states"] = variable.states
+    if variable.parents and not (rule and rule.named_parents(model.variables) == variable.parents):
+        keys["parents"] = list(map(str, variable.parents))
+    shared = "utility" if variable.kind == "utility" else "table"
+    keys |= _by_slot(variable.tables, "initial", shared, "tables")
+    if rule is not None:
+        keys[shared if variable.kind == "utility" else rule.key] = rule.written()
+    if variable.counts:
+        keys |= _by_slot(variable.counts, "initial_counts", "counts", "counts")
+        keys |= {"estimate": variable.estimate, "by_em": variable.by_em}
+    if not variable.shared and "tables" not in keys and variable.kind == "chance":
+        keys["shared"] = False
+    if variable.fixed:
+        keys["fixed"] = {members: variable.states[i] for members, i in variable.fixed.items()}
+    return keys
+
+
+def _states_follow(variable: Variable, model: Model) -> bool:
+    if variable.binning is not None:
+        return variable.binning.names == variable.states
+    rule = variable.rule
+    return bool(rule and rule.implies_states(Inputs.of(variable, model.variables, model.plates)))
+
+
+def _numeric(variable: Variable) -> dict[str, Any]:
+    lists = {"bins": variable.bins, "range": variable.range, "values": variable.values}
+    spell = spelled_date if variable.type in DATE_TYPES else float
+    keys: dict[str, Any] = {k: list(map(spell, v)) for k, v in lists.items() if v is not None}
+    if variable.bins is not None:
+        keys["closed"] = variable.closed
+    return keys | ({"type": variable.type} if variable.type else {})
+
+
+def _by_slot(
+    arrays: Mapping[Slot, np.ndarray], initial: str, shared: str, own: str
+) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for slot, array in arrays.items():
+        if isinstance(slot, tuple):
+            keys.setdefault(own, {})[slot] = array
+        else:
+            keys[initial if slot == "initial" else shared] = array
+    return keys

@@ -9,6 +9,7 @@ from pandas.api.types import is_list_like
 from sklearn.utils.validation import check_array, column_or_1d
 
 from bayesnet._text import counted, listing, quoted, suggestion
+from bayesnet.data import frames
 from bayesnet.data.encoding import checked_weights, factorize, row_name
 from bayesnet.data.partitions import Partitions, is_dask
 from bayesnet.errors import EvidenceError, ModelError
@@ -27,7 +28,9 @@ class Batch(NamedTuple):
 
 def as_frame(X: Any) -> Any:
     """X as a pandas or a Dask frame. The columns of a bare array are named x0, x1, …"""
-    if not (isinstance(X, pd.DataFrame) or is_dask(X)):
+    if isinstance(X, pd.DataFrame) or frames.is_table(X):
+        X = frames.as_frame(X)
+    elif not is_dask(X):
         X = X.to_pandas() if hasattr(X, "to_pandas") and hasattr(X, "columns") else _from_array(X)
     if X.ndim != 2 or not len(X.columns):
         raise EvidenceError("X has no columns. Give a DataFrame with a column for each feature")

@@ -5,7 +5,9 @@ Each method takes the column's distinct numbers in rising order, and the rows at
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,9 @@ from bayesnet.data.counting import count
 from bayesnet.data.encoding import EMPTY
 
 _MOST_BINS = 10  # that `informative_cuts` makes: more would make every arc too dear
-_COARSE_BINS = 3
+_COARSE_BINS = 4
+_LEAST_SHARE = 0.2
+_TABLES = 3  # to which a further bin adds parameters: its own table and its children's
 _PARTNERS = 3  # about as many neighbours as a variable has in a learned network
 _WIDEST_PARTNER = 100  # states
 
@@ -204,8 +208,10 @@ def _joint_counts(codes: list[np.ndarray], sizes: list[int], weights: np.ndarray
 def _informative_splits(partners: list[np.ndarray]) -> list[int]:
     """Make the best split for as long as one pays. Each partner is counts[value, its state].
 
-    A split pays if, for the few partners that it tells most about, it raises the log likelihood by
-    more than BIC charges for their new parameters, and then by the cost of naming the cut.
+    What a split tells of a partner is the gain in that one's log likelihood, less BIC's price for
+    the new parameters. It pays if what it tells of a few partners outweighs the cost of naming the
+    cut. A smooth dependence would pay for ever finer bins, and so crowd out arcs. Therefore a gain
+    must also be a fair share of the gains so far, unless it settles most of what was left open.
     """
     counts = np.hstack(partners)
     starts = np.cumsum([0, *(partner.shape[1] for partner in partners[:-1])])
@@ -217,18 +223,30 @@ def _informative_splits(partners: list[np.ndarray]) -> list[int]:
         known = np.add.reduceat(cells, starts, axis=-1)
         return _x_log_x(known) - np.add.reduceat(_x_log_x(cells), starts, axis=-1)
 
-    def best_split(start: int, stop: int) -> tuple[float, int, int, int]:
+    @cache
+    def gains(start: int, stop: int) -> np.ndarray:
+        """By cut and partner, how far splitting these values raises the log likelihood."""
         running = counts[start:stop].cumsum(axis=0)
         whole, lower = running[-1], running[:-1]
-        gains = (nats(whole) - nats(lower) - nats(whole - lower) - prices).clip(0)
-        worth = np.sort(gains, axis=1)[:, -_PARTNERS:].sum(axis=1)
-        return worth.max() - math.log(stop - start), start + int(worth.argmax()) + 1, start, stop
+        return nats(whole) - nats(lower) - nats(whole - lower)
 
-    splits: list[int] = []
-    offers = [best_split(0, len(counts))] if len(counts) > 1 else []
-    while offers and len(splits) + 1 < _MOST_BINS and max(offers)[0] > 0:
-        offers.remove(best := max(offers))
-        _, split, start, stop = best
-        splits.append(split)
-        offers += [best_split(a, b) for a, b in ((start, split), (split, stop)) if b - a > 1]
-    return sorted(splits)
+    def best_split(start: int, stop: int, price: np.ndarray, so_far: Any) -> tuple[float, int]:
+        left_open = nats(counts[start:stop].sum(axis=0))
+        hurdle = np.maximum(price, np.minimum(_LEAST_SHARE * so_far, left_open / 2))
+        told = (gains(start, stop) - hurdle).clip(0)
+        worth = np.sort(told, axis=1)[:, -_PARTNERS:].sum(axis=1)
+        return worth.max() - math.log(stop - start), start + int(worth.argmax()) + 1
+
+    edges = [0, len(counts)]
+    while len(edges) <= _MOST_BINS:
+        so_far = nats(totals) - nats(np.add.reduceat(counts, edges[:-1])).sum(axis=0)
+        price = prices if len(edges) == 2 else _TABLES * prices
+        offers = [best_split(a, b, price, so_far) for a, b in pairwise(edges) if b - a > 1]
+        worth, split = max(offers, default=(0, 0))
+        if worth <= 0:
+            break
+        edges = sorted([*edges, split])
+        for inner in range(1, len(edges) - 1):  # the earlier cuts make room for the new one
+            worth, moved = best_split(edges[inner - 1], edges[inner + 1], prices, 0)
+            edges[inner] = moved if worth > 0 else edges[inner]
+    return edges[1:-1]

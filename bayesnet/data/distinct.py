@@ -22,8 +22,6 @@ def factorize(column: pd.Series) -> Factorized:
     if isinstance(column.dtype, pd.CategoricalDtype):
         positions, values = column.array.codes, column.dtype.categories
     else:
-        if str(column.dtype) == "string_view[pyarrow]":  # pandas can do next to nothing with it
-            column = column.array.__arrow_array__().cast("large_string").to_pandas()
         try:
             positions, values = column.factorize()
         except (TypeError, NotImplementedError):

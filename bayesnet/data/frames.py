@@ -15,14 +15,22 @@ def is_dask(frame: object) -> bool:
     return module is not None and isinstance(frame, module.DataFrame | module.Series)
 
 
+def is_table(frame: object) -> bool:
+    """Whether this is a Polars frame, lazy or not, or an Arrow table. Neither is imported."""
+    kind = type(frame)  # asking a lazy frame itself for its schema would start work
+    return hasattr(kind, "collect_schema") or (
+        hasattr(kind, "__arrow_c_stream__") and hasattr(kind, "schema")
+    )
+
+
 def as_frame(frame: Any) -> Any:
     """A pandas or a Dask DataFrame as it is; a Polars or an Arrow table as a pandas DataFrame."""
-    if isinstance(frame, pd.DataFrame) or (is_dask(frame) and hasattr(frame, "columns")):
+    if isinstance(frame, pd.DataFrame):
+        return _without_views(frame)
+    if is_dask(frame) and hasattr(frame, "columns"):
         return frame
-    if hasattr(frame, "collect_schema") and hasattr(frame, "collect"):  # a Polars LazyFrame
-        frame = frame.collect()
-    if hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema"):
-        return _from_arrow(frame)
+    if is_table(frame):
+        return _from_table(frame.collect() if hasattr(frame, "collect") else frame)
     raise EvidenceError(
         "The data must be a DataFrame (of pandas, Polars or Dask) or an Arrow table, with a column "
         f"per variable, not {type(frame).__name__}. Read a file with pandas.read_csv(…), or "
@@ -30,11 +38,24 @@ def as_frame(frame: Any) -> Any:
     )
 
 
-def _from_arrow(source: Any) -> pd.DataFrame:
+def _from_table(table: Any) -> pd.DataFrame:
     import pyarrow as pa
 
-    # Polars' own conversion spares Arrow the dictionaries of string views, which it cannot read.
-    return source.to_pandas() if hasattr(source, "to_pandas") else pa.table(source).to_pandas()
+    return (table if hasattr(table, "to_pandas") else pa.table(table)).to_pandas()
+
+
+def _without_views(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with Arrow's string views as plain strings: pandas can hardly work on them."""
+    views = [
+        position
+        for position, dtype in enumerate(frame.dtypes)
+        if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) == "string_view"
+    ]
+    frame = frame.copy(deep=False) if views else frame
+    for position in views:
+        strings = frame.iloc[:, position].array.__arrow_array__().cast("large_string")
+        frame.isetitem(position, pd.arrays.ArrowExtensionArray(strings))
+    return frame
 
 
 def find_label(frame: pd.DataFrame, name: object) -> Hashable | None:

@@ -19,7 +19,7 @@ from bayesnet.data.screening import FEW, is_serial
 from bayesnet.data.survey import Survey
 from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.model.bins import Bins
-from bayesnet.model.dates import as_days
+from bayesnet.model.dates import DATE_TYPES, as_days
 from bayesnet.model.states import StateIndex, as_number
 from bayesnet.model.variable import Variable
 
@@ -152,11 +152,19 @@ def _with_bins(
     values = []
     for state, (low, high, *_) in enumerate(bins.intervals):
         if rows[state] > 0:
-            value = float(f"{sums[state] / rows[state]:.12g}")
+            value = _rounded(float(sums[state] / rows[state]), measure.type)
         else:
             value = float(np.mean([end for end in (low, high) if math.isfinite(end)] or 0))
         values.append(min(max(value, math.nextafter(low, math.inf)), high))
     return replace(variable, states=bins.names, bins=cuts, values=tuple(values), type=measure.type)
+
+
+def _rounded(mean: float, kind: str) -> float:
+    """The mean without the digits that summing made up; for dates, to the day or the second."""
+    if kind in DATE_TYPES:
+        per_day = 1 if kind == "date" else 24 * 60 * 60
+        return round(mean * per_day) / per_day
+    return float(f"{mean:.12g}")
 
 
 def _cuts(

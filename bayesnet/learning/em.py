@@ -1,7 +1,7 @@
 """Expectation maximisation: tables from rows with empty cells or hidden variables."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -56,13 +56,18 @@ class Climb(NamedTuple):
 
 
 class EM:
-    """Maximises ln P(rows | tables) + Σ `prior` · ln tables."""
+    """Maximises ln P(rows | tables) + Σ `prior` · ln tables, with those of `kept` held fixed."""
 
     def __init__(
-        self, engine: Engine, data: Partitions, nodes: Sequence[int], prior: np.ndarray
+        self,
+        engine: Engine,
+        data: Partitions,
+        nodes: Sequence[int],
+        prior: np.ndarray,
+        kept: Collection[str] = (),
     ) -> None:
         self.engine, self.data, self.nodes, self.prior = engine, data, nodes, prior
-        self.layout = Layout(engine.flat.blocks)
+        self.layout = Layout(engine.flat.blocks, kept)
 
     def best_run(self, starts: Sequence[np.ndarray], tolerance: float, max_iter: int) -> Climb:
         """The run that ends highest, with a warning if it has not converged."""

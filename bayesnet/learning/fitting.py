@@ -153,7 +153,7 @@ def _learn(
             for block in flat.blocks
         ]
         rows = data.map(em.condensed, lines, flat.sizes[nodes].tolist()).persist()
-        search = em.EM(Engine(expansion), rows, nodes, mass(pseudo_counts, estimate))
+        search = em.EM(Engine(expansion), rows, nodes, mass(pseudo_counts, estimate), kept)
         starts = em.starts(layout, guess, blind, options)
         counts, history, _ = search.best_run(starts, options.tol * tally.weight, options.max_iter)
 

@@ -18,7 +18,7 @@ from bayesnet.model.outline import TABLE_KEYS, check_parent, read_outline
 from bayesnet.model.plates import Plate, make_plate, split_indices
 from bayesnet.model.ruled import awaiting_states, with_rule_states
 from bayesnet.model.slots import entries_written, instance_count, read_slot, with_tables
-from bayesnet.model.states import with_label
+from bayesnet.model.states import variable_name, with_label
 from bayesnet.model.tables import check_total
 from bayesnet.model.variable import Members, Slot, Variable
 
@@ -84,11 +84,11 @@ class Model:
     def from_arcs(cls, arcs: Iterable[tuple[str, str]], variables: Iterable[str] = ()) -> "Model":
         """Structure alone. `variables` come first, then the others as the arcs mention them."""
         listed = [variables] if isinstance(variables, str) else variables
-        parents: dict[str, dict[str, None]] = {name: {} for name in listed}
+        parents: dict[str, dict[str, None]] = {variable_name(name): {} for name in listed}
         for arc in arcs:
             if isinstance(arc, str) or not isinstance(arc, Sized) or len(arc) != 2:
                 raise ModelError(f"an arc is a pair (parent, child), not {quoted(arc)}")
-            parent, child = arc
+            parent, child = map(variable_name, arc)
             parents.setdefault(parent, {})
             parents.setdefault(child, {})[parent] = None
         return cls.build(Declaration(name, {"parents": list(of)}) for name, of in parents.items())
@@ -236,6 +236,8 @@ class Model:
 
     def find(self, name: object, *, utilities: bool = False) -> tuple[Variable, Members | None]:
         """The variable so named, and which instance: None for a plate variable as a whole."""
+        if not isinstance(name, str) and str(variable_name(name)) in self.variables:
+            name = variable_name(name)
         if not isinstance(name, str):
             raise EvidenceError(f"a variable is named by text, not by {quoted(repr(name))}")
         bare, indices = split_indices(name) if self.plates else (name, ())

@@ -15,7 +15,7 @@ from bayesnet.model.rows import ANY
 from bayesnet.model.rules import RULES
 from bayesnet.model.rules.formula import Formula
 from bayesnet.model.rules.reading import Reading
-from bayesnet.model.states import StateIndex, is_missing, state_name
+from bayesnet.model.states import StateIndex, is_missing, state_name, variable_name
 from bayesnet.model.variable import Index, Parent, Variable
 
 TABLE_KEYS = ("table", "initial", "tables", "counts", "initial_counts")
@@ -78,7 +78,7 @@ def read_outline(
 
 
 def _name(written: Declaration, plates: Mapping[str, Plate]) -> tuple[str, tuple[str, ...]]:
-    if not isinstance(written.name, str) or not written.name.strip():
+    if not isinstance(variable_name(written.name), str) or not str(written.name).strip():
         cause = f"a variable's name is text that is not blank, not {written.name!r}"
         raise ModelError(cause, place=written.place)
     if not plates:
@@ -125,7 +125,7 @@ def _parents(
     else:
         names = written.listed("parents", "[Rain, Sprinkler]")
     parents: dict[Parent, None] = {}
-    for name in names:
+    for name in map(variable_name, names):
         if not isinstance(name, str):
             raise written.error(f"a parent is a name, not {quoted(name)}", "parents", name)
         parent = read_parent(name, written, plates) if plates else Parent(str(name))

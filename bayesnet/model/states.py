@@ -37,6 +37,11 @@ def state_name(value: object) -> str:
     return str(value)
 
 
+def variable_name(name: Any) -> Any:
+    """An integer as its digits, since pandas may label a column with one. Else `name` itself."""
+    return str(name) if isinstance(name, int | np.integer) and not isinstance(name, bool) else name
+
+
 def is_missing(value: object) -> bool:
     """Whether the value means unobserved: None, NaN, or one of pandas' own."""
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):

@@ -1,0 +1,135 @@
+"""Predictions, samples and imputed cells in the types that the training columns had."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayesnet
+from bayesnet import BayesianNetwork, BayesNetWarning, ModelError
+
+D = pd.DataFrame([[0, 0], [0, 1], [1, 0], [1, 1]], columns=["A", "B"])
+D = D.loc[D.index.repeat([40, 10, 10, 40])].reset_index(drop=True)
+
+
+def unconnected(frame, **options):
+    return BayesianNetwork.from_arcs([], frame.columns).fit(frame, **options)
+
+
+def test_numbers_that_would_come_back_as_text_bring_a_warning():
+    net = bayesnet.learn(D)
+    with pytest.warns(BayesNetWarning, match="B come back as text.*as_data=True"):
+        assert set(net.predict(D[["A"]], "B")) == {"0", "1"}
+    with pytest.warns(BayesNetWarning, match="A, B come back as text"):
+        net.sample(1)
+    assert set(net.predict(D[["A"]], "B", as_data=False)) == {"0", "1"}
+    assert (net.predict(D[["A"]], "B", as_data=True) == D.B).mean() == 0.8
+    assert (net.predict(D, "B") == D.B).mean() == 0.8
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [True, False],
+        [3, -(2**60) - 1],
+        [0.5, 2.0],
+        [1.0, 2.0],
+        list(pd.to_datetime(["2024-01-01", "2024-01-02"])),
+        list(pd.to_datetime(["2024-01-01 10:30:01", "2024-01-02 00:00:00"])),
+    ],
+)
+def test_a_sample_has_the_training_columns_values_after_a_save(column, tmp_path):
+    frame = pd.DataFrame({"x": column})
+    unconnected(frame).save(tmp_path / "net.yaml")
+    drawn = bayesnet.load(tmp_path / "net.yaml").sample(50, seed=0, as_data=True)["x"]
+    assert (set(drawn), drawn.dtype.kind) == (set(column), frame["x"].dtype.kind)
+
+
+@pytest.mark.parametrize("column", [["1", "2"], ["01", "2"], ["yes", "no"]])
+def test_text_stays_text(column):
+    net = unconnected(pd.DataFrame({"x": column}))
+    assert set(net.sample(50, seed=0, as_data=True)["x"]) == set(column)
+    assert set(net.sample(50, seed=0)["x"]) == set(column)
+
+
+def test_a_written_network_goes_by_its_types_bins_and_spelling():
+    net = BayesianNetwork().add("Wet", states=["yes", "no"], type="boolean", table=[1, 0])
+    net.add("Floor", states=[1, 2], table=[0, 1])
+    net.add("Heat", bins=[65, 80], range=[20, 120], table=[0, 1, 0])
+    rows = net.sample(4000, seed=0, as_data=True)
+    assert (set(rows["Wet"]), set(rows["Floor"])) == ({True}, {2})
+    quartiles = rows["Heat"].quantile([0, 0.25, 0.5, 1]).tolist()
+    assert quartiles == pytest.approx([65, 68.75, 72.5, 80], abs=0.4)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_draws_lie_in_their_bins_and_keep_their_means(whole):
+    amounts = np.random.default_rng(0).lognormal(4, 1, 2000)
+    frame = pd.DataFrame({"x": amounts.astype(int) if whole else amounts})
+    net = unconnected(frame, bins=4)
+    drawn = net.sample(20_000, seed=1, as_data=True)["x"]
+    bins = np.searchsorted(net.bins("x"), drawn)
+    assert bins.tolist() == net.sample(20_000, seed=1, as_data=False)["x"].cat.codes.tolist()
+    means = frame["x"].groupby(np.searchsorted(net.bins("x"), frame["x"])).mean()
+    np.testing.assert_allclose(drawn.groupby(bins).mean(), means, rtol=0.03)
+    assert drawn.dtype == frame["x"].dtype and drawn.min() >= 0 and drawn.nunique() > 200
+
+
+def test_drawn_dates_are_whole_days():
+    days = pd.DataFrame({"x": pd.date_range("2024-01-01", periods=90)})
+    drawn = unconnected(days, bins=3).sample(2000, seed=0, as_data=True)["x"]
+    assert (drawn == drawn.dt.normalize()).all()
+    assert drawn.isin(days["x"]).mean() > 0.95 and drawn.nunique() > 85
+
+
+def test_an_open_bin_without_a_value_has_no_number():
+    net = BayesianNetwork().add("Heat", bins=[65], table=[0.5, 0.5])
+    with pytest.raises(ModelError, match="Give the variable a range or values"):
+        net.sample(10, seed=0, as_data=True)
+
+
+SIZES = pd.DataFrame({"kind": ["s", "s", "l", "l"], "size": [1, 2.5, 10, 11]})
+
+
+def sized():
+    return BayesianNetwork.from_arcs([("kind", "size")]).fit(SIZES, strength=0, bins={"size": [5]})
+
+
+def test_a_bin_is_predicted_as_its_value():
+    assert sized().predict(SIZES, "size", as_data=True).tolist() == [1.75, 1.75, 10.5, 10.5]
+    with pytest.warns(BayesNetWarning, match="as text"):
+        assert sized().predict(SIZES, "size")[0] == "(-inf, 5]"
+
+
+@pytest.mark.parametrize(
+    ("cell", "dtype", "filled"),
+    [
+        (11, "float64", 1.75),
+        (11, "float32", 1.75),
+        (11, "Int64", 2),
+        (11, "int64[pyarrow]", 2),
+        (11, object, 1.75),
+        (None, object, 1.75),
+        ("11", "string", "1.75"),
+        ("(5, inf)", "string", "(-inf, 5]"),
+    ],
+)
+def test_an_imputed_cell_is_like_the_others_in_its_column(cell, dtype, filled):
+    frame = pd.DataFrame({"kind": ["s", "l"], "size": pd.Series([None, cell], dtype=dtype)})
+    result = sized().impute(frame)["size"]
+    assert result[0] == filled
+    assert cell is None or result.dtype == dtype
+
+
+def test_intervals_are_imputed_and_predicted_as_intervals():
+    frame = pd.DataFrame({"kind": ["s", "l", "l"], "size": pd.cut([1, 7, np.nan], [0, 5, 10])})
+    net = BayesianNetwork.from_arcs([("kind", "size")]).fit(frame)
+    for column in net.impute(frame)["size"], net.predict(frame, "size"):
+        assert (column[2], column.dtype) == (pd.Interval(5, 10), frame["size"].dtype)
+
+
+def test_an_impossible_row_is_null():
+    net = BayesianNetwork().add("A", states=[0, 1], table=[1, 0])
+    net.add("B", states=[0, 1], parents=["A"], table=[[0, 1], [1, 0]])
+    with pytest.warns(BayesNetWarning, match="probability 0"):
+        found = net.predict(pd.DataFrame({"A": [0, 1]}), "B", as_data=True)
+    assert found.tolist() == [1, pd.NA]

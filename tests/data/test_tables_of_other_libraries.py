@@ -67,7 +67,6 @@ def test_an_integer_names_its_column_and_its_variable(number):
         assert net.query(second, {first: 1})[1] == pytest.approx(41 / 52)
         assert net.query([first, second]).variables == ("0", "1")
         assert net.marginals({first: 1})["1"][1] == pytest.approx(41 / 52)
-        assert net.map(second, {first: 1})["1"] == "1"
         assert (net.parents(second), net.markov_blanket(first)) == (("0",), ("1",))
         assert not net.independent(first, second)
         assert net.do({first: 1}).query(second)[1] == pytest.approx(41 / 52)

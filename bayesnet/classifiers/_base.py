@@ -164,7 +164,10 @@ class Explained(Classifier):
     def _running_scores(
         self, codes: np.ndarray, numbers: np.ndarray
     ) -> tuple[list[Hashable], np.ndarray]:
-        """One row's filled features, and its log scores knowing none, the first, the first two…"""
+        """One row's filled features, and its log scores as they become known one by one.
+
+        Line k of the scores is for the first k features, so line 0 is the prior.
+        """
 
     def explain(self, row: Any) -> pd.Series:
         """The log odds of the row's likeliest class against the next, split into parts.

@@ -88,7 +88,7 @@ class Siblings:
 
 
 def chunks(rows: int, width: int, at_least: int = 0) -> Iterator[slice]:
-    """Runs of rows that are worth one array operation, if each takes `width` cells."""
+    """Slices of the rows, each large enough for one array operation at `width` cells a row."""
     step = max(max(_CHUNK, at_least) // max(width, 1), 1)
     return (slice(start, start + step) for start in range(0, rows, step))
 

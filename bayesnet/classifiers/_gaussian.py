@@ -74,7 +74,10 @@ class Normals:
         self._variance = np.maximum(variance, _LEAST_VARIANCE * whole.variance)
 
     def log_density(self, column: int, numbers: np.ndarray) -> np.ndarray:
-        """By row and class, but for a constant. Empty cells and constant columns tell nothing."""
+        """The log density by row and class, up to a constant in each row.
+
+        It is 0 for an empty cell and in a constant column, since those tell nothing of the class.
+        """
         mean, variance = self._mean[:, column], self._variance[:, column]
         if not self._varies[column]:
             return np.zeros((len(numbers), len(mean)))

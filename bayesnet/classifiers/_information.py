@@ -32,7 +32,10 @@ def corrected_information(siblings: Siblings, counts: np.ndarray, rows: float) -
 
 
 def _stratified(counts: np.ndarray) -> np.ndarray:
-    """Counts by condition, other variable and child. With no parent, the class is the other."""
+    """The counts with three axes: what is given, the other variable, and the child.
+
+    With a parent, the class is given and the parent is the other. With none, it is the class.
+    """
     return counts if counts.ndim == 3 else counts[None]
 
 

@@ -60,7 +60,10 @@ def check_names(labels: Sequence[Hashable]) -> None:
 def select_columns(
     X: Any, columns: Sequence[Hashable], used: Sequence[Hashable], by_name: bool, owner: str
 ) -> Any:
-    """The `used` ones among a fit's `columns`: by name where both have names, else by position."""
+    """The columns of X that the fit used, out of all the `columns` that it was given.
+
+    They are matched by name if both X and the training frame have names, and else by position.
+    """
     frame = as_frame(X)
     names = [str(label) for label in used]
     present = {str(label): label for label in frame.columns}

@@ -21,7 +21,7 @@ class SiblingTables:
 
     @cached_property
     def _log_table(self) -> np.ndarray:
-        """A line for each cell, along the classes. Cell -1, an empty one, finds a line of zeros."""
+        """Log probabilities by cell and class. The last line is zeros, for the empty cell -1."""
         table = self.siblings.normalised(self.posterior).reshape(len(self.posterior), -1)
         logs = np.zeros((table.shape[1] + 1, len(table)))
         logs[:-1] = log(table).T
@@ -141,7 +141,10 @@ class Joint:
 
 
 def _shared_out(orphans: np.ndarray, posterior: np.ndarray) -> np.ndarray:
-    """The posterior with the rows whose parent was empty, spread by P(parent | class, child)."""
+    """The posterior plus the rows whose parent was empty.
+
+    Each such row is shared among the parent's states, in proportion to P(parent | class, child).
+    """
     if not (orphans > 1e-9).any():  # sums of weights differ by their rounding
         return posterior
     totals = posterior.sum(axis=1, keepdims=True)

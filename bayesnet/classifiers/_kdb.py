@@ -83,7 +83,7 @@ class KDB(NetworkClassifier):
 
 
 def _levels(sample: Sample, child: int, parents: Sequence[int]) -> list[Siblings]:
-    """The child with none of its parents, with the first, with the first two…"""
+    """The child's family at each depth: with no parents, then with one more each time."""
     return [Siblings(sample.schema, [child], parents[:k]) for k in range(len(parents) + 1)]
 
 
@@ -118,7 +118,7 @@ class _Prefix(NamedTuple):
 
 
 class _Selection:
-    """Chooses each feature's depth, the number of its candidates it takes. None drops it."""
+    """Chooses how many of its candidate parents each feature takes. A depth of None drops it."""
 
     def __init__(self, held_out: LeaveOneOut, candidates: Parents, smoothing: float) -> None:
         self.held_out, self.candidates, self.smoothing = held_out, candidates, float(smoothing)

@@ -76,7 +76,7 @@ class LeaveOneOut:
         return np.log(np.exp(odds, out=odds).sum(axis=0)).astype(np.float64)
 
     def beats(self, losses: np.ndarray, others: np.ndarray, standard_errors: float) -> bool:
-        """Whether the losses are below the others by so much, and by more than rounding."""
+        """Whether these losses beat the others by the given margin, and by more than rounding."""
         gains = others - losses
         margin = standard_errors * math.sqrt(self.weights @ gains**2) + 1e-3
         return bool(self.weights @ gains > margin)

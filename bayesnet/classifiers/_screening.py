@@ -12,7 +12,10 @@ _DECLARE = "declare it numeric (numeric_columns=, --numeric)"
 
 
 def check_classes(classes: int, rows: int) -> None:
-    """Warn of a target that hardly repeats. Refuse a large one: its predictions are rows²."""
+    """Warn of a target with nearly as many classes as rows.
+
+    With over a thousand it is refused, since its predictions would take rows × rows of memory.
+    """
     cause = (
         f"The target y has {classes:,} classes in {counted(rows, 'row')}: it looks like an "
         "identifier or a measurement. Check that it is the class, and group its values"

@@ -68,7 +68,7 @@ def _best_parent(held_out: LeaveOneOut) -> int:
             return np.inf
         odds = held_out.prior_odds + naive[:, parent]
         odds += held_out.log_odds(held_out.probabilities(children)).sum(axis=1)
-        # Naive Bayes stands in for summing an empty super-parent out.
+        # Where the super-parent is empty, naive Bayes approximates summing it out.
         return held_out.mean_loss(np.where(children.orphaned(held_out.codes), naive_odds, odds))
 
     return min(held_out.ranking()[:_CANDIDATES].tolist(), key=loss)

@@ -53,7 +53,7 @@ def cross_validate(
 
 
 def _stratified_folds(classes: pd.Series, folds: int, seed: int | None) -> np.ndarray:
-    """Each class is dealt round the folds. Unlike scikit-learn's splitter, rare ones may be."""
+    """Stratified folds. Unlike StratifiedKFold, this accepts a class with fewer rows than folds."""
     shuffled = np.random.default_rng(seed).permutation(len(classes))
     by_class = shuffled[np.argsort(classes.factorize()[0][shuffled], kind="stable")]
     return np.argsort(by_class) % folds

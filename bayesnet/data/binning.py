@@ -152,19 +152,19 @@ def _between_dates(low: float, high: float) -> float:
     return low
 
 
-class Sample(NamedTuple):
+class Excerpt(NamedTuple):
     """Some rows as codes: for each variable, a line for each of its columns."""
 
     codes: list[np.ndarray]
     sizes: list[int]
     weights: np.ndarray
 
-    def joined(self, other: "Sample") -> "Sample":
+    def joined(self, other: "Excerpt") -> "Excerpt":
         codes = [np.hstack(pair) for pair in zip(self.codes, other.codes, strict=True)]
-        return Sample(codes, self.sizes, np.concatenate([self.weights, other.weights]))
+        return Excerpt(codes, self.sizes, np.concatenate([self.weights, other.weights]))
 
 
-def informative_cuts(sample: Sample, numeric: Sequence[int]) -> list[list[int]]:
+def informative_cuts(sample: Excerpt, numeric: Sequence[int]) -> list[list[int]]:
     """For each of the `numeric` variables, which of its many cuts tell of the other variables.
 
     While one is being cut, the other numeric variables stand in a few bins of equal weight.

@@ -28,7 +28,7 @@ _SAMPLE_ROWS = range(2_000, 50_000)  # that "auto" looks at: fewer, the more pai
 _SAMPLE_WORK = 2e8  # rows times pairs of columns
 
 
-class Source(NamedTuple):
+class VariableColumns(NamedTuple):
     """A variable and its columns: one, or in a plate one for each instance."""
 
     variable: Variable
@@ -45,7 +45,7 @@ class _Numeric(NamedTuple):
 
 
 def from_columns(
-    sources: Sequence[Source],
+    sources: Sequence[VariableColumns],
     parts: Partitions,
     cuttings: Cuttings,
     needs_bins: Callable[[Survey, Measure], bool],
@@ -72,7 +72,9 @@ def from_columns(
 
 
 def _to_cut(
-    sources: Sequence[Source], cuttings: Cuttings, needs_bins: Callable[[Survey, Measure], bool]
+    sources: Sequence[VariableColumns],
+    cuttings: Cuttings,
+    needs_bins: Callable[[Survey, Measure], bool],
 ) -> dict[str, _Numeric]:
     numeric, unasked, uncut = {}, [], []
     for variable, labels, survey in sources:
@@ -193,7 +195,7 @@ def _cuts(
         every += others
         pairs = len(automatic) * sum(len(labels) for labels, _ in every)
         wanted = np.clip(_SAMPLE_WORK / pairs, _SAMPLE_ROWS.start, _SAMPLE_ROWS.stop)
-        sample = parts.map(_sample, every, wanted / max(rows, 1)).reduce(binning.Sample.joined)
+        sample = parts.map(_sample, every, wanted / max(rows, 1)).reduce(binning.Excerpt.joined)
         for i, kept in zip(automatic, binning.informative_cuts(sample, automatic), strict=True):
             cuts[i] = tuple(cuts[i][position] for position in kept)
     return cuts
@@ -215,11 +217,11 @@ def _weights_by_value(part: Weighted, columns: Sequence[_Numeric]) -> tuple[list
 
 def _sample(
     part: Weighted, columns: Sequence[tuple[Sequence[Hashable], StateIndex]], share: float
-) -> binning.Sample:
+) -> binning.Excerpt:
     frame, weights = part
     chosen = np.random.default_rng(0).random(len(frame)) < share
     frame = frame if share >= 1 else frame.loc[chosen]
-    return binning.Sample(
+    return binning.Excerpt(
         [encode_columns(frame, own, [index] * len(own), unseen={}) for own, index in columns],
         [len(index.states) for _, index in columns],
         np.ones(len(frame)) if weights is None else weights[chosen],

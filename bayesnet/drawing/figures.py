@@ -29,7 +29,7 @@ Inference = Callable[[list[str]], Mapping[str, Distribution]]
 """Gives the posteriors of the instances so named."""
 
 
-class Table(NamedTuple):
+class ShownTable(NamedTuple):
     caption: str
     axes: list[Axis]
     values: np.ndarray
@@ -45,7 +45,7 @@ class Node(NamedTuple):
     observed: float  # the share of it, from 0 to 1
     state: str | None
     belief: Distribution | None
-    tables: list[Table]
+    tables: list[ShownTable]
 
 
 class Arc(NamedTuple):
@@ -166,14 +166,14 @@ def _plate_node(model: Model, variable: Variable, tables: bool, findings: int) -
     return Node(variable.label, variable, None, notes, findings / (size or 1), None, None, shown)
 
 
-def _tables(model: Model, variable: Variable) -> Iterator[Table]:
+def _tables(model: Model, variable: Variable) -> Iterator[ShownTable]:
     def caption(slot: Slot) -> str:
         if isinstance(slot, tuple):
             return join_indices(variable.name, slot)
         return "initial" if slot == "initial" else ""
 
     for slot, values in variable.tables.items():
-        yield Table(caption(slot), _axes(model, variable, slot), values)
+        yield ShownTable(caption(slot), _axes(model, variable, slot), values)
 
 
 def _axes(model: Model, variable: Variable, slot: Slot) -> list[Axis]:
@@ -202,5 +202,5 @@ def _instance_node(expansion: Expansion, node: int, tables: bool, observed: Obse
         state = variable.state_titles[variable.states.index(state)]
     shown = []
     if tables and slot is not None and slot in variable.tables:
-        shown.append(Table("", _axes(expansion.model, variable, slot), variable.tables[slot]))
+        shown.append(ShownTable("", _axes(expansion.model, variable, slot), variable.tables[slot]))
     return Node(name, variable, members, notes, name in observed, state, None, shown)

@@ -12,7 +12,7 @@ from itertools import islice, product
 import numpy as np
 
 from bayesnet._text import counted, printable
-from bayesnet.drawing.figures import Node, Table
+from bayesnet.drawing.figures import Node, ShownTable
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.plates import Plate
 
@@ -130,7 +130,7 @@ def _percent(probability: float) -> str:
     return ">99.9%" if rounded == "100.0%" else rounded
 
 
-def _table(table: Table) -> str:
+def _table(table: ShownTable) -> str:
     """A row for each combination of the parents' states, and a column for each state."""
     *parents, own = table.axes
     columns = own.states[:_COLUMNS_SHOWN]

@@ -92,7 +92,7 @@ class _TableReader:
         return PlacedArray(table, lambda row: self._place(entries[order[row]]))
 
     def _whole_table(self, entry: int, entries: Sequence[tuple[str, ...]]) -> PlacedArray:
-        """Unlike any other format's, this table has the child slowest."""
+        """BIF's `table` lists the child's state slowest, where other formats list it fastest."""
         if sum(keyword.lower() != "property" for _, keyword, *_ in entries) > 1:
             raise self._error(entry, "table gives every row, so no other row can stand beside it")
         place = self._place(entry) if entry else self.body.place

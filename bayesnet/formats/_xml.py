@@ -41,7 +41,7 @@ class Element(NamedTuple):
         return found[0] if found else None
 
     def one(self, tag: str, owner: str) -> "Element":
-        """The child that `owner`, as a message names this element, must have."""
+        """The child with this tag, or an error if there is none. `owner` names this element."""
         child = self.optional(tag)
         if child is None:
             raise ModelError(f"{printable(owner)} has no <{tag}>", place=self.place)

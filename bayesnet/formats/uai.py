@@ -80,7 +80,7 @@ def read(text: str, source: str) -> Model:
 
 
 def _warn_of_agrum(scopes: list[tuple[list[int], Place]], labelled: set[int | None]) -> None:
-    """Its rows add up to 1 in either order, and only its habit of comments gives it away."""
+    """aGrUM orders the parents differently. Only the comments that it writes reveal its files."""
     affected = [place for scope, place in scopes if len(scope) > 2]
     if affected and all(place.line in labelled for _, place in scopes):
         warn(

@@ -257,7 +257,7 @@ def _stray_comma(key: str) -> str:
 
 
 def _merge(entries: Entries, bases: list[Entries]) -> None:
-    """The merged keys come first, but yield to the mapping's own, and to an earlier base's."""
+    """Apply a merge key. Own keys override merged ones, and earlier bases override later."""
     own = dict(entries)
     entries.clear()
     for base in bases:

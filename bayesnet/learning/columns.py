@@ -16,7 +16,7 @@ from bayesnet.data.measures import Measure, measure_of
 from bayesnet.data.partitions import Partitions, Weighted
 from bayesnet.data.screening import FEW
 from bayesnet.data.survey import Survey, survey_column
-from bayesnet.data.variables import Source, from_columns
+from bayesnet.data.variables import VariableColumns, from_columns
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
 from bayesnet.model.model import Model
 from bayesnet.model.states import as_number
@@ -63,7 +63,9 @@ def read_columns(
     surveys = {name: survey_column(frame[label], checked) for name, label in labels.items()}
     left_out = _left_out(surveys, {*needed, *cuttings.named}, cuttings)
     kept = {name: label for name, label in labels.items() if name not in left_out}
-    sources = [Source(outline.variables[name], [kept[name]], surveys[name]) for name in kept]
+    sources = [
+        VariableColumns(outline.variables[name], [kept[name]], surveys[name]) for name in kept
+    ]
     parts = Partitions([Weighted(frame, checked)], lazy=False)
     variables = from_columns(sources, parts, cuttings, _needs_bins)
     _check_sizes({variable.name: len(variable.states) for variable in variables})

@@ -22,7 +22,7 @@ from bayesnet.learning.dirichlet import Layout, with_tables
 from bayesnet.learning.priors import check_amount
 
 _RESTARTS = 4
-_LEEWAY = 0.01  # the share of a uniform table that makes every cell of a start possible
+_LEEWAY = 0.01  # how much of a uniform table is mixed into a start that rules out some row
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ class EM:
         try:
             counts, objective = self._expect(start)
         except ImpossibleEvidenceError:
-            # A zero that the rows contradict gives way, as it does to complete rows.
+            # The start has a zero where a row has a value. Counting complete rows would overrule
+            # that zero, so EM does too, by starting from tables with no zeros.
             uniform = self.layout.normalised(np.ones_like(start))
             counts, objective = self._expect((1 - _LEEWAY) * start + _LEEWAY * uniform)
         history, converged = [objective], False
@@ -123,11 +124,14 @@ def _expected(
 
 
 def condensed(rows: Rows, lines: np.ndarray, sizes: Sequence[int]) -> Rows:
-    """The rows on these lines alone. In a narrow frame, equal rows become one with their weight."""
+    """The rows with only these lines of codes, and with equal rows merged into a weighted one.
+
+    Rows are merged only if the columns are few enough for a row to fit in one integer.
+    """
     codes = rows.codes[lines]
     if math.prod(size + 1 for size in sizes) >= 2**62:
         return rows._replace(codes=codes)
-    # With one more place than states, the code -1 is a digit like any other.
+    # Each column gets one more digit than it has states, so that an empty cell (-1) has its own.
     keys = cell_numbers(codes, [size + 1 for size in sizes])
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     weights = np.bincount(which, rows.weights).astype(np.float64)

@@ -17,7 +17,7 @@ from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence
 from bayesnet.learning.dirichlet import Layout, with_tables
 
-_ROUNDING = 1e-20  # a variance this small, against the largest possible, is a zero
+_ROUNDING = 1e-20  # a variance below this share of the largest possible one is rounding error
 
 
 def credible_interval(
@@ -33,7 +33,7 @@ def credible_interval(
             "credible_interval needs the counts behind the tables, and this network has none. "
             "Fit it to data, or write counts in its YAML file"
         )
-    # A table without counts stands in for its own, and is taken as exact.
+    # A table without counts is taken as exact. Its probabilities fill the place of the counts.
     written = layout.by_block([not block.variable.counts for block in layout.blocks])
     exact = layout.row_sums(written) > 0
     counts = layout.joined([(v.counts or v.tables)[slot] for v, slot, _, _ in layout.blocks])

@@ -11,7 +11,7 @@ from bayesnet.data.gaps import is_gap
 from bayesnet.data.measures import Measure, apparent_type
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.survey import Survey, name_states, survey
-from bayesnet.data.variables import Source, from_columns
+from bayesnet.data.variables import VariableColumns, from_columns
 from bayesnet.errors import EvidenceError, ModelError, Remedy, warn
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
@@ -65,7 +65,9 @@ def with_states(
             f"Its columns: {listing(labels)}. For a hidden variable, declare its states"
         )
     surveys = dict(zip(waiting, survey(parts, [groups[name] for name in waiting]), strict=True))
-    sources = [Source(model.variables[name], groups[name], surveys.get(name)) for name in groups]
+    sources = [
+        VariableColumns(model.variables[name], groups[name], surveys.get(name)) for name in groups
+    ]
     found = [v for v in from_columns(sources, parts, cuttings, _needs_bins) if v.name in surveys]
     for variable in found:
         _check_states(variable, asked_for=variable.name in cuttings.named)

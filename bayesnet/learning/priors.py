@@ -34,7 +34,10 @@ def check_amount(name: str, value: object) -> None:
 
 @dataclass(frozen=True)
 class Prior:
-    """`strength` imaginary rows, spread as `kind` says. With `resumes`, earlier counts win."""
+    """`strength` imaginary rows, spread as `kind` says.
+
+    With `resumes`, a table that has counts from an earlier fit takes those as its prior instead.
+    """
 
     kind: str
     strength: float
@@ -45,7 +48,7 @@ class Prior:
         check_amount("strength", self.strength)
 
     def spread(self, model: Model, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-        """The pseudo-counts, and the tables that they stand for, even where there are none."""
+        """The pseudo-counts, and the prior's tables, which exist even at a strength of 0."""
         partly_written = self.kind == "current" and any(v.tables for v in model.variables.values())
         # Trust in the tables that an expert wrote is no reason to believe the others uniform.
         per_cell = min(self.strength, 1.0) if partly_written else self.strength

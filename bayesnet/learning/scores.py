@@ -20,7 +20,7 @@ from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.slots import instance_count
 
-_TRACE = 1e-12  # a prior too faint to move a score, with which no row of a table is left undefined
+_TRACE = 1e-12  # a prior too faint to move a score; it keeps an unseen row of a table defined
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,9 @@ def score(model: Model, frame: Any, name: str, strength: float, unknown: str = "
     ]
     total = sum(map(criterion(name, summed(frame, len), strength).of_family, families), 0.0)
     if any(v.by_em or v.rule or v.fixed for v in fitted.variables.values()):
-        # The counts are expected ones, or miss what has no table, so their likelihood gives way
-        # to that of the rows. For BDeu with empty cells, this is Cheeseman and Stutz's estimate.
+        # The counts are EM's, or leave out variables that have no table, so their likelihood is
+        # not that of the rows. Swap the one for the other.
+        # For BDeu with empty cells, this is Cheeseman and Stutz's estimate.
         total += _log_likelihood(fitted, frame, unknown) - sum(map(Criterion().of_family, families))
     return total
 

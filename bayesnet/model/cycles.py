@@ -54,7 +54,7 @@ def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank] | None:
 
 
 def _parents_come_first(variables: Mapping[str, Variable]) -> bool:
-    """Most files are written so, and that is quicker to see than to sort."""
+    """Whether parents come before their children, as in most files. Checking beats sorting."""
     seen: set[str] = set()
     for name, variable in variables.items():
         for parent in variable.parents:

@@ -122,7 +122,7 @@ class Model:
         ]
 
     def updated(self, variables: Iterable[Variable]) -> "Model":
-        """A copy in which these replace their namesakes. The caller vouches for them."""
+        """A copy in which these replace the variables of the same names. Nothing is checked."""
         twin = self.copy()
         for variable in variables:
             twin._store(variable)

@@ -9,9 +9,9 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from bayesnet import formats
-from bayesnet._jit import compile_all
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import counted, printable
+from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError
 from bayesnet.inference import (
     approximation,
@@ -22,10 +22,8 @@ from bayesnet.inference import (
     posteriors,
     questions,
 )
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, intervene
 from bayesnet.inference.results import Explanation, Plan
-from bayesnet.inference.shortcut import Shortcut
 from bayesnet.model import independence
 from bayesnet.model.declaration import Declaration, read_description
 from bayesnet.model.distribution import Distribution
@@ -72,7 +70,6 @@ class BayesianNetwork:
     def _forget(self) -> None:
         self._expanded: Expansion | None = None
         self._prepared: Engine | None = None
-        self._shortcut: Shortcut | None = None
 
     def _expansion(self) -> Expansion:
         if self._expanded is None:
@@ -112,7 +109,7 @@ class BayesianNetwork:
     def set_table(self, name: str, table: Any, *, initial: Any = None) -> Self:
         """Replace a table: a variable's, a plate's shared one, or one instance's."""
         self._model.set_table(name, table, initial)
-        engine, shortcut = self._prepared, self._shortcut
+        engine = self._prepared
         self._forget()
         variable = self._model.find(name, utilities=True)[0]
         if (
@@ -121,7 +118,6 @@ class BayesianNetwork:
             and (engine := engine.with_tables(self._expansion(), variable))
         ):
             self._prepared = engine  # new numbers keep the plans
-            self._shortcut = shortcut and shortcut.with_tables(engine, variable)
         return self
 
     def remove(self, name: str) -> Self:
@@ -218,10 +214,11 @@ class BayesianNetwork:
         """P(targets | evidence), exactly, with the axes in the order asked."""
         if max_memory is not QUERY_BYTES:
             max_memory = _bytes(max_memory)
-        shortcut = self._shortcut
-        if shortcut is None:
-            shortcut = self._shortcut = Shortcut(self._engine())
-        return shortcut.posterior(targets, evidence, max_memory)
+        engine = self._prepared or self._engine()
+        usual = engine.usual_posterior(targets, evidence, max_memory)
+        if usual is not None:
+            return usual
+        return posteriors.posterior(engine, targets, evidence, max_memory)
 
     def ask(
         self, question: str, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
@@ -562,8 +559,7 @@ def example(name: str, *, plates: Mapping[str, Any] | None = None) -> BayesianNe
 
 
 def warm_up() -> None:
-    """Compile the engine now, or load it from the disk cache, instead of when it would pay."""
-    compile_all()
+    """Do nothing: the engine is at full speed from the first query."""
 
 
 def learn(

@@ -100,5 +100,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    bayesnet.warm_up()
     main()

@@ -120,7 +120,6 @@ def against_the_peers(size: int = 1000) -> None:
 
 
 def main() -> None:
-    bayesnet.warm_up()
     growth()
     against_the_peers()
 

@@ -136,7 +136,6 @@ def memory() -> None:
 
 
 def main(parts: Sequence[str] = ()) -> None:
-    bayesnet.warm_up()
     for part in (fresh, harder, marginals, memory):
         if not parts or part.__name__ in parts:
             part()

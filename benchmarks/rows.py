@@ -61,7 +61,6 @@ def sampling(net: bayesnet.BayesianNetwork, rows: int = 100_000) -> None:
 
 
 def main() -> None:
-    bayesnet.warm_up()
     net = bayesnet.load(network_path("alarm"))
     frames(net)
     sampling(net)

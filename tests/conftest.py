@@ -1,23 +1,13 @@
+"""Fixtures for the whole suite."""
+
+import _bayesnet_native as native
 import pytest
 
-import bayesnet
-from bayesnet import _jit
 
-
-@pytest.fixture
-def compiled():
-    bayesnet.warm_up()
-
-
-@pytest.fixture
-def interpreted(monkeypatch):
-    monkeypatch.setattr(_jit.Kernel, "_pays", lambda self, seconds: False)
-    for kernel in _jit._kernels:
-        monkeypatch.setattr(kernel, "compiled", None)
-
-
-@pytest.fixture(params=["interpreted", "compiled"])
+@pytest.fixture(params=["baseline loops", "wide loops"])
 def either_path(request):
-    """Runs a test twice: with the kernels as plain Python, and as Numba compiles them."""
-    request.getfixturevalue(request.param)
-    return request.param
+    """Runs a test twice: with the loops that any processor has, and with AVX2 and FMA."""
+    if native.use_wide_vectors(request.param == "wide loops") != (request.param == "wide loops"):
+        pytest.skip("this processor has no AVX2")
+    yield request.param
+    native.use_wide_vectors(True)

@@ -1,6 +1,6 @@
 """The marginals that a picture or a plot shows."""
 
-from bayesnet.inference.engine import Engine
+from bayesnet.engine import Engine
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.marginals import marginal_vector
 from bayesnet.inference.posteriors import check_possible
@@ -16,7 +16,5 @@ def marginals_of(
         check_possible(engine, findings, max_memory)
         return {}
     vector = marginal_vector(engine, findings, max_memory, wanted)
-    return {
-        name: Distribution(axes, states, vector[span])
-        for name, axes, states, span in map(engine.labels.__getitem__, wanted)
-    }
+    labels = map(engine.labels.__getitem__, wanted)
+    return {name: label(vector[span]) for name, label, span in labels}

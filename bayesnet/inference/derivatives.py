@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from bayesnet.inference.engine import Engine
+from bayesnet.engine import Engine, Goal, Request
 from bayesnet.inference.evidence import Evidence, read_evidence
-from bayesnet.inference.kernels.layout import DERIVATIVES, KEEP, LOGS
-from bayesnet.inference.posteriors import execute, plan_joint
+from bayesnet.inference.posteriors import execute
 
 
 def posterior_gradient(
@@ -16,17 +15,17 @@ def posterior_gradient(
     With a = P(state, evidence) and b = P(another state, evidence), the posterior is a / (a + b),
     and its gradient is (P(another | evidence) ∇a − P(state | evidence) ∇b) / (a + b).
     """
-    program, findings = plan_joint(engine, [target], read_evidence(engine, evidence), max_memory)
-    chosen = np.arange(program.result) == state
-    for mode in (KEEP, KEEP | LOGS):
-        gradients = np.zeros((2, len(engine.flat.values)))
-        for gradient, entries in zip(gradients, (chosen, ~chosen), strict=True):
-            run = execute(engine, program, findings, max_memory, mode)
-            posterior = run.result()
-            run.collect(DERIVATIVES, gradient, entries=entries)
-            del run
-        if np.isfinite(gradients).all():  # at an entry of 0, a derivative may overflow on its way
+    request = Request(Goal.DERIVATIVES, read_evidence(engine, evidence), keep=(target,))
+    chosen = np.arange(engine.flat.sizes[target]) == state
+    for in_logs in (False, True):
+        run = execute(engine, request, max_memory, in_logs=in_logs)
+        logs, gradient = run.log_joint(), np.zeros(len(engine.flat.values))
+        for sign, entries in ((1, chosen), (-1, ~chosen)):
+            if (log_share := np.logaddexp.reduce(logs[~entries], initial=-np.inf)) > -np.inf:
+                with np.errstate(invalid="ignore"):
+                    gradient += sign * run.table_derivatives(entries, log_share)
+        probability, done = float(run.joint()[state]), run.in_logs or np.isfinite(gradient).all()
+        del run
+        if done:  # otherwise a derivative at an entry of 0 has overflowed on its way
             break
-    shares = np.array([[posterior[~chosen].sum()], [-posterior[state]]])
-    with np.errstate(invalid="ignore"):
-        return float(posterior[state]), np.where(shares == 0, 0, shares * gradients).sum(axis=0)
+    return probability, gradient

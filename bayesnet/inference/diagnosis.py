@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesnet._progress import progress
+from bayesnet.engine import Engine
 from bayesnet.errors import warn
 from bayesnet.inference.derivatives import posterior_gradient
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
-from bayesnet.inference.kernels.layout import ROLES, SOFT
+from bayesnet.inference.leaving_out import posteriors_without
 from bayesnet.inference.marginals import marginal_vector
 from bayesnet.inference.posteriors import joint
 from bayesnet.model.flat import Block
@@ -38,23 +37,14 @@ def next_test(
     else:
         nodes = list(dict.fromkeys(engine.expansion.select(candidates)))
     prior = joint(engine, [node], findings, max_memory).values
-    possible = np.flatnonzero(prior)
-    others = findings.only([s for s, tag in enumerate(findings.tags) if tag // ROLES != node])
-    given = np.array(
-        [
-            marginal_vector(engine, _also(engine, others, node, state), max_memory, nodes)
-            for state in possible.tolist()
-        ]
-    )
-    terms = prior[possible] @ _log_ratio_terms(given, prior[possible] @ given)
+    before = marginal_vector(engine, findings, max_memory, nodes)
+    terms = np.zeros(len(before))
+    for state in np.flatnonzero(prior).tolist():
+        after = marginal_vector(engine, Findings(findings | {node: state}), max_memory, nodes)
+        terms += prior[state] * (_log_ratio_terms(after, before) + (before - after) / np.log(2))
     bits = _denoised(np.add.reduceat(terms, engine.state_offsets[:-1])[nodes])
     names = pd.Index([engine.expansion.names[each] for each in nodes], name="variable")
     return pd.Series(bits, names, name="bits").iloc[_largest_first(bits)].cummin()
-
-
-def _also(engine: Engine, findings: Findings, node: int, state: int) -> Findings:
-    tag = node * ROLES + engine.roles(node)[state]
-    return Findings([*findings.tags, tag], [*findings.codes, state], findings.likelihoods)
 
 
 def _log_ratio_terms(p: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -74,27 +64,24 @@ def _largest_first(values: np.ndarray) -> np.ndarray:
 
 
 def impact(
-    engine: Engine, target: str, evidence: Evidence | None, max_memory: float
+    engine: Engine,
+    target: str,
+    evidence: Evidence | None,
+    max_memory: float,
+    state: object = None,
 ) -> "pd.DataFrame":
-    """The posterior with all the findings against that with each one left out."""
+    """The posterior with all the findings against that with each one left out.
+
+    The last three columns are about `state`, which by default is the most probable.
+    """
     import pandas as pd
 
     node, findings = engine.expansion.node(target), read_evidence(engine, evidence)
     posterior = joint(engine, [node], findings, max_memory)
-    slots, alike = range(len(findings.tags)), {}
-    without = np.empty((len(slots), len(posterior)))
-    has_children = np.zeros(len(engine.flat.sizes), bool)
-    has_children[[node, *engine.flat.parents]] = True
-    with progress("Findings", len(slots)) as advance:
-        for slot in slots:
-            key = _likeness(engine, findings, slot, has_children)
-            if key not in alike:
-                rest = findings.only([*slots[:slot], *slots[slot + 1 :]])
-                alike[key] = joint(engine, [node], rest, max_memory).values
-            without[slot] = alike[key]
-            advance(1)
+    without = posteriors_without(engine, node, findings, max_memory)
     described = findings.described(engine)
-    best = int(posterior.values.argmax())
+    index = engine.expansion.variables[node].state_index
+    best = int(posterior.values.argmax()) if state is None else index.position(state, target)
     distance = np.abs(posterior.values - without).sum(axis=1) / 2
     table = {
         "finding": [value if isinstance(value, str) else spelled(value) for _, value in described],
@@ -106,14 +93,6 @@ def impact(
     }
     names = pd.Index([name for name, _ in described], name="variable")
     return pd.DataFrame(table, names).iloc[_largest_first(_denoised(distance))]
-
-
-def _likeness(engine: Engine, findings: Findings, slot: int, has_children: np.ndarray) -> object:
-    """Leaves with the same table, parents and state, as a plate has, have the same impact."""
-    (node, role), flat = divmod(findings.tags[slot], ROLES), engine.flat
-    if has_children[node] or role == SOFT:
-        return slot
-    return flat.offsets[node], findings.codes[slot], *flat.parents_of(node)
 
 
 def sensitivity(

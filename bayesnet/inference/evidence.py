@@ -1,16 +1,14 @@
 """Reading evidence, as users give it, into findings on nodes."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from bayesnet._text import counted, listing, printable, quoted
+from bayesnet.engine import Engine, Finding
 from bayesnet.errors import EvidenceError
-from bayesnet.inference.engine import Engine
-from bayesnet.inference.execution import NO_LIKELIHOODS
-from bayesnet.inference.kernels.layout import HARD, MASK, ROLES, SOFT
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
@@ -20,44 +18,27 @@ from bayesnet.model.variable import Variable
 Evidence = Mapping[str, Any]
 
 
-class Findings:
-    """A tag and a code for each finding, as `kernels.layout` describes them."""
+class Findings(dict[int, Finding]):
+    """What is known of some nodes, in the order in which it was given."""
 
-    __slots__ = ("codes", "likelihoods", "tags")
-
-    def __init__(
-        self, tags: list[int], codes: list[int], likelihoods: np.ndarray = NO_LIKELIHOODS
-    ) -> None:
-        self.tags, self.codes, self.likelihoods = tags, codes, likelihoods
+    __slots__ = ()
 
     def states(self) -> dict[int, int]:
         """The state of each node that is observed in one."""
-        pairs = zip(self.tags, self.codes, strict=True)
-        return {tag // ROLES: code for tag, code in pairs if tag % ROLES != SOFT}
+        return {node: finding for node, finding in self.items() if isinstance(finding, int)}
 
-    def only(self, slots: Sequence[int]) -> "Findings":
-        tags, codes = [self.tags[s] for s in slots], [self.codes[s] for s in slots]
-        return Findings(tags, codes, self.likelihoods)
-
-    def keeping_axes(self, nodes: Iterable[int]) -> "Findings":
-        """The same findings, with those on these nodes no longer sliced away."""
-        kept = set(nodes)
-        tags = [
-            tag - tag % ROLES + MASK if tag % ROLES <= HARD and tag // ROLES in kept else tag
-            for tag in self.tags
-        ]
-        return Findings(tags, self.codes, self.likelihoods)
+    def only(self, nodes: Iterable[int]) -> "Findings":
+        return Findings({node: self[node] for node in nodes})
 
     def described(self, engine: Engine) -> list[tuple[str, Any]]:
         """Each finding as a user would give it: a name, and a state, a set or likelihoods."""
-        return [self._describe(engine, slot) for slot in range(len(self.tags))]
+        return [self._describe(engine, node) for node in self]
 
-    def _describe(self, engine: Engine, slot: int) -> tuple[str, Any]:
-        (node, role), code = divmod(self.tags[slot], ROLES), self.codes[slot]
+    def _describe(self, engine: Engine, node: int) -> tuple[str, Any]:
         name, states = engine.expansion.name(node), engine.expansion.variables[node].states
-        if role != SOFT:
-            return name, states[code]
-        weights = dict(zip(states, self.likelihoods[code:][: len(states)].tolist(), strict=True))
+        if isinstance(finding := self[node], int):
+            return name, states[finding]
+        weights = dict(zip(states, finding, strict=True))
         if set(weights.values()) <= {0, 1}:
             return name, {state for state, weight in weights.items() if weight}
         return name, weights
@@ -73,21 +54,14 @@ def spelled(value: Any) -> str:
 
 
 def read_evidence(engine: Engine, evidence: Evidence | None) -> Findings:
-    if evidence is None:
-        return Findings([], [])
-    tags, codes = [], []
-    likelihoods: list[float] = []
-    for node, variable, value in _by_node(engine.expansion, evidence):
-        code = variable.state_index.exact.get(value) if type(value) is str else None
-        found = _read_value(variable, engine.expansion.name(node), value) if code is None else code
-        if isinstance(found, int):
-            tags.append(node * ROLES + engine.roles(node)[found])
-            codes.append(found)
+    findings = Findings()
+    for node, variable, value in () if evidence is None else _by_node(engine.expansion, evidence):
+        state = variable.state_index.exact.get(value) if type(value) is str else None
+        if state is None:
+            findings[node] = _read_value(variable, engine.expansion.name(node), value)
         else:
-            tags.append(node * ROLES + SOFT)
-            codes.append(len(likelihoods))
-            likelihoods += found
-    return Findings(tags, codes, np.array(likelihoods, np.float64))
+            findings[node] = state
+    return findings
 
 
 def intervene(expansion: Expansion, interventions: Evidence) -> Model:

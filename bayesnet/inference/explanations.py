@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bayesnet.inference.engine import Engine
+from bayesnet.engine import Engine, Goal, Request
 from bayesnet.inference.evidence import Evidence, read_evidence
-from bayesnet.inference.kernels.layout import KEEP, MAXIMISED, ROLES, SINGLY, WHOLE
 from bayesnet.inference.posteriors import execute, log_probability, read_targets
 from bayesnet.inference.results import Explanation
 
@@ -25,10 +24,9 @@ def most_probable(
         nodes = [node for node in range(engine.flat.visible) if node not in known]
     else:
         nodes = read_targets(engine, targets)
-    maximiser, tags = prepare_maximising(engine, nodes, known)
-    program = maximiser.program(findings.tags + tags, WHOLE | SINGLY)
-    run = execute(maximiser, program, findings, max_memory, KEEP)
-    best = dict(zip(program.order.tolist(), run.states()[:, 0].tolist(), strict=True)) | known
+    maximiser, maximised = prepare_maximising(engine, nodes, known)
+    run = execute(maximiser, Request(Goal.BEST, findings, maximise=maximised), max_memory)
+    best = run.best() | known
     log_joint = run.log_total
     del run
     names, variables = engine.expansion.names, engine.expansion.variables
@@ -41,8 +39,8 @@ def most_probable(
 
 def prepare_maximising(
     engine: Engine, nodes: Iterable[int], known: Iterable[int]
-) -> tuple[Engine, list[int]]:
-    """An engine whose aggregates suit maximising these nodes, and the tags that ask for it.
+) -> tuple[Engine, tuple[int, ...]]:
+    """An engine whose aggregates suit maximising these nodes, and all the nodes to maximise.
 
     An auxiliary node must be summed out. But one that is a function of nodes that are maximised or
     known has a single term in that sum, so it may be maximised with them, which is far cheaper.
@@ -57,4 +55,4 @@ def prepare_maximising(
             if settled.issuperset(flat.parents_of(node).tolist()):
                 settled.add(node)
                 maximised.append(node)
-    return engine, [node * ROLES + MAXIMISED for node in maximised]
+    return engine, tuple(maximised)

@@ -6,13 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from bayesnet._text import listing, printable
-from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, Remedy, TooLargeError
-from bayesnet.inference.engine import Engine
-from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
-from bayesnet.inference.execution import Run
-from bayesnet.inference.kernels.layout import KEEP, ROLES, SAFE, TARGET, WHOLE
-from bayesnet.inference.programs import MORE_MEMORY, Program, packed, too_large
+from bayesnet._text import printable
+from bayesnet.engine import MORE_MEMORY, Engine, Goal, Plan, Request, Run, plan, run, too_large
+from bayesnet.errors import EvidenceError, Remedy, TooLargeError
+from bayesnet.inference.conflicts import impossible
+from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.model.distribution import Distribution
 
 _MOST_TARGETS = 55
@@ -27,17 +25,9 @@ def posterior(
 def joint(
     engine: Engine, targets: list[int], findings: Findings, max_memory: float
 ) -> Distribution:
-    program, findings = plan_joint(engine, targets, findings, max_memory)
-    return labelled(engine, targets, execute(engine, program, findings, max_memory).result())
-
-
-def plan_joint(
-    engine: Engine, targets: list[int], findings: Findings, max_memory: float
-) -> tuple[Program, Findings]:
-    """The program that keeps these targets, and the findings in the form that it expects."""
     check_joint(engine, targets, max_memory)
-    findings = findings.keeping_axes(targets)
-    return engine.program(findings.tags + [node * ROLES + TARGET for node in targets]), findings
+    request = Request(Goal.POSTERIOR, findings, keep=tuple(targets))
+    return labelled(engine, targets, execute(engine, request, max_memory).joint())
 
 
 def check_joint(engine: Engine, targets: list[int], max_memory: float) -> None:
@@ -80,23 +70,17 @@ def read_targets(engine: Engine, targets: str | Iterable[str]) -> list[int]:
     return nodes
 
 
-def attempt(
-    engine: Engine, program: Program, findings: Findings, max_memory: float, mode: int = 0
-) -> Run:
-    """A forward pass within the memory limit. The findings may turn out impossible."""
-    program.check_memory(max_memory, keep=bool(mode & KEEP))
-    return Run(engine, program, packed(findings.codes), findings.likelihoods, mode)
+def execute(engine: Engine, request: Request, max_memory: float, *, in_logs: bool = False) -> Run:
+    """Plan and run. Impossible findings are an error."""
+    return execute_plan(engine, plan(engine, request), max_memory, in_logs=in_logs)
 
 
-def execute(
-    engine: Engine, program: Program, findings: Findings, max_memory: float, mode: int = 0
-) -> Run:
-    """As `attempt`, but impossible findings are an error."""
-    run = attempt(engine, program, findings, max_memory, mode)
-    if run.log_total == -math.inf:
-        del run
-        raise impossible(engine, findings, max_memory)
-    return run
+def execute_plan(engine: Engine, chosen: Plan, max_memory: float, *, in_logs: bool = False) -> Run:
+    finished = run(chosen, max_memory, in_logs=in_logs)
+    if finished.log_total == -math.inf:
+        del finished
+        raise impossible(engine, Findings(chosen.request.findings), max_memory)
+    return finished
 
 
 def log_evidence(engine: Engine, evidence: Evidence | None, max_memory: float) -> float:
@@ -104,49 +88,10 @@ def log_evidence(engine: Engine, evidence: Evidence | None, max_memory: float) -
 
 
 def log_probability(engine: Engine, findings: Findings, max_memory: float) -> float:
-    return attempt(engine, engine.program(findings.tags, WHOLE), findings, max_memory).log_total
+    return run(plan(engine, Request(Goal.TOTAL, findings)), max_memory).log_total
 
 
 def check_possible(engine: Engine, findings: Findings, max_memory: float) -> None:
     """Raise if the findings are impossible, unless it takes too much memory to tell."""
     with suppress(TooLargeError):
-        execute(engine, engine.program(findings.tags), findings, max_memory)
-
-
-def impossible(engine: Engine, findings: Findings, max_memory: float) -> ImpossibleEvidenceError:
-    """The error for findings of probability 0, naming a minimal set of them that conflict."""
-    slots = _minimal_conflict(engine, findings, max_memory)
-    conflict = dict(findings.only(slots).described(engine))
-    names = listing((f"{name}={spelled(value)}" for name, value in conflict.items()), most=30)
-    cause = f"{names} cannot hold together" if len(conflict) > 1 else f"{names} has probability 0"
-    return ImpossibleEvidenceError(
-        f"the evidence is impossible: {cause}. Check {'them' if len(conflict) > 1 else 'it'}, "
-        "or the zeros in the tables",
-        conflict=conflict,
-    )
-
-
-def _minimal_conflict(engine: Engine, findings: Findings, max_memory: float) -> list[int]:
-    """Junker's QuickXplain: halve the suspects, so that few tests find a small conflict."""
-
-    def conflicting(slots: list[int]) -> bool:
-        some = findings.only(sorted(slots))
-        if all(tag % ROLES == SAFE for tag in some.tags):
-            return False
-        try:
-            return (
-                attempt(engine, engine.program(some.tags), some, max_memory).log_total == -math.inf
-            )
-        except TooLargeError:  # without the others it cannot be decided, so they stay suspects
-            return False
-
-    def needed(base: list[int], suspects: list[int], grown: bool) -> list[int]:
-        if grown and conflicting(base):
-            return []
-        if len(suspects) == 1:
-            return suspects
-        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-        of_second = needed(base + first, second, True)
-        return needed(base + of_second, first, bool(of_second)) + of_second
-
-    return needed([], list(range(len(findings.tags))), False)
+        execute(engine, Request(Goal.POSTERIOR, findings), max_memory)

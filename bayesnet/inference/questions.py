@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet import engine as exact
 from bayesnet._text import counted, listing, printable
+from bayesnet.engine import Engine, Goal, Request
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, Findings, intervene, read_evidence, spelled
-from bayesnet.inference.kernels import layout
 from bayesnet.inference.notation import Question, looks_like_question, parse
-from bayesnet.inference.posteriors import execute, plan_joint, read_targets
-from bayesnet.inference.programs import Program
+from bayesnet.inference.posteriors import check_joint, execute, read_targets
 from bayesnet.inference.results import Plan
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
@@ -23,9 +22,9 @@ def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: flo
     question = parse(text)
     engine, given, targets, findings = _pose(engine, question, evidence)
     nodes = given + targets
-    program, findings = plan_joint(engine, nodes, findings, max_memory)
-    run = execute(engine, program, findings, max_memory)
-    values = run.conditional(math.prod(engine.flat.sizes[given].tolist()))
+    check_joint(engine, nodes, max_memory)
+    run = execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)), max_memory)
+    values = _by_rows(run, math.prod(engine.flat.sizes[given].tolist()))
     names = [engine.expansion.name(node) for node in nodes]
     states = [engine.expansion.variables[node].states for node in nodes]
     if undefined := int(np.isnan(values[:, 0]).sum()):
@@ -44,6 +43,17 @@ def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: flo
     if values.size == 1 and not given:
         return values.item()
     return Distribution(tuple(names), tuple(states), values, len(given))
+
+
+def _by_rows(run: exact.Run, rows: int) -> np.ndarray:
+    """The joint as a matrix whose rows each add up to 1, or are NaN if they are impossible."""
+    with np.errstate(invalid="ignore"):
+        if run.in_logs:  # a rare row would be lost if it left logarithms unscaled
+            logs = run.log_joint().reshape(rows, -1)
+            values = np.exp(logs - logs.max(axis=1, keepdims=True))
+        else:
+            values = run.joint().reshape(rows, -1)
+        return values / values.sum(axis=1, keepdims=True)
 
 
 def _pose(
@@ -68,8 +78,9 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
         engine, given, nodes, findings = _pose(engine, parse(targets), evidence)
     else:
         given, nodes, findings = [], read_targets(engine, targets), read_evidence(engine, evidence)
-    program, _ = plan_joint(engine, given + nodes, findings, math.inf)
-    if program.stack < 0:
+    check_joint(engine, given + nodes, math.inf)
+    chosen = exact.plan(engine, Request(Goal.POSTERIOR, findings, keep=(*given, *nodes)))
+    if chosen.operations == math.inf:
         raise TooLargeError(
             "no plan is within reach: an exact answer needs petabytes of memory",
             remedy=Remedy(
@@ -81,30 +92,26 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
     conditions = [*map(engine.expansion.name, given), *(f"{n}={spelled(v)}" for n, v in described)]
     title = listing(map(engine.expansion.name, nodes))
     title += f" | {listing(conditions)}" if conditions else ""
-    steps, order = _steps(engine, program)
-    return Plan(order, int(program.peak_bytes()), f"P({title})", program.operations, steps)
+    steps, order = _steps(engine, chosen)
+    return Plan(order, int(chosen.peak_bytes), f"P({title})", int(chosen.operations), steps)
 
 
 def _steps(
-    engine: Engine, program: Program
+    engine: Engine, chosen: exact.Plan
 ) -> tuple[tuple[tuple[str, str, int], ...], tuple[str, ...]]:
     """What each eliminating product sums out and leaves, and the visible nodes in that order."""
-    code, names = program.words.tolist(), engine.expansion.names
+    factors, names = chosen.steps(), engine.expansion.names
+    rank = {node: position for position, node in enumerate(chosen.order)}
 
-    def scope(factor: int) -> list[int]:
-        return code[factor + layout.SCOPE : factor + layout.SCOPE + code[factor + layout.WIDTH]]
-
-    def visible(variables: Iterable[int]) -> list[str]:
-        nodes = (code[variable + layout.NODE] for variable in variables)
+    def visible(nodes: Iterable[int]) -> list[str]:
         return [names[node] for node in nodes if node < len(names)]
 
     steps, order = [], []
-    for factor in sorted(code[code[layout.SEQUENCE] :]):
-        before = {*scope(code[factor + layout.LEFT]), *scope(code[factor + layout.RIGHT])}
-        left = scope(factor)
-        if dropped := visible(sorted(before.difference(left))):
-            hidden = ["an aggregate so far"] * (len(visible(left)) < len(left))
-            kept = listing(visible(left) + hidden) or "nothing"
-            steps.append((listing(dropped), kept, code[factor + layout.ENTRIES]))
+    for product in (factor for factor in factors if factor.kind == "sum"):
+        before = {node for operand in product.origin for node in factors[operand].scope}
+        if dropped := visible(sorted(before.difference(product.scope), key=rank.__getitem__)):
+            left = visible(product.scope)
+            hidden = ["an aggregate so far"] * (len(left) < len(product.scope))
+            steps.append((listing(dropped), listing(left + hidden) or "nothing", product.entries))
             order += dropped
     return tuple(steps), tuple(order)

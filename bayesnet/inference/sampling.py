@@ -1,6 +1,6 @@
 """Drawing rows from the exact posterior."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,13 +8,10 @@ import numpy as np
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size
+from bayesnet.engine import Engine, Goal, Request
 from bayesnet.errors import BayesNetError, Remedy, TooLargeError
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, read_evidence
-from bayesnet.inference.kernels.layout import KEEP, SINGLY, WHOLE
-from bayesnet.inference.posteriors import (
-    execute,
-)
+from bayesnet.inference.posteriors import execute
 from bayesnet.model.flat import Flat
 
 if TYPE_CHECKING:
@@ -41,17 +38,15 @@ def sample(
             ),
         )
     findings = read_evidence(engine, evidence)
-    known, drawn, run = findings.states(), np.empty(0, np.int64), None
-    if findings.tags:
-        program = engine.program(findings.tags, WHOLE | SINGLY)
-        drawn, run = program.order, execute(engine, program, findings, max_memory, KEEP)
-    settled = {*known, *drawn.tolist()}
-    rest = [node for node in _parents_first(flat, range(len(flat.sizes))) if node not in settled]
+    run = execute(engine, Request(Goal.DRAWS, findings), max_memory) if findings else None
+    known, drawn = findings.states(), run.drawn if run else []
+    settled = {*known, *drawn}
+    rest = [node for node in flat.parents_first(range(len(flat.sizes))) if node not in settled]
     codes, tables = np.empty((flat.visible, n), dtype), _Tables(flat)
     for rows in chunks(n, len(flat.sizes) + 16 * len(drawn)):
         states = np.empty((len(flat.sizes), rows.stop - rows.start), dtype)
         if run is not None:
-            states[drawn] = run.states(random.random((len(drawn), states.shape[1])))
+            states[drawn] = run.draw(states.shape[1], random)
             states[list(known)] = np.array(list(known.values()))[:, None]
         for node in rest:
             states[node] = tables.draw(node, states, random)
@@ -107,21 +102,6 @@ def pick(bounds: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np.ndarray
         probe = np.minimum(found + (2**bit - 1), last)
         found += (shares >= bounds.take(probe * bounds.shape[1] + rows)) * 2**bit
     return found
-
-
-def _parents_first(flat: Flat, wanted: Iterable[int]) -> list[int]:
-    """These nodes and their ancestors, each after its parents."""
-    starts, parents = flat.starts.tolist(), flat.parents.tolist()
-    order, seen = [], bytearray(len(flat.sizes))
-    stack = sorted(wanted, reverse=True)
-    while stack:
-        node = stack.pop()
-        if node < 0:
-            order.append(~node)
-        elif not seen[node]:
-            seen[node] = True
-            stack += [~node, *parents[starts[node] : starts[node + 1]]]
-    return order
 
 
 def chunks(total: int, cells_per_row: int) -> Iterator[slice]:

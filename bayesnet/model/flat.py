@@ -1,6 +1,7 @@
 """A model as flat arrays: what the engine and the counter work on."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -57,6 +58,20 @@ class Flat:
         start, size = self.offsets[node], self.sizes[node]
         rows = math.prod(self.sizes[self.parents_of(node)].tolist())
         return self.values[start : start + rows * size].reshape(rows, size)
+
+    def parents_first(self, wanted: Iterable[int]) -> list[int]:
+        """These nodes and their ancestors, each after its parents."""
+        starts, parents = self.starts.tolist(), self.parents.tolist()
+        order, seen = [], bytearray(len(self.sizes))
+        stack = sorted(wanted, reverse=True)
+        while stack:
+            node = stack.pop()
+            if node < 0:
+                order.append(~node)
+            elif not seen[node]:
+                seen[node] = True
+                stack += [~node, *parents[starts[node] : starts[node + 1]]]
+        return order
 
 
 def flatten(expansion: Expansion, decided: np.ndarray | None = None) -> Flat:

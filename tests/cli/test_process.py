@@ -52,7 +52,7 @@ def test_a_query_imports_nothing_slow_and_prints_utf_8():
         import sys
         from bayesnet.cli import main
         main(["query", "networks/sprinkler.yaml", "P(Rain | GrassWet=yes)"])
-        slow = {"numba", "pandas", "scipy", "sklearn", "networkx", "pyarrow", "graphviz"}
+        slow = {"pandas", "scipy", "sklearn", "networkx", "pyarrow", "graphviz"}
         sys.exit(" ".join(slow.intersection(sys.modules)) or 0)
     """
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}

@@ -143,7 +143,7 @@ def all_pairs(roots):
 
 
 @pytest.mark.parametrize("roots", [40, 70])
-def test_too_dense_a_network_is_refused_before_anything_is_allocated(roots, compiled):
+def test_too_dense_a_network_is_refused_before_anything_is_allocated(roots):
     net, evidence = all_pairs(roots)
     tracemalloc.start()
     for call in (lambda e: net.query("R0", e), net.marginals, net.mpe, net.log_evidence):
@@ -162,7 +162,7 @@ def test_an_estimate_serves_where_elimination_cannot():
     assert estimate["yes"] == pytest.approx(exact, abs=4 * estimate.standard_error["yes"])
 
 
-def test_a_query_stays_within_its_plans_memory(compiled):
+def test_a_query_stays_within_its_plans_memory():
     net, evidence = all_pairs(19)
     peak_bytes = net.plan("R0", evidence).peak_bytes
     with pytest.raises(bayesnet.TooLargeError):
@@ -269,7 +269,7 @@ def test_a_bad_query_says_why(sprinkler, targets, evidence, message):
         sprinkler.query(targets, evidence)
 
 
-def test_marginals_go_a_few_leaves_at_a_time_where_the_whole_is_too_dense(compiled):
+def test_marginals_go_a_few_leaves_at_a_time_where_the_whole_is_too_dense():
     net, evidence = all_pairs(40)
     evidence = dict(list(evidence.items())[::100])
     found, bits = net.marginals(evidence), net.next_test("R0", evidence)

@@ -2,13 +2,13 @@
 
 import math
 
+import _bayesnet_native as native
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import bayesnet
-from bayesnet.inference import execution, matrices
-from bayesnet.inference.kernels import layout
+from bayesnet.engine import Engine
 from tests.inference.oracle import Oracle, random_oracle, random_table
 
 pytestmark = pytest.mark.usefixtures("either_path")
@@ -18,12 +18,13 @@ pytestmark = pytest.mark.usefixtures("either_path")
 def arithmetic(request, monkeypatch):
     """The pass in logarithms is rarely needed, so force it."""
     if request.param == "logarithms":
-        start = execution.Run.__init__
+        start = native.run
 
-        def in_logarithms(self, engine, program, codes, soft=execution.NO_LIKELIHOODS, mode=0):
-            start(self, engine, program, codes, soft, mode | layout.LOGS)
+        def in_logarithms(factors, program, findings, keep, logs, *rest):
+            return start(factors, program, findings, keep, True, *rest)
 
-        monkeypatch.setattr(execution.Run, "__init__", in_logarithms)
+        monkeypatch.setattr(native, "run", in_logarithms)
+        monkeypatch.setattr(Engine, "usual_posterior", lambda *_: None)
 
 
 def cases(count, **options):
@@ -109,9 +110,7 @@ def test_interventions():
         close(net.query(targets), oracle.posterior(targets))
 
 
-@pytest.mark.parametrize("scratch", [2**20, 2**9])
-def test_large_steps_as_matrix_products(monkeypatch, scratch):
-    monkeypatch.setattr(matrices, "SCRATCH_ENTRIES", scratch)
+def test_large_steps_as_matrix_products():
     random = np.random.default_rng(0)
     sizes = {"A": 17, "B": 16, "C": 18, "D": 19, "E": 3, "F": 2, "G": 2}
     arcs = {"B": "A", "C": "AB", "D": "AC", "E": "BD", "F": "CD", "G": "AEF"}

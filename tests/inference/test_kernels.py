@@ -7,10 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesnet
-from bayesnet import _jit
-from bayesnet.inference import execution, programs
-from bayesnet.inference.kernels import backward, forward
-from tests.inference.oracle import Oracle, random_oracle, random_table
+from tests.inference.oracle import Oracle, random_table
 
 
 def uneven_oracle(seed, entries):
@@ -42,34 +39,12 @@ def check(oracle, random):
     assert_allclose(net.log_likelihood(frame), expected, atol=1e-10)
 
 
-def test_axes_of_any_length_compiled(compiled):
+def test_axes_of_any_length(either_path):
     for seed in range(80):
         check(*uneven_oracle(seed, 200_000))
 
 
-def test_axes_of_any_length_with_bounds_checked(interpreted, monkeypatch):
-    for module in (forward, backward, execution):
-        monkeypatch.setattr(module, "is_for_blas", lambda *_: False)
-    for seed in range(30):
-        check(*uneven_oracle(seed, 5000))
-
-
-def test_a_pass_resumes_after_any_step(interpreted, monkeypatch):
-    for module in (forward, backward):
-        monkeypatch.setattr(module, "PAUSE_OPERATIONS", 0)
-    for seed in range(20):
-        check(*uneven_oracle(seed, 2000))
-
-
-def test_the_planner_asks_for_the_memory_that_it_needs(either_path, monkeypatch):
-    monkeypatch.setattr(programs, "_workspaces", [])
-    for name, words in (("_WORDS", 4), ("_WORDS_PER_NODE", 0), ("_MOST_WORDS_KEPT", 0)):
-        monkeypatch.setattr(programs, name, words)
-    for seed in range(20):
-        check(*random_oracle(seed))
-
-
-def test_a_grid_is_planned_alike_on_both_paths(compiled, monkeypatch):
+def test_a_grid_is_planned_near_its_treewidth():
     """Its elimination adds many edges, and repays restarts."""
     random, families = np.random.default_rng(0), {}
     for i, j in np.ndindex(9, 9):
@@ -78,12 +53,10 @@ def test_a_grid_is_planned_alike_on_both_paths(compiled, monkeypatch):
         families[f"{i},{j}"] = ["a", "b", "c"], parents, table
     plan = Oracle(families).network().plan("8,8")
     assert plan.peak_bytes < 8 * 3**12  # its treewidth is 9
-    monkeypatch.setattr(_jit.Kernel, "_pays", lambda self, seconds: False)
-    monkeypatch.setattr(programs.make_program, "compiled", None)
     assert Oracle(families).network().plan("8,8") == plan
 
 
-def test_many_coupled_chains_are_eliminated_along_a_straight_front(compiled):
+def test_many_coupled_chains_are_eliminated_along_a_straight_front():
     net = bayesnet.BayesianNetwork().add_plate("t", 100)
     for i in range(16):
         parents = [f"H{i}[t-1]", f"H{(i + 1) % 16}[t-1]"]

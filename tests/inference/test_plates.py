@@ -127,7 +127,7 @@ def test_an_aggregate_answers_as_its_full_table(kind, settings, either_path):
         causes = {f"X[{i + 1}]": (states, ["Z"], cause) for i in range(count)}
         rest = {"Y": (own, list(causes), table), "W": (YES_NO, ["Y", "Z"], effect)}
         oracle = Oracle({"Z": (YES_NO, [], shared)} | causes | rest)
-        agree(net, oracle, random, rounds=2 if either_path == "interpreted" else 8)
+        agree(net, oracle, random, rounds=8)
 
 
 def test_aggregates_of_aggregates_over_ordinary_parents(either_path):
@@ -147,7 +147,7 @@ def test_aggregates_of_aggregates_over_ordinary_parents(either_path):
     table = full_table("all", {}, [2] * 6)[::-1]
     families["T"] = (YES_NO, ["K", *roots[:5]], table)
     net.add("T", parents=["K", *roots[:5]], all={"when": "b"})
-    agree(net, Oracle(families), random, rounds=4 if either_path == "interpreted" else 20)
+    agree(net, Oracle(families), random, rounds=20)
 
 
 def test_repeated_tests():
@@ -173,7 +173,7 @@ def test_a_chain_filters_smooths_and_predicts():
     assert [found[f"Rain[{t}]"]["yes"] for t in (1, 2, 3)] == near(expected)
 
 
-def test_a_long_chain_equals_the_forward_algorithm(compiled):
+def test_a_long_chain_equals_the_forward_algorithm():
     seen = np.random.default_rng(0).integers(2, size=20_000)
     belief, log_evidence = np.array([0.5, 0.5]), 0
     for each in seen:
@@ -204,7 +204,7 @@ def test_many_causes():
     assert best.log_joint == near(math.log(0.05 * 0.95**69 * 0.802))
 
 
-def test_a_count_of_a_thousand_is_binomial_in_quadratic_memory(compiled):
+def test_a_count_of_a_thousand_is_binomial_in_quadratic_memory():
     from scipy.stats import binom
 
     net = causes(1000, count={"when": "yes"})

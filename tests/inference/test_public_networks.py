@@ -13,7 +13,7 @@ NETWORKS = json.loads(QUERIES.read_text()) if QUERIES.exists() else {}
 
 @needs_shared
 @pytest.mark.parametrize("name", NETWORKS)
-def test_the_published_answers(name, compiled):
+def test_the_published_answers(name):
     net = bayesnet.load(SHARED / "networks" / f"{name}.bif.gz")
     for number, query in enumerate(NETWORKS[name]):
         target, evidence = query["target"], query["evidence"]

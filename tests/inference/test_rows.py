@@ -5,13 +5,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesnet
-from bayesnet.inference import batches
+from bayesnet.engine import batches
 from tests.inference.oracle import random_oracle
 
 
 @pytest.mark.parametrize("by_pattern", [False, True])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_rows_equal_queries(monkeypatch, compiled, by_pattern, threads):
+def test_rows_equal_queries(monkeypatch, by_pattern, threads):
     monkeypatch.setattr(batches, "_TASK_OPERATIONS", 2000)
     monkeypatch.setattr(batches, "_PLANNING_OPERATIONS", -1e9 if by_pattern else 1e9)
     for seed in range(10):

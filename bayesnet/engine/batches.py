@@ -1,0 +1,187 @@
+"""Running one request over many rows: in groups that share a plan, in batches, on threads.
+
+Rows go through one plan side by side, as lanes, with a mask for each column that has gaps. In a
+dense network that plan can cost far more than one made for a row's own pattern of gaps, which fixes
+every observed axis; then the rows are grouped by pattern instead.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import _bayesnet_native as native
+import numpy as np
+
+from bayesnet._progress import progress
+from bayesnet.engine.engine import Engine
+from bayesnet.engine.limits import thread_count, too_large
+from bayesnet.engine.plan import Plan, plan
+from bayesnet.engine.request import FORWARD_ONLY, Request
+
+T = TypeVar("T")
+Rows = slice | np.ndarray
+
+_CACHE_BYTES = 2**19  # an arena that fits the processor's cache
+_FEWEST_LANES, _MOST_LANES, _LANE_BYTES = 16, 256, 2**24
+_TASK_OPERATIONS = 2e7  # some milliseconds: short enough for Ctrl-C, long enough for a thread
+_PLANNING_OPERATIONS = 20_000  # what a pattern's own plan costs, in products done in lanes
+_PLANNING_OPERATIONS_PER_FINDING = 2_000
+
+
+class RowsRequest(NamedTuple):
+    """`request` has no findings of its own: `codes[i, row]` is the state of `nodes[i]`, or -1."""
+
+    request: Request
+    nodes: np.ndarray
+    codes: np.ndarray
+
+
+class Lanes:
+    """A finished forward pass over some rows. Its arrays have a column for each."""
+
+    __slots__ = ("_pass", "_plan", "rows")
+
+    def __init__(self, shared: Plan, codes: np.ndarray, rows: Rows) -> None:
+        keep = shared.request.goal not in FORWARD_ONLY
+        self._pass = native.run_lanes(shared.factors, shared.program, codes, keep, False)
+        self._plan, self.rows = shared, rows
+
+    def log_totals(self) -> np.ndarray:
+        return self._pass.log_totals()
+
+    def joints(self) -> np.ndarray:
+        return self._pass.result().reshape(-1, self._pass.lanes)
+
+    def best(self) -> tuple[list[int], np.ndarray]:
+        """Some nodes, and a row of best states for each of them that was maximised."""
+        return self._plan.order, self._pass.states()
+
+    def add_counts(self, totals: np.ndarray, weights: np.ndarray) -> None:
+        """Add the possible rows' expected counts to totals laid out as `Flat.values`."""
+        self._pass.add_counts(totals, weights)
+
+
+class _Task(NamedTuple):
+    """Rows that share a plan, and the columns that it reads."""
+
+    plan: Plan
+    columns: Rows
+    rows: Rows
+    lanes: int
+
+
+def run_rows(
+    engine: Engine,
+    asked: RowsRequest,
+    work: Callable[[Iterator[Lanes]], T],
+    threads: int | None,
+    max_memory: float,
+    gather: Callable[[T], object] = lambda result: None,
+) -> None:
+    """Hand `work` the forward passes a batch at a time, and `gather` its results in order."""
+    total, threads = asked.codes.shape[1], thread_count(threads)
+    if not total:
+        return
+
+    def do(batch: list[_Task]) -> T:
+        return work(lanes for task in batch for lanes in _passes(asked.codes, task))
+
+    with progress("Rows", total) as advance, ThreadPoolExecutor(threads) as pool:
+        for batches in _rounds(_batches(engine, asked, max_memory), threads, max_memory):
+            results = pool.map(do, batches) if len(batches) > 1 else map(do, batches)
+            for batch, result in zip(batches, results, strict=True):
+                gather(result)
+                advance(sum(_length(task.rows) for task in batch))
+
+
+def _length(rows: Rows) -> int:
+    return rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+
+
+def _part(rows: Rows, start: int, length: int) -> Rows:
+    if isinstance(rows, slice):
+        return slice(rows.start + start, min(rows.start + start + length, rows.stop))
+    return rows[start : start + length]
+
+
+def _passes(codes: np.ndarray, task: _Task) -> Iterator[Lanes]:
+    codes = codes[:, task.rows][task.columns]
+    for start in range(0, codes.shape[1], task.lanes):
+        rows = _part(task.rows, start, task.lanes)
+        yield Lanes(task.plan, codes[:, start : start + task.lanes], rows)
+
+
+def _rounds(
+    batches: Iterator[list[_Task]], threads: int, max_memory: float
+) -> Iterator[list[list[_Task]]]:
+    """Batches to run at the same time. How rows are batched does not depend on `threads`."""
+    together: list[list[_Task]] = []
+    memory, most = 0.0, 4 * threads if threads > 1 else 1
+    for batch in batches:
+        # A pass lives on while the next one runs.
+        needed = 2 * max(task.plan.peak_bytes * task.lanes for task in batch)
+        if together and (len(together) >= most or memory + needed > max_memory):
+            yield together
+            together, memory = [], 0.0
+        together.append(batch)
+        memory += needed
+    yield together
+
+
+def _batches(engine: Engine, asked: RowsRequest, max_memory: float) -> Iterator[list[_Task]]:
+    batch: list[_Task] = []
+    operations = 0.0
+    for shared, columns, rows in _groups(engine, asked, max_memory):
+        lanes = _lanes(shared, max_memory)
+        each = shared.operations + 10 * shared.n_steps
+        length = lanes * max(1, int(_TASK_OPERATIONS / (each * lanes)))
+        for start in range(0, _length(rows), length):
+            batch.append(_Task(shared, columns, _part(rows, start, length), lanes))
+            operations += max(_length(batch[-1].rows), _FEWEST_LANES) * each
+            if operations >= _TASK_OPERATIONS / 2:
+                yield batch
+                batch, operations = [], 0.0
+    if batch:
+        yield batch
+
+
+def _lanes(shared: Plan, max_memory: float) -> int:
+    needed = shared.peak_bytes
+    if needed > max_memory or not shared.program.feasible:
+        raise too_large(needed, max_memory)
+    lanes = min(max(_CACHE_BYTES / needed, 4 * _FEWEST_LANES), _MOST_LANES)
+    lanes = min(lanes, _LANE_BYTES / needed, max_memory / (4 * needed))
+    return int(lanes) // _FEWEST_LANES * _FEWEST_LANES or 1
+
+
+def _groups(
+    engine: Engine, asked: RowsRequest, max_memory: float
+) -> Iterator[tuple[Plan, Rows, Rows]]:
+    """Plans, each with the columns that it reads and the rows that it answers."""
+    request, nodes, codes = asked
+    total = codes.shape[1]
+
+    def plan_for(columns: np.ndarray, gaps: np.ndarray | bool = False) -> Plan:
+        kinds = np.where(gaps, native.IN_SOME_ROWS, np.full(len(columns), native.IN_EVERY_ROW))
+        findings = dict(zip(nodes[columns].tolist(), kinds.tolist(), strict=True))
+        return plan(engine, request._replace(findings=findings))
+
+    used = np.flatnonzero(codes.max(axis=1) >= 0)
+    gaps = (codes.min(axis=1) < 0)[used]
+    shared = plan_for(used, gaps)
+    cost = shared.operations if shared.peak_bytes <= max_memory else np.inf
+    own: float = _PLANNING_OPERATIONS + _PLANNING_OPERATIONS_PER_FINDING * len(used)
+    if cost > own and gaps.any():
+        probes = np.unique(np.linspace(0, total - 1, 3).astype(int))
+        costs = [plan_for(np.flatnonzero(codes[:, row] >= 0)).operations for row in probes]
+        own += 3 * sum(costs) / len(costs)
+    if cost <= own or not gaps.any():
+        yield shared, used if len(used) < len(nodes) else slice(None), slice(0, total)
+        return
+    patterns = np.ascontiguousarray(np.packbits(codes >= 0, axis=0).T)
+    _, which, sizes = np.unique(
+        patterns.view(f"V{patterns.shape[1]}").ravel(), return_inverse=True, return_counts=True
+    )
+    for rows in np.split(np.argsort(which, kind="stable"), np.cumsum(sizes)[:-1]):
+        columns = np.flatnonzero(codes[:, rows[0]] >= 0)
+        yield plan_for(columns), columns, rows

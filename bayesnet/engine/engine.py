@@ -1,0 +1,102 @@
+"""The Engine: a network in the form that the native module reads."""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise, starmap
+from typing import Any
+
+import _bayesnet_native as native
+import numpy as np
+
+from bayesnet.engine.costs import CHEAP_OPERATIONS
+from bayesnet.model.distribution import Distribution
+from bayesnet.model.expansion import Expansion
+from bayesnet.model.flat import Flat, flatten
+from bayesnet.model.variable import Variable
+
+Labeller = Callable[[np.ndarray], Distribution]
+
+_MOST_INSTANCES = 100  # to look up the names of a larger plate would take longer than it saves
+
+
+class Engine:
+    """Nothing in it changes but its caches, so several threads may use it at once."""
+
+    def __init__(self, expansion: Expansion, decided: np.ndarray | None = None) -> None:
+        self.expansion = expansion
+        self.model = expansion.model
+        self.flat = flat = flatten(expansion, decided)
+        # Where each visible node's states start in a vector of them all, and that vector's length.
+        self.state_offsets = np.concatenate([[0], np.cumsum(flat.sizes[: flat.visible])])
+        self.factors = native.Factors(_graph_of(flat), flat.values)
+
+    def with_values(self, values: np.ndarray) -> "Engine":
+        """The same structure, and so the same plans, with other numbers."""
+        return self._twin(replace(self.flat, values=np.array(values, np.float64)))
+
+    def with_tables(self, expansion: Expansion, variable: Variable) -> "Engine | None":
+        """The engine for a model that differs in this variable alone, if only numbers changed."""
+        before = self.model.variables[variable.name]
+        if before.rule or before.fixed or before.tables.keys() != variable.tables.keys():
+            return None
+        values, blocks = self.flat.values.copy(), list(self.flat.blocks)
+        for position, block in enumerate(blocks):
+            if block.variable is before:
+                blocks[position] = block._replace(variable=variable)
+                block.of(values)[...] = variable.tables[block.slot]
+        twin = self._twin(replace(self.flat, values=values, blocks=blocks))
+        twin.expansion, twin.model = expansion, expansion.model
+        return twin
+
+    def _twin(self, flat: Flat) -> "Engine":
+        twin = copy(self)
+        twin.flat, twin.factors = flat, native.Factors(self.factors.graph, flat.values)
+        vars(twin).pop("usual_posterior", None)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "usual_posterior"}
+
+    @cached_property
+    def labels(self) -> list[tuple[str, Labeller, slice]]:
+        """By visible node: its name, what labels its marginal, and its part of `state_offsets`."""
+        spans = starmap(slice, pairwise(self.state_offsets.tolist()))
+        nodes = zip(self.expansion.names, self.expansion.variables, spans, strict=True)
+        return [(name, _labeller(name, variable), span) for name, variable, span in nodes]
+
+    @cached_property
+    def usual_posterior(self) -> Callable[[Any, Any, float], Distribution | None]:
+        """A function of a target, evidence and `max_memory`, all as the user gave them.
+
+        It answers the usual query by the shortest road: one target, and findings spelled exactly as
+        declared. For anything else it returns None.
+        """
+        return native.Shortcut(self.factors, self._usual_names, CHEAP_OPERATIONS).posterior
+
+    @cached_property
+    def _usual_names(self) -> dict[str, tuple[int, tuple[str, ...], Labeller]]:
+        known = {}
+        for variable in self.model.variables.values():
+            nodes = self.expansion.nodes(variable)
+            for node in nodes if len(nodes) <= _MOST_INSTANCES else ():
+                name = self.expansion.name(node) if variable.plates else variable.name
+                known[name] = node, variable.states, _labeller(name, variable)
+        return known
+
+
+def _labeller(name: str, variable: Variable) -> Labeller:
+    return partial(Distribution, (name,), (variable.states,))
+
+
+def _graph_of(flat: Flat) -> native.Graph:
+    """Each node's factor is over its parents and then itself."""
+    nodes = np.arange(len(flat.sizes) + 1)
+    starts, scopes = flat.starts + nodes, np.empty(len(flat.parents) + len(flat.sizes), np.int64)
+    is_parent = np.ones(len(scopes), bool)
+    is_parent[starts[1:] - 1] = False
+    scopes[is_parent], scopes[starts[1:] - 1] = flat.parents, nodes[:-1]
+    bounds = np.array([*flat.table_starts.tolist(), len(flat.values)], np.int64)
+    tables = np.searchsorted(bounds, flat.offsets)
+    return native.Graph(flat.sizes, starts, scopes, tables, bounds, flat.sums, flat.visible, True)

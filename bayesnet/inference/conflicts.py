@@ -1,0 +1,57 @@
+"""Impossible evidence: finding the findings that are to blame."""
+
+import math
+
+from bayesnet._text import listing
+from bayesnet.engine import Engine, Goal, Request, plan, run
+from bayesnet.errors import ImpossibleEvidenceError, TooLargeError
+from bayesnet.inference.evidence import Findings, spelled
+
+# The search tests sets of findings, and stops once their sizes add up to this.
+_BUDGET, _BUDGET_PER_FINDING = 100_000, 20
+
+
+def impossible(engine: Engine, findings: Findings, max_memory: float) -> ImpossibleEvidenceError:
+    """The error for findings of probability 0, naming a minimal set of them that conflict."""
+    search = _Search(engine, findings, max_memory)
+    conflict = dict(findings.only(search.needed([], list(findings), False)).described(engine))
+    names = listing((f"{name}={spelled(value)}" for name, value in conflict.items()), most=30)
+    if len(conflict) == 1:
+        cause = f"{names} has probability 0. Check it"
+    else:
+        doubt = "" if search.is_minimal else " (this set may not be minimal)"
+        cause = f"{names} cannot hold together{doubt}. Check them"
+    return ImpossibleEvidenceError(
+        f"the evidence is impossible: {cause}, or the zeros in the tables", conflict=conflict
+    )
+
+
+class _Search:
+    """Junker's QuickXplain: halve the suspects, so that few tests find a small conflict."""
+
+    def __init__(self, engine: Engine, findings: Findings, max_memory: float) -> None:
+        self.engine, self.findings, self.max_memory = engine, findings, max_memory
+        self.budget = _BUDGET + _BUDGET_PER_FINDING * len(findings)
+        self.is_minimal = True
+
+    def needed(self, base: list[int], suspects: list[int], grown: bool) -> list[int]:
+        """The suspects without which `base` would be possible."""
+        if self.budget < 0:
+            self.is_minimal = False
+            return suspects
+        if grown and self.conflicting(base):
+            return []
+        if len(suspects) == 1:
+            return suspects
+        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        of_second = self.needed(base + first, second, True)
+        return self.needed(base + of_second, first, bool(of_second)) + of_second
+
+    def conflicting(self, nodes: list[int]) -> bool:
+        self.budget -= len(nodes)
+        request = Request(Goal.POSTERIOR, self.findings.only(sorted(nodes)))
+        try:
+            return run(plan(self.engine, request), self.max_memory).log_total == -math.inf
+        except TooLargeError:  # without the others it cannot be decided, so they stay suspects
+            self.is_minimal = False
+            return False

@@ -1,0 +1,82 @@
+"""The interface of the native module. Its sources, beside this file, say what each part does."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+RELEVANT: int
+ANCESTRAL: int
+EVERYTHING: int
+IN_EVERY_ROW: int
+IN_SOME_ROWS: int
+
+class Graph:
+    def __init__(
+        self,
+        sizes: np.ndarray,
+        starts: np.ndarray,
+        scopes: np.ndarray,
+        tables: np.ndarray,
+        bounds: np.ndarray,
+        sums: np.ndarray,
+        visible: int,
+        directed: bool,
+    ) -> None: ...
+
+class Factors:
+    graph: Graph
+    def __init__(self, graph: Graph, values: np.ndarray) -> None: ...
+
+class Program:
+    feasible: bool
+    operations: float
+    n_steps: int
+    n_leaves: int
+    table_entries: float
+    result_entries: int
+    order: list[int]
+    def peak_bytes(self, keep: bool) -> float: ...
+    def factors(self) -> list[tuple[str, tuple[int, ...], int, tuple[int, ...]]]: ...
+
+class Pass:
+    lanes: int
+    in_logs: bool
+    log_scale: float
+    log_total: float
+    def log_totals(self) -> np.ndarray: ...
+    def result(self) -> np.ndarray: ...
+    def log_result(self) -> np.ndarray: ...
+    def marginals(self) -> np.ndarray: ...
+    def add_counts(self, totals: np.ndarray, weights: np.ndarray) -> None: ...
+    def derivatives(
+        self, entries: np.ndarray, log_weight: float, by_likelihoods: bool
+    ) -> np.ndarray: ...
+    def states(self, uniforms: np.ndarray | None = None) -> np.ndarray: ...
+
+class Shortcut:
+    def __init__(self, factors: Factors, known: dict[str, Any], most_operations: float) -> None: ...
+    def posterior(self, target: Any, evidence: Any, max_memory: float) -> Any: ...
+
+def plan(
+    factors: Factors,
+    findings: Mapping[int, int | Sequence[float]],
+    keep: tuple[int, ...],
+    maximise: tuple[int, ...],
+    wanted: tuple[int, ...],
+    extent: int,
+    singly: bool,
+) -> Program: ...
+def run(
+    factors: Factors,
+    program: Program,
+    findings: Iterable[int | Sequence[float]],
+    keep: bool,
+    logs: bool,
+    threads: int,
+    report: Callable[[float], object] | None,
+) -> Pass: ...
+def run_lanes(
+    factors: Factors, program: Program, states: np.ndarray, keep: bool, logs: bool
+) -> Pass: ...
+def use_wide_vectors(wanted: bool) -> bool: ...

@@ -1,0 +1,52 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False, auto_pickle=False, binding=False
+"""The planner and the passes of bayesnet. Only `bayesnet.engine` imports this module.
+
+It is one module from several files, listed here from the bottom up. docs/architecture.md has the
+glossary. Whatever Python hands over is checked where it comes in, and nothing is checked after.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from libc.math cimport INFINITY, exp, exp2, log, log1p, log2
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+cnp.import_array()
+
+include "memory.pxi"
+include "watch.pxi"
+
+# What is asked, and of what.
+include "graph.pxi"
+include "factors.pxi"
+include "request.pxi"
+
+# The planner.
+include "pruning.pxi"
+include "witness.pxi"
+include "problem.pxi"
+include "edges.pxi"
+include "ordering.pxi"
+include "scheduling.pxi"
+include "placement.pxi"
+include "program.pxi"
+include "planning.pxi"
+
+# The arithmetic of one step.
+include "loops.pxi"
+include "kernels.pxi"
+include "contraction.pxi"
+
+# The passes.
+include "leaves.pxi"
+include "forward.pxi"
+include "backward.pxi"
+include "traceback.pxi"
+include "passes.pxi"
+include "shortcut.pxi"

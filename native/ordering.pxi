@@ -1,0 +1,249 @@
+# Choosing the order of elimination: greedy heuristics, tried for as long as the cost repays it.
+
+cdef double HOPELESS = 2.0 ** 58  # multiplications; a plan that needs more is not worth describing
+cdef double WORK_PER_EFFORT = 100  # search until that has taken a fraction of the plan's own time
+cdef int64_t LAST = (1ULL << 63) - 1  # the key of a variable that has been eliminated
+cdef int64_t SCORES = 1LL << 36
+
+cdef enum:
+    BIT = 1024  # widths are counted in this fraction of a bit
+    MOST_MASS = 256
+    MOST_ATTEMPTS = 200
+
+
+cdef enum Heuristic:  # in the order in which they are tried
+    MIN_SIZE
+    WEIGHTED_FILL
+    WAVE
+    MIN_FILL
+    SWEEP
+
+
+cdef struct Vertex:
+    int* neighbours  # may still list some that have been eliminated
+    int listed, capacity
+    int degree  # -1 once it is eliminated
+    int bits  # log2 of its number of states
+    int mass  # what it weighs in a count of missing edges
+    int noise  # a multiplier of that count
+    int touched  # one more than the last variable whose elimination gave it a neighbour
+    int64_t reached  # the number of edges when one first did
+    int64_t around  # the mass of its neighbours
+    int64_t width  # their bits
+    int64_t gaps  # over the pairs of them that are not joined, the sum of the products of the masses
+
+
+@cython.final
+@cython.internal
+cdef class Greedy:
+    """The graph that joins variables which share a factor, as it is while they are eliminated."""
+
+    cdef Pool pool  # emptied for each attempt
+    cdef Problem* problem
+    cdef Heuristic heuristic
+    cdef Vertex* vertices
+    cdef EdgeSet edges  # so that no step has to scan a hub's long list
+    cdef int64_t* tournament  # a tree of the least keys, whose leaves are the variables'
+    cdef int leaves
+    cdef int64_t effort  # roughly, the edges looked at so far
+
+    cdef double choose(self, int* best, double most_effort, Watch* watch) except -1 nogil:
+        """Fill `best`, and return its cost."""
+        cdef double least = HOPELESS, cost
+        cdef int attempt = 0, count = self.problem.n_variables
+        cdef int64_t before
+        cdef int* order
+        while True:
+            before = self.effort
+            self.start(attempt)
+            order = <int*>self.pool.take(count, sizeof(int))
+            cost = self.eliminate_all(order, least)
+            if cost < least:
+                least = cost
+                memcpy(best, order, count * sizeof(int))
+            spend(watch, 10 * (self.effort - before))
+            attempt += 1
+            if self.effort * (attempt + 1.0) / attempt > least / WORK_PER_EFFORT or watch.stopped:
+                return least
+            if attempt >= (MOST_ATTEMPTS if least < 2.0 ** 40 else 8):  # restarts rescue no such plan
+                return least
+            if self.effort > most_effort and (attempt > SWEEP or most_effort < 1e6):
+                return least
+
+    cdef int start(self, int attempt) except -1 nogil:
+        """After one attempt by each heuristic come the two kinds of min-fill, with noise."""
+        cdef int count = self.problem.n_variables, v, states
+        cdef uint64_t seed = attempt
+        cdef Vertex* vertex
+        self.heuristic = (
+            <Heuristic>attempt if attempt <= SWEEP else MIN_FILL if attempt % 2 else WEIGHTED_FILL
+        )
+        self.pool.empty()
+        self.effort += 20 * count + 100
+        self.vertices = <Vertex*>self.pool.zeros(count, sizeof(Vertex))
+        for v in range(count):
+            vertex, states = &self.vertices[v], self.problem.variables[v].states
+            vertex.bits = BIT if states == 2 else <int>(log2(states) * BIT + 0.5)
+            vertex.mass = min(states, <int>MOST_MASS) if self.heuristic == WEIGHTED_FILL else 1
+            vertex.noise = 32 + (next_random(&seed) >> 27 if attempt > SWEEP else 0)
+        self.join_factors()
+        self.start_tournament()
+        return 0
+
+    cdef int join_factors(self) except -1 nogil:
+        cdef Factor* factor
+        cdef int f, i, j
+        start_edges(&self.edges, self.problem.n_variables, self.pool)
+        for f in range(self.problem.n_leaves):
+            factor = &self.problem.factors[f]
+            for i in range(1, factor.width):
+                for j in range(i):
+                    self.join(factor.axes[i].variable, factor.axes[j].variable, -1)
+        return 0
+
+    cdef int start_tournament(self) except -1 nogil:
+        cdef int v, at
+        self.leaves = 1
+        while self.leaves < self.problem.n_variables:
+            self.leaves *= 2
+        cdef int64_t* tree = <int64_t*>self.pool.take(2 * self.leaves, sizeof(int64_t))
+        for v in range(self.leaves):
+            tree[self.leaves + v] = self.key(v) if v < self.problem.n_variables else LAST
+        for at in range(self.leaves - 1, 0, -1):
+            tree[at] = min(tree[2 * at], tree[2 * at + 1])
+        self.tournament = tree
+        return 0
+
+    cdef double eliminate_all(self, int* order, double bound) except -1 nogil:
+        """Fill `order` and return its cost, giving up once that reaches `bound`."""
+        cdef double cost = 0, entries
+        cdef int step, v
+        cdef uint64_t least
+        for step in range(self.problem.n_variables):
+            least = self.tournament[1]
+            v = order[step] = tie_break(least & (MOST_NODES - 1), <Phase>(least >> 61))
+            if self.problem.variables[v].phase != NEVER:
+                entries = exp2(min(self.vertices[v].width, 99 * BIT) / <double>BIT)
+                cost += entries * (self.problem.variables[v].states + 2.0)  # writing costs two
+                if cost >= bound:
+                    return bound
+                self.eliminate(v)
+            self.rank(v, LAST)
+        return cost
+
+    cdef inline int64_t key(self, int v) noexcept nogil:
+        """The phase, the score and the number in one integer. The least goes first."""
+        cdef Vertex* vertex = &self.vertices[v]
+        cdef int64_t score = vertex.width, gaps = min(vertex.gaps, 1 << 30)
+        cdef Phase phase = self.problem.variables[v].phase
+        if self.heuristic == SWEEP or self.heuristic == WAVE:  # one front, as suits coupled chains
+            if self.heuristic == WAVE:  # it stays straight, because those reached first go first
+                score = vertex.reached * 64 + score // BIT
+            score = 0 if gaps == 0 else score if vertex.touched else SCORES // 2 + gaps
+        elif self.heuristic != MIN_SIZE:
+            score = gaps * vertex.noise * 1024 + score * 16 // BIT
+        return (<int64_t>phase << 61) + (min(score, SCORES - 1) << 25) + tie_break(v, phase)
+
+    cdef inline void rank(self, int v, int64_t key) noexcept nogil:
+        cdef int64_t* tree = self.tournament
+        cdef int at = self.leaves + v
+        tree[at] = key
+        while at > 1:
+            key = min(key, tree[at ^ 1])
+            at >>= 1
+            tree[at] = key
+
+    cdef inline int join(self, int a, int b, int leaving) except -1 nogil:
+        """Add an edge unless it exists, while eliminating `leaving`."""
+        self.effort += 1
+        if has_edge(&self.edges, a, b):
+            return 0
+        if self.heuristic != MIN_SIZE:
+            self.update_gaps(a, b, leaving)
+        add_edge(&self.edges, a, b, self.pool)
+        self.add_neighbour(&self.vertices[a], b)
+        self.add_neighbour(&self.vertices[b], a)
+        self.effort += 3
+        return 0
+
+    cdef inline int add_neighbour(self, Vertex* vertex, int other) except -1 nogil:
+        cdef int* longer
+        cdef int i
+        if vertex.listed == vertex.capacity:
+            vertex.capacity = 2 * vertex.capacity + 8
+            longer = <int*>self.pool.take(vertex.capacity, sizeof(int))
+            for i in range(vertex.listed):
+                longer[i] = vertex.neighbours[i]
+            vertex.neighbours = longer
+        vertex.neighbours[vertex.listed] = other
+        vertex.listed += 1
+        vertex.degree += 1
+        vertex.around += self.vertices[other].mass
+        vertex.width += self.vertices[other].bits
+        return 0
+
+    cdef inline void forget_eliminated(self, Vertex* vertex) noexcept nogil:
+        cdef int i, kept = 0
+        if vertex.listed == vertex.degree:
+            return
+        for i in range(vertex.listed):
+            vertex.neighbours[kept] = vertex.neighbours[i]
+            kept += self.vertices[vertex.neighbours[i]].degree >= 0
+        vertex.listed = kept
+
+    cdef void update_gaps(self, int a, int b, int leaving) noexcept nogil:
+        """A new edge fills a gap for each common neighbour, and opens gaps for its two ends."""
+        if self.vertices[a].degree > self.vertices[b].degree:
+            a, b = b, a
+        cdef Vertex* few = &self.vertices[a]
+        cdef Vertex* many = &self.vertices[b]
+        cdef int64_t common = 0
+        cdef int i, other
+        self.effort += 2 * few.degree
+        self.forget_eliminated(few)
+        for i in range(few.listed):
+            other = few.neighbours[i]
+            if has_edge(&self.edges, other, b):
+                common += self.vertices[other].mass
+                self.vertices[other].gaps -= few.mass * many.mass
+                if leaving >= 0 and other != leaving and self.vertices[other].touched != leaving + 1:
+                    self.rank(other, self.key(other))
+        few.gaps += many.mass * (few.around - common)
+        many.gaps += few.mass * (many.around - common)
+
+    cdef int eliminate(self, int v) except -1 nogil:
+        """Join the variable's neighbours to one another, and take it out of the graph."""
+        cdef Vertex* vertex = &self.vertices[v]
+        cdef Vertex* other
+        cdef int i, j, degree = vertex.degree
+        self.forget_eliminated(vertex)
+        cdef int* clique = vertex.neighbours
+        if self.heuristic == MIN_SIZE or vertex.gaps > 0:
+            for i in range(degree):
+                other = &self.vertices[clique[i]]
+                other.touched, other.reached = v + 1, other.reached or self.edges.count
+            for i in range(1, degree):
+                for j in range(i):
+                    self.join(clique[i], clique[j], v)
+        vertex.degree = -1
+        for i in range(degree):
+            other = &self.vertices[clique[i]]
+            if self.heuristic != MIN_SIZE:
+                other.gaps -= vertex.mass * (other.around - vertex.mass - vertex.around + other.mass)
+            other.around -= vertex.mass
+            other.width -= vertex.bits
+            other.degree -= 1
+            self.rank(clique[i], self.key(clique[i]))
+        self.effort += 4 * degree
+        return 0
+
+
+cdef inline int tie_break(int v, Phase phase) noexcept nogil:
+    """Ties go to the first declared. A traceback runs in reverse, so for max to the last."""
+    return MOST_NODES - 1 - v if phase == MAXED else v
+
+
+cdef Greedy new_greedy(Problem* problem):
+    cdef Greedy greedy = Greedy.__new__(Greedy)
+    greedy.pool, greedy.problem = new_pool(), problem
+    return greedy

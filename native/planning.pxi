@@ -1,0 +1,134 @@
+# The planner from end to end: prune, pose, order, schedule, place. And its cache.
+
+cdef double QUICK_EFFORT = 3e7  # of searching for an order
+cdef size_t CACHED_BYTES = 1 << 25
+cdef double WORTH_KEEPING = 1e5  # multiplications
+
+
+def plan(
+    Factors factors not None, findings, tuple keep not None, tuple maximise not None,
+    tuple wanted not None, int extent, bint singly,
+):
+    """The program for a request, by a quick search.
+
+    `findings` maps a node to its state, to its likelihoods, or to IN_EVERY_ROW or IN_SOME_ROWS.
+    """
+    cdef Pool scratch = new_pool()
+    cdef Request request = read_request(factors.graph, scratch, findings, keep, maximise, wanted, extent)
+    request.singly = singly
+    return program_for(factors, &request, scratch)
+
+
+cdef Program program_for(Factors factors, Request* request, Pool scratch):
+    """Findings far from the targets are left out of the program, if they are clearly possible."""
+    cdef Program program
+    cdef int i, node, state
+    if request.extent != RELEVANT or not factors.graph.directed:
+        return remembered(factors.graph, request, scratch)
+    for i in range(request.findings):
+        request.proving |= request.named[i].role != OBSERVED or request.states[i] < 0
+    if not request.proving:
+        program = remembered(factors.graph, request, scratch)
+        if has_witness(factors, request, program.distant, program.n_distant, scratch):
+            return program
+    request.proving = True
+    for i in range(request.findings):
+        node, state = request.named[i].node, request.states[i]
+        if request.named[i].role != OBSERVED:
+            continue
+        if factors.is_safe(node, state) if state >= 0 else factors.is_always_safe(node):
+            request.named[i].role = SAFE
+    return remembered(factors.graph, request, scratch)
+
+
+cdef Program remembered(Graph graph, Request* request, Pool scratch):
+    """A cheap program is kept only once it is asked for again.
+
+    Most are never asked for again, and the memory that they free is still in the processor's cache
+    for the next.
+    """
+    cdef bytes key = key_of(request)
+    cdef Program program = graph.programs.get(key)
+    if program is not None:
+        return program
+    program = make_program(graph, request, QUICK_EFFORT, scratch)
+    cdef uint64_t digest = <Py_hash_t>hash(key)
+    cdef uint32_t* recent = &graph.recent[digest % RECENT_REQUESTS]
+    cdef double work = program.schedule.operations + 100 * program.problem.n_leaves
+    if recent[0] == digest >> 32 or work > WORTH_KEEPING or not program.feasible:
+        graph.cached_bytes += program.pool.size + len(key)
+        if graph.cached_bytes > CACHED_BYTES:
+            graph.programs.clear()
+            graph.cached_bytes = program.pool.size
+        graph.programs[key] = program
+    recent[0] = digest >> 32
+    return program
+
+
+cdef Program make_program(Graph graph, Request* request, double effort, Pool scratch):
+    cdef Pruned pruned = prune(graph, request, scratch)
+    cdef Program program = posed(graph, request, &pruned, scratch)
+    cdef Problem* problem = &program.problem
+    cdef Greedy greedy = new_greedy(problem)
+    cdef Listener listener = new_listener()
+    cdef int* order = <int*>scratch.take(problem.n_variables, sizeof(int))
+    cdef double cost
+    if problem.n_variables < 300 and effort <= QUICK_EFFORT:
+        cost = greedy.choose(order, effort, &listener.watch)
+    else:
+        with nogil:
+            cost = greedy.choose(order, effort, &listener.watch)
+    listener.raise_if_stopped()
+    if cost < HOPELESS:
+        scheduler = ordered(program, order, scratch)
+        scheduler.eliminate_by_buckets()
+        finish(program, scheduler, graph, request, scratch)
+    return program
+
+
+cdef Program posed(Graph graph, Request* request, Pruned* pruned, Pool scratch):
+    """A program that has its leaves, and no steps yet."""
+    cdef Program program = Program.__new__(Program)
+    cdef Problem* problem = &program.problem
+    program.pool, program.owner, program.singly = new_pool(), graph.pool, request.singly
+    program.pool.reserve(400 * pruned.count + 300 * request.count + 512)
+    problem.n_findings = request.findings
+    problem.findings = <Named*>program.pool.take(request.findings, sizeof(Named))
+    memcpy(problem.findings, request.named, request.findings * sizeof(Named))
+    pose(problem, graph, request, pruned, program.pool, scratch)
+    if request.extent == RELEVANT and graph.directed and not request.proving:
+        note_distant(program, request, pruned, scratch)
+    return program
+
+
+cdef int note_distant(Program program, Request* request, Pruned* pruned, Pool scratch) except -1:
+    cdef int* included = scratch.integers(request.findings, False)
+    cdef int i
+    for i in range(pruned.count):
+        if pruned.notes[pruned.factors[i]].role != UNNAMED:
+            included[pruned.finding_of[pruned.factors[i]]] = True
+    program.distant = <int*>program.pool.take(request.findings, sizeof(int))
+    for i in range(request.findings):
+        if not included[i]:
+            program.distant[program.n_distant] = i
+            program.n_distant += 1
+    return 0
+
+
+cdef Scheduler ordered(Program program, int* order, Pool scratch):
+    renumber(&program.problem, order, program.pool, scratch)
+    cdef Scheduler scheduler = new_scheduler(&program.problem, program.pool, program.singly)
+    scheduler.start(scratch)
+    return scheduler
+
+
+cdef int finish(
+    Program program, Scheduler scheduler, Graph graph, Request* request, Pool scratch
+) except -1:
+    if scheduler.hopeless:
+        return 0
+    place(&program.problem, &program.schedule, program.pool, scratch)
+    if request.extent != RELEVANT:
+        choose_homes(&program.problem, graph.visible, scratch)
+    program.feasible = program.arena_entries(True) < HOPELESS
+    return 0

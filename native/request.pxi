@@ -1,0 +1,90 @@
+# What a plan is asked to do: the role of each node that is named, without any state or number.
+
+# The extent of a request: which factors take part.
+cpdef enum:
+    RELEVANT  # only the factors that can move the answer; the total is then no P(evidence)
+    ANCESTRAL  # all the ancestors of the nodes that are named
+    EVERYTHING
+
+# In place of a finding's state, when one plan is to serve many rows.
+cpdef enum:
+    IN_EVERY_ROW = -1
+    IN_SOME_ROWS = -2
+
+
+cdef enum Role:
+    UNNAMED
+    OBSERVED  # its axis is fixed at its state
+    SAFE  # the same, in a state that is known to be possible whatever its parents are
+    MASKED  # it keeps its axis, and a factor of zeros and ones marks its state, if it has one
+    WEIGHTED  # it keeps its axis, and has a factor of likelihoods
+    WANTED  # its marginal is wanted
+    MAXIMISED
+    KEPT  # an axis of the result
+
+
+cdef struct Named:
+    int node
+    Role role
+
+
+cdef struct Request:
+    Named* named  # the findings come first. There is room for one more, which a cache key uses
+    int count
+    int findings
+    int* states  # by finding; negative where it has no one state
+    int extent
+    bint singly  # eliminate one variable a step, as a traceback needs
+    bint proving  # also keep what could prove the evidence impossible
+
+
+cdef inline bint is_fixed(Role role) noexcept nogil:
+    return role == OBSERVED or role == SAFE
+
+
+cdef Request new_request(Pool pool, Py_ssize_t most, int extent) except *:
+    require(most < 4 * MOST_NODES, "the request is too long")
+    cdef Named* named = <Named*>pool.take(most + 1, sizeof(Named))
+    return Request(named, 0, 0, <int*>pool.take(most, sizeof(int)), extent, False, False)
+
+
+cdef inline void add_role(Request* request, int node, Role role) noexcept:
+    request.named[request.count] = Named(node, role)
+    request.count += 1
+
+
+cdef inline void add_finding(Request* request, int node, Role role, int state) noexcept:
+    request.states[request.findings] = state
+    request.findings += 1
+    add_role(request, node, role)
+
+
+cdef Request read_request(
+    Graph graph, Pool pool, findings, tuple keep, tuple maximise, tuple wanted, int extent
+) except *:
+    cdef list pairs = list(findings.items())
+    cdef Request request = new_request(
+        pool, len(pairs) + len(keep) + len(maximise) + len(wanted), extent
+    )
+    cdef int node, state
+    cdef bint masked
+    cdef set kept = set(keep)
+    for name, finding in pairs:
+        node = graph.checked_node(name)
+        if not isinstance(finding, int):
+            add_finding(&request, node, WEIGHTED, -1)
+            continue
+        state = finding
+        require(IN_SOME_ROWS <= state < graph.sizes[node], "there is no such state")
+        masked = state == IN_SOME_ROWS or graph.in_sum[node] or name in kept
+        add_finding(&request, node, MASKED if masked else OBSERVED, state)
+    for names, role in ((wanted, WANTED), (maximise, MAXIMISED), (keep, KEPT)):
+        for name in <tuple>names:
+            add_role(&request, graph.checked_node(name), role)
+    return request
+
+
+cdef bytes key_of(Request* request):
+    cdef int options = 4 * request.extent + 2 * request.singly + request.proving
+    request.named[request.count] = Named(options, UNNAMED)
+    return PyBytes_FromStringAndSize(<char*>request.named, (request.count + 1) * sizeof(Named))

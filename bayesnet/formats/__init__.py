@@ -124,8 +124,11 @@ def _read(
 ) -> Model:
     if format == "yaml":
         return _module("yaml_reader").read(content, source, plates)
+    if format == "xdsl":
+        return _module(format).read(content, source, plates)
     if plates:
-        raise ModelError("only a YAML file has plates to resize", place=Place(source))
+        cause = "only a YAML file has plates to resize, or a dynamic XDSL file"
+        raise ModelError(cause, place=Place(source))
     if format == "bif" and isinstance(content, str) and (regular := read_regular(content)):
         return regular
     return _module(format).read(content, source)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,11 @@ from bayesnet.model.declaration import Declaration
 from bayesnet.model.located import Items
 from bayesnet.model.model import Model
 from bayesnet.model.outline import read_outline
+from bayesnet.model.rules.noisy_max import NoisyMax
+from bayesnet.model.shorthand import Form
 from bayesnet.model.states import as_number
 from bayesnet.model.tables import Axis, check_total, checked_shape
-from bayesnet.model.variable import Kind, Variable
+from bayesnet.model.variable import Kind, Slot, Variable
 
 RuleReader = Callable[[TableAxes], dict[str, Any]]
 
@@ -122,7 +125,7 @@ class Draft:
         return [self._completed(written, axes[name]) for name, written in self._variables.items()]
 
     def model(
-        self, declarations: list[Declaration] | None = None, plates: dict[str, int] | None = None
+        self, declarations: list[Declaration] | None = None, plates: dict[str, Any] | None = None
     ) -> Model:
         """The network. A reader that has reworked the `declarations` hands them back."""
         model = Model.build(
@@ -177,31 +180,25 @@ class Draft:
     def _refined(self, model: Model) -> Iterator[Variable]:
         """The variables of which the file says more than a declaration can."""
         for name, definition in self._definitions.items():
-            changes: dict[str, Any] = {}
-            if name in self.deterministic:
-                changes["deterministic"] = True
-            if definition.rule:
-                changes["rule"] = replace(model.variables[name].rule, gives_way_to_fit=True)
-            if definition.experience and (counts := self._counts(model, name)) is not None:
-                changes["counts"] = {"table": counts}
-            if changes:
-                yield replace(model.variables[name], **changes)
+            variable = model.declared(name)
+            if isinstance(variable.rule, NoisyMax):
+                yield replace(variable, rule=replace(variable.rule, gives_way_to_fit=True))
+            elif name in self.deterministic:
+                yield _with_states_as_rows(variable)
+            elif definition.experience and variable.table is not None and variable.kind == "chance":
+                yield self._with_counts(variable, variable.table, definition.experience)
 
-    def _counts(self, model: Model, name: str) -> np.ndarray | None:
-        """Each row's experience, shared out as its probabilities are."""
-        variable, experience = model.variables.get(name), self._definitions[name].experience
-        if variable is None or variable.table is None or experience is None:
-            return None
-        table = variable.table
+    def _with_counts(self, variable: Variable, table: np.ndarray, experience: Numbers) -> Variable:
+        """Each row's experience is shared out as its probabilities are."""
         cases = np.array([as_number(word) or 0.0 for word in experience.text.split()]).clip(0)
         if not cases.any():
-            return None
+            return variable
         if len(cases) not in (1, table.size // table.shape[-1]) or np.isinf(cases).any():
-            self.dropped.add("experience counts", name)
-            return None
+            self.dropped.add("experience counts", variable.name)
+            return variable
         counts = (table.reshape(-1, table.shape[-1]) * cases[:, None]).reshape(table.shape)
         counts.flags.writeable = False
-        return counts
+        return replace(variable, counts={"table": counts})
 
     def _warn(self) -> None:
         if self._repairs:
@@ -214,3 +211,10 @@ class Draft:
         if self.dropped:
             cause = f"the network is loaded without {self.dropped}"
             warn(cause, place=Place(self._source))
+
+
+def _with_states_as_rows(variable: Variable) -> Variable:
+    """The variable as if YAML had given a state for each row, which is how it is then saved."""
+    slot: Slot = "initial" if variable.chain else "table"
+    keys = product(*map(range, variable.tables[slot].shape[:-1]))
+    return replace(variable, shorthand={slot: tuple(zip(keys, repeat(Form("one state"))))})

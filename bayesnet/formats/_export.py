@@ -78,12 +78,6 @@ class Node(NamedTuple):
         """A utility's table, without the axis of its one state unless it has no other."""
         return np.atleast_1d(self.numbers[..., 0])
 
-    def results(self) -> np.ndarray | None:
-        """The position of each row's state, if the table was written as a state for each row."""
-        if self.table is None or not self.original.deterministic or (self.table.max(-1) < 1).any():
-            return None
-        return np.atleast_1d(self.table.argmax(axis=-1))
-
 
 class Export:
     """A model's nodes for one format. Its writer adds to `lost`, and calls `warn`.
@@ -102,6 +96,15 @@ class Export:
             self._note_losses(variable)
         for node in self.nodes:
             self.renamed += _renamings(node)
+
+    def results(self, node: Node) -> np.ndarray | None:
+        """The position of each row's state, if the table was written as a state for each row."""
+        slot = self.expansion.slot(node.instance)
+        written = () if slot is None else node.original.shorthand.get(slot, ())
+        if not written or any(form.shape != "one state" for _, form in written):
+            return None
+        certain = (np.count_nonzero(node.numbers, axis=-1) == 1).all()  # it may have been fitted
+        return np.atleast_1d(node.numbers.argmax(axis=-1)) if certain else None
 
     def experience(self, node: Node) -> np.ndarray | None:
         """The cases behind each row, if those and the table give the counts back."""

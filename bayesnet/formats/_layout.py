@@ -71,8 +71,8 @@ def _groups_collide(points: Sequence[Point], groups: Sequence[str]) -> bool:
 def _layered(nodes: Sequence[Node]) -> list[Point]:
     """Arcs point down, nodes keep apart, and each is drawn towards its neighbours."""
     children: list[list[int]] = [[] for _ in nodes]
-    for child, node in enumerate(nodes):
-        for parent in node.parents:
+    for child, each in enumerate(nodes):
+        for parent in each.parents:
             children[parent].append(child)
     widths = [_width(node) for node in nodes]
     neighbours = [node.parents + own for node, own in zip(nodes, children, strict=True)]

@@ -237,7 +237,9 @@ def _lines(tree: Tree, indent: str, align: bool = False) -> Iterator[str]:
 
 
 def _number(number: float) -> str:
-    return repr(float(number)).removesuffix(".0")
+    """Other YAML readers take `1e-07` for text: they need the point."""
+    text = repr(float(number))
+    return text.removesuffix(".0") if "." in text else text.replace("e", ".0e")
 
 
 def _numbers(numbers: Iterable[float]) -> str:

@@ -27,7 +27,8 @@ class RowReader:
 
     def state_named(self, written: Any) -> int | None:
         """The position of the state that stands for a whole row, if this is one."""
-        return self.index.find(written) if self.probabilities and np.isscalar(written) else None
+        is_single = isinstance(written, str) or np.isscalar(written)  # a file has its own str
+        return self.index.find(written) if self.probabilities and is_single else None
 
     def is_by_state(self, written: Mapping[Any, Any]) -> bool:
         """Whether the mapping goes from this variable's states to numbers."""

@@ -95,7 +95,6 @@ class Variable:
     # How rows were written. It only guides saving, and only while it still fits the table.
     shorthand: Mapping[Slot, Shorthand] = field(default_factory=dict)
     kind: Kind = "chance"
-    deterministic: bool = False  # a file gave its table as a state for each row
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
     @property
@@ -122,7 +121,7 @@ class Variable:
 
     def written_as(self, other: "Variable") -> "Variable":
         """With the other's notes on how its tables came about, which hold only while they fit."""
-        notes = ("shorthand", "deterministic", "intervened")
+        notes = ("shorthand", "intervened")
         return replace(self, **{note: getattr(other, note) for note in notes})
 
     def state_set_by_do(self, members: Members) -> int | None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import bayesnet
 from bayesnet import BayesianNetwork
 
 SUFFIXES = ["bif", "xmlbif", "net", "xdsl", "uai", "dne"]
@@ -42,3 +43,13 @@ def contents(net):
         (name, net.states(name), net.parents(name), net.table(name).values.tolist())
         for name in net.variables
     ]
+
+
+def reloaded(net, path):
+    net.save(path)
+    return bayesnet.load(path)
+
+
+def through_yaml(net, path):
+    """The network after a trip to YAML, and from there to `path`."""
+    return reloaded(reloaded(net, path.with_suffix(".yaml")), path)

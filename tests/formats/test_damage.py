@@ -59,6 +59,43 @@ def test_a_corrupt_file_is_refused_or_whole(tmp_path, suffix):
                 np.testing.assert_allclose(net.table(name).values.sum(axis=-1), 1)
 
 
+RICH = """
+variables:
+  Mass: {bins: [1, 5], range: [0, 9], closed: left, counts: [1, 2, 5], label: Its mass, unit: kg}
+  Size: {states: [s, l], values: [1, 2], labels: [S, L], table: [0.5, 0.5], color: "#102030"}
+  Big: {states: [y, n], parents: [Size], table: {s: n, l: y}, group: G, position: [5, 9]}
+  Harm: {states: [y, n], noisy_max: {absent: n, causes: {Big: {y: [0.5, 0.5]}}, leak: [0.1, 0.9]}}
+  Act: {decision: [go, stay], parents: [Harm]}
+  Gain: {parents: [Act, Big], utility: {"go, y": 5, _: -1}}
+"""
+CHAIN = """
+plates: {t: 3}
+variables:
+  Start: {states: [y, n], table: [0.5, 0.5]}
+  X[t]:
+    states: [y, n]
+    parents: Start, X[t-1]
+    initial: {_: [0.5, 0.5]}
+    table: {"y, y": [0.1, 0.9], _: [0.8, 0.2]}
+  End: {states: [y, n], parents: "X[3]", table: {y: n, n: y}}
+"""
+SAMPLES = [*((RICH, suffix) for suffix in ("xmlbif", "net", "xdsl", "dne")), (CHAIN, "xdsl")]
+
+
+@pytest.mark.parametrize(("sample", "suffix"), SAMPLES, ids=lambda value: value.split()[0])
+def test_damage_to_looks_levels_rules_and_decisions_loses_no_node(tmp_path, sample, suffix):
+    net = bayesnet.loads(sample)
+    net.save(tmp_path / f"a.{suffix}")
+    text = (tmp_path / f"a.{suffix}").read_text().rstrip()
+    for end in range(0, len(text) - 2, 7):
+        assert load_or_refuse(text[:end], suffix) is None, text[:end]
+    for mutant in mutants(text, 300):
+        if (back := load_or_refuse(mutant, suffix)) is not None:
+            declared = [each._model.with_utilities().variables for each in (net, back)]
+            assert len(declared[0]) == len(declared[1]), mutant
+            assert all(v.has_numbers or v.kind == "decision" for v in declared[1].values()), mutant
+
+
 def first_parent_fastest(text):
     """The rows of C in bnlearn's order."""
     lines = text.splitlines(keepends=True)

@@ -7,14 +7,17 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork, BayesNetWarning, ModelError, TooLargeError, formats
-from tests.formats.samples import NAMED, SUFFIXES, TABLE, collider, contents, random_network
+from tests.formats.samples import (
+    NAMED,
+    SUFFIXES,
+    TABLE,
+    collider,
+    contents,
+    random_network,
+    reloaded,
+)
 
 AWKWARD = ['"q"', "a b", "{x|y};", "\\N\\", "<5 & ]]>", "好瓜", "a//b", "/*", "50%", "a\nb\r\tc"]
-
-
-def reloaded(net, path):
-    net.save(path)
-    return bayesnet.load(path)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+import yaml
 
 from bayesnet import ModelError
 from bayesnet.formats import example_names, example_path
@@ -186,3 +187,10 @@ def test_a_row_that_fills_a_long_table_is_written_once(states):
 def test_text_that_no_file_can_hold_is_refused():
     with pytest.raises(ModelError, match="not valid Unicode"):
         write(Model("\ud800"))
+
+
+def test_other_yaml_readers_see_every_number_as_one(tmp_path):
+    keys = {"table": [1e-07, 1 - 1e-07], "values": [-1e22, 5e-324]}
+    bayesnet.BayesianNetwork().add("A", states=["a", "b"], **keys).save(tmp_path / "a.yaml")
+    written = yaml.safe_load((tmp_path / "a.yaml").read_text())["variables"]["A"]
+    assert {key: written[key] for key in keys} == keys

@@ -15,8 +15,8 @@ from bayesnet.formats.hugin.reader import OTHER_KINDS, turned_over
 from bayesnet.model.model import Model
 
 _KEEPS = ("description", "label", "position", "bins", "values", "counts", "decisions")
-_KEYWORDS = ("net", "node", "potential", "discrete", "class", "data", "states", *OTHER_KINDS)
-_KEYWORDS += ("decision", "utility")
+_KEYWORDS = {"net", "node", "potential", "discrete", "class", "data", "states"}
+_KEYWORDS |= {"decision", "utility", *OTHER_KINDS}
 
 
 def write(model: Model) -> Iterator[str]:

@@ -14,8 +14,8 @@ from bayesnet.model.model import Model
 from bayesnet.model.variable import Look, Variable
 
 _LONGEST_NAME = 30
-_KEEPS = (*Look._fields, "description", "unit", "bins", "values", "counts")
-_KEEPS += ("decisions", "structure")
+_KEEPS = {*Look._fields, "description", "unit", "bins", "values", "counts"}
+_KEEPS |= {"decisions", "structure"}
 _KINDS = {"chance": "NATURE", "decision": "DECISION", "utility": "UTILITY"}
 _BUILT_IN_SETS = "Node Nature Deterministic Finding Constant ConstantValue Utility Decision"
 _BUILT_IN_SETS += " Documentation Title"
@@ -51,7 +51,7 @@ def _set_names(export: Export, groups: Sequence[str]) -> list[str]:
 
 
 def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
-    original, results = node.original, node.results()
+    original, results = node.original, export.results(node) if node.kind == "chance" else None
     continuous = node.kind == "utility" or interval_ends(original) is not None
     by_chance = node.kind == "chance" and results is None
     yield f"\nnode {node.name} {{"

@@ -8,11 +8,12 @@ child of the last.
 import math
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from bayesnet._text import printable, quoted
-from bayesnet.errors import ModelError
+from bayesnet.errors import ModelError, Place
 from bayesnet.formats._draft import Draft, unsupported
 from bayesnet.formats._numbers import without_rounding_errors
 from bayesnet.formats._xml import Element
@@ -20,6 +21,7 @@ from bayesnet.formats.xdsl.definitions import id_of, table_reader
 from bayesnet.model.declaration import Declaration
 from bayesnet.model.located import Items
 from bayesnet.model.model import Model
+from bayesnet.model.plates import Plate, make_plate
 from bayesnet.model.rows import PlacedArray
 from bayesnet.model.tables import check_total
 
@@ -30,7 +32,8 @@ _ROLES |= {"contemporal": "", "term": "terminal", "terminal": "terminal"}
 
 def later_definitions(root: Element) -> dict[str, Element]:
     """The elements in `<dynamic>`, by the node that each is for."""
-    section, later = root.optional("dynamic"), {}
+    section = root.optional("dynamic")
+    later: dict[str, Element] = {}
     for node in section.children if section else ():
         name, order = id_of(node), node.attributes.get("order", "1")
         if node.tag not in ("cpt", "deterministic", "noisymax"):
@@ -47,34 +50,44 @@ def later_definitions(root: Element) -> dict[str, Element]:
     return later
 
 
-def model(draft: Draft, root: Element, later: Mapping[str, Element]) -> Model:
+def model(
+    draft: Draft, root: Element, later: Mapping[str, Element], resized: Mapping[str, Any]
+) -> Model:
     """The network: a chain, if the file has a `<dynamic>` section."""
     roles = {id_of(node): _role(node) for node in root.one("nodes", "the file").children}
     section = root.optional("dynamic")
-    if section is None:
-        if "plate" in roles.values():
-            draft.dropped.add("temporal plate, for which the file has no <dynamic> section")
-        return draft.model()
-    steps = section.attributes.get("numslices", "")
-    if not re.fullmatch("0*[1-9][0-9]{0,17}", steps):
-        cause = f"dynamic networks need numslices, their number of steps, not {quoted(steps)}"
-        raise ModelError(cause, place=section.place)
-    entries = 0
+    plate = None if section is None else _plate(section, resized)
     for name, node in later.items():
         for each in (name, *node.text_of("parents").split()):
             if roles.get(each) != "plate":
                 cause = f"{printable(each)} has a temporal arc, but is no node of the plate"
                 raise ModelError(cause, place=node.place)
-    if "plate" not in roles.values():
+    if plate is None or "plate" not in roles.values():
+        if resized:
+            raise ModelError("the file has no plate to resize", place=Place(root.place.file))
+        if "plate" in roles.values():
+            draft.dropped.add("temporal plate, for which the file has no <dynamic> section")
         return draft.model()
-    declarations = draft.declarations()
+    declarations, entries = draft.declarations(), 0
     for written in declarations:
-        if node := later.get(written.name):
-            parents = [*written.keys["parents"], *node.text_of("parents").split()]
-            entries += math.prod(draft.axes(written.name, parents, node.place).shape)
-            check_total(entries, node.place)
-    stepped = [_in_time(draft, each, roles, later, int(steps)) for each in declarations]
-    return draft.model(stepped, {PLATE: int(steps)})
+        if (definition := later.get(written.name)) is not None:
+            parents = [*written.keys["parents"], *definition.text_of("parents").split()]
+            entries += math.prod(draft.axes(written.name, parents, definition.place).shape)
+            check_total(entries, definition.place)
+    last = plate.member(plate.size - 1) if plate.size else "1"
+    stepped = [_in_time(draft, each, roles, later, last) for each in declarations]
+    return draft.model(stepped, {PLATE: plate.names or plate.size})
+
+
+def _plate(section: Element, resized: Mapping[str, Any]) -> Plate:
+    steps = section.attributes.get("numslices", "")
+    if not re.fullmatch("0*[1-9][0-9]{0,17}", steps):
+        cause = f"dynamic networks need numslices, their number of steps, not {quoted(steps)}"
+        raise ModelError(cause, place=section.place)
+    if not isinstance(resized, Mapping) or resized.keys() - {PLATE}:
+        cause = f'the network has the one plate {PLATE}. Resize that, as in {{"{PLATE}": 30}}'
+        raise ModelError(cause, place=Place(section.place.file))
+    return make_plate(PLATE, resized.get(PLATE, int(steps)))
 
 
 def _role(node: Element) -> str:
@@ -92,7 +105,7 @@ def _in_time(
     written: Declaration,
     roles: Mapping[str, str],
     later: Mapping[str, Element],
-    steps: int,
+    last_step: str,
 ) -> Declaration:
     """The declaration with the indices of the plate, and a table for the later steps."""
     keys, role, own = dict(written.keys), roles[written.name], written.keys["parents"]
@@ -101,7 +114,7 @@ def _in_time(
             f"its parent {printable(inside[0])} is in the plate, so it must be there or terminal"
         )
         raise written.error(cause)
-    index = PLATE if role == "plate" else steps
+    index = PLATE if role == "plate" else last_step
     indexed = {p: f"{p}[{index}]" if roles[p] == "plate" else p for p in own}
     keys["parents"] = parents = Items(indexed.values())
     parents.place = own.place

@@ -1,5 +1,6 @@
 """Reading an XDSL file."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bayesnet._text import printable
@@ -23,8 +24,8 @@ _KINDS: dict[str, Kind] = {
 _READ = ("state", "parents", "probabilities", "resultingstates", "strengths", "parameters")
 
 
-def read(content: str | bytes, source: str) -> Model:
-    """The network in an XDSL file."""
+def read(content: str | bytes, source: str, plates: Mapping[str, Any] | None = None) -> Model:
+    """The network in an XDSL file. `plates` may give a dynamic one another number of steps."""
     root, draft = parse(content, source, "smile"), Draft(source)
     draft.name = root.attributes.get("id", "")
     nodes, shown = root.one("nodes", "the file").children, {}
@@ -43,7 +44,7 @@ def read(content: str | bytes, source: str) -> Model:
             draft.annotations.add("MAU nodes (now folded into the utilities)", name)
         else:
             _read_node(draft, node, shown.get(name, {}), weights.get(name, 1.0), name in later)
-    return dynamic.model(draft, root, later)
+    return dynamic.model(draft, root, later, plates or {})
 
 
 def _warn_of_agrum(genie: Element, nodes: list[Element]) -> None:

@@ -87,7 +87,7 @@ def _definition(export: Export, node: Node) -> tuple[str, dict[str, str]]:
         return "utility", {"utilities": " ".join(rows(node.utilities))}
     if node.table is None:
         return "noisymax", _noisy_max(export, node)
-    if (results := node.results()) is not None:
+    if (results := export.results(node)) is not None:
         states = " ".join(rows(results, " ", node.states.__getitem__))
         return "deterministic", {"resultingstates": states}
     return "cpt", {"probabilities": " ".join(rows(node.table))}

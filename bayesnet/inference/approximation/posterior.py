@@ -116,7 +116,8 @@ def _drawing_order(parents: Sequence[Sequence[int]], wanted: Sequence[int]) -> l
     """The wanted nodes and their ancestors, each after its parents.
 
     A wanted node comes soon after one that it shares an ancestor with. A variable is then drawn
-    beside those that it depends on, and the messages have less to stand in for.
+    beside those that it depends on, and the messages have less to stand in for. Of a node's
+    parents, those with the most children come first: given them, the others' messages are exact.
     """
     children: dict[int, list[int]] = {node: [] for node in wanted}
     waiting = list(children)
@@ -136,5 +137,5 @@ def _drawing_order(parents: Sequence[Sequence[int]], wanted: Sequence[int]) -> l
                 near += children[~node]
             elif node not in seen:
                 seen.add(node)
-                stack += [~node, *parents[node]]
+                stack += [~node, *sorted(parents[node], key=lambda each: len(children[each]))]
     return order

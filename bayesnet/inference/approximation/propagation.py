@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesnet.inference.approximation.posterior import Contradiction, Posterior
 
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 4  # more only make it surer of what it counts twice
 _UNDAMPED_ROUNDS = 2
 _SETTLED = 0.01  # no message has moved by more, in logarithms
 

@@ -46,7 +46,7 @@ class Cuttings:
 
 def _checked(how: Any, subject: str) -> Cutting:
     if how is None or (isinstance(how, str) and how == "auto"):
-        return how
+        return None if how is None else "auto"
     if isinstance(how, Integral) and 2 <= int(how) <= _MOST_BINS:
         return int(how)
     if isinstance(how, Iterable) and not isinstance(how, str | Mapping):

@@ -87,10 +87,12 @@ def _date_type(days: np.ndarray) -> str:
 
 def as_intervals(states: Sequence[str]) -> tuple[tuple[str, ...], Bins] | None:
     """States such as `(0, 5]` in rising order, with their bins, if each meets the next."""
-    ends = {}
+    ends, dated = {}, bool(states) and as_days(states[0][1:].partition(",")[0]) is not None
     for state in states:
         found = _INTERVAL.fullmatch(state)
-        low, high = map(as_number, found.group(2, 3)) if found else (None, None)
+        low, high = (
+            map(as_days if dated else as_number, found.group(2, 3)) if found else (None, None)
+        )
         if low is None or high is None or low >= high:
             return None
         ends[state] = low, high
@@ -100,9 +102,9 @@ def as_intervals(states: Sequence[str]) -> tuple[tuple[str, ...], Bins] | None:
         return None
     cuts = tuple(ends[state][1] for state in rising[:-1])
     low, high = ends[rising[0]][0], ends[rising[-1]][1]
-    if any(round(end, _PANDAS_DECIMALS - 1) != end for end in (low, *cuts, high)):
+    if not dated and any(round(end, _PANDAS_DECIMALS - 1) != end for end in (low, *cuts, high)):
         # Rounded ends may lie inside the very numbers that were cut.
         margin = 10**-_PANDAS_DECIMALS
         low, high = (round(end, 12) for end in (low - margin, high + margin))
     outer = None if np.isinf([low, high]).all() else (low, high)
-    return rising, Bins(cuts, outer, "right" if joints == {"]("} else "left")
+    return rising, Bins(cuts, outer, "right" if joints == {"]("} else "left", dated)

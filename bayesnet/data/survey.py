@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import reduce
-from numbers import Real
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from bayesnet.errors import EvidenceError, warn
 from bayesnet.model.rows import ANY
 from bayesnet.model.states import as_number, folded, is_missing, state_name
 
+_FIRST_ROWS = 4096  # which mostly show every category, and spare a look at the rest
 _MOST_NUMBERS = 2**14  # of a column's distinct numbers, kept to place its cuts
 
 
@@ -74,28 +75,44 @@ def survey_column(column: pd.Series, weights: np.ndarray | None = None) -> Surve
     """The survey of one column in memory."""
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     values: Any
+    used: Any
+    numbers: np.ndarray | None
     if column.dtype.kind in "iuf":
         positions, distinct = column.factorize()
         narrow = np.float16 if column.dtype == np.float16 else None  # an index has no float16
-        values = used = numbers = np.sort(distinct.to_numpy(narrow))
+        values = np.sort(distinct.to_numpy(narrow))
         if len(values) and np.isnan(values[-1]):  # Arrow tells NaN from null
-            values = used = numbers = values[:-1]
+            values = values[:-1]
+        used = numbers = values
     else:
         positions, values = factorize(column)
-        used = [values[i] for i in pd.unique(positions) if i >= 0] if declared else values
+        used = _occurring(values, positions) if declared else values
         numbers = None if declared else numbers_among(values)
     is_filled = positions >= 0
-    cells = np.count_nonzero(is_filled)
+    cells = int(np.count_nonzero(is_filled))
     filled = float(cells if weights is None else weights.clip(1) @ is_filled)
     return Survey(values, used, numbers, declared, filled, cells < len(column))
+
+
+def _occurring(categories: list[Any], positions: np.ndarray) -> list[Any]:
+    for rows in (positions[:_FIRST_ROWS], positions):
+        if (seen := np.bincount(rows[rows >= 0], minlength=len(categories))).all():
+            return categories
+    return list(compress(categories, seen))
 
 
 def numbers_among(values: list[Any]) -> np.ndarray | None:
     """Python objects that are numbers, but for any blanks. Text that spells a number is text."""
     filled = (value for value in values if not isinstance(value, str) or value.strip())
-    if not all(isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in filled):
+    if not all(map(_is_number, filled)):
         return None
     return np.unique(pd.to_numeric(pd.Series(values), errors="coerce").dropna().to_numpy())
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, int):
+        return not isinstance(value, bool) and value.bit_length() < 1000  # else no float holds it
+    return isinstance(value, float | np.integer | np.floating | Decimal)
 
 
 def thinned(numbers: np.ndarray) -> np.ndarray:

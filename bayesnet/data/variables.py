@@ -137,6 +137,7 @@ def _with_values_as_states(variable: Variable, survey: Survey) -> Variable:
     states = survey.states(variable.name)
     if intervals := as_intervals(states):
         states, bins = intervals
+        variable = replace(variable, type="datetime") if bins.dated else variable
         cuts = tuple(bins.cuts)
         return replace(variable, states=states, bins=cuts, range=bins.range, closed=bins.closed)
     return replace(variable, states=states, type=variable.type or type_of(survey))

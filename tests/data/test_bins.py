@@ -140,6 +140,11 @@ def test_the_intervals_of_pandas_become_bins(right, convert):
         net.query("x", {"x": 16})
 
 
+def test_intervals_of_dates_become_bins_too():
+    net = alone(pd.cut(DAYS, pd.to_datetime(["2023-12-31", "2024-02-01", "2025-01-01"])))
+    assert net.query("x", {"x": "2024-02-02"}).values.tolist() == [0, 1]
+
+
 def test_the_numbers_behind_qcut_fit_its_rounded_intervals():
     x = pd.Series([1.00049, 2, 3, 4.00049], name="x")
     assert np.isfinite(alone(pd.qcut(x, 3)).log_likelihood(x.to_frame())).all()

@@ -57,7 +57,13 @@ def write_table(frame: pd.DataFrame, path: Path | None) -> None:
 def _distinct(frame: pd.DataFrame) -> list[tuple[np.ndarray, list[Any]]]:
     """Each column as codes and its distinct values. The code -1, a gap, finds None."""
     pairs = (column.factorize() for _, column in frame.items())
-    return [(codes, [*values.tolist(), None]) for codes, values in pairs]
+    return [(codes, [*_plain(values), None]) for codes, values in pairs]
+
+
+def _plain(values: pd.Index) -> list[Any]:
+    """The values as Python's. Moments that are all midnights are written as dates."""
+    days = isinstance(values, pd.DatetimeIndex) and values.is_normalized
+    return (values.date if days else values).tolist()
 
 
 def _rows(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 
-from bayesnet import ModelError
+from bayesnet import BayesianNetwork, ModelError
 from bayesnet.formats import example_names, example_path
 from bayesnet.formats.yaml_reader import read
 from bayesnet.formats.yaml_writer import write
@@ -191,6 +191,6 @@ def test_text_that_no_file_can_hold_is_refused():
 
 def test_other_yaml_readers_see_every_number_as_one(tmp_path):
     keys = {"table": [1e-07, 1 - 1e-07], "values": [-1e22, 5e-324]}
-    bayesnet.BayesianNetwork().add("A", states=["a", "b"], **keys).save(tmp_path / "a.yaml")
+    BayesianNetwork().add("A", states=["a", "b"], **keys).save(tmp_path / "a.yaml")
     written = yaml.safe_load((tmp_path / "a.yaml").read_text())["variables"]["A"]
     assert {key: written[key] for key in keys} == keys

@@ -5,7 +5,7 @@ Each method takes the column's distinct numbers in rising order, and the rows at
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ _COARSE_BINS = 4
 _LEAST_SHARE = 0.2
 _TABLES = 3  # to which a further bin adds parameters: its own table and its children's
 _PARTNERS = 3  # about as many neighbours as a variable has in a learned network
+_SHORTLIST = 24  # partners, in a wide frame
 _WIDEST_PARTNER = 100  # states
 
 
@@ -186,7 +187,7 @@ def informative_cuts(sample: Excerpt, numeric: Sequence[int]) -> list[list[int]]
             if 1 < sizes[other] <= _WIDEST_PARTNER
             and (pair := _side_by_side(codes, coarse[other], itself=other == variable))
         ]
-        splits = _informative_splits(partners) if partners else []
+        splits = _informative_splits(_shortlist(partners)) if partners else []
         chosen.append([split - 1 for split in splits or even[variable]])
     return chosen
 
@@ -205,6 +206,25 @@ def _joint_counts(codes: list[np.ndarray], sizes: list[int], weights: np.ndarray
     return count(lines, sizes, np.tile(weights, len(codes[0])), skip_empty=True)
 
 
+def _shortlist(partners: list[np.ndarray]) -> list[np.ndarray]:
+    """The partners whose entropy a few plain bins lower most, allowing for chance."""
+    if len(partners) <= _SHORTLIST:
+        return partners
+    counts = np.hstack(partners)
+    binned = np.add.reduceat(counts, np.arange(0, len(counts), -(-len(counts) // _MOST_BINS)))
+    widths = np.array([partner.shape[1] for partner in partners])
+    starts = widths.cumsum() - widths
+    gains = _nats_by_partner(counts.sum(axis=0), starts)
+    gains -= _nats_by_partner(binned, starts).sum(axis=0) + (len(binned) - 1) * (widths - 1)
+    return [partners[i] for i in np.argsort(-gains, kind="stable")[:_SHORTLIST]]
+
+
+def _nats_by_partner(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """As `_nats`, for partners whose states lie side by side along the last axis."""
+    rows = np.add.reduceat(counts, starts, axis=-1)
+    return _x_log_x(rows) - np.add.reduceat(_x_log_x(counts), starts, axis=-1)
+
+
 def _informative_splits(partners: list[np.ndarray]) -> list[int]:
     """Make the best split for as long as one pays. Each partner is counts[value, its state].
 
@@ -219,9 +239,7 @@ def _informative_splits(partners: list[np.ndarray]) -> list[int]:
     rows = np.add.reduceat(totals, starts)
     prices = (np.add.reduceat(totals > 0, starts) - 1).clip(0) * np.log(rows.clip(2)) / 2
 
-    def nats(cells: np.ndarray) -> np.ndarray:
-        known = np.add.reduceat(cells, starts, axis=-1)
-        return _x_log_x(known) - np.add.reduceat(_x_log_x(cells), starts, axis=-1)
+    nats = partial(_nats_by_partner, starts=starts)
 
     @cache
     def gains(start: int, stop: int) -> np.ndarray:

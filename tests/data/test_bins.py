@@ -45,6 +45,12 @@ def test_auto_finds_every_band_of_a_grade():
     assert net.bins("score") == tuple(np.arange(9.5, 70, 10))
 
 
+def test_auto_finds_the_one_column_that_matters_among_many():
+    noise = pd.DataFrame(np.random.default_rng(0).integers(3, size=(600, 40))).add_prefix("n")
+    frame = noise.join(PATIENTS)
+    assert BayesianNetwork.from_arcs([], frame).fit(frame, bins="auto").bins("age") == (49.5,)
+
+
 def test_numbers_that_tell_only_of_each_other_get_an_arc():
     x, noise, other = np.random.default_rng(0).normal(size=(3, 1000))
     net = bayesnet.learn(pd.DataFrame({"x": x, "y": x**2 + noise / 4, "z": other}), bins="auto")

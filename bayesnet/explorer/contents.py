@@ -7,10 +7,10 @@ from typing import Any
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import printable
 from bayesnet.drawing import figures
+from bayesnet.engine import Engine
 from bayesnet.errors import ModelError
 from bayesnet.explorer import layout, limits
 from bayesnet.explorer.plan import page_plan
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import check_possible
 from bayesnet.model.bins import Bins
@@ -61,7 +61,7 @@ def _variable(engine: Engine, node: int, drawn: figures.Node) -> dict[str, Any]:
         "states": variable.states,
         "stateTitles": [printable(title) for title in variable.state_titles],
         "parents": parents,
-        "hasTable": engine.flat.parents_of(node).tolist() == parents,
+        "hasTable": engine.flat.parents_of(node).tolist() == parents and not engine.flat.sums[node],
         "crowded": layout.is_crowded(drawn),
     } | {key: value for key, value in optional.items() if value}
 
@@ -98,13 +98,7 @@ def _findings(engine: Engine, evidence: Evidence | None) -> list[tuple[int, dict
     """The findings that the page opens with: a state, or else a likelihood for each."""
     findings = read_evidence(engine, evidence)
     check_possible(engine, findings, QUERY_BYTES)
-    entered: list[tuple[int, dict[str, Any]]] = []
-    for name, value in findings.described(engine):
-        node = engine.expansion.node(name)
-        states = engine.expansion.variables[node].states
-        if isinstance(value, str):
-            entered.append((node, {"state": states.index(value)}))
-        else:
-            weights = dict.fromkeys(value, 1) if isinstance(value, set) else value
-            entered.append((node, {"weights": [weights.get(state, 0) for state in states]}))
-    return entered
+    return [
+        (node, {"state": found} if isinstance(found, int) else {"weights": list(found)})
+        for node, found in findings.items()
+    ]

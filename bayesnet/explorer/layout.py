@@ -10,6 +10,7 @@ from bayesnet.drawing import grid, layers, rendering
 from bayesnet.drawing.dot import Picture
 from bayesnet.drawing.figures import Figure, Node
 from bayesnet.errors import BayesNetError
+from bayesnet.explorer.positions import as_placed
 from bayesnet.model.model import Model
 
 Routes = dict[tuple[int, int], list[list[int]]]
@@ -73,7 +74,8 @@ def _arrange(figure: Figure, model: Model, sizes: np.ndarray) -> _Arrangement:
     # A plate variable's one position cannot place its instances.
     positions = [None if node.members else node.variable.look.position for node in figure.nodes]
     if 2 * positions.count(None) < len(positions):
-        return _Arrangement(_spread(_completed(positions), sizes), {})
+        groups = [node.variable.look.group for node in figure.nodes]
+        return _Arrangement(as_placed(positions, groups, sizes + _GAP), {})
     layer = layers.of_nodes(figure, model)
     effort = len(layer) + sum(abs(layer[arc.child] - layer[arc.parent]) for arc in figure.arcs)
     on_grid = _on_grid(figure, layer, sizes)
@@ -137,43 +139,3 @@ def _on_grid(figure: Figure, layer: list[int], sizes: np.ndarray) -> _Arrangemen
             and columns[parent] == columns[rows == rows[parent]].max()
         },
     )
-
-
-def _completed(positions: list[tuple[float, float] | None]) -> np.ndarray:
-    """The positions within a unit square. The variables that have none go in rows below it."""
-    known = np.array([position for position in positions if position is not None]) / 2
-    known = (known - known.min(axis=0)) / (np.ptp(known, axis=0).max() or 1)
-    missing = np.array([position is None for position in positions])
-    across = int(np.sqrt(len(positions))) + 1
-    row, column = np.divmod(np.arange(missing.sum()), across)
-    every = np.empty((len(positions), 2))
-    every[~missing] = known
-    every[missing] = np.c_[column, row + 1] / across + (0, known[:, 1].max())
-    return every
-
-
-def _spread(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The same arrangement with room for the cards, which are larger than other programs' icons.
-
-    It is stretched until most cards are clear of each other. The rest then move down.
-    """
-    room = sizes + _GAP
-    with np.errstate(divide="ignore", over="ignore"):
-        # For each pair, the stretch across that would part them, and the stretch down.
-        across, down = (
-            np.add.outer(room[:, axis], room[:, axis]) / 2 / np.abs(np.subtract.outer(at, at))
-            for axis, at in enumerate(positions.T)
-        )
-    stretches = []
-    for ratio in (1, 1.4, 0.7, 2):
-        needed = np.minimum(across, down / ratio)
-        needed[needed > 1e6] = 0  # a card and itself, or two in one place
-        stretches.append(np.quantile(needed.max(axis=1), 0.8) * np.array([1, ratio]))
-    centres = positions * min(stretches, key=np.prod)
-    order = np.argsort(centres[:, 1], kind="stable")
-    for placed, card in enumerate(order):
-        above = order[:placed]
-        clear = (room[above] + room[card]) / 2 - _GAP / 3
-        in_line = np.abs(centres[above, 0] - centres[card, 0]) < clear[:, 0]
-        centres[card, 1] = (centres[above, 1] + clear[:, 1])[in_line].max(initial=centres[card, 1])
-    return centres

@@ -17,7 +17,7 @@ _WAY_OUT = Remedy(
 
 def check(size: float, limit: int, noun: str) -> None:
     if size > limit:
-        figure = f"{size:,.0f}" if size < 1e15 else f"{size:.3g}"
+        figure = f"{size:,.0f}" if size < 1e15 else f"over {1e15:,.0f}"
         raise TooLargeError(
             f"the network is too large for a page: it has {figure} {noun}, "
             f"and the limit is {limit:,}",

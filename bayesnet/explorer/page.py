@@ -11,9 +11,9 @@ from string import Template
 
 from bayesnet._files import replacing
 from bayesnet._text import byte_size, printable, quoted
+from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError
 from bayesnet.explorer.contents import contents
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence
 
 _STYLES = ("page.css", "cards.css", "panels.css")

@@ -8,9 +8,9 @@ import numpy as np
 
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import quoted
+from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError
 from bayesnet.inference.diagnosis import sensitivity
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.posteriors import posterior
 from bayesnet.model.flat import Block

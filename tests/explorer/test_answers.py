@@ -26,7 +26,7 @@ def test_random_networks_equal_enumeration(visit):
 @pytest.mark.parametrize(
     ("net", "evidence"),
     [
-        (example("k_out_of_n", plates={"pump": 30}), {"Repairs": "4", "Pump[2]": "runs"}),
+        (example("k_out_of_n", plates={"pump": 60}), {"Repairs": "4", "Pump[2]": "runs"}),
         (example("grades", plates={"student": 5}), {"Grade[1,logic]": "pass"}),
         (example("umbrella").do({"Rain[3]": "no"}), {"Umbrella[2]": "yes"}),
     ],

@@ -1,6 +1,6 @@
 """What a reader can do on the page."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import pytest
 from pytest import approx
@@ -155,6 +155,14 @@ def test_no_card_covers_another_or_cuts_its_rows_off(visit, layout, monkeypatch)
     if layout == "positions":
         lefts = [box[0] for box in boxes(reader)[3:6]]
         assert lefts == sorted(set(lefts))
+
+
+def test_groups_with_a_canvas_each_lie_apart(visit):
+    net = BayesianNetwork()
+    for name, x in product("AB", (0, 200)):
+        net.add(f"{name}{x}", states=["s"], table=[1], position=[x, 0], group=name)
+    a0, a200, b0, b200 = boxes(visit(net))
+    assert a0[1] == a200[1] and b0[1] == b200[1] and (b0[1] > a0[3] + 40 or b0[0] > a200[2])
 
 
 def test_names_labels_and_descriptions_stay_text(visit):

@@ -15,18 +15,20 @@ const UNIT = { values: Float64Array.of(1), shift: 0, floor: 0 };
 export class Inference {
   /** @param {Plan} plan */
   constructor(plan) {
-    const { sizes, steps, tables } = plan;
+    const { sizes, steps, tables, values } = plan;
     this.plan = plan;
-    this.tables = tables.map((table) => rescaled(tableValues(plan, table), 0));
+    this.tables = tables.map(({ scope, start }) =>
+      rescaled(Float64Array.from(values.slice(start, start + entries(sizes, scope))), 0),
+    );
     this.firstStep = tables.length + plan.visible;
     const scopes = [
       ...tables.map((table) => table.scope),
       ...sizes.slice(0, plan.visible).map((_, node) => [node]),
       ...steps.map((step) => step.scope),
     ];
-    this.walks = steps.map(({ factors, scope }) => {
-      const [first, second = []] = factors.map((factor) => scopes[factor]);
-      return walk(sizes, [first, second, scope]);
+    this.walks = steps.map(({ factors, scope, sum }) => {
+      const [first = [], second = []] = factors.map((factor) => scopes[factor]);
+      return walk(sizes, [first, second, scope], sum);
     });
   }
 
@@ -46,7 +48,9 @@ export class Inference {
     }
     this.plan.steps.forEach(({ factors: [first, second] }, step) => {
       const walk = this.walks[step];
-      factors.push(contract(factors[first], factors[second] ?? UNIT, walk, [0, 1, 2], walk.size));
+      factors.push(
+        contract(factors[first] ?? UNIT, factors[second] ?? UNIT, walk, [0, 1, 2], walk.size),
+      );
     });
     return factors;
   }
@@ -74,18 +78,6 @@ export class Inference {
   }
 }
 
-/** @param {Plan} plan @param {Plan["tables"][number]} table */
-function tableValues({ sizes, values }, { scope, start }) {
-  const size = entries(sizes, scope);
-  if (start !== null) return Float64Array.from(values.slice(start, start + size));
-  const [second, total] = [sizes[scope[1]], sizes[scope[2]]];
-  const sum = new Float64Array(size);
-  for (let row = 0; row < size / total; row++) {
-    sum[row * total + Math.floor(row / second) + (row % second)] = 1;
-  }
-  return sum;
-}
-
 /** @param {number[]} sizes @param {number[]} scope */
 function entries(sizes, scope) {
   return scope.reduce((product, node) => product * sizes[node], 1);
@@ -93,21 +85,25 @@ function entries(sizes, scope) {
 
 /**
  * Where each combination of a step's states lies in its two factors and its result: at an outer
- * offset plus an inner one.
- * @param {number[]} sizes @param {number[][]} scopes
+ * offset plus an inner one. The total of a sum has no loop of its own: it moves with its two terms.
+ * @param {number[]} sizes @param {number[][]} scopes @param {number[]} sum
  * @returns {Walk}
  */
-function walk(sizes, scopes) {
-  const outer = [...new Set([...scopes[2], ...scopes[0], ...scopes[1]])];
+function walk(sizes, scopes, sum = []) {
+  const [terms, total] = [sum.slice(0, 2), sum[2]];
+  const nodes = new Set([...scopes[2], ...scopes[0], ...scopes[1], ...terms]);
+  const outer = [...nodes].filter((node) => node !== total);
   /** @type {number[]} */
   const inner = [];
   while (outer.length && entries(sizes, inner) < INNER_LOOP) inner.unshift(...outer.splice(-1));
-  /** @param {number[]} nodes @param {number[]} scope */
-  const offsets = (nodes, scope) => {
+  /** @param {number} node @param {number[]} scope */
+  const strideOf = (node, scope) =>
+    scope.includes(node) ? entries(sizes, scope.slice(scope.indexOf(node) + 1)) : 0;
+  /** @param {number[]} loops @param {number[]} scope */
+  const offsets = (loops, scope) => {
     let found = [0];
-    for (const node of nodes) {
-      const axis = scope.indexOf(node);
-      const stride = axis < 0 ? 0 : entries(sizes, scope.slice(axis + 1));
+    for (const node of loops) {
+      const stride = strideOf(node, scope) + (terms.includes(node) ? strideOf(total, scope) : 0);
       const longer = [];
       for (const offset of found) {
         for (let state = 0; state < sizes[node]; state++) longer.push(offset + state * stride);

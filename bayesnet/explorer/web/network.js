@@ -139,7 +139,7 @@ export class Network {
    * @param {number} node @param {number} row */
   tableRow(node, row) {
     const { sizes, tables, values } = this.inference.plan;
-    const start = (tables[node].start ?? 0) + row * sizes[node];
+    const start = tables[node].start + row * sizes[node];
     return values.slice(start, start + sizes[node]);
   }
 

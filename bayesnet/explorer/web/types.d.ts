@@ -6,11 +6,14 @@ interface Plan {
   sizes: number[];
   /** How many of the nodes are shown, and so have a likelihood. */
   visible: number;
-  /** Each node's table, from `start` in `values`. With no start, it adds up its two parents. */
-  tables: { scope: number[]; start: number | null }[];
+  /** Each node's table, from `start` in `values`. */
+  tables: { scope: number[]; start: number }[];
   values: number[];
-  /** The product of one or two factors, summed down to a scope. The last leaves one number. */
-  steps: { factors: number[]; scope: number[] }[];
+  /**
+   * The product of up to two factors, summed down to a scope. The last leaves one number.
+   * Where `sum` names three nodes, only the entries count in which the first two add up to the third.
+   */
+  steps: { factors: number[]; scope: number[]; sum?: number[] }[];
 }
 
 interface Variable {

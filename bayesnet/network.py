@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 Names = str | Iterable[str]
 Arcs = Iterable[tuple[str, str]]
+Index = Mapping[str, Hashable | None]
+By = Hashable | list[Hashable] | None
 FilePath = str | os.PathLike[str]
 Frame = Any  # a pandas or Polars DataFrame, an Arrow table or, where it says so, a Dask frame
 
@@ -317,12 +319,16 @@ class BayesianNetwork:
         return Filter(self._model, plate, _bytes(max_memory))
 
     # Frames: each row is evidence. `threads` defaults to the cores available.
+    # With `index`, a frame is in long format: it maps each plate to the column of its members, and
+    # `by` tells the runs apart.
 
     def predict_proba(
         self,
         frame: Frame,
         target: str,
         *,
+        index: Index | None = None,
+        by: By = None,
         unknown: str = "error",
         threads: int | None = None,
         max_memory: float = QUERY_BYTES,
@@ -330,9 +336,8 @@ class BayesianNetwork:
         """The target's posterior for each row, a column per state. Takes a Dask frame too."""
         from bayesnet.inference import frames
 
-        return frames.predict_proba(
-            self._engine(), frame, target, threads, _bytes(max_memory), unknown
-        )
+        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        return frames.predict_proba(self._engine(), frame, target, reading)
 
     def predict(
         self,
@@ -340,6 +345,8 @@ class BayesianNetwork:
         target: str,
         *,
         as_data: bool | None = None,
+        index: Index | None = None,
+        by: By = None,
         unknown: str = "error",
         threads: int | None = None,
         max_memory: float = QUERY_BYTES,
@@ -347,27 +354,31 @@ class BayesianNetwork:
         """The target's most probable state for each row. `as_data` is as in `sample`."""
         from bayesnet.inference import frames
 
-        return frames.predict(
-            self._engine(), frame, target, threads, _bytes(max_memory), unknown, as_data
-        )
+        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        return frames.predict(self._engine(), frame, target, reading, as_data)
 
     def log_likelihood(
         self,
         frame: Frame,
         *,
+        index: Index | None = None,
+        by: By = None,
         unknown: str = "error",
         threads: int | None = None,
         max_memory: float = QUERY_BYTES,
     ) -> pd.Series:
-        """ln P(row) for each row, its empty cells summed out. Takes a Dask frame too."""
+        """ln P(row), or with `index` ln P(run), with empty cells summed out. Takes Dask too."""
         from bayesnet.inference import frames
 
-        return frames.log_likelihood(self._engine(), frame, threads, _bytes(max_memory), unknown)
+        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        return frames.log_likelihood(self._engine(), frame, reading)
 
     def impute(
         self,
         frame: Frame,
         *,
+        index: Index | None = None,
+        by: By = None,
         unknown: str = "error",
         threads: int | None = None,
         max_memory: float = QUERY_BYTES,
@@ -375,7 +386,8 @@ class BayesianNetwork:
         """The frame with each row's empty cells filled by their most probable joint completion."""
         from bayesnet.inference import frames
 
-        return frames.impute(self._engine(), frame, threads, _bytes(max_memory), unknown)
+        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        return frames.impute(self._engine(), frame, reading)
 
     # Learning
 
@@ -389,6 +401,8 @@ class BayesianNetwork:
         *,
         bins: Any = None,
         keep: Names = (),
+        index: Index | None = None,
+        by: By = None,
         unknown: str = "error",
         seed: Any = 0,
         tol: float = 1e-6,
@@ -401,6 +415,7 @@ class BayesianNetwork:
         row of today's table (`"current"`). Empty cells and absent columns are handled by EM.
         `bins` is as in `learn`, the tables in `keep` stay as they are, and a value that is no state
         is an `"error"`, or with `unknown="skip"` an empty cell, or with `"add"` a new state.
+        `index` and `by` read a long table, such as `index={"t": "visit"}, by="patient"`.
         """
         from bayesnet.learning import fitting
 
@@ -416,6 +431,8 @@ class BayesianNetwork:
             bins=bins,
             keep=keep,
             unknown=unknown,
+            index=index,
+            by=by,
         )
         self._forget()
         return self
@@ -427,6 +444,8 @@ class BayesianNetwork:
         weights: Any = None,
         strength: float = 1.0,
         keep: Names = (),
+        index: Index | None = None,
+        by: By = None,
         unknown: str = "error",
         seed: Any = 0,
         tol: float = 1e-6,
@@ -437,7 +456,15 @@ class BayesianNetwork:
 
         options = fitting.EMOptions(seed, tol, max_iter, None)
         self._model = fitting.partial_fit(
-            self._model, frame, strength, weights, options, keep=keep, unknown=unknown
+            self._model,
+            frame,
+            strength,
+            weights,
+            options,
+            keep=keep,
+            unknown=unknown,
+            index=index,
+            by=by,
         )
         self._forget()
         return self
@@ -463,12 +490,19 @@ class BayesianNetwork:
         )
 
     def score(
-        self, frame: Frame, score: str = "bic", *, strength: float = 1.0, unknown: str = "error"
+        self,
+        frame: Frame,
+        score: str = "bic",
+        *,
+        strength: float = 1.0,
+        index: Index | None = None,
+        by: By = None,
+        unknown: str = "error",
     ) -> float:
         """How well the structure suits the data: `loglik`, `aic`, `bic` or `bdeu`."""
         from bayesnet.learning import scores
 
-        return scores.score(self._model, frame, score, strength, unknown)
+        return scores.score(self._model, frame, score, strength, unknown, index, by)
 
     # Drawing
 

@@ -79,4 +79,12 @@ def run(
 def run_lanes(
     factors: Factors, program: Program, states: np.ndarray, keep: bool, logs: bool
 ) -> Pass: ...
+def forward_backward(
+    logs: np.ndarray,
+    offsets: np.ndarray,
+    widths: np.ndarray,
+    paths: np.ndarray,
+    weights: np.ndarray | None,
+    states: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
 def use_wide_vectors(wanted: bool) -> bool: ...

@@ -50,3 +50,6 @@ include "backward.pxi"
 include "traceback.pxi"
 include "passes.pxi"
 include "shortcut.pxi"
+
+# Long tables.
+include "trellis.pxi"

@@ -13,7 +13,7 @@ cdef struct Reverse:
     Harvest harvest
     double* totals  # what is harvested is added to these
     const int64_t* first_state  # by node: where its marginal starts in the totals
-    const double* weights  # by lane
+    const double* weights  # by lane; for counts, by leaf and then by lane
     double log_weight  # of all the lanes; it is applied before a logarithm can overflow
 
 
@@ -112,7 +112,56 @@ cdef void collect(const State* state, const Factor* leaf, const Reverse* reverse
     if state.logs:
         for i in range(leaf.entries * state.lanes):
             gradient[i] = exp(gradient[i] + reverse.log_weight + (entries[i] if counting else 0))
-    scatter_leaf(state, leaf, gradient, reverse.weights, counting and not state.logs, reverse.totals)
+    cdef const double* weights = reverse.weights
+    if counting:
+        weights += (leaf - state.problem.factors) * state.lanes
+    scatter_leaf(state, leaf, gradient, weights, counting and not state.logs, reverse.totals)
+
+
+cdef double* counting_weights(
+    const State* state, Graph graph, const double* by_lane, Pool pool
+) except NULL:
+    """By leaf and lane: the lane's weight, or 0 if nothing at or below the leaf's node is observed.
+
+    Such a node would only count its own table again, which slows EM and feigns data.
+    """
+    cdef const Problem* problem = state.problem
+    cdef int64_t lane, lanes = state.lanes
+    cdef double* weights = <double*>pool.zeros(problem.n_leaves * lanes, sizeof(double))
+    cdef int* leaf_of = pool.integers(graph.nodes, 0)  # the unit stands in for a pruned node
+    cdef int* children = pool.integers(problem.n_leaves, 0)  # that have yet to pass theirs on
+    cdef int* ready = pool.integers(problem.n_leaves, 0)
+    cdef int i, f, node, parent, waiting = 0
+    for f in range(problem.n_leaves):
+        if problem.factors[f].kind == TABLE:
+            leaf_of[problem.factors[f].of.leaf.source] = f
+    for f in range(problem.n_leaves):
+        if problem.factors[f].kind == TABLE:
+            node = problem.factors[f].of.leaf.source
+            for i in range(graph.starts[node], graph.starts[node + 1] - 1):
+                children[leaf_of[graph.scopes[i]]] += 1
+    for i in range(problem.n_findings):
+        f = leaf_of[problem.findings[i].node]
+        for lane in range(lanes):
+            if state.states[i * lanes + lane] >= 0 or problem.findings[i].role == WEIGHTED:
+                weights[f * lanes + lane] = by_lane[lane]
+    for f in range(problem.n_leaves):
+        if problem.factors[f].kind == TABLE and not children[f]:
+            ready[waiting], waiting = f, waiting + 1
+    while waiting:
+        waiting -= 1
+        f = ready[waiting]
+        node = problem.factors[f].of.leaf.source
+        for i in range(graph.starts[node], graph.starts[node + 1] - 1):
+            parent = leaf_of[graph.scopes[i]]
+            for lane in range(lanes):
+                weights[parent * lanes + lane] = max(
+                    weights[parent * lanes + lane], weights[f * lanes + lane]
+                )
+            children[parent] -= 1
+            if parent and not children[parent]:
+                ready[waiting], waiting = parent, waiting + 1
+    return weights
 
 
 cdef void read_marginal(const State* state, const Factor* factor, int axis, double* out) noexcept nogil:

@@ -171,7 +171,11 @@ cdef class Pass:
             and cnp.PyArray_SIZE(totals) == self.factors.graph.entries,
             "the totals must be a contiguous array of floats, as long as the values",
         )
-        cdef Reverse reverse = Reverse(COUNTS, floats_of(totals), NULL, floats_of(shares), 0)
+        require(self.factors.graph.directed, "counts need a directed graph")
+        cdef double* by_leaf = counting_weights(
+            &self.state, self.factors.graph, floats_of(shares), self.pool
+        )
+        cdef Reverse reverse = Reverse(COUNTS, floats_of(totals), NULL, by_leaf, 0)
         self.go_back(&reverse, None)
 
     def derivatives(self, entries, double log_weight, bint by_likelihoods):

@@ -134,8 +134,13 @@ def row_name(rows: pd.DataFrame | pd.Series | pd.Index, position: int | np.integ
     return f"row {quoted(label) if isinstance(label, str) else printable(label)}"
 
 
-def match_columns(labels: Iterable[Hashable], expansion: Expansion) -> dict[int, Hashable]:
-    """The label of each node's column, by ascending node. Other columns are left alone."""
+def match_columns(
+    labels: Iterable[Hashable], expansion: Expansion, *, required: bool = False
+) -> dict[int, Hashable]:
+    """The label of each node's column, by ascending node. Other columns are left alone.
+
+    If a match is `required`, a table that can only be in long format is an error.
+    """
     matched: dict[int, Hashable] = {}
     strays = []
     for label in labels:
@@ -148,12 +153,33 @@ def match_columns(labels: Iterable[Hashable], expansion: Expansion) -> dict[int,
             name = printable(expansion.name(node))
             raise EvidenceError(f"The data has two columns for {name}. Drop or rename one")
         matched[node] = label
+    variables = expansion.model.variables
+    bare = [variables[label] for label in strays if label in variables]
+    if bare and required and not matched:
+        raise EvidenceError(
+            f"The data has nothing to learn from: its column {quoted(bare[0].name)} is no instance "
+            f"of {printable(bare[0].label)}",
+            remedy=long_format_remedy(bare[0].plates),
+        )
     if strays:
-        _warn_of_near_misses(strays, matched, expansion)
+        remedy = long_format_remedy(bare[0].plates) if bare else None
+        _warn_of_near_misses(strays, matched, expansion, remedy)
     return dict(sorted(matched.items()))
 
 
-def _warn_of_near_misses(strays: list[str], matched: Iterable[int], expansion: Expansion) -> None:
+def long_format_remedy(plates: Sequence[str]) -> Remedy:
+    start, end = "If each row is one member of the plate,", "or name the column of the members"
+    index = ", ".join(f"{quoted(plate)}: None" for plate in plates)
+    options = " ".join(f"--index {printable(plate)}=" for plate in plates)
+    return Remedy(
+        f"{start} pass index={{{index}}}, {end} in place of None",
+        f"{start} give {options}, {end} after the =",
+    )
+
+
+def _warn_of_near_misses(
+    strays: list[str], matched: Iterable[int], expansion: Expansion, remedy: Remedy | None
+) -> None:
     taken = {expansion.variables[node].name for node in matched}
     free = {folded(name): name for name in expansion.model.variables if name not in taken}
     misses = []
@@ -170,7 +196,8 @@ def _warn_of_near_misses(strays: list[str], matched: Iterable[int], expansion: E
     if misses:
         warn(
             f"Ignoring {counted(len(misses), 'column')} with no variable of that name: "
-            f"{listing(misses, 5)}. Rename a column to use it"
+            f"{listing(misses, 5)}. Rename a column to use it",
+            remedy=remedy,
         )
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet._text import counted, listing, printable, quoted
+from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError, EvidenceError, ImpossibleEvidenceError, ModelError
 from bayesnet.inference import marginals, posteriors
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, read_evidence, spelled
 from bayesnet.model import steps
 from bayesnet.model.distribution import Distribution

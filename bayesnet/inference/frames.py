@@ -1,64 +1,61 @@
 """Questions asked of every row of a frame."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bayesnet._limits import QUERY_BYTES
 from bayesnet._seeds import generator
 from bayesnet._text import counted, listing
 from bayesnet.data import typed
 from bayesnet.data.decoding import decode, filled
 from bayesnet.data.distinct import factorize
-from bayesnet.data.encoding import EMPTY, check_unknown, encode_columns, match_columns, row_name
+from bayesnet.data.encoding import EMPTY, check_unknown, long_format_remedy, match_columns, row_name
 from bayesnet.data.frames import as_frame, is_dask
+from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, warn
-from bayesnet.inference import rows, sampling
-from bayesnet.inference.engine import Engine
+from bayesnet.inference import sampling
 from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.readers import LongReader, WideReader
+from bayesnet.inference.runs import LongColumns
 
 
-def predict_proba(
-    engine: Engine,
-    frame: Any,
-    target: str,
-    threads: int | None,
-    max_memory: float,
-    unknown: str = "error",
-) -> Any:
+class Reading(NamedTuple):
+    """How a frame is to be read, and what its rows may take. These are the methods' keywords."""
+
+    unknown: str = "error"
+    index: Any = None
+    by: Any = None
+    threads: int | None = None
+    max_memory: float = QUERY_BYTES
+
+
+def predict_proba(engine: Engine, frame: Any, target: str, reading: Reading) -> Any:
     """The target's posterior for each row, a column per state; NaN where the row is impossible."""
-    node = engine.expansion.node(target)
     frame = as_frame(frame)
-    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
+    reader = _reader(engine, frame, reading, target)
+    states = pd.Index(engine.model.find(target)[0].states)
 
     def answer(part: pd.DataFrame) -> pd.DataFrame:
-        states = pd.Index(engine.expansion.variables[node].states)
-        return pd.DataFrame(reader.posteriors(part, node), part.index, states, copy=False)
+        return pd.DataFrame(_posteriors(reader, part, target), part.index, states, copy=False)
 
     return _by_partition(frame, answer)
 
 
 def predict(
-    engine: Engine,
-    frame: Any,
-    target: str,
-    threads: int | None,
-    max_memory: float,
-    unknown: str = "error",
-    as_data: bool | None = None,
+    engine: Engine, frame: Any, target: str, reading: Reading, as_data: bool | None = None
 ) -> pd.Series:
     """The target's most probable state for each row; the first declared where several tie."""
     _refuse_dask(frame, "predict")
     typed.check_as_data(as_data)
-    node = engine.expansion.node(target)
     frame = as_frame(frame)
-    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
-    beliefs = reader.posteriors(frame, node)
+    reader = _reader(engine, frame, reading, target)
+    beliefs = _posteriors(reader, frame, target)
     best = np.where(np.isnan(beliefs[:, 0]), EMPTY, beliefs.argmax(axis=1))
-    like = frame[reader.columns[node]] if node in reader.columns else None
-    variable = engine.expansion.variables[node]
+    like = None if (label := reader.label(target)) is None else frame[label]
+    variable = engine.model.find(target)[0]
     if as_data and typed.data_type(variable) != "text":
         return pd.Series(typed.as_column(typed.typed(best, variable)), frame.index, name=target)
     values = decode(best, variable.state_index, like)
@@ -97,78 +94,70 @@ def sample(
     return pd.DataFrame(columns, states.index, copy=False)
 
 
-def log_likelihood(
-    engine: Engine, frame: Any, threads: int | None, max_memory: float, unknown: str = "error"
-) -> Any:
-    """ln P(row) for each row; minus infinity where it is impossible."""
+def log_likelihood(engine: Engine, frame: Any, reading: Reading) -> Any:
+    """ln P(row) for each row, or in long format for each run; minus infinity if impossible."""
     frame = as_frame(frame)
-    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
-
-    def answer(part: pd.DataFrame) -> pd.Series:
-        nodes = list(reader.columns)
-        logs = rows.log_likelihoods(engine, nodes, reader.codes(part, nodes), **reader.resources)
-        return pd.Series(logs, part.index, name="log_likelihood", copy=False)
-
-    return _by_partition(frame, answer)
+    reader = _reader(engine, frame, reading)
+    logs = _by_partition(frame, lambda part: reader.log_likelihoods(part).rename("log_likelihood"))
+    return logs.clear_divisions() if is_dask(logs) and reading.index is not None else logs
 
 
-def impute(
-    engine: Engine, frame: Any, threads: int | None, max_memory: float, unknown: str = "error"
-) -> pd.DataFrame:
+def impute(engine: Engine, frame: Any, reading: Reading) -> pd.DataFrame:
     """A copy of the frame with each row's gaps filled by their most probable joint completion."""
     _refuse_dask(frame, "impute")
     frame = as_frame(frame)
-    reader = _Reader.of(engine, frame, threads, max_memory, unknown)
-    nodes = list(reader.columns)
-    codes = reader.codes(frame, nodes)
-    empty = codes < 0
-    completed = rows.completions(engine, nodes, codes, **reader.resources)
-    impossible = completed.min(axis=0, initial=0) < 0
+    columns = _reader(engine, frame, reading).completions(frame)
+    impossible = np.zeros(len(frame), bool)
+    for *_, completed in columns:
+        impossible |= completed < 0
     _warn_of_impossible(frame, impossible, "their gaps stay empty")
     result = frame.copy()
-    for (node, label), gaps, line in zip(reader.columns.items(), empty, completed, strict=True):
-        if len(at := np.flatnonzero(gaps & ~impossible)):
-            result[label] = filled(frame[label], at, line[at], engine.expansion.variables[node])
+    for label, variable, codes, completed in columns:
+        if len(at := np.flatnonzero((codes < 0) & ~impossible)):
+            result[label] = filled(frame[label], at, completed[at], variable)
     return result
 
 
-@dataclass(frozen=True)
-class _Reader:
-    """Reads a frame's rows, or a partition's, as evidence."""
-
-    engine: Engine
-    columns: dict[int, Hashable]
-    resources: dict[str, Any]
-    skips_unknown: bool
-
-    @classmethod
-    def of(
-        cls, engine: Engine, frame: Any, threads: int | None, max_memory: float, unknown: str
-    ) -> "_Reader":
-        check_unknown(unknown)
+def _reader(
+    engine: Engine, frame: Any, reading: Reading, target: str | None = None
+) -> WideReader | LongReader:
+    unknown, index, by, threads, max_memory = reading
+    check_unknown(unknown)
+    if threads is None and is_dask(frame):
+        threads = 1  # Dask spreads the partitions over the cores itself
+    resources = {"threads": threads, "max_memory": max_memory}
+    reader: WideReader | LongReader
+    if index is None and by is None:
+        if target is not None:
+            _check_is_instance(engine, target)
         columns = match_columns(frame.columns, engine.expansion)
-        if len(frame.columns) and not columns:
-            warn(
-                f"None of the columns ({listing(frame.columns)}) names a variable, so the rows "
-                f"hold no evidence. The variables: {listing(engine.expansion.names)}"
-            )
-        if threads is None and is_dask(frame):
-            threads = 1  # Dask spreads the partitions over the cores itself
-        return cls(
-            engine, columns, {"threads": threads, "max_memory": max_memory}, unknown == "skip"
+        reader, found = WideReader(engine, columns, resources, unknown == "skip"), bool(columns)
+        others = len(frame.columns)
+    else:
+        long = LongColumns.of(engine.model, frame, index, by, unknown)
+        reader, found = LongReader(engine.model, long, resources), bool(long.labels)
+        others = len(frame.columns.difference(long.long.keys, sort=False))
+    if others and not found:
+        names = engine.expansion.names if index is None else engine.model.variables
+        warn(
+            f"None of the columns ({listing(frame.columns)}) names a variable, so the rows "
+            f"hold no evidence. The variables: {listing(names)}"
         )
+    return reader
 
-    def codes(self, part: pd.DataFrame, nodes: list[int]) -> np.ndarray:
-        indexes = [self.engine.expansion.variables[node].state_index for node in nodes]
-        labels = [self.columns[node] for node in nodes]
-        return encode_columns(part, labels, indexes, unseen={} if self.skips_unknown else None)
 
-    def posteriors(self, part: pd.DataFrame, target: int) -> np.ndarray:
-        nodes = [node for node in self.columns if node != target]
-        codes = self.codes(part, nodes)
-        beliefs = rows.posteriors(self.engine, target, nodes, codes, **self.resources)
-        _warn_of_impossible(part, np.isnan(beliefs[:, 0]), "the answer there is NaN")
-        return beliefs
+def _check_is_instance(engine: Engine, target: str) -> None:
+    try:
+        engine.expansion.node(target)
+    except EvidenceError as error:
+        plates = engine.model.find(target)[0].plates
+        raise EvidenceError(error.cause, remedy=long_format_remedy(plates)) from None
+
+
+def _posteriors(reader: WideReader | LongReader, part: pd.DataFrame, target: str) -> np.ndarray:
+    beliefs = reader.posteriors(part, target)
+    _warn_of_impossible(part, np.isnan(beliefs[:, 0]), "the answer there is NaN")
+    return beliefs
 
 
 def _by_partition(frame: Any, answer: Callable[[pd.DataFrame], Any]) -> Any:

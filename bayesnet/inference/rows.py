@@ -83,7 +83,7 @@ def expected_counts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows' expected counts, laid out as `flat.values`, and each row's log likelihood.
 
-    Impossible rows add nothing, and nor does a node that is no ancestor of a column.
+    Impossible rows add nothing, and nor does a node with nothing observed at or below it in a row.
     """
     log_totals, counts = np.empty(codes.shape[1]), np.zeros(len(engine.flat.values))
     shares = np.ones(codes.shape[1]) if weights is None else np.asarray(weights, np.float64)

@@ -1,9 +1,9 @@
 """A frame's rows as codes for a network's nodes, and the counts that can be read off them."""
 
 import math
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,10 @@ from bayesnet.model.variable import Slot, Variable
 Columns = Mapping[int, Hashable]
 """The label of each node's column. A node's place in this order is its line of codes."""
 
+IMPOSSIBLE = (
+    "No tables can explain {}: it contradicts an aggregate, an intervention or a table that is "
+    "kept. Correct the row, or empty the cell at fault"
+)
 _BATCH = 2**18  # the cells of a plate's instances that are gathered at a time
 
 
@@ -43,6 +47,29 @@ class Tally(NamedTuple):
     weight: float
     known: np.ndarray  # for each line, whether any row has a value
     orphaned: bool  # whether any row has a value for a node but none for one of its parents
+
+
+class Census(NamedTuple):
+    """What one pass over all the data finds."""
+
+    counts: np.ndarray  # as in a Tally
+    observations: float  # how many independent ones there are, by weight
+    has_values: bool
+    informed: list[Block]  # the tables of the known variables and their ancestors
+    idle: list[Block]  # the other tables that are in use
+    orphaned: bool  # as in a Tally
+
+
+class TrainingData(Protocol):
+    """A frame, read for a network that has all its states, and blank tables but for those kept."""
+
+    model: Model
+    blocks: list[Block]
+
+    def census(self) -> Census: ...
+
+    def expectation(self) -> Callable[[np.ndarray], tuple[np.ndarray, float]]:
+        """EM's E-step: from tables to the expected counts and the log likelihood."""
 
 
 def with_blank_tables(model: Model, kept: Collection[str] = ()) -> Model:
@@ -101,8 +128,8 @@ def _encode(
 class Counter:
     """Counts every table's family in Rows, pooling the instances that share the table."""
 
-    def __init__(self, expansion: Expansion, flat: Flat, columns: Columns) -> None:
-        line = {node: position for position, node in enumerate(columns)}
+    def __init__(self, expansion: Expansion, flat: Flat, nodes: Sequence[int]) -> None:
+        line = {node: position for position, node in enumerate(nodes)}
         self._size = sum(math.prod(block.shape) for block in flat.blocks)
         self._lacks_parent = np.zeros(len(line), bool)
         arcs = []

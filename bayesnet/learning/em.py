@@ -1,7 +1,6 @@
 """Expectation maximisation: tables from rows with empty cells or hidden variables."""
 
-import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -11,14 +10,8 @@ import numpy as np
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import counted, quoted
-from bayesnet.data.counting import cell_numbers
-from bayesnet.data.encoding import row_name
-from bayesnet.data.partitions import Partitions
 from bayesnet.errors import ImpossibleEvidenceError, ModelError, Remedy, warn
-from bayesnet.inference.engine import Engine
-from bayesnet.inference.rows import expected_counts
-from bayesnet.learning.dataset import Rows
-from bayesnet.learning.dirichlet import Layout, with_tables
+from bayesnet.learning.dirichlet import Layout
 from bayesnet.learning.priors import check_amount
 
 _RESTARTS = 4
@@ -60,14 +53,11 @@ class EM:
 
     def __init__(
         self,
-        engine: Engine,
-        data: Partitions,
-        nodes: Sequence[int],
+        layout: Layout,
+        expectation: Callable[[np.ndarray], tuple[np.ndarray, float]],
         prior: np.ndarray,
-        kept: Collection[str] = (),
     ) -> None:
-        self.engine, self.data, self.nodes, self.prior = engine, data, nodes, prior
-        self.layout = Layout(engine.flat.blocks, kept)
+        self.layout, self.expectation, self.prior = layout, expectation, prior
 
     def best_run(self, starts: Sequence[np.ndarray], tolerance: float, max_iter: int) -> Climb:
         """The run that ends highest, with a warning if it has not converged."""
@@ -104,38 +94,9 @@ class EM:
 
     def _expect(self, tables: np.ndarray) -> tuple[np.ndarray, float]:
         """The expected counts under these tables, and the objective there."""
-        engine = with_tables(self.engine, tables)
-        counts, likelihood = self.data.sum(_expected, engine, self.nodes, self.data.threads)
+        counts, likelihood = self.expectation(tables)
         logs = np.log(tables, out=np.zeros_like(tables), where=tables > 0)
-        return counts[: len(tables)], float(likelihood + self.prior @ logs)
-
-
-def _expected(
-    rows: Rows, engine: Engine, nodes: Sequence[int], threads: int | None
-) -> tuple[np.ndarray, float]:
-    counts, logs = expected_counts(engine, nodes, rows.codes, rows.weights, threads=threads)
-    if len(impossible := np.flatnonzero(logs == -np.inf)):
-        raise ImpossibleEvidenceError(
-            f"No tables can explain {row_name(rows.labels, impossible[0])}: it contradicts an "
-            "aggregate, an intervention or a table that is kept. Correct the row, or "
-            "empty the cell at fault"
-        )
-    return counts, logs.sum() if rows.weights is None else logs @ rows.weights
-
-
-def condensed(rows: Rows, lines: np.ndarray, sizes: Sequence[int]) -> Rows:
-    """The rows with only these lines of codes, and with equal rows merged into a weighted one.
-
-    Rows are merged only if the columns are few enough for a row to fit in one integer.
-    """
-    codes = rows.codes[lines]
-    if math.prod(size + 1 for size in sizes) >= 2**62:
-        return rows._replace(codes=codes)
-    # Each column gets one more digit than it has states, so that an empty cell (-1) has its own.
-    keys = cell_numbers(codes, [size + 1 for size in sizes])
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    weights = np.bincount(which, rows.weights).astype(np.float64)
-    return Rows(codes.take(first, axis=1), weights, rows.labels[first])
+        return counts, float(likelihood + self.prior @ logs)
 
 
 def starts(

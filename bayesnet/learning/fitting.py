@@ -3,22 +3,25 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 
 from bayesnet._text import counted, listing
 from bayesnet.data.encoding import check_unknown, match_columns
 from bayesnet.data.frames import as_frame
-from bayesnet.data.partitions import Partitions, weighted
+from bayesnet.data.partitions import weighted
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
-from bayesnet.inference.engine import Engine
+from bayesnet.inference.runs import LongColumns
 from bayesnet.learning import dataset, em, outline
+from bayesnet.learning.dataset import TrainingData
 from bayesnet.learning.dirichlet import Estimate, Layout, mass
 from bayesnet.learning.em import EMOptions
+from bayesnet.learning.long import LongData
 from bayesnet.learning.priors import Prior, check_choice
+from bayesnet.learning.wide import WideData
 from bayesnet.model.expansion import Expansion
-from bayesnet.model.flat import Flat, flatten
+from bayesnet.model.flat import Block
 from bayesnet.model.model import Model
 from bayesnet.model.rules import Inputs
 from bayesnet.model.rules.noisy_max import NoisyMax
@@ -40,14 +43,16 @@ def fit(
     bins: Any = None,
     keep: Any = (),
     unknown: str = "error",
+    index: Any = None,
+    by: Any = None,
 ) -> Model:
     """A new model whose tables are estimated from the frame, but for those to `keep`."""
     check_choice("estimate", estimate, ("mean", "map"))
     chosen = Prior("uniform" if prior is None else prior, strength)
     kept = outline.kept_names(model, keep)
     model = _with_tables_to_learn(model, kept)
-    data = _read(model, frame, weights, bins, kept, unknown)
-    fitted = _learn(model, data, chosen, cast(Estimate, estimate), options)
+    data = _read(model, frame, weights, bins, kept, unknown, index, by)
+    fitted = _learn(model, data, kept, chosen, cast(Estimate, estimate), options)
     refitted = (v for v in model.variables.values() if v.name not in kept)
     written = [v.label for v in refitted if v.tables and not v.counts]
     if prior is None and written:
@@ -70,6 +75,8 @@ def partial_fit(
     *,
     keep: Any = (),
     unknown: str = "error",
+    index: Any = None,
+    by: Any = None,
 ) -> Model:
     """A new model whose prior is this one's posterior. It goes on with the same estimate."""
     prior = Prior("current", strength, resumes=True)
@@ -77,9 +84,8 @@ def partial_fit(
     model = _with_tables_to_learn(model, kept)
     resumed = (v for v in model.variables.values() if v.counts and v.name not in kept)
     estimate: Estimate = "map" if any(v.estimate == "map" for v in resumed) else "mean"
-    return _learn(
-        model, _read(model, frame, weights, None, kept, unknown), prior, estimate, options
-    )
+    data = _read(model, frame, weights, None, kept, unknown, index, by)
+    return _learn(model, data, kept, prior, estimate, options)
 
 
 def _with_tables_to_learn(model: Model, kept: Collection[str]) -> Model:
@@ -94,96 +100,91 @@ def _with_tables_to_learn(model: Model, kept: Collection[str]) -> Model:
     return model.updated(written_out) if written_out else model
 
 
-class _Training(NamedTuple):
-    """A frame, read for a network that has all its states, and blank tables but for those kept."""
-
-    expansion: Expansion
-    columns: dataset.Columns
-    rows: Partitions
-    kept: Collection[str]
-
-
 def _read(
-    model: Model, frame: Any, weights: Any, bins: Any, kept: Collection[str], unknown: str
-) -> _Training:
+    model: Model,
+    frame: Any,
+    weights: Any,
+    bins: Any,
+    kept: Collection[str],
+    unknown: str,
+    index: Any,
+    by: Any,
+) -> TrainingData:
     check_unknown(unknown, fitting=True)
     frame = as_frame(frame)
     model.check_resolved()
-    declared = Expansion(model)
-    columns = match_columns(frame.columns, declared)
-    if not columns:
+    groups: outline.Groups
+    if is_long := index is not None or by is not None:
+        long = LongColumns.of(model, frame, index, by, unknown)
+        groups = {name: [label] for name, label in long.labels.items()}
+    else:
+        declared = Expansion(model)
+        columns = match_columns(frame.columns, declared, required=True)
+        groups = outline.grouped(declared, columns)
+    if not groups:
+        names = model.variables if is_long else declared.names
         raise EvidenceError(
             f"The data has nothing to learn from: none of its columns "
             f"({listing(frame.columns) or 'it has none'}) names a variable. "
-            f"The variables: {listing(declared.names) or 'none'}"
+            f"The variables: {listing(names) or 'none'}"
         )
-    parts, groups = weighted(frame, weights), outline.grouped(declared, columns)
+    parts = weighted(frame, weights)
     if unknown == "add":
         model = outline.with_new_states(model, groups, parts, kept)
     model = outline.with_states(model, groups, parts, bins, frame.columns)
-    expansion = Expansion(dataset.with_blank_tables(model, kept))
-    return _Training(expansion, columns, dataset.encoded(parts, expansion, columns, unknown), kept)
+    model = dataset.with_blank_tables(model, kept)
+    return LongData(model, long, parts) if is_long else WideData(model, columns, parts, unknown)
 
 
 def _learn(
-    model: Model, training: _Training, prior: Prior, estimate: Estimate, options: EMOptions
+    model: Model,
+    data: TrainingData,
+    kept: Collection[str],
+    prior: Prior,
+    estimate: Estimate,
+    options: EMOptions,
 ) -> Model:
-    expansion, columns, data, kept = training
-    flat = flatten(expansion)
-    layout = Layout(flat.blocks, kept)
+    layout = Layout(data.blocks, kept)
     pseudo_counts, prior_tables = prior.spread(model, layout)
     pseudo_counts[layout.is_kept] = 0
 
-    tally: dataset.Tally = data.sum(dataset.Counter(expansion, flat, columns))
-    lines = np.flatnonzero(tally.known)
-    if not len(lines):
-        cause = (
-            "Every cell is empty" if tally.weight else "There are no rows, or none with a weight"
-        )
+    census = data.census()
+    if not census.has_values:
+        cause = "Every cell is empty"
+        if not census.observations:
+            cause = "There are no rows, or none with a weight"
         raise EvidenceError(f"{cause}: the frame holds nothing to learn from")
-    nodes = np.array(list(columns))[lines].tolist()
-    informed = _informed(expansion, flat, nodes)
 
     # An empty cell with no known descendant tells nothing, so counting round it is exact.
-    counts, history = tally.counts, list[float]()
-    if tally.orphaned:
+    counts, history = census.counts, list[float]()
+    if census.orphaned:
         guess = layout.normalised(counts + pseudo_counts + prior_tables)
-        blind = [
-            block.start in informed and not (block.variable.name in kept or block.of(counts).any())
-            for block in flat.blocks
-        ]
-        rows = data.map(em.condensed, lines, flat.sizes[nodes].tolist()).persist()
-        search = em.EM(Engine(expansion), rows, nodes, mass(pseudo_counts, estimate), kept)
-        starts = em.starts(layout, guess, blind, options)
-        counts, history, _ = search.best_run(starts, options.tol * tally.weight, options.max_iter)
+        informed = {block.start for block in census.informed if block.variable.name not in kept}
+        blind = [block.start in informed and not block.of(counts).any() for block in data.blocks]
+        search = em.EM(layout, data.expectation(), mass(pseudo_counts, estimate))
+        starts, tolerance = (
+            em.starts(layout, guess, blind, options),
+            options.tol * census.observations,
+        )
+        counts, history, _ = search.best_run(starts, tolerance, options.max_iter)
 
     posterior = counts + pseudo_counts
     if prior.kind != "current":
-        _warn_of_uninformed(expansion, flat, informed, kept)
+        _warn_of_uninformed([block for block in census.idle if block.variable.name not in kept])
     masses = mass(posterior, estimate)
     _warn_of_empty_rows(layout, masses + layout.is_kept)
     tables = layout.normalised(masses)
-    fitted = expansion.model.updated(
+    fitted = data.model.updated(
         replace(
             variable,
             estimate=estimate,
-            by_em=bool(tally.orphaned) or (prior.resumes and model.variables[variable.name].by_em),
+            by_em=bool(census.orphaned) or (prior.resumes and model.variables[variable.name].by_em),
         )
         for variable in _filled(layout, tables, posterior)
         if variable.name not in kept
     )
     fitted.history = tuple(history)
     return fitted
-
-
-def _informed(expansion: Expansion, flat: Flat, known: list[int]) -> set[int]:
-    """Where the tables start that the rows bear on: those of known nodes and their ancestors."""
-    reached, waiting = set(known), list(known)
-    while waiting:
-        fresh = set(expansion.parents[waiting.pop()]) - reached
-        reached |= fresh
-        waiting += fresh
-    return set(flat.offsets[list(reached)].tolist())
 
 
 def _filled(layout: Layout, tables: np.ndarray, counts: np.ndarray) -> Iterable[Variable]:
@@ -195,11 +196,7 @@ def _filled(layout: Layout, tables: np.ndarray, counts: np.ndarray) -> Iterable[
     return (replace(variable, tables=t, counts=c) for variable, (t, c) in found.items())
 
 
-def _warn_of_uninformed(
-    expansion: Expansion, flat: Flat, informed: set[int], kept: Collection[str]
-) -> None:
-    used = set(flat.offsets[: expansion.size].tolist()) - informed
-    blocks = [b for b in flat.blocks if b.start in used and b.variable.name not in kept]
+def _warn_of_uninformed(blocks: Iterable[Block]) -> None:
     if names := [slot_label(block.variable, block.slot) for block in blocks]:
         warn(
             f"The data has no values for {listing(names)}, nor for any descendant, so "

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet._limits import QUERY_BYTES
 from bayesnet.data.cutting import Cuttings
 from bayesnet.data.encoding import check_unknown
 from bayesnet.data.frames import as_frame
 from bayesnet.data.partitions import summed
+from bayesnet.data.runs import LongFormat
+from bayesnet.engine import Engine
 from bayesnet.errors import ModelError
 from bayesnet.inference import frames
-from bayesnet.inference.engine import Engine
+from bayesnet.inference.frames import Reading
 from bayesnet.learning import fitting
 from bayesnet.learning.priors import check_amount, check_choice
 from bayesnet.model.expansion import Expansion
@@ -62,7 +63,15 @@ def criterion(name: str, rows: int, strength: float = 1.0) -> Criterion:
     return Criterion({"loglik": 0.0, "aic": 1.0, "bic": math.log(rows) / 2}[name])
 
 
-def score(model: Model, frame: Any, name: str, strength: float, unknown: str = "error") -> float:
+def score(
+    model: Model,
+    frame: Any,
+    name: str,
+    strength: float,
+    unknown: str = "error",
+    index: Any = None,
+    by: Any = None,
+) -> float:
     """The score of the model's structure, whatever tables it has, on a pandas or a Dask frame."""
     check_score(name)
     check_amount("strength", strength)
@@ -72,26 +81,36 @@ def score(model: Model, frame: Any, name: str, strength: float, unknown: str = "
     frame, options = as_frame(frame), fitting.EMOptions()
     bins = Cuttings(None, {}, advises=False)
     fitted = fitting.fit(
-        model, frame, "uniform", _TRACE, "mean", None, options, bins=bins, unknown=unknown
+        model,
+        frame,
+        "uniform",
+        _TRACE,
+        "mean",
+        None,
+        options,
+        bins=bins,
+        unknown=unknown,
+        index=index,
+        by=by,
     )
     families = [
         counts - _TRACE
         for variable in fitted.variables.values()
-        if instance_count(variable, fitted.plates)
+        if index is not None or instance_count(variable, fitted.plates)
         for counts in variable.counts.values()
     ]
-    total = sum(map(criterion(name, summed(frame, len), strength).of_family, families), 0.0)
+    observations = summed(frame, len)
+    if index is not None and (runs := summed(frame, LongFormat.read(frame, index, by).count)) > 1:
+        observations = runs  # as in a wide frame; only one single series counts by its rows
+    total = sum(map(criterion(name, observations, strength).of_family, families), 0.0)
     if any(v.by_em or v.rule or v.fixed for v in fitted.variables.values()):
         # The counts are EM's, or leave out variables that have no table, so their likelihood is
         # not that of the rows. Swap the one for the other.
         # For BDeu with empty cells, this is Cheeseman and Stutz's estimate.
-        total += _log_likelihood(fitted, frame, unknown) - sum(map(Criterion().of_family, families))
+        logs = frames.log_likelihood(Engine(Expansion(fitted)), frame, Reading(unknown, index, by))
+        total += float(summed(logs.fillna(-math.inf).to_frame(), _total))
+        total -= sum(map(Criterion().of_family, families))
     return total
-
-
-def _log_likelihood(model: Model, frame: Any, unknown: str) -> float:
-    logs = frames.log_likelihood(Engine(Expansion(model)), frame, None, QUERY_BYTES, unknown)
-    return float(summed(logs.fillna(-math.inf).to_frame(), _total))
 
 
 def _total(logs: Any) -> float:

@@ -10,7 +10,7 @@ from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
 from bayesnet.model.rules import Inputs
-from bayesnet.model.variable import Parent, Variable
+from bayesnet.model.variable import Parent, Slot, Variable
 
 
 class Step(Expansion):
@@ -40,6 +40,13 @@ class Step(Expansion):
         """The nodes that stand for a carried variable at the step before."""
         return self.nodes(self.model.variables[_before(name, self.plate)])
 
+    def declared_slot(self, name: str, slot: Slot) -> Slot | None:
+        """The slot in the whole network. Tables outside the plate go with the first step."""
+        declared = self.whole.model.variables.get(name)
+        if declared is None or not (self.first or self.plate in declared.plates):
+            return None
+        return "initial" if self.first and declared.chain == self.plate else slot
+
     def inputs_of(self, variable: Variable, *, first: bool) -> Inputs:
         # A rule knows its parents by the names that they were declared with.
         declared = self.whole.model.variables[variable.name]
@@ -56,8 +63,8 @@ def _in_step(variable: Variable, plate: str, first: bool) -> Variable:
         return variable
     parents, tables, rule = variable.parents, variable.tables, variable.rule
     if variable.chain == plate:
-        slot = "initial" if first else "table"
-        tables = {"table": own for key, own in tables.items() if key == slot}
+        slot: Slot = "initial" if first else "table"
+        tables = {"table": tables[slot]} if slot in tables else {}
         rule = None if tables else rule
         parents = tuple(
             parent._replace(name=_before(parent.name, plate)) if parent.lagged else parent

@@ -1,0 +1,303 @@
+"""Long format: a row for each member of a plate, in runs that are independent of each other."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesnet._text import counted, listing, printable, quoted, suggestion
+from bayesnet.data.distinct import factorize
+from bayesnet.data.encoding import EMPTY, row_name
+from bayesnet.data.frames import find_label, is_dask
+from bayesnet.data.gaps import is_gap
+from bayesnet.data.partitions import Partitions
+from bayesnet.errors import EvidenceError, Remedy
+from bayesnet.model.plates import Plate
+from bayesnet.model.states import as_number, state_name
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?)?")
+_DIGITS = re.compile(r"\d{1,100}")
+
+
+@dataclass(frozen=True)
+class LongFormat:
+    """`index` has the column that holds each plate's member, or None for the rows' own order.
+
+    The columns `by` tell the runs apart. A level of the frame's index may stand for a column.
+    """
+
+    index: dict[str, Hashable | None]
+    by: tuple[Hashable, ...]
+
+    @classmethod
+    def read(cls, frame: Any, index: Any, by: Any) -> "LongFormat":
+        """The arguments `index` and `by`, checked against the frame."""
+        if not isinstance(index, Mapping) or not index:
+            raise EvidenceError(
+                "long format needs an index, which maps a plate to the column of its members",
+                remedy=Remedy(
+                    'Pass index={"t": "visit"}, or index={"t": None} for rows that are in order',
+                    "Give --index t=visit, or --index t= for rows that are in order",
+                ),
+            )
+        names = [] if by is None else by if isinstance(by, list | tuple) else [by]
+        long = cls(
+            {str(p): None if c is None else _label(frame, "index", c) for p, c in index.items()},
+            tuple(_label(frame, "by", name) for name in names),
+        )
+        if len(set(long.keys)) < len(long.keys):
+            raise EvidenceError(f"index and by name a column twice: {listing(long.keys)}")
+        return long
+
+    @property
+    def keys(self) -> list[Hashable]:
+        """The columns that say where a row belongs."""
+        return [*self.by, *(label for label in self.index.values() if label is not None)]
+
+    def count(self, part: pd.DataFrame) -> int:
+        """How many runs the rows hold."""
+        return len(_run_labels(part, self.by))
+
+    def check_partitions(self, frame: Any) -> None:
+        """Raise if a run of a Dask frame lies in several partitions. It reads the `by` columns."""
+        if not is_dask(frame) or frame.npartitions == 1:
+            return
+        cure = "frame.repartition(npartitions=1), or name the runs with by"
+        if self.by:
+            own = frame[[label for label in self.by if label in frame.columns]]
+            runs = Partitions.of(own).map(_run_labels, self.by).reduce(pd.Index.append)
+            if runs.is_unique:
+                return
+            cure = f"frame.shuffle({list(self.by)!r})"
+        run = f"The run {quoted(runs[runs.duplicated()].tolist()[0])}" if self.by else "The one run"
+        raise EvidenceError(f"{run} lies in several partitions. Gather its rows with {cure}")
+
+
+def _label(frame: Any, argument: str, name: object) -> Hashable:
+    if not isinstance(name, Hashable) or (hasattr(name, "index") and not isinstance(name, str)):
+        raise EvidenceError(f"{argument} takes a column's name, not a {type(name).__name__}")
+    if (label := find_label(frame, name)) is not None:
+        return label
+    if name is not None and name in (frame._meta if is_dask(frame) else frame).index.names:
+        return name
+    names = list(map(str, frame.columns))
+    raise EvidenceError(
+        f"{argument}: the data has no column {quoted(name)}.{suggestion(name, names)} "
+        f"Its columns: {listing(names)}"
+    )
+
+
+def _run_labels(part: pd.DataFrame, by: Sequence[Hashable]) -> pd.Index:
+    return runs_by(part, by)[1]
+
+
+class Axis(NamedTuple):
+    """How the values of an index column become positions in a plate."""
+
+    plate: Plate
+    ordered: bool  # along a chain, a row's position is its rank
+    declared: bool  # the members differ, so every run has the plate as it is declared
+    within: tuple[str, ...] = ()  # the plates in each of whose members it starts afresh
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A frame's rows, sorted by run and then by member. Each array follows that order."""
+
+    order: np.ndarray  # each row's position in the frame
+    run: np.ndarray  # each row's run, numbered from 0
+    members: dict[str, np.ndarray]  # each row's position in each plate
+    labels: pd.Index  # of the runs
+    row_labels: pd.Index  # in the frame's own order
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, long: LongFormat, axes: Sequence[Axis]) -> "Runs":
+        """The runs of a frame. `axes` has one for each plate of the index, the outer ones first."""
+        run, labels = runs_by(frame, long.by)
+        members: dict[str, np.ndarray] = {}
+        for axis in axes:
+            groups = combined([run, *(members[outer] for outer in axis.within)])
+            members[axis.plate.name] = _positions(frame, long.index[axis.plate.name], groups, axis)
+        places = combined([run, *members.values()])
+        order = np.argsort(places, kind="stable")
+        if len(twice := np.flatnonzero(np.diff(places[order]) == 0)):
+            first, second = (row_name(frame, order[twice[0] + i]) for i in (0, 1))
+            raise EvidenceError(
+                f"Two rows have the same {listing(long.keys)}: {first} and {second}",
+                remedy=Remedy(
+                    "Drop one or, if they belong to different runs, name the runs' column in by",
+                    "Drop one or, if they belong to different runs, name the runs' column in --by",
+                ),
+            )
+        in_order = {plate: positions[order] for plate, positions in members.items()}
+        return cls(order, run[order], in_order, labels, frame.index)
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Each run's first row."""
+        return np.flatnonzero(np.diff(self.run, prepend=-1))
+
+    def unsorted(self, values: np.ndarray) -> np.ndarray:
+        """Values that follow the sorted rows, in the frame's own order."""
+        result = np.empty_like(values)
+        result[self.order] = values
+        return result
+
+    def shared(self, codes: np.ndarray, plates: Sequence[str], label: Hashable) -> np.ndarray:
+        """The codes of a variable in only these plates: its rows must agree, and fill its gaps."""
+        if len(plates) == len(self.members):
+            return codes
+        instance = combined([self.run, *(self.members[plate] for plate in plates)])
+        known = np.flatnonzero(codes >= 0)
+        witness = np.full(instance.max(initial=0) + 1, -1)
+        witness[instance[known[::-1]]] = known[::-1]
+        source = witness[instance]
+        agreed = np.where(source >= 0, codes[source], EMPTY).astype(codes.dtype)
+        if len(clash := known[codes[known] != agreed[known]]):
+            first, second = map(self.row_name, (source[clash[0]], clash[0]))
+            raise EvidenceError(
+                f"The column {quoted(label)} differs between {first} and {second}, but its "
+                f"variable has one value for each {' and '.join(plates) or 'run'}. "
+                "Correct the cell, or declare the variable inside the plate"
+            )
+        return agreed
+
+    def weights(self, by_row: np.ndarray | None) -> np.ndarray:
+        """Each run's weight, from a weight for each row in the frame's order."""
+        if by_row is None:
+            return np.ones(len(self.labels))
+        by_row = by_row[self.order]
+        by_run = by_row[self.starts]
+        if len(odd := np.flatnonzero(by_row != by_run[self.run])):
+            raise EvidenceError(
+                f"weights: {self.row_name(odd[0])} has another weight than the row before it in "
+                "its run. A run counts as a whole, so give all its rows the same weight"
+            )
+        return by_run
+
+    def row_name(self, row: int | np.integer) -> str:
+        return row_name(self.row_labels, self.order[row])
+
+
+def combined(lines: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """A number from 0 for each distinct column of these lines of integers, in sorted order."""
+    keys, count = np.zeros(len(lines[0]), np.int64), 1
+    for line in lines:
+        low = int(line.min(initial=0))
+        span = int(line.max(initial=0)) - low + 1
+        if count * span >= 2**62:
+            keys, count = pd.factorize(keys, sort=True)[0], len(keys)
+        keys, count = keys * span + line - low, count * span
+    return pd.factorize(keys, sort=True)[0]
+
+
+def _key(frame: pd.DataFrame, label: Hashable) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among a key column's sorted values, and those values."""
+    column = frame[label] if label in frame.columns else frame.index.get_level_values(label)
+    if column.ndim > 1:
+        raise EvidenceError(f"The data has two columns for {printable(label)}. Drop or rename one")
+    try:
+        codes, values = column.factorize(sort=True)
+    except TypeError:  # values of several kinds have no order
+        codes, distinct = factorize(pd.Series(column))
+        values = pd.Index(distinct, dtype=object)
+    blank = codes < 0
+    if values.dtype.kind == "O":
+        blank |= np.array([*(str(v).strip() in ("", "?") for v in values), True])[codes]
+    if blank.any():
+        raise EvidenceError(
+            f"Column {quoted(label)}, {row_name(frame, blank.argmax())}: the cell is empty, so "
+            "the row has no place in a run. Fill it in, or drop the row"
+        )
+    return codes, values.rename(label)
+
+
+def runs_by(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[np.ndarray, pd.Index]:
+    """Each row's run, and the runs' labels in sorted order."""
+    if not by:
+        return np.zeros(len(frame), np.int64), pd.RangeIndex(min(len(frame), 1))
+    keys = [_key(frame, label) for label in by]
+    if len(keys) == 1:
+        return keys[0]
+    run = combined([codes for codes, _ in keys])
+    example = np.unique(run, return_index=True)[1]
+    return run, pd.MultiIndex.from_arrays([values[codes[example]] for codes, values in keys])
+
+
+def _positions(
+    frame: pd.DataFrame, label: Hashable | None, groups: np.ndarray, axis: Axis
+) -> np.ndarray:
+    """Each row's position in the plate."""
+    plate, codes = axis.plate, np.arange(len(frame))
+    if label is not None:
+        codes, values = _key(frame, label)
+        if axis.declared and not axis.ordered:
+            found = [plate.find(state_name(value).strip()) for value in values]
+            if None in found:
+                row = row_name(frame, (codes == found.index(None)).argmax())
+                cause = plate.unknown(state_name(values[found.index(None)]))
+                raise EvidenceError(f"Column {quoted(label)}, {row}: {cause}")
+            return np.array(found, np.int64)[codes]
+        if axis.ordered:
+            codes = _in_time_order(codes, values, groups, plate)
+    places = combined([groups, codes])
+    group_of_place = np.empty(places.max(initial=-1) + 1, np.int64)
+    group_of_place[places] = groups
+    ranks = places - np.flatnonzero(np.diff(group_of_place, prepend=-1))[groups]
+    if axis.declared and (longest := ranks.max(initial=-1) + 1) > plate.size:
+        raise EvidenceError(
+            f"A run has {counted(int(longest), 'step')}, but the plate {printable(plate.name)} has "
+            f"{plate.size:,}, and cannot grow because its members differ. Declare a larger plate"
+        )
+    return ranks
+
+
+def _in_time_order(
+    codes: np.ndarray, values: pd.Index, groups: np.ndarray, plate: Plate
+) -> np.ndarray:
+    """The rows' codes, renumbered to follow time where their values do not sort that way."""
+    if isinstance(values, pd.CategoricalIndex):
+        if values.ordered:
+            return codes
+        values = values.astype(values.categories.dtype)
+    keys: Sequence[Any] | None = values
+    if not len(values) or values.dtype.kind in "biufmM":
+        keys = values.to_numpy()
+    elif pd.api.types.infer_dtype(values).startswith(("string", "mixed")):
+        keys = _time_keys(values, plate)
+    if keys is not None:
+        return pd.factorize(np.asarray(keys), sort=True)[0][codes]
+    # The text tells no order. If it rises down each run, both readings of the data agree.
+    ranks = pd.factorize(np.array([*map(str, values)], object), sort=True)[0][codes]
+    if (pd.Series(ranks).groupby(groups).diff() < 0).any():
+        raise EvidenceError(
+            f"The column {quoted(values.name)} holds text, such as {quoted(values[0])}, that does "
+            "not tell the order of the steps. Use numbers, or dates such as 2024-03-01",
+            remedy=Remedy(
+                f"If the rows are in order already, pass index={{{quoted(plate.name)}: None}}",
+                f"If the rows are in order already, give --index {printable(plate.name)}=",
+            ),
+        )
+    return ranks
+
+
+def _time_keys(values: pd.Index, plate: Plate) -> list[Any] | None:
+    """What to sort texts by, if they are members, numbers, ISO dates, or like `visit 12`."""
+    texts = [state_name(value).strip() for value in values]
+    for keys in (map(plate.find, texts), map(as_number, texts)):
+        if None not in (found := list(keys)):
+            return found
+    if gap := next(filter(is_gap, texts), None):
+        raise EvidenceError(
+            f"The column {quoted(values.name)} holds {quoted(gap)}, so that row has no place in "
+            "its run. Fill it in, or drop the row"
+        )
+    if all(map(_ISO_DATE.fullmatch, texts)):
+        return [text.replace("T", " ") for text in texts]
+    shapes = {_DIGITS.sub("0", text) for text in texts}
+    if len(shapes) == 1 and shapes.pop().count("0") == 1:
+        return [int(_DIGITS.findall(text)[0]) for text in texts]
+    return None

@@ -1,0 +1,39 @@
+"""What the two ways of answering questions about runs have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from bayesnet.engine import Engine
+
+Codes = Mapping[str, np.ndarray]
+"""By bare name, a variable's state in each of the sorted rows, or -1."""
+
+
+class Piece(NamedTuple):
+    """Part of the data as a network and rows for it: `codes[i, row]` is the state of `nodes[i]`."""
+
+    engine: Engine
+    nodes: list[int]
+    codes: np.ndarray
+
+
+class Sequences(Protocol):
+    """Runs, prepared for questions. `resources` are the `threads` and `max_memory` of `rows`."""
+
+    pieces: list[Piece]
+
+    def piece_weights(self, weights: np.ndarray) -> list[np.ndarray]:
+        """What each row of each piece counts for, given the runs' weights."""
+
+    def log_likelihoods(self, **resources: Any) -> np.ndarray:
+        """ln P(run) for each run."""
+
+    def posteriors(self, **resources: Any) -> np.ndarray:
+        """The target's posterior in each row, given the whole run; NaN where that is impossible."""
+
+    def expected_counts(
+        self, engines: Sequence[Engine], weights: np.ndarray, **resources: Any
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Under other numbers for the pieces: each one's expected counts, and ln P(run)."""

@@ -606,16 +606,21 @@ def learn(
     *,
     tiers: Iterable[Names] | None = None,
     bins: Any = None,
+    index: Index | None = None,
+    by: By = None,
 ) -> BayesianNetwork:
     """A fitted network whose arcs are learned from the frame.
 
     `tiers` are lists of columns, the earliest first: no arc points to an earlier tier.
     `bins` cuts the columns of over 20 distinct numbers or dates: `"auto"`, a count, or a mapping
     from a column to either, to its cuts, or to None for a state per value.
+    With `index` and `by`, as in `fit`, the arcs lie within a step and come from the step before.
     """
     from bayesnet.learning import structure
 
-    options = structure.Options(score, max_parents, required, forbidden, seed, tiers, bins)
+    options = structure.Options(
+        score, max_parents, required, forbidden, seed, tiers, bins, index=index, by=by
+    )
     return BayesianNetwork._of(structure.learn(frame, options))
 
 
@@ -630,9 +635,13 @@ def arc_strength(
     forbidden: Arcs = (),
     tiers: Iterable[Names] | None = None,
     bins: Any = None,
+    index: Index | None = None,
+    by: By = None,
 ) -> pd.DataFrame:
     """How often `learn` finds each arc in bootstrap resamples of the frame."""
     from bayesnet.learning import resampling, structure
 
-    options = structure.Options(score, max_parents, required, forbidden, seed, tiers, bins)
+    options = structure.Options(
+        score, max_parents, required, forbidden, seed, tiers, bins, index=index, by=by
+    )
     return resampling.arc_strength(frame, resamples, options)

@@ -126,7 +126,9 @@ def check_network_output(path: Path) -> None:
     formats._format_of(str(path))
 
 
-def columns_of(network: BayesianNetwork) -> dict[str, Variable]:
+def columns_of(network: BayesianNetwork, *, long: bool = False) -> dict[str, Variable]:
     """The names that a table's columns may have, and the variable that each stands for."""
+    if long:
+        return network._model.variables
     expansion = network._expansion()
     return dict(zip(expansion.names, expansion.variables, strict=True))

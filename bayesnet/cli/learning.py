@@ -13,10 +13,12 @@ from bayesnet._text import counted, quoted
 from bayesnet.cli import arguments as given
 from bayesnet.cli.bins import Bins, read_bins
 from bayesnet.cli.findings import read_names
+from bayesnet.cli.long_format import By, Index, matched, read_long_format
 from bayesnet.cli.printing import say, size_of
+from bayesnet.model.plates import join_indices, split_indices
 
 if TYPE_CHECKING:
-    from bayesnet.data.files.reading import Table
+    from bayesnet.data.files.table import Table
 
 Out = Annotated[Path, typer.Option("--out", "-o", help="The network's file to write.")]
 
@@ -61,6 +63,8 @@ def fit(
         typer.Option(metavar="X,Y", help="Leave these tables as they are. May be repeated."),
     ] = None,
     bins: Bins = None,
+    index: Index = None,
+    by: By = None,
     seed: given.Seed = 0,
     max_iter: Annotated[int, typer.Option(min=1, metavar="N", help="EM's iterations.")] = 200,
     skip_unknown: given.SkipUnknown = False,
@@ -85,12 +89,14 @@ def fit(
         raise bayesnet.BayesNetError("give --skip-unknown or --add-unknown, not both")
     given.check_network_output(out)
     network = given.load_network(net, plates, net_encoding)
-    table = files.read_table(data, network.variables, encoding, sheet)
-    table = files.matched(table, network.variables)
+    variables = given.columns_of(network, long=bool(index or by))
+    table = matched(files.read_table(data, variables, encoding, sheet), network, variables)
+    long, keys = read_long_format(table, index, by)
     weights = weights and files.find_column(table, weights)
     frame = files.tidy(
         table,
-        given.columns_of(network),
+        variables,
+        keys=keys,
         numeric=[weights] if weights else [],
         decimal=given.decimal_mark(decimal),
         keep_case=keep_case,
@@ -104,6 +110,7 @@ def fit(
         "unknown": "add" if add_unknown else "error",
         "seed": seed,
         "max_iter": max_iter,
+        **long,
     }
     if update:
         network.partial_fit(frame, strength=strength, **options)
@@ -131,6 +138,8 @@ def learn(
         list[str] | None, typer.Option(metavar='"A->B"', help="An arc to avoid. May be repeated.")
     ] = None,
     bins: Bins = None,
+    index: Index = None,
+    by: By = None,
     ignored: given.Ignored = None,
     seed: given.Seed = 0,
     encoding: given.Encoding = "utf-8",
@@ -144,23 +153,32 @@ def learn(
     given.check_network_output(out)
     table = files.read_table(data, ignored or (), encoding, sheet)
     table = table.without(files.find_column(table, name) for name in ignored or ())
-    frame = files.tidy(table, decimal=given.decimal_mark(decimal), keep_case=keep_case)
+    long, keys = read_long_format(table, index, by)
+    frame = files.tidy(table, keys=keys, decimal=given.decimal_mark(decimal), keep_case=keep_case)
     required, forbidden = _arcs(table, require or ()), _arcs(table, forbid or ())
     cuttings = read_bins(bins, lambda name: files.find_column(table, name))
     network = bayesnet.learn(
-        frame, score.value, max_parents, required, forbidden, seed, bins=cuttings
+        frame, score.value, max_parents, required, forbidden, seed, bins=cuttings, **long
     )
     network.save(out)
     say(f"Wrote {out}: {size_of(network)}, learned from {counted(len(frame), 'row')}")
 
 
 def _arcs(table: "Table", texts: Collection[str]) -> list[tuple[str, str]]:
-    from bayesnet.data.files import find_column
-
     arcs = []
     for text in texts:
         ends = re.split("->|→", text)
         if len(ends) != 2:
             raise bayesnet.BayesNetError(f'{quoted(text)} is no arc. Write "A->B", in quotes')
-        arcs.append((find_column(table, ends[0]), find_column(table, ends[1])))
+        arcs.append((_end(table, ends[0]), _end(table, ends[1])))
     return arcs
+
+
+def _end(table: "Table", text: str) -> str:
+    """The column at one end of an arc, with its step if it has one, as in `Rain[t-1]`."""
+    from bayesnet.data.files import find_column, respelled
+
+    name, steps = split_indices(text.strip())
+    if not steps or respelled(text, table.cells) in table.cells:
+        return find_column(table, text)
+    return join_indices(find_column(table, name), [step.replace(" ", "") for step in steps])

@@ -8,6 +8,7 @@ import typer
 from bayesnet._text import counted
 from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import read_evidence
+from bayesnet.cli.long_format import By, Index, matched, read_long_format
 from bayesnet.cli.printing import say
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ def predict(
     as_data: Annotated[
         bool, typer.Option("--as-data", help="Predict a bin's value, not its name.")
     ] = False,
+    index: Index = None,
+    by: By = None,
     skip_unknown: given.SkipUnknown = False,
     plates: given.Plates = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
@@ -44,22 +47,25 @@ def predict(
     files.check_suffix(out)
     memory = given.read_bytes(max_memory)
     network = given.load_network(net, plates, net_encoding)
-    target = files.respelled(target, network.variables)
+    variables = given.columns_of(network, long=bool(index or by))
+    target = files.respelled(target, variables)
     network.states(target)  # raises for an unknown name, with the nearest spelling
-    typed = files.read_table(rows, network.variables, encoding, sheet)
-    table = files.matched(typed, network.variables)
+    typed = files.read_table(rows, variables, encoding, sheet)
+    table = matched(typed, network, variables)
+    long, keys = read_long_format(table, index, by)
     frame = files.tidy(
         table.without({target}.intersection(table.cells)),
-        given.columns_of(network),
+        variables,
+        keys=keys,
         decimal=given.decimal_mark(decimal),
         skip_unknown=skip_unknown,
     )
-    posteriors = network.predict_proba(frame, target, max_memory=memory)
+    posteriors = network.predict_proba(frame, target, max_memory=memory, **long)
     result = typed.cells.astype(object)
     if typed.row_names is not None:
         result.insert(0, "", typed.row_names.astype(object))
     result[f"predicted {target}"] = (
-        network.predict(frame, target, as_data=True, max_memory=memory)
+        network.predict(frame, target, as_data=True, max_memory=memory, **long)
         if as_data
         else posteriors.dropna().idxmax(axis=1)
     )

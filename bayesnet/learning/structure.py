@@ -13,6 +13,7 @@ from bayesnet._seeds import generator
 from bayesnet._text import byte_size, counted, listing, quoted, suggestion
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
 from bayesnet.learning import fitting
+from bayesnet.learning.chains import TwoSteps
 from bayesnet.learning.columns import Coded, read_columns
 from bayesnet.learning.scores import check_score
 from bayesnet.learning.search.constraints import Arcs, items, named_arcs, read_constraints
@@ -37,6 +38,8 @@ class Options:
     seed: Any = 0
     tiers: Any = None
     bins: Any = None
+    index: Any = None
+    by: Any = None
 
     @classmethod
     def read(cls, keywords: Mapping[str, Any]) -> "Options":
@@ -75,6 +78,30 @@ class Problem:
         return fitting.fit(model, data.frame, "uniform", 1.0, "mean", data.weights, em)
 
 
+@dataclass(frozen=True)
+class ChainProblem(Problem):
+    """The arcs into a step. Those among the variables outside the plate are a problem apart."""
+
+    steps: TwoSteps
+    outer: Problem
+
+    def fitted(self, graph: Graph) -> Model:
+        outer_graph = self.outer.best_graph() if self.outer.data.variables else []
+        model, em = self.steps.outline(graph, outer_graph), fitting.EMOptions(self.seed)
+        rows, long = self.steps.rows, self.steps.long
+        return fitting.fit(
+            model,
+            rows.frame,
+            "uniform",
+            1.0,
+            "mean",
+            rows.weights,
+            em,
+            index=long.index,
+            by=long.by,
+        )
+
+
 def learn(frame: Any, options: Options) -> Model:
     """A fitted model with a variable for each column, and the best arcs that the search finds."""
     problem = read_problem(frame, options)
@@ -90,16 +117,25 @@ def read_problem(frame: Any, options: Options) -> Problem:
         )
     required = list(items(options.required))
     needed = {str(end) for arc in required for end in items(arc)}
-    data = read_columns(frame, options.bins, needed=needed)
+    forbidden, steps = options.forbidden, None
+    if options.index is None and options.by is None:
+        data = read_columns(frame, options.bins, needed=needed)
+    else:
+        steps = TwoSteps.read(frame, options.index, options.by, options.bins, None, needed)
+        data, required, forbidden = steps.pairs, steps.bare(required), steps.bare(forbidden)
     names, sizes = data.names, data.sizes
     _check_memory(sizes, len(data.frame))
     _check_weights(data.weights)
     constraints = read_constraints(
-        names, required, options.forbidden, options.tiers, options.max_parents, data.left_out
+        names, required, forbidden, options.tiers, options.max_parents, data.left_out
     )
     for name, size, parents in zip(names, sizes, constraints.required, strict=True):
         checked_shape(name, [*(sizes[parent] for parent in parents), size])
-    return Problem(data, Search(options.score, constraints), options.seed)
+    if steps is None:
+        return Problem(data, Search(options.score, constraints), options.seed)
+    into_step, among_outer = (Search(options.score, each) for each in steps.divided(constraints))
+    outer = Problem(steps.outer, among_outer, options.seed)
+    return ChainProblem(data, into_step, options.seed, steps, outer)
 
 
 def _check_weights(weights: np.ndarray | None) -> None:

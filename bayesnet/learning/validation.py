@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesnet._limits import QUERY_BYTES
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import counted, quoted
@@ -86,7 +85,7 @@ def cross_validate(
             rest = None if trial.weights is None else (weights - held)[kept]
             engine = Engine(Expansion(trial.train(frame[kept], rest)))
             rows, counts = frame[held > 0], held[held > 0]
-            logs = frames.log_likelihood(engine, rows, None, QUERY_BYTES, unknown)
+            logs = frames.log_likelihood(engine, rows, frames.Reading(unknown))
             results.append({"log_loss": -np.average(logs, weights=counts)})
             if label is not None:
                 results[-1]["accuracy"] = _accuracy(engine, rows, counts, label, unknown)
@@ -119,7 +118,7 @@ def _accuracy(
     """Of the rows that show the target, the share in which it has its most probable state."""
     variable = engine.expansion.variables[engine.expansion.node(str(target))]
     truth = encode(rows[target], variable.state_index, unseen=[])
-    beliefs = frames.predict_proba(engine, rows, str(target), None, QUERY_BYTES, unknown).to_numpy()
+    beliefs = frames.predict_proba(engine, rows, str(target), frames.Reading(unknown)).to_numpy()
     right = (beliefs.argmax(axis=1) == truth) & ~np.isnan(beliefs[:, 0])
     shown = counts[truth >= 0].sum()
     return float(counts[right].sum() / shown) if shown else np.nan

@@ -265,3 +265,15 @@ def test_dask_frames_whose_runs_each_lie_in_one_partition():
     assert fits[0] == pytest.approx(fits[1])
     with pytest.raises(EvidenceError, match=r"lies in several partitions.*shuffle"):
         net.fit(dd.from_pandas(rows.reset_index(drop=True), 2), **options)
+
+
+def test_padding_adds_no_counts():
+    """Three short runs and a long one, in a wide frame."""
+    net = bayesnet.example("umbrella", plates={"t": 200})
+    wide = net.sample(4, seed=0).filter(like="Umbrella").astype(object)
+    wide.iloc[:3, 5:] = None
+    wide.iloc[0, 2] = None
+    variables = net.fit(wide, "current", tol=1, restarts=0)._model.variables
+    prior = 2  # one imaginary row for each state of the parent
+    assert variables["Rain"].counts["table"].sum() == pytest.approx(3 * 4 + 199 + prior)
+    assert variables["Umbrella"].counts["table"].sum() == pytest.approx(3 * 5 - 1 + 200 + prior)

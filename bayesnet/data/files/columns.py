@@ -9,7 +9,7 @@ import pandas as pd
 from bayesnet._text import counted, listing, quoted, suggestion
 from bayesnet.data.files.layout import loose
 from bayesnet.data.files.numbers import NumberReader, is_number
-from bayesnet.data.files.table import Table
+from bayesnet.data.files.table import Table, categorical
 from bayesnet.data.gaps import is_gap
 from bayesnet.errors import EvidenceError, Place, warn
 from bayesnet.model.states import StateIndex, folded, state_name
@@ -75,6 +75,7 @@ def tidy(
     variables: Mapping[str, Variable] | None = None,
     *,
     numeric: Collection[str] = (),
+    keys: Collection[str] = (),
     decimal: str | None = None,
     keep_case: bool = False,
     skip_unknown: bool = False,
@@ -84,13 +85,13 @@ def tidy(
 
     Given a network's `variables`, a column holds its variable's states, and one that names no
     variable is left as it is, unless it is listed in `numeric`. With `add_unknown`, a value that is
-    no state becomes a further category.
+    no state becomes a further category. `keys` place the rows in runs, and stay text.
     """
     numbers = NumberReader(table, decimal)
     columns = {}
     for name in table.cells:
         variable = variables.get(name) if variables else None
-        used = variables is None or variable is not None or name in numeric
+        used = variables is None or variable is not None or name in (*numeric, *keys)
         has_states = variable is not None and variable.states
         if used and name in table.faults and not (skip_unknown and has_states):
             raise table.faults[name]
@@ -101,6 +102,9 @@ def tidy(
             columns[name] = _as_states(table, name, index, numbers, skip_unknown)
         elif name in numeric:
             columns[name] = _as_numbers(table, name, numbers)
+        elif name in keys and name not in table.declared:
+            column = table.cells[name].array
+            columns[name] = categorical(column.codes, [text.strip() for text in column.categories])
         elif not used:
             columns[name] = table.cells[name].array
         elif name in table.declared:

@@ -1,0 +1,128 @@
+"""A long table as the search for arcs takes it: each step beside the step before."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesnet._text import listing, printable, quoted
+from bayesnet.data.runs import Axis, LongFormat, Runs
+from bayesnet.errors import EvidenceError, ModelError
+from bayesnet.learning.columns import Coded, in_memory, read_columns
+from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints, items
+from bayesnet.model.equivalence import Graph
+from bayesnet.model.model import Model
+from bayesnet.model.plates import Plate, make_plate
+from bayesnet.model.steps import assembled
+from bayesnet.model.variable import Index, Parent
+
+_MOST_STEPS = 1_000  # in the learned plate, which every query expands; a run may be longer
+
+
+@dataclass(frozen=True)
+class TwoSteps:
+    """The variables of `pairs` are the `outer` ones, those of a step, then those of the one before.
+
+    An outer variable is constant in every run, so `outer` has one row for each run.
+    """
+
+    plate: Plate
+    long: LongFormat
+    rows: Coded  # as they came, with the columns that place them
+    pairs: Coded
+    outer: Coded
+
+    @classmethod
+    def read(
+        cls, frame: Any, index: Any, by: Any, bins: Any, weights: Any, needed: Collection[str]
+    ) -> "TwoSteps":
+        frame = in_memory(frame)
+        long = LongFormat.read(frame, index, by)
+        if len(long.index) > 1:
+            raise EvidenceError(
+                f"learn finds arcs along one plate, and the index has {listing(long.index)}. "
+                "Keep the plate of the steps there, and name the other columns in by"
+            )
+        [name] = long.index
+        runs = Runs.of(frame, long, [Axis(make_plate(name, 0), ordered=True, declared=False)])
+        later = np.flatnonzero(np.diff(runs.run) == 0) + 1
+        if not len(later):
+            raise EvidenceError("Every run has just one row, so no step follows another")
+        keys = [label for label in long.keys if label in frame.columns]
+        bare = {end.removesuffix(f"[{name}]").removesuffix(f"[{name}-1]") for end in needed}
+        rows = read_columns(frame.drop(columns=keys), bins, weights, needed=bare)
+        if bracketed := [each for each in rows.names if "[" in each or "]" in each]:
+            raise EvidenceError(
+                f"The column {quoted(bracketed[0])} has brackets, which a plate would turn into "
+                "indices. Rename it"
+            )
+        codes = rows.codes[:, runs.order]
+        by_run = np.maximum.reduceat(codes, runs.starts, axis=1)
+        varies = ((codes != by_run[:, runs.run]) & (codes >= 0)).any(axis=1)
+        is_outer = ~varies & (by_run.max(axis=1) >= 0)  # an empty column is a hidden step
+        outer, inner = np.flatnonzero(is_outer), np.flatnonzero(~is_outer)
+        shares = None if rows.weights is None else runs.weights(rows.weights)
+        outside, inside = ([rows.variables[i] for i in each] for each in (outer, inner))
+        pairs = rows._replace(
+            variables=outside + inside + [replace(v, name=f"{v.name}[{name}-1]") for v in inside],
+            codes=np.vstack(
+                [
+                    by_run[outer][:, runs.run[later]],
+                    codes[inner][:, later],
+                    codes[inner][:, later - 1],
+                ]
+            ),
+            weights=None if shares is None else shares[runs.run[later]],
+        )
+        longest = int(runs.members[name].max()) + 1
+        return cls(
+            make_plate(name, min(longest, _MOST_STEPS)),
+            long,
+            rows._replace(frame=pd.concat([frame[keys], rows.frame], axis=1)),
+            pairs,
+            rows._replace(variables=outside, codes=by_run[outer], weights=shares),
+        )
+
+    def bare(self, arcs: Any) -> list[Any]:
+        """The user's arcs, with `X` for `X[t]`. What is no arc is left for others to refuse."""
+        suffix = f"[{self.plate.name}]"
+        return [
+            [str(end).removesuffix(suffix) for end in arc] if isinstance(arc, tuple | list) else arc
+            for arc in items(arcs)
+        ]
+
+    def divided(self, constraints: Constraints) -> tuple[Constraints, Constraints]:
+        """The constraints for the pairs, where arcs lead only into the step, and for `outer`."""
+        outer, step_end = len(self.outer.variables), len(self.rows.variables)
+        among_outer, demands = (
+            constraints.demands[:outer, :outer].copy(),
+            constraints.demands.copy(),
+        )
+        demands[:outer, :outer] = FORBIDDEN
+        for child in [*range(outer), *range(step_end, len(demands))]:
+            if REQUIRED in demands[child]:
+                names = self.pairs.names
+                parent, name = printable(names[demands[child].argmax()]), printable(names[child])
+                reason = "is the same throughout a run" if child < outer else "lies in the past"
+                raise ModelError(f"The arc {parent} -> {name} is required, but {name} {reason}")
+            demands[child] = FORBIDDEN
+        return replace(constraints, demands=demands), replace(constraints, demands=among_outer)
+
+    def outline(self, graph: Graph, outer_graph: Graph) -> Model:
+        """The model with the arcs of both searches, and its variables in the columns' order."""
+        plate, outer = self.plate.name, len(self.outer.variables)
+        inner = self.pairs.names[outer : len(self.rows.variables)]
+        parents = [Parent(name) for name in self.outer.names]
+        parents += [Parent(n, (Index(plate, lag),)) for lag in (False, True) for n in inner]
+        found = dict(zip(self.pairs.names, [*outer_graph, *graph[outer:]], strict=True))
+        variables = (
+            replace(
+                variable,
+                plates=(plate,) if variable.name in inner else (),
+                parents=tuple(parents[number] for number in found[variable.name]),
+            )
+            for variable in self.rows.variables
+        )
+        return assembled({plate: self.plate}, variables)

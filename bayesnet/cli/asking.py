@@ -84,10 +84,10 @@ def query(
     elif approximate:
         network, targets, evidence = _posed(network, question, evidence)
         estimate = network.approximate(targets, evidence, samples, seed)
-        _print_answer(estimate, _title(question, findings), as_json)
+        _print_answer(estimate, _title(network, question, findings), as_json)
     else:
         answer = network.ask(question, evidence, max_memory=memory)
-        _print_answer(answer, _title(question, findings), as_json)
+        _print_answer(answer, _title(network, question, findings), as_json)
 
 
 def _question_about(name: str) -> str:
@@ -97,21 +97,21 @@ def _question_about(name: str) -> str:
     return f'P("{escaped}")'
 
 
-def _title(question: str, findings: list[str] | None) -> str:
+def _title(network: BayesianNetwork, question: str, findings: list[str] | None) -> str:
     """The question, with the findings of -e among its conditions."""
     text = question.strip() if looks_like_question(question) else f"P({question.strip()})"
     if not findings:
         return text
-    parsed = parse(text)
+    parsed = parse(text, network._model)
     joint = ", " if parsed.given or parsed.evidence or parsed.interventions else " | "
     return f"{text[:-1]}{joint}{', '.join(findings)})"
 
 
 def _posed(
-    network: BayesianNetwork, question: str, evidence: dict[str, str]
+    network: BayesianNetwork, question: str, evidence: dict[str, Any]
 ) -> tuple[BayesianNetwork, list[str], dict[str, Any]]:
     """The network after the question's interventions, its targets, and all the evidence."""
-    parsed = parse(question)
+    parsed = parse(question, network._model)
     if parsed.asked:
         name = printable(next(iter(parsed.asked)))
         raise EvidenceError(f"with this option, the target {name} takes no state: P({name} | …)")
@@ -137,13 +137,14 @@ def _print_marginals(marginals: Mapping[str, Distribution], as_json: bool) -> No
     if as_json:
         print_json(dict(marginals))
         return
-    rows, shares = [], []
+    rows, shares, notes = [], [], {}
     for name, distribution in marginals.items():
         for rank, (state, probability) in enumerate(distribution.items()):
             rows.append(["" if rank else name, state, rounded(probability)])
             shares.append(probability)
+        notes[len(rows) - 1] = distribution._moments()
     say("The posterior of each variable")
-    print_bars(rows, shares)
+    print_bars(rows, shares, notes=notes)
 
 
 def _print_explanation(explanation: Explanation, what: str, as_json: bool) -> None:
@@ -186,7 +187,7 @@ def diagnose(
         impacts = impact.to_dict("index")
         print_json({"posterior": posterior, "impact": impacts, "next_tests": bits.to_dict()})
         return
-    print_distribution(posterior, _title(_question_about(target), findings))
+    print_distribution(posterior, _title(network, _question_about(target), findings))
     if len(impact):
         _print_list("Impact of each finding", _impact_rows(impact.head(top), target), len(impact))
     if len(bits):

@@ -1,13 +1,15 @@
 """Variables and findings as they are typed on a command line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bayesnet import BayesianNetwork, EvidenceError
 from bayesnet._text import counted, listing, printable, quoted
+from bayesnet.inference.notation import Value, parse_findings
 
 # A comma that is outside brackets, and has `NAME=` after it.
 _NEXT_SETTING = re.compile(r",(?=(?:[^,=\[\]]|\[[^\[\]]*\])+=)")
+_COMPARES = re.compile(r"(?<![= ])\s*[<>≤≥≠]|[!=]=|=\s*{")
 
 
 def split_settings(text: str) -> list[str]:
@@ -46,17 +48,37 @@ def _split_names(text: str) -> list[str]:
     return [name for name in names if name] or [text]
 
 
-def read_evidence(network: BayesianNetwork, options: list[str] | None) -> dict[str, str]:
-    """The evidence that the -e options give."""
-    evidence: dict[str, str] = {}
+def read_evidence(network: BayesianNetwork, options: list[str] | None) -> dict[str, Value]:
+    """The evidence that the -e options give. Comparisons of one variable all hold together."""
+    evidence: dict[str, Value] = {}
     for option in options or ():
-        for name, state in _findings(network, option):
-            if evidence.setdefault(name, state) != state:
-                raise EvidenceError(f"-e gives {printable(name)} two different states. Keep one")
+        for name, value in _findings(network, option):
+            before = evidence.get(name)
+            if before is not None and before != value:
+                if not (isinstance(before, set) and isinstance(value, set)):
+                    raise EvidenceError(
+                        f"-e gives {printable(name)} two different states. Keep one"
+                    )
+                value = before & value
+            evidence[name] = value
     return evidence
 
 
-def _findings(network: BayesianNetwork, option: str) -> list[tuple[str, str]]:
+def _findings(network: BayesianNetwork, option: str) -> Sequence[tuple[str, Value]]:
+    """Names and states may hold signs and braces, so comparisons and sets are tried last."""
+    try:
+        return _plain_findings(network, option)
+    except EvidenceError:
+        if not _COMPARES.search(option):
+            raise
+    found = parse_findings(option, network._model)
+    return [
+        (instances(network, [name])[0] if network._model.find(name)[1] else name, value)
+        for name, value in found
+    ]
+
+
+def _plain_findings(network: BayesianNetwork, option: str) -> list[tuple[str, str]]:
     """Names and states may hold commas, so the whole is tried before its parts."""
     try:
         return _finding(network, option)

@@ -3,11 +3,13 @@
 import json
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from bayesnet import BayesianNetwork, Distribution
-from bayesnet._text import aligned, counted, printable
+from bayesnet._text import aligned, counted, printable, width
+from bayesnet.model.moments import NumericStates
 
 _BAR_CELLS = 30
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -60,28 +62,56 @@ def print_distribution(distribution: Distribution, title: str) -> None:
         rows.append([*states, rounded(probability), *margin])
     say(title)
     print_bars(rows, shares)
+    if moments := distribution._moments():
+        say(f"  {moments}")
+    elif distribution.given:
+        _print_conditional_moments(distribution)
 
 
-def print_bars(rows: Sequence[Sequence[str]], shares: Sequence[float]) -> None:
-    """Aligned rows, each followed by a bar as long as its share of 1."""
+def _print_conditional_moments(distribution: Distribution) -> None:
+    """The mean and standard deviation of a numeric target, for each state of what is given."""
+    given = distribution._states[: len(distribution.given)]
+    for key in product(*given) if isinstance(distribution._states[-1], NumericStates) else ():
+        if moments := distribution[key]._moments():
+            states = ", ".join(f"{n}={s}" for n, s in zip(distribution.given, key, strict=True))
+            say(f"  given {states}: {moments}")
+
+
+def print_bars(
+    rows: Sequence[Sequence[str]], shares: Sequence[float], notes: Mapping[int, str] | None = None
+) -> None:
+    """Aligned rows, each with a bar as long as its share of 1. A note goes under its row."""
     if not rows:
         return
     # The last cell keeps `aligned` from trimming the padding that the bars start after.
     lines = [f"  {line[:-1]}" for line in aligned([[*row, "|"] for row in rows]).split("\n")]
-    if not sys.stdout.isatty():
-        for line, share in zip(lines, shares, strict=True):
-            print(f"{line}{_bar(share, _BAR_CELLS)}".rstrip())
-        return
+    print_bar = _colored_printer(lines[0]) if sys.stdout.isatty() else _print_plain
+    indent = " " * (4 + max(width(printable(row[0])) for row in rows))
+    for position, (line, share) in enumerate(zip(lines, shares, strict=True)):
+        print_bar(line, share)
+        if notes and notes.get(position):
+            say(indent + notes[position])
+
+
+def _print_plain(line: str, share: float) -> None:
+    print(f"{line}{_bar(share, _BAR_CELLS)}".rstrip())
+
+
+def _colored_printer(sample: str) -> Callable[[str, float], None]:
+    """Prints a line like the sample, and a bar in the room that the terminal has left."""
     from rich.console import Console
     from rich.text import Text
 
     console = Console(soft_wrap=True)
-    cells = max(5, min(_BAR_CELLS, console.width - Text(lines[0]).cell_len - 1))
-    for line, share in zip(lines, shares, strict=True):
+    cells = max(5, min(_BAR_CELLS, console.width - Text(sample).cell_len - 1))
+
+    def print_bar(line: str, share: float) -> None:
         bar = _bar(share, cells)
         console.print(
             Text.assemble(line, ("#" * len(bar) if console.options.ascii_only else bar, "cyan"))
         )
+
+    return print_bar
 
 
 def _bar(share: float, cells: int) -> str:

@@ -47,6 +47,8 @@ def appearance(node: Node, boxed: bool) -> dict[str, str]:
     parts = [heading, *(text(note, _SMALL, MUTED) for note in node.notes)]
     if node.belief is not None:
         parts.append(_bars(node.belief, node.variable.state_titles))
+        if moments := node.belief._moments():
+            parts.append(text(moments, _SMALL, MUTED))
     parts += map(_table, node.tables)
     label = _grid((_row(_cell(part)) for part in parts), padding=1) if parts[1:] else parts[0]
     attributes = {"label": f"<{label}>"}

@@ -24,10 +24,12 @@ _MOST_INSTANCES = 100  # to look up the names of a larger plate would take longe
 class Engine:
     """Nothing in it changes but its caches, so several threads may use it at once."""
 
-    def __init__(self, expansion: Expansion, decided: np.ndarray | None = None) -> None:
+    def __init__(
+        self, expansion: Expansion, decided: np.ndarray | None = None, *, expose: bool = False
+    ) -> None:
         self.expansion = expansion
         self.model = expansion.model
-        self.flat = flat = flatten(expansion, decided)
+        self.flat = flat = flatten(expansion, decided, expose=expose)
         # Where each visible node's states start in a vector of them all, and that vector's length.
         self.state_offsets = np.concatenate([[0], np.cumsum(flat.sizes[: flat.visible])])
         self.factors = native.Factors(_graph_of(flat), flat.values)
@@ -87,7 +89,7 @@ class Engine:
 
 
 def _labeller(name: str, variable: Variable) -> Labeller:
-    return partial(Distribution, (name,), (variable.states,))
+    return partial(Distribution, (name,), (variable.axis,))
 
 
 def _graph_of(flat: Flat) -> native.Graph:

@@ -7,6 +7,14 @@ from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import execute
 
 
+def with_parameters(engine: Engine) -> Engine:
+    """An engine in which the links and leaks of rules are entries of tables too."""
+    rules = (variable.rule for variable in engine.model.variables.values())
+    if engine.flat.parameters or not any(rule and rule.has_parameters for rule in rules):
+        return engine
+    return Engine(engine.expansion, expose=True)
+
+
 def posterior_gradient(
     engine: Engine, target: int, state: int, evidence: Evidence | None, max_memory: float
 ) -> tuple[float, np.ndarray]:

@@ -8,12 +8,11 @@ import numpy as np
 
 from bayesnet.engine import Engine
 from bayesnet.errors import warn
-from bayesnet.inference.derivatives import posterior_gradient
+from bayesnet.inference.derivatives import posterior_gradient, with_parameters
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
 from bayesnet.inference.leaving_out import posteriors_without
 from bayesnet.inference.marginals import marginal_vector
 from bayesnet.inference.posteriors import joint
-from bayesnet.model.flat import Block
 from bayesnet.model.slots import slot_axes, slot_label
 
 if TYPE_CHECKING:
@@ -98,9 +97,10 @@ def impact(
 def sensitivity(
     engine: Engine, target: str, state: object, evidence: Evidence | None, max_memory: float
 ) -> "pd.DataFrame":
-    """The derivative by each entry of each table, as the rest of its row varies in proportion."""
+    """The derivative by each entry, link and leak, as the rest of its row varies in proportion."""
     import pandas as pd
 
+    engine = with_parameters(engine)
     node, model = engine.expansion.node(target), engine.model
     position = engine.expansion.variables[node].state_index.position(state, target)
     _, gradient = posterior_gradient(engine, node, position, evidence, max_memory)
@@ -112,9 +112,15 @@ def sensitivity(
             given = ", ".join(row)
             labels += [(name, given, each) for each in own.states]
     values = engine.flat.values
-    slopes = [_along_rows(block, values, gradient) for block in engine.flat.blocks]
+    numbers = [values[: len(labels)]]
+    slopes = [_along_rows(block.of(values), block.of(gradient)) for block in engine.flat.blocks]
+    for parameter in engine.flat.parameters:
+        variable, shown = parameter.variable, list(parameter.shown)
+        labels += [(variable.label, parameter.given, variable.states[each]) for each in shown]
+        numbers.append(parameter.of(values)[shown])
+        slopes.append(_along_rows(parameter.of(values), parameter.of(gradient))[shown])
     table = pd.DataFrame(labels, columns=["variable", "given", "state"])
-    table["value"] = values[: len(labels)]
+    table["value"] = np.concatenate(numbers)
     derivative = np.concatenate([np.empty(0), *slopes], axis=None)
     if not np.isfinite(derivative).all():
         warn("some derivatives are too large for a float, and came back as infinity or NaN")
@@ -124,9 +130,8 @@ def sensitivity(
     return table.assign(derivative=np.copysign(falling, derivative[order]))
 
 
-def _along_rows(block: Block, values: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+def _along_rows(table: np.ndarray, partial: np.ndarray) -> np.ndarray:
     """As an entry gains, the others lose in proportion to their values, or equally if all are 0."""
-    table, partial = block.of(values), block.of(gradient)
     if table.shape[-1] == 1:
         return np.zeros(table.shape)
     with np.errstate(invalid="ignore", divide="ignore"):

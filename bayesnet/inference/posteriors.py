@@ -53,7 +53,7 @@ def labelled(
     engine: Engine, nodes: list[int], values: np.ndarray, error: np.ndarray | None = None
 ) -> Distribution:
     expansion = engine.expansion
-    states = tuple(expansion.variables[node].states for node in nodes)
+    states = tuple(expansion.variables[node].axis for node in nodes)
     names = tuple(map(expansion.name, nodes))
     shape = tuple(map(len, states))
     values.resize(shape, refcheck=False)  # unlike a reshaped view, it still owns its numbers

@@ -10,6 +10,7 @@ from bayesnet import engine as exact
 from bayesnet._text import counted, listing, printable
 from bayesnet.engine import Engine, Goal, Request
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
+from bayesnet.inference.comparisons import satisfying
 from bayesnet.inference.evidence import Evidence, Findings, intervene, read_evidence, spelled
 from bayesnet.inference.notation import Question, looks_like_question, parse
 from bayesnet.inference.posteriors import check_joint, execute, read_targets
@@ -19,14 +20,14 @@ from bayesnet.model.expansion import Expansion
 
 
 def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: float) -> Any:
-    question = parse(text)
+    question = parse(text, engine.model)
     engine, given, targets, findings = _pose(engine, question, evidence)
     nodes = given + targets
     check_joint(engine, nodes, max_memory)
     run = execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)), max_memory)
     values = _by_rows(run, math.prod(engine.flat.sizes[given].tolist()))
     names = [engine.expansion.name(node) for node in nodes]
-    states = [engine.expansion.variables[node].states for node in nodes]
+    states = [engine.expansion.variables[node].axis for node in nodes]
     if undefined := int(np.isnan(values[:, 0]).sum()):
         warn(
             f"{counted(undefined, 'row')} of the answer would be given states of "
@@ -35,11 +36,14 @@ def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: flo
     values = values.reshape([len(each) for each in states])
     if not question.asked:
         return Distribution(tuple(names), tuple(states), values, len(given))
-    for name, state in question.asked.items():
+    for name, value in question.asked.items():
         node = engine.expansion.node(name)
-        position = engine.expansion.variables[node].state_index.position(state, name)
-        axis = nodes.index(node)
-        values, states[axis] = values.take([position], axis), (states[axis][position],)
+        variable, axis = engine.expansion.variables[node], nodes.index(node)
+        chosen = satisfying(variable, name, "=", value)
+        positions = [i for i, state in enumerate(variable.states) if state in chosen]
+        values = values.take(np.array(positions, int), axis).sum(axis, keepdims=True).clip(max=1)
+        label = ", ".join(variable.states[position] for position in positions)
+        states[axis] = (label if len(positions) == 1 else f"{{{label}}}",)
     if values.size == 1 and not given:
         return values.item()
     return Distribution(tuple(names), tuple(states), values, len(given))
@@ -69,13 +73,20 @@ def _pose(
         )
     nodes = read_targets(engine, [*question.given, *question.targets])
     count = len(engine.expansion.select(question.given))
-    return engine, nodes[:count], nodes[count:], read_evidence(engine, question.evidence | more)
+    findings = read_evidence(engine, question.evidence | more)
+    if question.interventions and (seen := [n for n in nodes[count:] if n in findings.states()]):
+        warn(
+            f"{listing(map(engine.expansion.name, seen))} is both asked for and observed, so the "
+            "answer only repeats the finding. Findings are of the world after the intervention: "
+            "this is no counterfactual, and does not tell what would have happened"
+        )
+    return engine, nodes[:count], nodes[count:], findings
 
 
 def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
     named = isinstance(targets, str) and targets in engine.model.variables
     if isinstance(targets, str) and not named and looks_like_question(targets):
-        engine, given, nodes, findings = _pose(engine, parse(targets), evidence)
+        engine, given, nodes, findings = _pose(engine, parse(targets, engine.model), evidence)
     else:
         given, nodes, findings = [], read_targets(engine, targets), read_evidence(engine, evidence)
     check_joint(engine, given + nodes, math.inf)

@@ -10,10 +10,12 @@ from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import quoted
 from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError
+from bayesnet.inference.derivatives import with_parameters
 from bayesnet.inference.diagnosis import sensitivity
 from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.posteriors import posterior
 from bayesnet.model.flat import Block
+from bayesnet.model.nodes import Parameter
 from bayesnet.model.slots import slot_axes, slot_label
 
 _TRIED_FOR_EACH = 3  # derivatives pick so many numbers to try, for each one that is asked for
@@ -49,20 +51,20 @@ def widest_swings(
     position = engine.expansion.variables[engine.expansion.node(target)].state_index.position(
         state, target
     )
+    engine = with_parameters(engine)
     numbers = sensitivity(engine, target, state, evidence, QUERY_BYTES)
     numbers["step"] = change * np.minimum(numbers.value, 1 - numbers.value)
     numbers["guess"] = (numbers.derivative * numbers.step).abs()
     blocks = {slot_label(block.variable, block.slot): block for block in engine.flat.blocks}
+    parameters = {(each.variable.label, each.given): each for each in engine.flat.parameters}
     swings, tried = [], 0
     for number in numbers[numbers.guess > 0].sort_values("guess", ascending=False).itertuples():
-        block = blocks[number.variable]
-        row, column = _entry(engine, block, number.given, number.state)
-        if block.shape[-1] == 2 and column != block.of(engine.flat.values)[row].argmin():
+        found = parameters.get((number.variable, number.given))
+        row = found or _row(engine, blocks[number.variable], number.given)
+        column = row.variable.states.index(number.state)
+        if len(row.shown) == 2 and column != row.of(engine.flat.values).argmin():
             continue
-        ends = (
-            _with_entry(engine, block, row, column, number.value + sign * number.step)
-            for sign in (-1, 1)
-        )
+        ends = (_with_entry(engine, row, column, number.value + s * number.step) for s in (-1, 1))
         lowered, raised = (
             posterior(e, target, evidence, QUERY_BYTES).values[position] for e in ends
         )
@@ -76,21 +78,19 @@ def widest_swings(
     return sorted(swings, key=lambda swing: -swing.width)[:top]
 
 
-def _entry(engine: Engine, block: Block, given: str, state: str) -> tuple[tuple[int, ...], int]:
-    """Where in a table lies the number that `sensitivity` names so."""
-    model = engine.model
-    *parents, own = slot_axes(block.variable, block.slot, model.variables, model.plates)
+def _row(engine: Engine, block: Block, given: str) -> Parameter:
+    """The row of a table that `sensitivity` names so."""
+    model, size = engine.model, block.shape[-1]
+    parents = slot_axes(block.variable, block.slot, model.variables, model.plates)[:-1]
     names = map(", ".join, product(*([f"{p.name}={s}" for s in p.states] for p in parents)))
-    rows = zip(np.ndindex(block.shape[:-1]), names, strict=True)
-    return next(row for row, name in rows if name == given), own.states.index(state)
+    row = next(row for row, name in enumerate(names) if name == given)
+    return Parameter(block.variable, given, block.start + row * size, range(size))
 
 
-def _with_entry(
-    engine: Engine, block: Block, row: tuple[int, ...], column: int, value: float
-) -> Engine:
+def _with_entry(engine: Engine, row: Parameter, column: int, value: float) -> Engine:
     """The engine with one number changed, and the rest of its row scaled to make up for it."""
     values = engine.flat.values.copy()
-    entries = block.of(values)[row]
+    entries = row.of(values)
     entries[column] = 0
     entries *= (1 - value) / entries.sum()
     entries[column] = value

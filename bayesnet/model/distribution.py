@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesnet._text import aligned, counted, listing, printable, quoted
 from bayesnet.errors import EvidenceError
+from bayesnet.model.moments import NumericStates
 from bayesnet.model.states import StateIndex, as_number
 
 if TYPE_CHECKING:
@@ -53,14 +54,14 @@ class Distribution:
     def states(self) -> tuple[Any, ...]:
         """The states of its one variable; for a joint, their combinations."""
         own = self._states[self._given :]
-        return own[0] if len(own) == 1 else tuple(product(*own))
+        return tuple(own[0]) if len(own) == 1 else tuple(product(*own))
 
     @property
     def standard_error(self) -> "Distribution | None":
         """For an estimate from `approximate`, each entry's standard error. None if exact."""
         if self._error is None:
             return None
-        return Distribution(self._names, self._states, self._error, self._given)
+        return Distribution(self._names, tuple(map(tuple, self._states)), self._error, self._given)
 
     def __getitem__(self, key: Any) -> Any:
         """A probability; or, for states of the given variables alone, the distribution there."""
@@ -109,7 +110,7 @@ class Distribution:
         def index(axes: slice) -> pd.Index:
             names, states = self._names[axes], self._states[axes]
             if len(names) == 1:
-                return pd.Index(states[0], name=names[0])
+                return pd.Index(list(states[0]), name=names[0])
             return pd.MultiIndex.from_product(states, names=names)
 
         own = index(slice(self._given, None))
@@ -119,8 +120,9 @@ class Distribution:
         return pd.DataFrame(rows, index=index(slice(self._given)), columns=own)
 
     def expectation(self, values: Values = None) -> Any:
-        """The mean, for states that are numbers or are given `values` (by state, or in order).
+        """The mean, of the variable's own numbers or of `values` (by state, or in order).
 
+        Its own are its `values`, or else its states' names, or the middles of its bins.
         With given variables this is an array with their axes, as are `variance` and `entropy`.
         """
         return _plain(self.values @ self._numbers(values))
@@ -142,7 +144,9 @@ class Distribution:
             raise EvidenceError(f"{listing(self.variables)}: a joint has no one mean. Query one")
         name, states = self._names[-1], self._states[-1]
         numbers: list[Any]
-        if values is None:
+        if values is None and isinstance(states, NumericStates):
+            numbers = list(states.numbers)
+        elif values is None:
             numbers = [as_number(state) for state in states]
         elif hasattr(values, "items"):
             index = StateIndex(states)
@@ -153,9 +157,16 @@ class Distribution:
         if len(numbers) != len(states) or not all(isinstance(n, SupportsFloat) for n in numbers):
             raise EvidenceError(
                 f"{printable(name)} needs a number for each of its states ({listing(states)}): "
-                "pass values={state: number}"
+                "pass values={state: number}, or give the variable values, or bins with a range"
             )
         return np.array(numbers, dtype=np.float64)
+
+    def _moments(self) -> str:
+        """`mean 71.3 °C, sd 12.4 °C` for one numeric variable with nothing given; else empty."""
+        states = self._states[-1]
+        if len(self._states) > 1 or not isinstance(states, NumericStates):
+            return ""
+        return "mean {}, sd {}".format(*states.moments(self.values))
 
     def _title(self) -> str:
         given = f" | {', '.join(self.given)}" if self._given else ""
@@ -171,12 +182,17 @@ class Distribution:
             numbers, header = np.c_[numbers, self._error.ravel()], [*header, "standard error"]
         rows = islice(zip(product(*self._states[:down]), numbers, strict=True), _ROWS_SHOWN)
         body = [[*key, *(f"{number:.6g}" for number in row)] for key, row in rows]
+        if across and isinstance(states := self._states[-1], NumericStates):
+            header += ["mean", "sd"]
+            body = [
+                [*cells, *states.moments(row)] for cells, row in zip(body, numbers, strict=False)
+            ]
         return [[*self._names[:down], *header], *body], len(numbers) - len(body)
 
     def __repr__(self) -> str:
         cells, hidden = self._cells()
         more = f"\n… and {counted(hidden, 'more row')}" if hidden else ""
-        return f"{self._title()}\n{aligned(cells)}{more}"
+        return f"{self._title()}\n{aligned(cells)}{more}\n{self._moments()}".removesuffix("\n")
 
     def _repr_html_(self) -> str:
         def line(tag: str, row: Sequence[str]) -> str:
@@ -185,11 +201,14 @@ class Distribution:
         (header, *body), hidden = self._cells()
         if hidden:
             body.append([f"… and {counted(hidden, 'more row')}"])
+        moments = self._moments()
+        foot = f'<tfoot><tr><td colspan="{len(header)}">{_inert(moments)}</td></tr></tfoot>'
         return (
             '<table class="tex2jax_ignore mathjax_ignore">'
             f"<caption>{_inert(self._title())}</caption>"
             f"<thead>{line('th', header)}</thead>"
-            f"<tbody>{''.join(line('td', row) for row in body)}</tbody></table>"
+            f"<tbody>{''.join(line('td', row) for row in body)}</tbody>"
+            f"{foot if moments else ''}</table>"
         )
 
 

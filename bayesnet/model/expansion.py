@@ -205,7 +205,7 @@ class Expansion:
             family = [*self.parents[node], node]
             names = tuple(map(self.name, family))
             states = tuple(self.variables[each].states for each in family)
-        return Distribution(names, states, np.array(table), len(names) - 1)
+        return Distribution(names, (*states[:-1], variable.axis), np.array(table), len(names) - 1)
 
     @cached_property
     def graph(self) -> "nx.DiGraph":

@@ -1,7 +1,7 @@
 """A model as flat arrays: what the engine and the counter work on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnet.errors import ModelError
 from bayesnet.model.expansion import Expansion
-from bayesnet.model.nodes import Nodes, certain
+from bayesnet.model.nodes import Nodes, Parameter, certain
 from bayesnet.model.variable import Slot, Variable
 
 
@@ -36,7 +36,8 @@ class Flat:
     offset. A node marked in `sums` is the sum of its two parents: the engine applies that rule
     itself, and the node's table is a vector of ones. `blocks` lists the tables that the user owns,
     which come first in `values`; those after them derive from rules and interventions.
-    `determined` marks the auxiliary nodes that are functions of their parents.
+    `determined` marks the auxiliary nodes that are functions of their parents. `parameters` lists
+    the rules' own numbers, where `flatten` was asked to expose them.
     """
 
     visible: int
@@ -49,6 +50,7 @@ class Flat:
     values: np.ndarray
     table_starts: np.ndarray
     blocks: list[Block]
+    parameters: Sequence[Parameter] = ()
 
     def parents_of(self, node: int) -> np.ndarray:
         return self.parents[self.starts[node] : self.starts[node + 1]]
@@ -74,12 +76,16 @@ class Flat:
         return order
 
 
-def flatten(expansion: Expansion, decided: np.ndarray | None = None) -> Flat:
+def flatten(
+    expansion: Expansion, decided: np.ndarray | None = None, *, expose: bool = False
+) -> Flat:
     """The flat form of a model that has all its tables.
 
     `decided` marks the nodes that a most probable explanation observes or maximises. Rules
     then fold those parents first and, where they can, through determined nodes, because maximising
     a node that is a function of decided ones gives the same result as summing it.
+
+    With `expose`, links and leaks get tables of their own, so that they have derivatives.
     """
     expansion.model.check_numbers()
     if expansion.model.decisions:
@@ -89,7 +95,7 @@ def flatten(expansion: Expansion, decided: np.ndarray | None = None) -> Flat:
     blocks = [block for v in declared.values() for block in _place_tables(nodes, expansion, v)]
     for variable in declared.values():
         if variable.rule or variable.fixed:
-            _place_rules(nodes, expansion, variable)
+            _place_rules(nodes, expansion, variable, expose)
     return _packed(nodes, expansion.size, blocks)
 
 
@@ -105,7 +111,7 @@ def _place_tables(nodes: Nodes, expansion: Expansion, variable: Variable) -> lis
     return [Block(variable, slot, start[slot], t.shape) for slot, t in variable.tables.items()]
 
 
-def _place_rules(nodes: Nodes, expansion: Expansion, variable: Variable) -> None:
+def _place_rules(nodes: Nodes, expansion: Expansion, variable: Variable, expose: bool) -> None:
     for members, state in variable.fixed.items():
         offset = nodes.derive(certain, len(variable.states), state)
         nodes.offsets[expansion.node_of(variable, members)] = offset
@@ -113,7 +119,8 @@ def _place_rules(nodes: Nodes, expansion: Expansion, variable: Variable) -> None
     for node in expansion.nodes(variable):
         if variable.rule is not None and nodes.offsets[node] < 0:
             inputs = expansion.inputs_of(variable, first=node in first_steps)
-            variable.rule.lay_out(nodes, node, inputs)
+            lay_out = variable.rule.expose if expose else variable.rule.lay_out
+            lay_out(nodes, node, inputs)
 
 
 def _packed(nodes: Nodes, visible: int, blocks: list[Block]) -> Flat:
@@ -133,4 +140,5 @@ def _packed(nodes: Nodes, visible: int, blocks: list[Block]) -> Flat:
         values=np.concatenate([np.empty(0), *nodes.tables], axis=None),
         table_starts=np.cumsum([0, *(table.size for table in nodes.tables)])[:-1],
         blocks=blocks,
+        parameters=nodes.parameters,
     )

@@ -1,8 +1,27 @@
 """The nodes of a flat model while it is being built."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from bayesnet.model.variable import Variable
+
+
+class Parameter(NamedTuple):
+    """A distribution that is written in a rule, such as a leak, and where it lies among the tables.
+
+    `shown` are the states whose numbers were written: a link is one number, not two.
+    """
+
+    variable: Variable
+    given: str
+    start: int
+    shown: Sequence[int]
+
+    def of(self, flat: np.ndarray) -> np.ndarray:
+        """Its part of any array laid out as `Flat.values` is: a view."""
+        return flat[self.start : self.start + len(self.variable.states)]
 
 
 class Nodes:
@@ -20,6 +39,8 @@ class Nodes:
         self.sums: list[int] = []
         self.determined: list[int] = []
         self.tables: list[np.ndarray] = []
+        self.parameters: list[Parameter] = []
+        self.exposed: dict[Hashable, int] = {}  # the offsets of the tables that hold those
         self._length = 0
         self._derived: dict[Hashable, int] = {}
 

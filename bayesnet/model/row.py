@@ -27,8 +27,7 @@ class RowReader:
 
     def state_named(self, written: Any) -> int | None:
         """The position of the state that stands for a whole row, if this is one."""
-        is_single = isinstance(written, str) or np.isscalar(written)  # a file has its own str
-        return self.index.find(written) if self.probabilities and is_single else None
+        return self.index.find(written) if self.probabilities and is_scalar(written) else None
 
     def is_by_state(self, written: Mapping[Any, Any]) -> bool:
         """Whether the mapping goes from this variable's states to numbers."""
@@ -126,3 +125,7 @@ def comma_hint(numbers: Sequence[Any], states: int) -> str:
     """Where commas separate numbers, `0,2` reads as the two numbers 0 and 2."""
     whole = all(isinstance(number, str) and "." not in number for number in numbers)
     return _DECIMAL_COMMA if (whole or "0" in numbers) and len(numbers) > states else ""
+
+
+def is_scalar(value: object) -> bool:
+    return isinstance(value, str) or np.isscalar(value)  # NumPy knows no subclass of str

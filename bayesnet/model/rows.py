@@ -10,7 +10,7 @@ from bayesnet.errors import ModelError, Place
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.located import place_of
 from bayesnet.model.numbers import read_number
-from bayesnet.model.row import RowReader, comma_hint
+from bayesnet.model.row import RowReader, comma_hint, is_scalar
 from bayesnet.model.shorthand import (
     ANY,
     ANY_STATE,
@@ -100,7 +100,7 @@ def _gathered(written: Any, axes: int) -> Any:
     """Entries whose keys end in the variable's own state, as `to_dict` has them, put into rows."""
     if axes == 1 or not all(isinstance(key, tuple) and len(key) == axes for key in written):
         return written
-    if not all(map(np.isscalar, written.values())):
+    if not all(map(is_scalar, written.values())):
         return written
     rows: dict[tuple[Any, ...], dict[Any, Any]] = {}
     for key, number in written.items():
@@ -194,7 +194,7 @@ class _NamedRows:
 
     def _holds_rows(self, value: Mapping[Any, Any], last: int) -> bool:
         """Whether a mapping is rows by the next parent's states. After `_` it may be one row."""
-        if not all(map(np.isscalar, value.values())):
+        if not all(map(is_scalar, value.values())):
             return True
         states = [self.row_reader.state_named(each) for each in value.values()]
         if not states or (last == ANY_STATE and self.row_reader.is_by_state(value)):

@@ -1,14 +1,17 @@
 """A variable as it was declared: once, however many instances its plates give it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 import numpy as np
 
 from bayesnet.model.bins import Bins, Closed
 from bayesnet.model.dates import DATE_TYPES
+from bayesnet.model.moments import NumericStates
 from bayesnet.model.plates import join_indices
 from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.states import StateIndex, as_number
@@ -167,12 +170,21 @@ class Variable:
         """Each state's number: its value, its name or its bin's middle, if all have one."""
         if self.values is not None:
             return self.values
-        named = [number for state in self.states if (number := as_number(state)) is not None]
+        named = tuple(takewhile(lambda number: number is not None, map(as_number, self.states)))
         if named and len(named) == len(self.states):
-            return tuple(named)
+            return cast(tuple[float, ...], named)
         if self.binning is None or np.isnan(self.binning.middles).any():
             return None
         return tuple(self.binning.middles.tolist())
+
+    @cached_property
+    def axis(self) -> tuple[str, ...]:
+        """Its states for a Distribution. If they are numbers, and not just 0 and 1, they say so."""
+        is_flag = set(self.states) == {"0", "1"} and self.values is None and not self.unit
+        if is_flag or self.numbers is None or not all(map(math.isfinite, self.numbers)):
+            return self.states
+        dated = self.binning is not None and self.binning.dated
+        return NumericStates.of(self.states, self.numbers, self.unit, dated=dated)
 
     def free_plates(self, parent: Parent) -> list[str]:
         """The parent's plates that this variable is outside: its rule runs over them."""

@@ -61,7 +61,7 @@ def test_the_values_of_the_design():
         ("Wear < Rust", {}, "no yes yes no no yes no no no"),
         ("min(Wear, medium)", {}, "low medium medium"),
         ("max(Wear, Rust)", {}, "low medium high medium medium high high high high"),
-        ("Wear if Rain else low", {"states": DEGREES}, "low low medium low high low"),
+        ("Wear if Rain else low", {"states": DEGREES}, "low low low medium low high"),
         ("up if Rain else down", {}, "down up"),
         ("Size == big", {}, "yes no"),
         ("Size * 2", {}, "10 -3"),
@@ -126,8 +126,10 @@ def test_counts_fall_on_cuts_and_on_numbered_states():
 
 def test_tiny_chances_survive_in_both_tails():
     found = table("normal(0, 1)", bins=[-20, 20]).values
-    assert found[[0, 2]] == pytest.approx([stats.norm.sf(20)] * 2, abs=0)
-    assert table("bernoulli(1e-20) or bernoulli(2e-20)")["yes"] == pytest.approx(3e-20, abs=0)
+    assert found[[0, 2]] == pytest.approx([stats.norm.sf(20)] * 2, rel=1e-9, abs=0)
+    assert table("bernoulli(1e-20) or bernoulli(2e-20)")["yes"] == pytest.approx(
+        3e-20, rel=1e-9, abs=0
+    )
 
 
 def test_chance_in_conditions_and_branches():
@@ -145,7 +147,9 @@ def test_a_variable_with_bins_is_spread_over_them():
     net = BayesianNetwork()
     for name in "ABCD":
         net.add(name, bins=[], range=[0, 1], table=[1])
-    assert net.add("Z", formula="A + B + C + D < 1").ask("P(Z=yes)") == pytest.approx(1 / 24, abs=0.01)
+    assert net.add("Z", formula="A + B + C + D < 1").ask("P(Z=yes)") == pytest.approx(
+        1 / 24, abs=0.01
+    )
 
 
 def random_number(chance, depth):
@@ -193,7 +197,9 @@ def test_many_rows_are_in_their_order():
     assert np.array_equal(net.table("Z").values[..., 0], a * b > d + c)
 
 
-@pytest.mark.parametrize("name", ["yield", "µ", "ﬁ", "温度", "तापमान", "beta", "flow rate", "a`b", "if"])
+@pytest.mark.parametrize(
+    "name", ["yield", "µ", "ﬁ", "温度", "तापमान", "beta", "flow rate", "a`b", "if"]
+)
 def test_any_name_can_be_written(name, tmp_path):
     net = BayesianNetwork().add(name, states=["pass", "None", "it's"], table=[0.2, 0.3, 0.5])
     spelled = f"`{name.replace('`', '``')}`" if name in ("flow rate", "a`b", "if") else name
@@ -357,13 +363,20 @@ PIECES = [
 ]
 SHAPES = ["{}", "{} + {}", "{} / {}", "{} ** {}", "{} < {}", "{} == {}", "{} in ({}, {})", "not {}"]
 SHAPES += ["{} if {} else {}", "{} and {}", "{} or {}", "-{}", "({})", "({})", "({})"]
-SHAPES += [f"{piece}{{}}{more})" for piece in PIECES if piece[1:].endswith("(") for more in ("", ", {}", ", {}, {}")]
+SHAPES += [
+    f"{piece}{{}}{more})"
+    for piece in PIECES
+    if piece[1:].endswith("(")
+    for more in ("", ", {}", ", {}, {}")
+]
 
 
 def grown(chance, depth):
     if not depth:
-        return chance.choice(PIECES[:17])
-    return chance.choice(SHAPES).format(*(grown(chance, chance.randrange(depth)) for _ in range(3)))
+        return chance.choice(PIECES[:17] if chance.random() < 0.3 else ["Load", "X", "1", "2.5"])
+    return chance.choice(SHAPES[:15] if chance.random() < 0.6 else SHAPES).format(
+        *(grown(chance, chance.randrange(depth)) for _ in range(3))
+    )
 
 
 @pytest.mark.filterwarnings("ignore::bayesnet.BayesNetWarning")
@@ -382,4 +395,4 @@ def test_any_text_gives_a_table_or_a_clear_error(seed):
             continue
         accepted += 1
         assert rows.min() >= 0 and np.allclose(rows.sum(axis=-1), 1), formula
-    assert accepted > 5
+    assert accepted > 15

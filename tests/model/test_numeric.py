@@ -1,5 +1,7 @@
 """Numeric variables, and the keys that say how a variable looks."""
 
+import pickle
+
 import pytest
 
 import bayesnet
@@ -83,3 +85,48 @@ variables:
 """
     bayesnet.loads(text).save(tmp_path / "net.yaml")
     assert (tmp_path / "net.yaml").read_text(encoding="utf-8") == text
+
+
+def heat():
+    net = BayesianNetwork().add("Load", states=["low", "high"], values=[1, 3], table=[0.5, 0.5])
+    keys = {"bins": [60], "range": [20, 120], "unit": "°C", "parents": "Load"}
+    return net.add("Heat", states=["ok", "hot"], table=[[1, 0], [0.6, 0.4]], **keys)
+
+
+def test_every_answer_knows_its_numbers():
+    net = heat()
+    answers = [net.query("Heat"), net.query(["Heat"]), net.ask("P(Heat)"), net.marginals()["Heat"]]
+    for answer in [*answers, pickle.loads(pickle.dumps(answers[0]))]:
+        assert (answer.expectation(), answer.variance()) == pytest.approx((50, 400))
+        assert repr(answer).endswith("\nmean 50 °C, sd 20 °C")
+        assert "mean 50 °C, sd 20 °C" in answer._repr_html_()
+    assert net.query("Load").expectation() == 2
+    assert net.query("Load").expectation([0, 1]) == 0.5
+    assert net.table("Heat").expectation() == pytest.approx([40, 60])
+    assert repr(net.ask("P(Heat | Load)")).endswith("60 °C  24.5 °C")
+    assert "mean 50 °C, sd 20 °C" in net.to_graphviz({}).source
+
+
+def test_no_mean_is_shown_where_it_would_mislead():
+    estimate = heat().approximate("Heat", samples=2000, seed=0)
+    assert "mean" in repr(estimate)
+    flag = BayesianNetwork().add("X", states=[0, 1], table=[0.5, 0.5])
+    for answer in (estimate.standard_error, heat().query(["Load", "Heat"]), flag.query("X")):
+        assert "mean" not in repr(answer)
+    assert "mean" not in repr(binned(bins=[2]).query("X"))
+    with pytest.raises(EvidenceError, match="bins with a range"):
+        binned(bins=[2]).query("X").expectation()
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [
+        ([1e6, 1e6 + 1], "mean 1000000.5, sd 0.5"),
+        ([10_000, 50_000], "mean 30000, sd 20000"),
+        ([-0.3, 0.1 + 0.2], "mean 0, sd 0.3"),
+        ([1e-9, 3e-9], "mean 2e-09, sd 1e-09"),
+    ],
+)
+def test_a_mean_has_the_digits_that_matter(values, shown):
+    net = BayesianNetwork().add("X", states=["a", "b"], values=values, table=[0.5, 0.5])
+    assert repr(net.query("X")).endswith(shown)

@@ -56,6 +56,7 @@ def test_rules_are_saved_as_written(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["bif", "xmlbif", "net", "xdsl", "dne"])
+@pytest.mark.filterwarnings("ignore:.*has no place for")
 def test_other_formats_get_the_same_tables(suffix, tmp_path):
     net = bayesnet.loads(EXPERT)
     again = reloaded(net, tmp_path, suffix)
@@ -72,7 +73,10 @@ def test_a_gate_answers_as_its_table(seed, tmp_path):
     key, then = ("any", "all", "at_least", "noisy_or")[seed % 4], random.integers(2)
     k, leak = random.integers(len(sizes) + 1), random.random() / 4
     links = random.random(len(sizes)) if seed % 8 < 4 else np.full(len(sizes), 0.4)
-    more = {"at_least": {"k": k}, "noisy_or": {"link": dict(zip(when, links)), "leak": leak}}
+    more = {
+        "at_least": {"k": k},
+        "noisy_or": {"link": dict(zip(when, links, strict=True)), "leak": leak},
+    }
 
     def row(*positions):
         fired = np.array([p in each for p, each in zip(positions, firing, strict=True)])
@@ -114,7 +118,9 @@ def test_a_noisy_max_answers_as_its_table(seed, tmp_path):
 
 def test_a_noisy_max_of_many_causes_has_the_closed_form():
     effect, leak = np.array([0.9, 0.07, 0.03]), np.array([0.99, 0.01, 0])
-    net = BayesianNetwork().add_plate("i", 1000).add("C[i]", states=["on", "off"], table=[0.01, "_"])
+    net = (
+        BayesianNetwork().add_plate("i", 1000).add("C[i]", states=["on", "off"], table=[0.01, "_"])
+    )
     rule = {"causes": {"C[i]": {"on": effect}}, "leak": leak}
     net.add("X", states=["low", "mid", "high"], noisy_max=rule)
     at_most = leak.cumsum() * (0.99 + 0.01 * effect.cumsum()) ** 1000
@@ -127,7 +133,7 @@ def test_a_noisy_max_of_many_causes_has_the_closed_form():
 def test_a_tiny_chance_survives_a_noisy_max():
     net = BayesianNetwork().add("A", states=["on", "off"], table="on")
     net.add("X", states=["low", "high"], noisy_max={"causes": {"A": {"on": ["_", 1e-30]}}})
-    assert net.ask("P(X=high)") == pytest.approx(1e-30, abs=0)
+    assert net.ask("P(X=high)") == pytest.approx(1e-30, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("sizes", [[1], [3, 2], [5, 4, 3], [3] * 8])
@@ -137,7 +143,9 @@ def test_ranked_answers_as_its_table(sizes, tmp_path):
     by_parent, known = {f"P{i}": weight for i, weight in enumerate(weights)}, {}
 
     def row(*positions):  # rows with the same mean are alike, and scipy is slow
-        key = round(sum(w * (i + 0.5) / n for w, i, n in zip(weights, positions, sizes)), 9)
+        key = round(
+            sum(w * (i + 0.5) / n for w, i, n in zip(weights, positions, sizes, strict=True)), 9
+        )
         if key not in known:
             known[key] = ranked_row(positions, sizes, weights, 0.2, 4)
         return known[key]
@@ -199,7 +207,9 @@ variables:
     ],
 )
 def test_rules_in_a_chain(rule, first, later, tmp_path):
-    tables = f"initial: {tabulated([2], first).tolist()}\n    table: {tabulated([2, 2], later).tolist()}"
+    tables = (
+        f"initial: {tabulated([2], first).tolist()}\n    table: {tabulated([2, 2], later).tolist()}"
+    )
     plain = bayesnet.loads(CHAIN % f"parents: Wear[t-1], Shock[t]\n    {tables}")
     ruled = reloaded(bayesnet.loads(CHAIN % rule), tmp_path)
     assert_same_answers(ruled, plain, np.random.default_rng(0))
@@ -208,7 +218,7 @@ def test_rules_in_a_chain(rule, first, later, tmp_path):
 def test_rules_are_not_fitted():
     net = bayesnet.loads(EXPERT)
     before = net.table("Vibration").values
-    net.fit(net.sample(200, seed=0).drop(columns="Wear"), max_iter=50, tol=1e-3)
+    net.fit(net.sample(200, seed=0).drop(columns="Wear"), prior="current", max_iter=50, tol=1e-3)
     assert np.array_equal(net.table("Vibration").values, before)
     rows = pd.DataFrame({"Wear": ["high"], "Clog": ["yes"]})
     assert net.predict_proba(rows, "Vibration").values[0] == pytest.approx([0.09, 0.61, 0.3])

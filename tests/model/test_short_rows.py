@@ -69,7 +69,7 @@ def test_numbers_after_a_wildcard_are_still_one_row():
         ("{_: [_, _]}", "only one number can be _"),
         ("{_: [_, 1.1]}", "add up to 1.1, which leaves it nothing"),
         ("{_: [_, -0.5]}", "is negative"),
-        ("{_: [_, inf]}", "not a finite number"),
+        ("{_: [_, inf]}", "add up to inf"),
         ("{_: {yes: 0.999}}", "no number for no, and the others add up to 0.999"),
         ("{_: ys}", 'not "ys". Did you mean "yes"'),
         ("{_: 0.5}", "a row is a list"),
@@ -96,7 +96,7 @@ def test_short_rows_are_saved_as_written(tmp_path):
 
 def test_a_changed_table_is_saved_with_its_new_numbers(tmp_path):
     net = bayesnet.loads(flow(' {"ok, on": yes, _: no}'))
-    net.fit(net.sample(50, seed=0))
+    net.fit(net.sample(50, seed=0), prior="uniform")
     again = bayesnet.loads(saved(net, tmp_path))
     for name in net.variables:
         assert np.array_equal(again.table(name).values, net.table(name).values)

@@ -12,7 +12,7 @@ from bayesnet.errors import ModelError
 from bayesnet.formats._numbers import TableAxes, TableReader, deterministic, without_rounding_errors
 from bayesnet.formats._xml import Element
 from bayesnet.model.rows import PlacedArray
-from bayesnet.model.rules.noisy_max import higher
+from bayesnet.model.rules.effects import higher
 from bayesnet.model.tables import check_rows
 
 

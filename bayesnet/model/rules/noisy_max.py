@@ -12,6 +12,7 @@ from bayesnet.model.located import place_of
 from bayesnet.model.nodes import Nodes, certain
 from bayesnet.model.rows import read_table
 from bayesnet.model.rules.combining import Highest
+from bayesnet.model.rules.effects import Effect, expose_effects, higher
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import Codes, Inputs, Rule, rekeyed, renamed_state
 from bayesnet.model.states import folded
@@ -29,6 +30,7 @@ class NoisyMax(Rule):
     """
 
     key = "noisy_max"
+    has_parameters = True
     causes: dict[Parent, dict[str, np.ndarray]]
     leak: np.ndarray | None
     absent: str | None
@@ -80,11 +82,6 @@ class NoisyMax(Rule):
         """Rows by state as rows from the lowest degree up, or the other way round."""
         return rows[..., ::-1] if self._falls(inputs) else rows
 
-    def _higher(self, inputs: Inputs, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return self._rising(
-            inputs, higher(self._rising(inputs, first), self._rising(inputs, second))
-        )
-
     def combining(self, inputs: Inputs) -> Highest:
         effects = {p: self._rising(inputs, self.effects(inputs, p)) for p in inputs.sources}
         return Highest(
@@ -97,7 +94,7 @@ class NoisyMax(Rule):
         effects = {parent: self.effects(inputs, parent) for parent in inputs.sources}
         so_far = self.background(inputs)
         for parent, code in zip(inputs.parents, codes, strict=True):
-            so_far = self._higher(inputs, so_far, effects[parent][code])
+            so_far = higher(so_far, effects[parent][code], falling=self._falls(inputs))
         return so_far
 
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
@@ -117,7 +114,22 @@ class NoisyMax(Rule):
 
     def _step(self, inputs: Inputs, parent: Parent) -> np.ndarray:
         so_far = np.eye(len(inputs.child.states))[:, None]
-        return self._higher(inputs, so_far, self.effects(inputs, parent))
+        return higher(so_far, self.effects(inputs, parent), falling=self._falls(inputs))
+
+    def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
+        effects, leak = inputs.once(self._own_effects), self.background(inputs)
+        shown = range(len(leak))
+        expose_effects(nodes, node, inputs, effects, leak, falling=self._falls(inputs), shown=shown)
+
+    def _own_effects(self, inputs: Inputs) -> list[Effect]:
+        effects = {}
+        for parent, source in inputs.sources.items():
+            rows = self.causes.get(parent, {})
+            listed = {inputs.position(parent, state, self.key): i for i, state in enumerate(rows)}
+            given = tuple(f"{parent}={source.states[position]}" for position in listed)
+            choice = tuple(listed.get(position, -1) for position in range(len(source.states)))
+            effects[parent] = Effect(given, list(rows.values()), choice)
+        return [effects[parent] for parent in inputs.parents]
 
     def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
         return tuple(self.causes)
@@ -148,13 +160,6 @@ class NoisyMax(Rule):
         if name == inputs.child.name and absent is not None:
             absent = new.get(absent, absent)
         return replace(self, causes=self.causes | causes, absent=absent)
-
-
-def higher(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The distribution of the higher of two degrees. It only adds, so tiny chances survive."""
-    result = first * second.cumsum(axis=-1)
-    result[..., 1:] += first[..., :-1].cumsum(axis=-1) * second[..., 1:]
-    return result
 
 
 def _read_cause(reading: Reading, parent: Parent, rows: Any) -> dict[str, np.ndarray]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from bayesnet._text import counted
 from bayesnet.model.nodes import Nodes
 from bayesnet.model.rules.aggregate import Cause, Gate, read_then, read_when, running_count
 from bayesnet.model.rules.combining import Highest
+from bayesnet.model.rules.effects import Effect, expose_effects
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import PARENTS_SHOWN, Codes, Inputs, rekeyed
 from bayesnet.model.variable import Parent
@@ -24,6 +26,7 @@ _LEAST_LOG = -600  # of an entry that a float holds with all its digits
 @dataclass(frozen=True)
 class NoisyOr(Gate):
     key = "noisy_or"
+    has_parameters = True
     link: Link
     leak: float
 
@@ -106,6 +109,25 @@ class NoisyOr(Gate):
     def _leak_node(self, nodes: Nodes) -> int:
         table = nodes.derive(np.array, (self.leak, 1 - self.leak))
         return nodes.add(2, [], table, determined=self.leak in (0, 1))
+
+    def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
+        effects, then = inputs.once(self._own_effects), int(self.is_reversed(inputs))
+        leak = self.oriented(inputs, np.array([self.leak, 1 - self.leak]))
+        expose_effects(nodes, node, inputs, effects, leak, falling=then == 0, shown=[then])
+
+    def _own_effects(self, inputs: Inputs) -> list[Effect]:
+        """A link for each declared parent, or for each instance if they were listed so."""
+        names = list(map(str, inputs.parents))
+        if isinstance(self.link, tuple) and len(self.link) == sum(inputs.spans):
+            present = dict.fromkeys(inputs.parents)
+            names = [name for parent in present for name in inputs.spanned(parent)]
+        effects = []
+        causes = zip(names, inputs.parents, self.fires(inputs), self.links(inputs), strict=True)
+        for name, parent, fires, link in causes:
+            given = f"{name}={' or '.join(compress(inputs.sources[parent].states, fires))}"
+            row = self.oriented(inputs, np.array([link, 1 - link]))
+            effects.append(Effect((given,), [row], tuple(0 if firing else -1 for firing in fires)))
+        return effects
 
     def written(self) -> dict[str, Any]:
         link: Any = list(self.link) if isinstance(self.link, tuple) else self.link

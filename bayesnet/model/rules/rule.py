@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from bayesnet.errors import ModelError, Place
 from bayesnet.model.declaration import fan_in
 from bayesnet.model.located import place_of
 from bayesnet.model.nodes import Nodes
-from bayesnet.model.plates import Plate
+from bayesnet.model.plates import Plate, join_indices
 from bayesnet.model.rules.combining import Counted, Highest
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.tables import checked_shape
@@ -34,13 +35,13 @@ _SMALL_TABLE = 32  # a rule with no more rows than this is cheapest as a table
 class Inputs:
     """A variable and its parents, as its rule sees them. Its instances all see the same.
 
-    `sources` has the variable behind each declared parent, and `spans` how many instances each
-    stands for. At the `first` step of a chain, the lagged parents are absent.
+    `sources` has the variable behind each declared parent. At the `first` step of a chain, the
+    lagged parents are absent.
     """
 
     child: Variable
     sources: Mapping[Parent, Variable]
-    spans: Sequence[int]
+    plates: Mapping[str, Plate]
     known: Collection[str]  # the names of all the network's variables
     first: bool = False
     place: Place | None = None
@@ -57,7 +58,20 @@ class Inputs:
         place: Place | None = None,
     ) -> Self:
         sources = {parent: variables[parent.name] for parent in child.parents}
-        return cls(child, sources, fan_in(child, plates), variables.keys(), first, place)
+        return cls(child, sources, plates, variables.keys(), first, place)
+
+    @cached_property
+    def spans(self) -> list[int]:
+        """How many instances each declared parent stands for."""
+        return fan_in(self.child, self.plates)
+
+    def spanned(self, parent: Parent) -> list[str]:
+        """The names of those instances, with the child's own indices left as they are."""
+        free = self.child.free_plates(parent)
+        choices = (
+            self.plates[i.text].members if i.text in free else [str(i)] for i in parent.indices
+        )
+        return [join_indices(parent.name, indices) for indices in product(*choices)]
 
     @cached_property
     def parents(self) -> list[Parent]:
@@ -114,6 +128,7 @@ class Rule(ABC):
 
     key: ClassVar[str]  # in YAML
     fixes_size: ClassVar[bool] = False  # whether `states` may only rename its usual states
+    has_parameters: ClassVar[bool] = False  # whether `expose` differs from `lay_out`
     spans_plates: ClassVar[bool] = True  # whether all the instances of a plate may be its parents
 
     @classmethod
@@ -148,6 +163,11 @@ class Rule(ABC):
         `inputs` are from before the change.
         """
 
+    @property
+    def gives_counts(self) -> bool:
+        """Whether the variable is a whole number, so that it may lie exactly on a cut."""
+        return False
+
     def usual_states(self, parents: int) -> tuple[str, ...]:
         """The states of a variable that declares none, if they need no look at its parents."""
         return ()
@@ -180,6 +200,10 @@ class Rule(ABC):
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """Give an instance its table, or auxiliary nodes with small tables that amount to it."""
         nodes.offsets[node] = nodes.derive(self.table, inputs)
+
+    def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
+        """As `lay_out`, but the rule's probabilities, if it has any, become `nodes.parameters`."""
+        self.lay_out(nodes, node, inputs)
 
 
 def table_shape(inputs: Inputs) -> tuple[int, ...]:

@@ -61,7 +61,9 @@ class Results:
     def _by_name(self, node: ast.expr) -> Term:
         scale = self.terms.scale(node)
         if scale is None or not set(scale.states) & set(self.child.states):
-            if scale is not None and scale.bins is not None and self.child.bins is not None:
+            if scale is not None and self.terms.has_numbers(node):
+                self._rising_values(node)  # which says that the variable needs numbers too
+            if scale is not None and scale.bins is not None:
                 self.terms.number(node)  # which says that a bin has no end
             return self.terms.state(node, self.child, ordered=False)
         state = self.terms.state(node, scale, ordered=False)
@@ -151,7 +153,10 @@ class Results:
         if not (draws(self.source, node) and isinstance(node, ast.BoolOp)):
             truth = self.terms.truth(node)
             return lambda grid: _with_complement(truth(grid).astype(np.float64))
-        parts, need_all = [self._chances(part) for part in node.values], isinstance(node.op, ast.And)
+        parts, need_all = (
+            [self._chances(part) for part in node.values],
+            isinstance(node.op, ast.And),
+        )
 
         def joined(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
             still_open, settled = np.array(1.0), np.array(0.0)
@@ -211,14 +216,16 @@ class Results:
         return drawn
 
     def _bounds(self, node: ast.Call, law: Law) -> tuple[np.ndarray, slice, slice]:
-        """Numbers such that state i has the mass above `bounds[lows][i]`, up to `bounds[highs][i]`."""
+        """State i has the mass above `bounds[lows][i]`, up to `bounds[highs][i]`."""
         if (binning := self.child.binning) is not None:
             bounds = binning.edges
             if law.discrete:
                 bounds = np.r_[np.ceil(bounds[0]) - 1, np.floor([*binning.tops, bounds[-1]])]
             return bounds, np.s_[:-1], np.s_[1:]
         if not law.discrete or np.isnan(self._values).any():
-            raise FormulaError.at(node, f"to share this out among its states, {self.name} needs bins")
+            raise FormulaError.at(
+                node, f"to share this out among its states, {self.name} needs bins"
+            )
         self._rising_values(node)
         size = len(self._values)
         return np.r_[np.ceil(self._values) - 1, np.floor(self._values)], np.s_[:size], np.s_[size:]

@@ -31,6 +31,7 @@ from bayesnet.model.states import state_name
 from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import Parent, Variable
 
+_COUNTS = ("binomial", "poisson")
 _LINE, _LINES_SHOWN = 32, 4
 
 
@@ -75,6 +76,10 @@ class Formula(Rule):
             label = f"{printable(inputs.child.label)}, {self.role}"
             message = f"{label}: {error.within(self.source.text)}"
             raise ModelError(message, place=inputs.place) from None
+
+    @property
+    def gives_counts(self) -> bool:
+        return any(self.source.function(leaf) in _COUNTS for leaf in branches(self.source.tree))
 
     def usual_states(self, parents: int) -> tuple[str, ...]:
         leaves = branches(self.source.tree)
@@ -146,7 +151,9 @@ class Formula(Rule):
 
     def summary(self, parents: Sequence[Parent]) -> list[str]:
         text = " ".join(self.source.text.split())
-        return textwrap.wrap(text, _LINE, max_lines=_LINES_SHOWN, placeholder=" …", break_on_hyphens=False)
+        return textwrap.wrap(
+            text, _LINE, max_lines=_LINES_SHOWN, placeholder=" …", break_on_hyphens=False
+        )
 
     def with_parent_renamed(self, old: str, new: str) -> Self:
         renamed = {

@@ -86,7 +86,9 @@ def _distinct_results(terms: Terms) -> tuple[str, ...]:
         if part.shape[1] > 1 and np.ptp(part, axis=1).any():
             within = np.unique(part)
             if len(within) > _POINTS[-1] and (within != np.round(within)).any():
-                raise FormulaError.at(tree, "this varies within bins, so the variable needs bins too")
+                raise FormulaError.at(
+                    tree, "this varies within bins, so the variable needs bins too"
+                )
         distinct = np.union1d(distinct, part)
         rounded = _twelve_digits(distinct)
         _check_size(terms, len(rounded))
@@ -132,7 +134,7 @@ def _points(terms: Terms, size: int | None) -> int:
         raise TooLargeError(
             f"{printable(inputs.child.label)}: to work the formula out for {counted(rows, 'row')} "
             f"takes about {rows * points * steps:.1e} steps; the limit is "
-            f"{_limits.FORMULA_STEPS:.0e}. Split it among several variables, each with fewer parents",
+            f"{_limits.FORMULA_STEPS:.0e}. Split it among variables with fewer parents",
             place=inputs.place,
         )
     return points

@@ -212,7 +212,9 @@ class Terms:
         if variable.bins is not None:
             cure = f"A bin of {name} has no end: give it a finite range, or values"
         else:
-            cure = f"Give it values, or compare it, as in ({name} == {printable(variable.states[0])})"
+            cure = (
+                f"Give it values, or compare it, as in ({name} == {printable(variable.states[0])})"
+            )
         return FormulaError.at(node, f"the states of {name} stand for no numbers. {cure}")
 
     def _within_bins(self, parent: Parent, edges: np.ndarray) -> Term:
@@ -233,7 +235,9 @@ class Terms:
 
     def truth(self, node: ast.expr) -> Term:
         if isinstance(node, ast.BoolOp):
-            return _joined([self.truth(value) for value in node.values], isinstance(node.op, ast.And))
+            return _joined(
+                [self.truth(value) for value in node.values], isinstance(node.op, ast.And)
+            )
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             return _negated(self.truth(node.operand))
         if isinstance(node, ast.Compare):
@@ -320,7 +324,9 @@ class Terms:
         self.states.setdefault(word.start, []).append(scale)
         return constant(position)
 
-    def _namesakes(self, node: ast.expr, parent: Parent, scale: Variable, ordered: bool) -> np.ndarray:
+    def _namesakes(
+        self, node: ast.expr, parent: Parent, scale: Variable, ordered: bool
+    ) -> np.ndarray:
         variable = self.inputs.sources[parent]
         positions = np.array([scale.state_index.exact.get(state, -1) for state in variable.states])
         if positions.max() < 0 or (ordered and (np.diff(positions, prepend=-1) <= 0).any()):
@@ -374,12 +380,16 @@ def _negated(term: Term) -> Term:
 
 
 def _joined(terms: Sequence[Term], need_all: bool) -> Term:
-    """`and` or `or`. As in Python, a part matters only where those before it leave the answer open."""
+    """`and` or `or`. A part matters only where those before it leave the answer open."""
 
     def joined(grid: Grid) -> np.ndarray:
         so_far = np.array(need_all)
         for term in terms:
-            so_far = so_far & term(grid.where(so_far)) if need_all else so_far | term(grid.where(~so_far))
+            so_far = (
+                so_far & term(grid.where(so_far))
+                if need_all
+                else so_far | term(grid.where(~so_far))
+            )
         return so_far
 
     return joined

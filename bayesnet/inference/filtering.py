@@ -182,7 +182,7 @@ class Filter:
                 values = share * found[name].values + (
                     beliefs[name].values if name in beliefs else 0
                 )
-                beliefs[name] = Distribution((name,), (variable.states,), values)
+                beliefs[name] = Distribution((name,), (variable.axis,), values)
         roots = self._later.variables[self._first.size :] if state.steps else []
         # The roots that stand for the step before are uniform, which is no part of the model.
         return log_total + sum(math.log(len(root.states)) for root in roots), beliefs, log_joint

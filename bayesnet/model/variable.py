@@ -144,11 +144,6 @@ class Variable:
         """False for structure that waits for `fit`."""
         return bool(self.tables) or self.rule is not None or self.kind == "decision"
 
-    @property
-    def aggregate(self) -> "Rule | None":
-        """The former name of `rule`."""
-        return self.rule
-
     @cached_property
     def chain(self) -> str | None:
         """The plate along which it has a parent at the previous step."""

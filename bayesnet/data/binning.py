@@ -15,7 +15,7 @@ from bayesnet.data.counting import count
 from bayesnet.data.encoding import EMPTY
 
 _MOST_BINS = 10  # that `informative_cuts` makes: more would make every arc too dear
-_COARSE_BINS = 4
+_COARSE_BINS = 3
 _LEAST_SHARE = 0.2
 _TABLES = 3  # to which a further bin adds parameters: its own table and its children's
 _PARTNERS = 3  # about as many neighbours as a variable has in a learned network
@@ -258,7 +258,8 @@ def _informative_splits(partners: list[np.ndarray]) -> list[int]:
     edges = [0, len(counts)]
     while len(edges) <= _MOST_BINS:
         so_far = nats(totals) - nats(np.add.reduceat(counts, edges[:-1])).sum(axis=0)
-        price = prices if len(edges) == 2 else _TABLES * prices
+        # Up to a third bin the plain price holds, so that a few rows still give some resolution.
+        price = prices * np.clip(len(edges) - 2, 1, _TABLES)
         offers = [best_split(a, b, price, so_far) for a, b in pairwise(edges) if b - a > 1]
         worth, split = max(offers, default=(0, 0))
         if worth <= 0:

@@ -55,7 +55,7 @@ def test_numbers_that_tell_only_of_each_other_get_an_arc():
     x, noise, other = np.random.default_rng(0).normal(size=(3, 1000))
     net = bayesnet.learn(pd.DataFrame({"x": x, "y": x**2 + noise / 4, "z": other}), bins="auto")
     assert [set(arc) for arc in net.graph.edges] == [{"x", "y"}]
-    assert len(net.states("z")) == 4
+    assert len(net.states("z")) == 3
 
 
 @pytest.mark.parametrize("convert", [list, np.float32, lambda x: [*map(str, x[1:]), "?"]])

@@ -53,3 +53,6 @@ include "shortcut.pxi"
 
 # Long tables.
 include "trellis.pxi"
+
+# Files.
+include "bif.pxi"

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 
 from bayesnet._text import printable, quoted
 from bayesnet.model.declaration import Declaration
@@ -23,7 +22,7 @@ def with_look(variable: Variable, written: Declaration) -> Variable:
         color=_color(written) if "color" in keys else "",
         group=written.text("group"),
     )
-    return replace(variable, look=look)
+    return variable.changed(look=look)
 
 
 def _position(written: Declaration) -> tuple[float, float]:

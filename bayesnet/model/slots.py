@@ -124,7 +124,7 @@ def with_tables(
     if counts and counts.keys() != tables.keys():
         raise written.error("give counts for each of its tables, or for none", "counts")
     fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
-    variable = replace(variable, tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
+    variable = variable.changed(tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
     if variable.plates and tables and (variable.rule is None or variable.kind == "utility"):
         _check_complete(variable, written, plates)
     return variable

@@ -100,6 +100,14 @@ class Variable:
     kind: Kind = "chance"
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
+    def changed(self, **changes: Any) -> "Variable":
+        """As `dataclasses.replace`, whose cost is most of that of loading a small variable."""
+        twin, own = object.__new__(Variable), vars(self)
+        if len(own) > len(self.__dataclass_fields__):  # the others are cached properties
+            own = {name: own[name] for name in self.__dataclass_fields__}
+        object.__setattr__(twin, "__dict__", own | changes)
+        return twin
+
     @property
     def label(self) -> str:
         """The name as declared: `Grade[student, course]`."""

@@ -107,7 +107,26 @@ def padded_keys(text):
     return re.sub(r"  \((.*)\) ", r"    ( \1 ) ", text)
 
 
-@pytest.mark.parametrize("layout", [str, first_parent_fastest, padded_keys])
+def as_agrum(text):
+    text = text.replace("network collider {", 'network "collider" {\n// written by aGrUM')
+    return re.sub(r"(?<=\d),", "", text).replace(" [ ", "[").replace(" ]", "]")
+
+
+def test_the_bif_shortcut_reads_every_number_as_python_does():
+    draw = random.Random(0)
+    spellings = [f"{{:.{digits}{style}}}" for digits in range(3, 20) for style in "fe"]
+    numbers = [draw.choice(spellings).format(draw.random() ** 8) for _ in range(2000)]
+    rows = "".join(f"(s{i}) {x}, {1 - float(x)};" for i, x in enumerate(numbers))
+    states = ", ".join(f"s{i}" for i in range(len(numbers)))
+    model = read_regular(
+        f"network n {{ }} variable A {{ type discrete [2000] {{ {states} }}; }}"
+        "variable B { type discrete [2] { y, n }; }"
+        f"probability (A) {{ table 1{' 0' * 1999}; }} probability (B | A) {{ {rows} }}"
+    )
+    assert model.variables["B"].table[:, 0].tolist() == list(map(float, numbers))
+
+
+@pytest.mark.parametrize("layout", [str, first_parent_fastest, padded_keys, as_agrum])
 def test_the_bif_shortcut_never_differs_from_the_full_reader(tmp_path, layout):
     text = layout(saved("bif", tmp_path))
     assert read_regular(text) is not None

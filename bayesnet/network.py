@@ -296,10 +296,18 @@ class BayesianNetwork:
         return diagnosis.next_test(self._engine(), target, evidence, candidates, _bytes(max_memory))
 
     def impact(
-        self, target: str, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
+        self,
+        target: str,
+        evidence: Evidence | None = None,
+        *,
+        state: object = None,
+        max_memory: float = QUERY_BYTES,
     ) -> pd.DataFrame:
-        """How far each finding moved the posterior, against leaving it out. Largest first."""
-        return diagnosis.impact(self._engine(), target, evidence, _bytes(max_memory))
+        """How far each finding moved the posterior, against leaving it out. Largest first.
+
+        `state` is the state to report on, by default the likeliest.
+        """
+        return diagnosis.impact(self._engine(), target, evidence, _bytes(max_memory), state)
 
     def sensitivity(
         self,

@@ -164,9 +164,13 @@ def _print_plan(plan: Plan, as_json: bool) -> None:
 
 def diagnose(
     net: given.Net,
-    target: Annotated[str, typer.Argument(help="The variable to diagnose.")],
+    target: Annotated[str, typer.Argument(help="The variable to diagnose: X, or X=state.")],
     findings: given.Findings = None,
     plates: given.Plates = None,
+    state: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The state to report on; else the likeliest."),
+    ] = None,
     tests: Annotated[
         list[str] | None,
         typer.Option("--test", metavar="X,Y", help="The variables that could be observed next."),
@@ -180,7 +184,9 @@ def diagnose(
     memory = given.read_bytes(max_memory)
     network = given.load_network(net, plates, encoding)
     evidence = read_evidence(network, findings)
-    impact = network.impact(target, evidence, max_memory=memory)
+    if state is None and "=" in target and not is_variable(network, target):
+        target, _, state = (part.strip() for part in target.partition("="))
+    impact = network.impact(target, evidence, state=state, max_memory=memory)
     posterior = network.query(target, evidence, max_memory=memory)
     bits = network.next_test(target, evidence, read_names(network, tests), max_memory=memory)
     if as_json:

@@ -181,7 +181,7 @@ def _axes(model: Model, variable: Variable, slot: Slot) -> list[Axis]:
 
     def labelled(axis: Axis) -> Axis:
         owner = model.variables.get(axis.name) or model.variables[split_indices(axis.name)[0]]
-        title = (owner.look.label or owner.name) + axis.name.removeprefix(owner.name)
+        title = owner.title(()) + axis.name.removeprefix(owner.name)
         return Axis(title, owner.state_titles)
 
     return [labelled(axis) for axis in slot_axes(variable, slot, model.variables, model.plates)]

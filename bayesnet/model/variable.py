@@ -116,12 +116,12 @@ class Variable:
     def title(self, members: Members | None = None) -> str:
         """What a reader sees of it, or of one instance: its look's label in place of its name."""
         indices, comma = (self.plates, ", ") if members is None else (members, ",")
-        return join_indices(self.look.label or self.name, indices, comma)
+        return join_indices(" ".join(self.look.label.split()) or self.name, indices, comma)
 
     @property
     def state_titles(self) -> tuple[str, ...]:
         """What a reader sees of each state."""
-        labels = self.look.labels or self.states
+        labels = [" ".join(label.split()) for label in self.look.labels] or self.states
         return tuple(label or state for label, state in zip(labels, self.states, strict=True))
 
     @property

@@ -17,3 +17,11 @@ def test_diagnose_takes_a_list_of_tests(command):
     tests = command.json("diagnose grades Ability[1] --test 'Grade[1,logic], Ability[2]'")
     assert set(tests["next_tests"]) == {"Grade[1,logic]", "Ability[2]"}
     assert "Did you mean" in command.refusal("diagnose machine Start --test Lamp,Sprak")
+
+
+def test_diagnose_reports_on_the_state_that_it_is_told(command):
+    told = command.json("diagnose sprinkler Rain -e GrassWet=yes --state yes")
+    assert told == command.json("diagnose sprinkler Rain=yes -e GrassWet=yes")
+    assert told["impact"]["GrassWet"]["state"] == "yes"
+    assert round(told["impact"]["GrassWet"]["change"], 4) == 0.1577
+    assert "Did you mean" in command.refusal("diagnose sprinkler Rain --state ys")

@@ -324,7 +324,7 @@ def test_an_intervention_outside_the_plates_shows_until_its_table_changes(draw):
 
 def test_labels_stand_for_names_in_titles_bars_and_tables(draw):
     net = BayesianNetwork().add_plate("t", 2)
-    net.add("A", states=["a", "b"], table=[0.5, 0.5], label="Lung <cancer>", labels=["Yes", "No"])
+    net.add("A", states=["a", "b"], table=[0.5, 0.5], label="Lung\n<cancer>", labels=["Yes", "No"])
     net.add("B[t]", states=["c"], parents="A", table={"_": [1]}, label="X-ray", labels=["Clear"])
     nodes = draw(net, evidence={"B[1]": "c"}, expand=True, tables=True)
     assert words(nodes["A"])[:5] == ["Lung <cancer>", "Yes", "50.0%", "No", "50.0%"]

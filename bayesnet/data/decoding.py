@@ -1,6 +1,7 @@
 """From codes back to values that look like those of a user's column."""
 
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,10 @@ def _bin_values(column: pd.Series, codes: np.ndarray, variable: Variable) -> Ext
         named = any(str(value).strip() in variable.state_index.exact for value in cells)
         if named or isinstance(column.dtype, pd.CategoricalDtype):
             return None
-        as_text = any(isinstance(value, str) for value in cells)
-        values = values.map(state_name) if as_text else values
+        if any(isinstance(value, str) for value in cells):
+            values = values.map(state_name)
+        elif variable.binning.dated and cells and type(cells[0]) is date:
+            values = values.dt.date
         return values.astype(column.dtype).array if cells else values.array
     if variable.binning.dated != (column.dtype.kind == "M"):  # an empty column has any type
         return values.array

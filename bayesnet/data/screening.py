@@ -1,5 +1,6 @@
 """Columns that are not what they seem: identifiers, and measurements that would be categories."""
 
+import re
 from datetime import date, timedelta
 
 from bayesnet.data.survey import Survey
@@ -9,6 +10,9 @@ FEW = 20
 """A column of whole numbers with no more distinct values than this holds categories."""
 
 MANY = 1000
+
+LOCAL_DATES = "dates must be written as 2024-03-01, since day and month could be either way round"
+_LOCAL_DATE = re.compile(r"\s*\d{1,4}([-/.])\d\d?\1\d{1,4}\b(?![.-])")
 
 
 def is_empty(column: Survey) -> bool:
@@ -38,6 +42,14 @@ def is_numbers_as_text(column: Survey) -> bool:
         return False
     numbers = sum(as_number(str(value)) is not None for value in column.values)
     return numbers > max(FEW, 0.75 * len(column.values))
+
+
+def is_local_dates(column: Survey) -> bool:
+    """Many values of text such as `01/03/2024`."""
+    if column.numbers is not None or len(column.used) <= FEW:
+        return False
+    dates = sum(isinstance(v, str) and bool(_LOCAL_DATE.match(v)) for v in column.used)
+    return dates > 0.75 * len(column.used)
 
 
 def is_times(column: Survey) -> bool:

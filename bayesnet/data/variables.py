@@ -15,7 +15,7 @@ from bayesnet.data.encoding import as_numbers, encode_columns
 from bayesnet.data.gaps import is_gap
 from bayesnet.data.measures import Measure, as_intervals, measure_of, type_of
 from bayesnet.data.partitions import Partitions, Weighted
-from bayesnet.data.screening import FEW, is_serial
+from bayesnet.data.screening import FEW, LOCAL_DATES, is_local_dates, is_serial
 from bayesnet.data.survey import Survey
 from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.model.bins import Bins
@@ -23,7 +23,7 @@ from bayesnet.model.dates import DATE_TYPES, as_days
 from bayesnet.model.states import StateIndex, as_number
 from bayesnet.model.variable import Variable
 
-_CANDIDATE_BINS = 127  # of equal weight, among whose cuts "auto" chooses
+_CANDIDATE_BINS = 256  # of equal weight, among whose cuts "auto" chooses
 _SAMPLE_ROWS = range(2_000, 50_000)  # that "auto" looks at: fewer, the more pairs of columns
 _SAMPLE_WORK = 2e8  # rows times pairs of columns
 
@@ -86,6 +86,8 @@ def _to_cut(
                 numeric[name] = _Numeric(labels, _named_measure(name, survey), cuttings.named[name])
             continue
         measure = measure_of(survey) if len(survey.used) > FEW else None
+        if measure is None and cuttings.general is not None and is_local_dates(survey):
+            warn(f"The column {quoted(name)} is not cut into bins: {LOCAL_DATES}")
         if measure is None or len(measure.values) <= FEW:
             continue
         described = f"{name} ({len(survey.used):,})"
@@ -154,7 +156,7 @@ def _with_bins(
     bins = Bins(cuts, dated=measure.dated)
     values = []
     for state, (low, high, *_) in enumerate(bins.intervals):
-        if rows[state] > 0:
+        if rows[state] > 0 and math.isfinite(sums[state]):
             value = _rounded(float(sums[state] / rows[state]), measure.type)
         else:
             value = float(np.mean([end for end in (low, high) if math.isfinite(end)] or 0))

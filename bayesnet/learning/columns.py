@@ -124,6 +124,8 @@ def _reason_to_leave_out(column: Survey, cuttings: Cuttings) -> str | None:
         return "it numbers the rows, like an identifier"
     if not screening.is_identifier(column) or measure_of(column) is not None:
         return None
+    if screening.is_local_dates(column):
+        return screening.LOCAL_DATES
     words = [value for value in column.used if as_number(str(value)) is None]
     if words and screening.is_numbers_as_text(column):
         return f"it holds {quoted(words[0])} among its numbers"

@@ -120,6 +120,16 @@ def test_an_imputed_cell_is_like_the_others_in_its_column(cell, dtype, filled):
     assert cell is None or result.dtype == dtype
 
 
+@pytest.mark.parametrize(
+    "convert", [lambda d: d, lambda d: d.dt.date, lambda d: d.dt.strftime("%Y-%m-%d")]
+)
+def test_a_date_is_imputed_as_its_column_holds_dates(convert):
+    days = pd.Series(pd.to_datetime(["2024-01-01", "2024-01-03", "2024-06-01", None]))
+    frame = convert(days).to_frame("x")
+    found = unconnected(frame, bins={"x": ["2024-03-01"]}).impute(frame)["x"]
+    assert found.equals(convert(days.fillna(pd.Timestamp("2024-01-02"))))
+
+
 def test_intervals_are_imputed_and_predicted_as_intervals():
     frame = pd.DataFrame({"kind": ["s", "l", "l"], "size": pd.cut([1, 7, np.nan], [0, 5, 10])})
     net = BayesianNetwork.from_arcs([("kind", "size")]).fit(frame)

@@ -183,6 +183,13 @@ def test_dates_are_cut_and_taken_as_evidence_after_a_save(convert, tmp_path):
         net.query("price", {"day": 2024})
 
 
+def test_dates_that_could_be_read_two_ways_are_pointed_out():
+    frame = SALES.assign(day=DAYS.strftime("%d/%m/%Y"))
+    for rows, effect in (frame[:90], "is not cut"), (frame[::3], "Leaving out"):
+        with pytest.warns(BayesNetWarning, match=f"{effect}.*written as 2024-03-01"):
+            bayesnet.learn(rows, bins="auto")
+
+
 def test_dates_take_dates_as_cuts():
     net = bayesnet.learn(SALES, bins={"day": ["2024-02-01", date(2024, 3, 10)]})
     assert net.states("day")[1] == "(2024-02-01, 2024-03-10]"

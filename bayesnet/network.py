@@ -8,7 +8,7 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
-from bayesnet import formats
+from bayesnet import editing, formats
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import counted, printable
 from bayesnet.engine import Engine
@@ -122,9 +122,51 @@ class BayesianNetwork:
             self._prepared = engine  # new numbers keep the plans
         return self
 
-    def remove(self, name: str) -> Self:
-        """Remove a variable that has no children."""
+    def remove(self, name: str, *, sum_out: bool = False) -> Self:
+        """Remove a variable that has no children.
+
+        With `sum_out` it may have some. They gain the arcs that keep the joint of the rest.
+        """
+        if sum_out:
+            return self._become(editing.sum_out(self._model, name))
         self._model.remove(name)
+        self._forget()
+        return self
+
+    def add_arc(self, parent: str, child: str) -> Self:
+        """Add a parent. The child's rows repeat for each of its states, so no answer changes."""
+        return self._become(editing.add_arc(self._model, parent, child))
+
+    def remove_arc(self, parent: str, child: str) -> Self:
+        """Remove a parent. The child's table becomes P(child | its other parents)."""
+        return self._become(editing.remove_arc(self._model, parent, child))
+
+    def reverse_arc(self, parent: str, child: str) -> Self:
+        """Turn an arc round, and add those that are needed to keep the joint distribution."""
+        return self._become(editing.reverse_arc(self._model, parent, child))
+
+    def rename(self, name: str, new: str) -> Self:
+        """Rename a variable everywhere, in rules and formulas too."""
+        return self._become(editing.rename(self._model, name, new))
+
+    def set_states(self, name: str, states: Mapping[Any, Any] | Iterable[Any]) -> Self:
+        """Rename or merge states with a mapping; reorder them, or add some, with a list."""
+        return self._become(editing.set_states(self._model, name, states))
+
+    def set_rows(self, name: str, rows: Any) -> Self:
+        """Change the rows that are named, and keep the others."""
+        return self._become(editing.set_rows(self._model, name, rows))
+
+    def edit(self, name: str, **keys: Any) -> Self:
+        """Replace any keys of the YAML format. `None` removes one."""
+        return self._become(editing.edit(self._model, name, keys))
+
+    def resized(self, plates: Mapping[str, Any]) -> Self:
+        """A new network in which these plates have other sizes, or other members."""
+        return self._of(editing.resized(self._model, plates))
+
+    def _become(self, model: Model) -> Self:
+        self._model = model
         self._forget()
         return self
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import printable
+from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError, ModelError
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.posteriors import posterior
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model

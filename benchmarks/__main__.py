@@ -12,6 +12,7 @@ NAMES = (
     "startup",
     "loading",
     "fitting",
+    "sequences",
     "structure",
     "classifiers",
     "explorer",

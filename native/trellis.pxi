@@ -8,10 +8,9 @@ cdef double FAINT_SUM = 1e-200  # below this, terms that underflowed may have ma
 
 
 cdef struct Cell:  # one state of one row of a path
-    double log_share  # ln P(state, rows so far), less the largest in the row
-    double share  # the same, not as a logarithm
-    double total  # the sum that gave it, before the division by the largest
-    double log_total
+    double total  # the sum over the transitions into it
+    double share  # that total, divided by the largest in the row
+    double log_total, log_share  # the same in logarithms, set only in a row that has a faint total
 
 
 @cython.final
@@ -34,31 +33,30 @@ cdef class Trellis:
         cdef Cell* before = self.cells
         cdef Cell* here
         cdef int64_t row, a, b, at, width, height = 1
-        cdef double top, log_total = 0
-        before.log_share, before.share = 0, 1
+        cdef double total, least, top, scale = 1, log_scale = 0
+        cdef const double* into
+        before.share = 1
         for row in range(first, stop):
             here, width = before + height, self.widths[row]
-            at, top = self.offsets[row] + copy * height * width, -INFINITY
+            at, least, top = self.offsets[row] + copy * height * width, INFINITY, 0
             for b in range(width):
-                here[b].total = 0
-            for a in range(height):
+                into, total = self.transitions + at + b, 0
+                for a in range(height):
+                    total += before[a].share * into[a * width]
+                here[b].total, least, top = total, min(least, total), max(top, total)
+            if least > FAINT_SUM:
                 for b in range(width):
-                    here[b].total += before[a].share * self.transitions[at + a * width + b]
-            for b in range(width):
-                if here[b].total > FAINT_SUM:
-                    here[b].log_total = log(here[b].total)
-                else:
-                    here[b].log_total = log_inflow(before, height, self.logs + at + b, width)
-                top = max(top, here[b].log_total)
-            spend(self.watch, height * width + 20 * width)
-            if top == -INFINITY or self.watch.stopped:
+                    here[b].share = here[b].total / top
+                scale *= top
+            else:
+                log_scale += share_in_logs(before, height, here, width, self.logs + at)
+            if not 1e-100 < scale < 1e100:
+                scale, log_scale = 1, log_scale + log(scale)
+            spend(self.watch, height * width + 20)
+            if log_scale == -INFINITY or self.watch.stopped:
                 return -INFINITY
-            for b in range(width):
-                here[b].log_share = here[b].log_total - top
-                here[b].share = exp(here[b].log_share)
-            log_total += top
             before, height = here, width
-        return log_total + log(sum_of_shares(before, height))
+        return log_scale + log(scale * sum_of_shares(before, height))
 
     cdef void backward(
         self, int64_t first, int64_t stop, int64_t copy, double weight
@@ -88,7 +86,7 @@ cdef class Trellis:
                     if here[b].total > FAINT_SUM:
                         part *= before[a].share * self.transitions[entry]
                     elif part > 0:
-                        part *= exp(before[a].log_share + self.logs[entry] - here[b].log_total)
+                        part *= exp(log_share(before + a) + self.logs[entry] - here[b].log_total)
                     self.weights[entry] += weight * part
                     total += part
                 self.earlier[a] = total
@@ -99,6 +97,28 @@ cdef class Trellis:
                 return
 
 
+cdef inline double log_share(const Cell* cell) noexcept nogil:
+    return log(cell.share) if cell.share > 1e-290 else cell.log_share
+
+
+cdef double share_in_logs(
+    Cell* before, int64_t height, Cell* here, int64_t width, const double* logs
+) noexcept nogil:
+    """Finish a row that has a faint total, and give the logarithm of its largest."""
+    cdef double top = -INFINITY
+    cdef int64_t b
+    for b in range(width):
+        if here[b].total > FAINT_SUM:
+            here[b].log_total = log(here[b].total)
+        else:
+            here[b].log_total = log_inflow(before, height, logs + b, width)
+        top = max(top, here[b].log_total)
+    for b in range(width):
+        here[b].log_share = here[b].log_total - top
+        here[b].share = exp(here[b].log_share)
+    return top
+
+
 cdef double log_inflow(
     Cell* before, int64_t height, const double* logs, int64_t stride
 ) noexcept nogil:
@@ -106,11 +126,11 @@ cdef double log_inflow(
     cdef double top = -INFINITY, total = 0
     cdef int64_t a
     for a in range(height):
-        top = max(top, before[a].log_share + logs[a * stride])
+        top = max(top, log_share(before + a) + logs[a * stride])
     if top == -INFINITY:
         return top
     for a in range(height):
-        total += exp(before[a].log_share + logs[a * stride] - top)
+        total += exp(log_share(before + a) + logs[a * stride] - top)
     return top + log(total)
 
 

@@ -91,3 +91,26 @@ def use_wide_vectors(wanted: bool) -> bool: ...
 def scan_bif(
     text: str,
 ) -> tuple[str, list[tuple[str, tuple[str, ...], list[str], np.ndarray]], list[np.ndarray]]: ...
+def grow_member(
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    is_searched: np.ndarray,
+    classes: int,
+    cell_limit: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+def tune_member(
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    parents: np.ndarray,
+    entries: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    share: float,
+) -> None: ...
+def member_log_likelihoods(
+    codes: np.ndarray, sizes: np.ndarray, parents: np.ndarray, entries: np.ndarray, classes: int
+) -> np.ndarray: ...

@@ -11,7 +11,7 @@ cimport numpy as cnp
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from libc.math cimport INFINITY, exp, exp2, log, log1p, log2
+from libc.math cimport INFINITY, exp, exp2, log, log1p, log2, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -56,3 +56,8 @@ include "trellis.pxi"
 
 # Files.
 include "bif.pxi"
+
+# The members of an ensemble of classifiers.
+include "members.pxi"
+include "member_growing.pxi"
+include "member_tuning.pxi"

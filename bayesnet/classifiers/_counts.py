@@ -110,15 +110,16 @@ def small_groups(schema: Schema, children: np.ndarray, parent: int) -> list[Sibl
     return [Siblings(schema, some, [parent]) for some in np.split(children, cuts)]
 
 
-def check_size(schema: Schema, entries: int) -> None:
+def check_size(schema: Schema, entries: int, *, members: int = 1) -> None:
     """Raise unless counts of so many entries are within the limit. Call before allocating."""
     if entries > _limits.TABLE_ENTRIES:
         widest = sorted(schema.features, key=lambda feature: -len(feature.states))[:3]
         sizes = listing(f"{feature.name} ({len(feature.states):,})" for feature in widest)
+        fewer = "fewer members, " if members > 1 else ""
         raise TooLargeError(
             f"The counts for {len(schema.features):,} features and {len(schema.classes):,} classes "
             f"need {entries:,} entries; the limit is {_limits.TABLE_ENTRIES:,}. Use NaiveBayes or "
-            f"KDB, fewer features, or fewer states. The columns with the most: {sizes}"
+            f"KDB, {fewer}fewer features, or fewer states. The columns with the most: {sizes}"
         )
 
 

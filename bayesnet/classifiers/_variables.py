@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayesnet._text import quoted
 from bayesnet.classifiers._inputs import Batch
+from bayesnet.classifiers._levels import even_handed
 from bayesnet.classifiers._schema import (
     NO_VALUES,
     Feature,
@@ -17,7 +18,7 @@ from bayesnet.classifiers._schema import (
     unused_name,
 )
 from bayesnet.classifiers._screening import check_classes, usable_columns, warn_of_single_bins
-from bayesnet.data.binning import bin_means, count_by_value, supervised_cuts
+from bayesnet.data.binning import bin_means, count_by_value, fine_cuts, supervised_cuts
 from bayesnet.data.encoding import as_numbers
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.screening import FEW
@@ -26,8 +27,10 @@ from bayesnet.errors import EvidenceError, warn
 from bayesnet.model.bins import Bins
 from bayesnet.model.tables import checked_shape
 
-NumericAs = Literal["bins", "gaussian"]
-"""What numeric columns become."""
+NumericAs = Literal["bins", "gaussian", "levels"]
+"""What numeric columns become: supervised bins, normals, or fine bins for an ensemble to join."""
+
+_LEVELS = tuple(f"level {number}" for number in range(256))  # no user sees these names
 
 
 class _CellError(EvidenceError, TypeError):
@@ -60,14 +63,15 @@ def infer_schema(
     numeric = {
         label: thinned(column.numbers[np.isfinite(column.numbers)]).astype(np.float64)
         for label, column in columns.items()
-        if column.numbers is not None and (label in named_numeric or _is_numeric(column.numbers))
+        if column.numbers is not None
+        and (label in named_numeric or _is_numeric(column.numbers, numeric_as))
     }
     normal = tuple(numeric) if numeric_as == "gaussian" else ()
     counts = {}
     if numeric and not normal:
         counts = dict(zip(numeric, parts.sum(_count_by_value, numeric, every_class), strict=True))
     features = tuple(
-        _binned(label, numeric[label], counts[label])
+        _binned(label, numeric[label], counts[label], numeric_as)
         if label in counts
         else Feature(label, _states(_values(column), label, column.declared), None, column.declared)
         for label, column in columns.items()
@@ -148,8 +152,9 @@ def _names_measurements(states: Sequence[str]) -> bool:
     return len(states) > FEW or any("." in state for state in states)
 
 
-def _is_numeric(numbers: np.ndarray) -> bool:
-    return len(numbers) > FEW or bool((numbers != numbers.round()).any())
+def _is_numeric(numbers: np.ndarray, numeric_as: NumericAs) -> bool:
+    few = 2 if numeric_as == "levels" else FEW
+    return len(numbers) > few or bool((numbers != numbers.round()).any())
 
 
 def _values(column: Survey) -> Any:
@@ -185,9 +190,16 @@ def _class_name(target: str | None, labels: Sequence[Hashable]) -> str:
     return name
 
 
-def _binned(label: Hashable, values: np.ndarray, counts: np.ndarray) -> Feature:
-    cuts = supervised_cuts(values, counts)
-    return Feature(label, Bins(cuts).names, cuts, means=bin_means(values, counts.sum(axis=1), cuts))
+def _binned(
+    label: Hashable, values: np.ndarray, counts: np.ndarray, numeric_as: NumericAs
+) -> Feature:
+    if numeric_as == "levels":
+        cuts = fine_cuts(values, even_handed(counts.T)[: len(values)], len(_LEVELS))
+        states = _LEVELS[: len(cuts) + 1]
+    else:
+        cuts = supervised_cuts(values, counts)
+        states = Bins(cuts).names
+    return Feature(label, states, cuts, means=bin_means(values, counts.sum(axis=1), cuts))
 
 
 def _differs_by_class(counts: np.ndarray) -> bool:

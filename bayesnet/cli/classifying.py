@@ -18,10 +18,19 @@ class Kind(StrEnum):
     spode = "spode"
     tan = "tan"
     kdb = "kdb"
-    aode = "aode"  # last, so that the first model to be scored can always be saved
+    aode = "aode"  # the averages come last, so that the first model to be scored can be saved
+    ensemble = "ensemble"
 
 
-_CLASSES = {"nb": "NaiveBayes", "spode": "SPODE", "tan": "TAN", "aode": "AODE", "kdb": "KDB"}
+_CLASSES = {
+    "nb": "NaiveBayes",
+    "spode": "SPODE",
+    "tan": "TAN",
+    "aode": "AODE",
+    "kdb": "KDB",
+    "ensemble": "Ensemble",
+}
+_AVERAGES = {"aode", "ensemble"}  # of many networks, so there is no one network to save
 
 
 def classify(
@@ -54,10 +63,13 @@ def classify(
 
     kinds = [kind.value for kind in Kind if kind in (models or Kind)]
     if out is not None:
-        if kinds == ["aode"]:
+        if _AVERAGES.issuperset(kinds):
+            name = _CLASSES[kinds[0]]
             raise BayesNetError(
-                "AODE averages many networks, so -o cannot save it. Try --model kdb"
+                f"{name} averages many networks, so -o cannot save it. Try --model kdb"
             )
+        if not models:
+            kinds.remove("ensemble")  # the slowest by far, and it could not be saved
         given.check_network_output(out)
     table = files.read_table(data, [target], encoding, sheet)
     table = table.without(files.find_column(table, name) for name in ignored or ())
@@ -75,7 +87,7 @@ def classify(
     estimators = {kind: getattr(classifiers, _CLASSES[kind])(**options) for kind in kinds}
     scores = cross_validate(estimators, features, classes, folds, seed)
     ranked = sorted(scores, key=lambda kind: (-scores[kind].accuracy, scores[kind].log_loss))
-    best = next(kind for kind in ranked if kind != "aode" or out is None)
+    best = next(kind for kind in ranked if kind not in _AVERAGES or out is None)
     # Fitted even with no file to write, for its warnings about the columns.
     fitted = estimators[best].fit(features, classes)
     if out is not None:

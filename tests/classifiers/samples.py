@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bayesnet.classifiers import AODE, KDB, SPODE, TAN, NaiveBayes
+from bayesnet.classifiers import AODE, KDB, SPODE, TAN, Ensemble, NaiveBayes
 
 NETWORKS = [NaiveBayes, SPODE, TAN, KDB]
 every_network = pytest.mark.parametrize("kind", NETWORKS)
-every_kind = pytest.mark.parametrize("kind", [*NETWORKS, AODE])
+every_kind = pytest.mark.parametrize("kind", [*NETWORKS, AODE, Ensemble])
 
 
 def chained(rows=300, features=5, seed=0):

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import bayesnet
 from bayesnet import BayesNetWarning, ModelError
-from bayesnet.classifiers import AODE, KDB, SPODE, TAN, NaiveBayes
+from bayesnet.classifiers import AODE, KDB, SPODE, TAN, Ensemble, NaiveBayes
 from tests.classifiers.samples import chained, every_kind, every_network, mixed, with_gaps
 from tests.shared import SHARED, needs_shared
 
@@ -117,6 +117,13 @@ def test_a_constant_answer_gets_a_warning(kind):
     assert np.ptp(model.predict_proba(X)[:, 1]) == 0
 
 
+def test_the_ensemble_ranks_a_rare_class():
+    X, y = rare_class()
+    rows = pd.DataFrame({"x": np.linspace(-2, 2, 50)})
+    risk = pd.Series(Ensemble().fit(X, y).predict_proba(rows)[:, 1])
+    assert risk.corr(rows["x"], method="spearman") > 0.85
+
+
 def test_a_bin_stands_for_the_mean_of_its_rows(tmp_path):
     X, y = mixed()
     network = NaiveBayes().fit(X, y).network_
@@ -127,7 +134,7 @@ def test_a_bin_stands_for_the_mean_of_its_rows(tmp_path):
 
 
 @needs_shared
-@pytest.mark.parametrize("kind", [TAN])
+@pytest.mark.parametrize("kind", [TAN, Ensemble])
 def test_a_table_as_it_was_collected(kind):
     frame = pd.read_csv(SHARED / "data" / "penguins-raw.csv")
     X, y = frame.drop(columns="Species"), frame["Species"]

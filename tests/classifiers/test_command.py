@@ -44,6 +44,17 @@ def test_every_model_is_compared_and_the_most_accurate_network_saved(run):
     assert set(bayesnet.load("best.yaml").variables) == {"Y", *X}
 
 
+def test_the_ensemble_is_compared_but_never_saved(run):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3))).add_prefix("x")
+    frame = X.assign(Y=(X["x0"] > 0) ^ (X["x1"] > 0))
+    status, out, _ = run("classify data.csv --target Y --folds 2 --json", frame)
+    scores = json.loads(out)
+    assert status == 0
+    assert scores.pop("ensemble")["accuracy"] > 0.9 > max(s["accuracy"] for s in scores.values())
+    status, out, _ = run("classify data.csv --target Y --model ensemble --model nb -o m.yaml")
+    assert (status, "ensemble" in out, "Wrote m.yaml: nb" in out) == (0, True, True)
+
+
 def test_the_scores_are_those_of_held_out_rows(run):
     X, y = chained(30)
     _, out, _ = run("classify data.csv --target Y --model nb --folds 99 --json", X.join(y))
@@ -106,6 +117,7 @@ def test_a_model_too_large_for_the_columns_is_left_out(run, monkeypatch):
     ("options", "message"),
     [
         ("--target Y --model aode", "AODE averages many networks"),
+        ("--target Y --model ensemble", "Ensemble averages many networks"),
         ("--target fevr", 'Did you mean "fever"'),
         ("--target fever", "continuous"),
         ("--target Y --ignore Y", "Y"),

@@ -10,14 +10,23 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from bayesnet import EvidenceError
-from bayesnet.classifiers import AODE, KDB, SPODE, TAN, NaiveBayes
+from bayesnet.classifiers import AODE, KDB, SPODE, TAN, Ensemble, NaiveBayes
 from tests.classifiers.samples import chained, every_kind, mixed, with_gaps
 
 
 @pytest.mark.filterwarnings("ignore::bayesnet.errors.BayesNetWarning")
 @pytest.mark.parametrize(
     "model",
-    [NaiveBayes(), NaiveBayes(numeric="gaussian"), SPODE(), SPODE(0), TAN(), AODE(), KDB()],
+    [
+        NaiveBayes(),
+        NaiveBayes(numeric="gaussian"),
+        SPODE(),
+        SPODE(0),
+        TAN(),
+        AODE(),
+        KDB(),
+        Ensemble(4),
+    ],
     ids=repr,
 )
 def test_scikit_learns_checks_pass(model):
@@ -94,7 +103,7 @@ def test_a_failed_fit_changes_nothing(method):
 
 
 @pytest.mark.parametrize(
-    "make", [NaiveBayes, lambda: NaiveBayes(numeric="gaussian"), SPODE, TAN, AODE, KDB]
+    "make", [NaiveBayes, lambda: NaiveBayes(numeric="gaussian"), SPODE, TAN, AODE, KDB, Ensemble]
 )
 def test_a_dask_frame_fits_as_its_rows_do(make):
     dd = pytest.importorskip("dask.dataframe")

@@ -8,7 +8,7 @@ from scipy.stats import norm
 import bayesnet
 from bayesnet import BayesNetWarning, EvidenceError, ModelError
 from bayesnet.classifiers import KDB, SPODE, TAN, NaiveBayes
-from tests.classifiers.samples import chained, every_kind, every_network, mixed, with_gaps
+from tests.classifiers.samples import NETWORKS, chained, every_kind, every_network, mixed, with_gaps
 
 
 @every_network
@@ -63,7 +63,7 @@ def test_empty_parents_are_summed_out_of_wide_rows(kind):
     assert kind().fit(X, y).predict(rows).tolist() == y[:3].tolist()
 
 
-@every_kind
+@pytest.mark.parametrize("kind", [*NETWORKS, AODE])
 def test_without_smoothing_an_impossible_row_is_nan_with_a_warning(kind):
     X = pd.DataFrame({"f": pd.Categorical(list("aabbb") * 4, list("abc"))})
     model = kind(alpha=0).fit(X, list("xxyyy") * 4)

@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import bayesnet
 from bayesnet import BayesNetWarning, EvidenceError, ModelError
-from bayesnet.classifiers import KDB, SPODE, TAN, NaiveBayes
+from bayesnet.classifiers import AODE, KDB, SPODE, TAN, NaiveBayes
 from tests.classifiers.samples import NETWORKS, chained, every_kind, every_network, mixed, with_gaps
 
 

@@ -1,0 +1,115 @@
+# A storm-water pump station on one wet day: will the wet well overflow, and why?
+# Three pumps share a power supply and an intake. docs/experts.md explains each way of writing.
+#
+#   bayesnet query pump_station "P(Overflow | Rain > 30)"
+#   bayesnet query pump_station "P(Wear[1] | Vibration[1]=high, Heat[1] > 80)"
+#   bayesnet query pump_station "P(Overflow | do(Upkeep=good))"
+#   bayesnet query pump_station "P(Capacity | Alarm=sounds)" --plate pump=4
+#
+# The numbers are made up.
+name: pump_station
+description: Weather, power and wear at a storm-water pump station.
+plates:
+  pump: 3
+variables:
+  # Weather and water
+  Season:
+    states: [dry, wet]
+    table: [0.6, _]                      # _ is the rest
+  Rain:
+    bins: [2, 10, 30]                    # four states, named by their intervals
+    range: [0, 80]
+    unit: mm
+    formula: exponential(1/3 if Season == dry else 1/10)
+  Inflow:
+    bins: [100, 200, 300, 450]
+    range: [0, 900]
+    unit: l/s
+    formula: normal(50 + 6 * Rain, 25 + Rain)
+  Debris:
+    states: [little, much]
+    formula: much if bernoulli(logistic(0.1 * Rain - 3)) else little
+
+  # The site
+  Upkeep:
+    states: [poor, fair, good]
+    table: [0.2, 0.5, 0.3]
+  Screen:                                # the bars across the intake
+    states: [clear, blocked]
+    parents: [Debris, Upkeep]
+    table:
+      much, poor: [_, 0.5]
+      much, _:    [_, 0.15]              # _ is any state; the row with the fewest wins
+      _:          [_, 0.01]
+
+  # Power
+  Grid:
+    states: [up, down]
+    formula: down if bernoulli(0.05 if Rain > 30 else 0.002) else up
+  Fuel:
+    states: [full, empty]
+    parents: [Upkeep]
+    table: {poor: [_, 0.1], _: [_, 0.01]}
+  Battery:
+    states: [charged, flat]
+    table: [_, 0.03]
+  Generator:                             # a fault tree's OR gate
+    states: [starts, fails]
+    any: {when: {Fuel: empty, Battery: flat}, then: fails}
+  Power:                                 # and its AND gate
+    states: [on, lost]
+    all: {when: {Grid: down, Generator: fails}, then: lost}
+
+  # Each pump
+  Age[pump]:
+    states: [new, used, old]
+    table: [0.3, 0.4, 0.3]
+  Wear[pump]:                            # age counts twice as much as upkeep, which works against it
+    states: [low, medium, high]
+    ranked: {weights: {"Age[pump]": 2, Upkeep: -1}, sd: 0.15}
+  Clog[pump]:
+    states: [no, yes]
+    noisy_or:
+      when: {Debris: much, Screen: blocked}
+      link: {Debris: 0.1, Screen: 0.3}   # the chance that each alone would clog it
+      leak: 0.005
+      then: yes
+  Vibration[pump]:
+    states: [low, medium, high]
+    noisy_max:                           # what each cause alone would do; the worst prevails
+      causes:
+        Wear[pump]: {medium: [0.6, 0.35, 0.05], high: [0.2, 0.5, 0.3]}
+        Clog[pump]: {yes: [0.3, 0.5, 0.2]}
+      leak: [0.95, 0.05, 0]
+  Heat[pump]:                            # of the bearing; a condition counts as 1 or 0
+    states: [normal, warm, hot]
+    bins: [65, 80]
+    range: [20, 120]
+    unit: °C
+    formula: normal(52 + 12 * (Wear[pump] == high) + 15 * (Clog[pump] == yes), 8)
+  Pump[pump]:
+    states: [runs, stopped]
+    parents: Power, Heat[pump], Vibration[pump]
+    table:
+      lost, _, _:    stopped             # a row may be a state
+      on, hot, high: [_, 0.7]
+      on, hot, _:    [_, 0.4]
+      on, _, high:   [_, 0.2]
+      _:             [_, 0.01]
+
+  # The station as a whole
+  Running:                               # its states are 0 to the number of pumps
+    parents: Pump[pump]
+    count: {when: runs}
+  Capacity:                              # its states are the distinct results
+    unit: l/s
+    formula: 160 * Running * (0.5 if Screen == blocked else 1)
+  Overflow:
+    formula: Inflow > Capacity
+  Alarm:
+    states: [silent, sounds]
+    noisy_or:
+      when: {Overflow: yes, Power: lost}
+      link: {Overflow: 0.95, Power: 0.8}
+      leak: 0.002
+      then: sounds

@@ -106,8 +106,10 @@ def _placing(look: Look) -> Tree:
 
 
 def _implies_states(variable: Variable, model: Model) -> bool:
-    """States that follow from a rule are left unsaid, so that they still do once it is edited."""
-    if variable.rule is None or variable.bins is not None:
+    """States that follow from bins or a rule are left unsaid, so that they follow an edit too."""
+    if variable.binning is not None:
+        return variable.rule is not None and variable.states == variable.binning.names
+    if variable.rule is None:
         return False
     return variable.rule.implies_states(Inputs.of(variable, model.variables, model.plates))
 

@@ -140,12 +140,15 @@ class NoisyOr(Gate):
             links = [self.link[parent] for parent in parents]
         else:
             links = np.array(self.link, ndmin=1).tolist()
-        if 1 < len(links) == len(parents) <= PARENTS_SHOWN:  # by name: a layout reorders them
-            said = [f"{parent} {link:.3g}" for parent, link in zip(parents, links, strict=True)]
-        else:
+        leak = f"leak {self.leak:.3g}"
+        if not 1 < len(links) == len(parents) <= PARENTS_SHOWN:
             ends = dict.fromkeys(f"{end(links, default=0):.3g}" for end in (min, max))
-            said = [f"link {' to '.join(ends)}"]
-        return [*self._headed("noisy-OR"), *said, f"leak {self.leak:.3g}"]
+            return [*self._headed("noisy-OR"), f"link {' to '.join(ends)}", leak]
+        pairs = list(zip(parents, links, strict=True))  # by name: a layout reorders the parents
+        if not isinstance(self.when, dict):
+            return [*self._headed("noisy-OR"), *(f"{p} {link:.3g}" for p, link in pairs), leak]
+        said = [f"{p} = {' or '.join(self.when[p])}: {link:.3g}" for p, link in pairs]
+        return ["noisy-OR" + (f", then {self.then}" if self.then else ""), *said, leak]
 
     def with_parent_renamed(self, old: str, new: str) -> Self:
         link = rekeyed(self.link, old, new) if isinstance(self.link, dict) else self.link

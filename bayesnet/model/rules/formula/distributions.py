@@ -1,6 +1,6 @@
 """The distributions that a formula may end in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,13 +27,30 @@ class Law(NamedTuple):
     point: Callable[..., Any] | None = None
     discrete: bool = False
 
+    def masses(
+        self, bounds: np.ndarray, lows: slice, highs: slice, parameters: Sequence[np.ndarray]
+    ) -> np.ndarray:
+        """The mass above each of `bounds[lows]` and up to `bounds[highs]`, on a new last axis."""
+        # The bounds are few, so they go first in memory, where they leave NumPy's loops long.
+        shape = np.broadcast_shapes(*(parameter.shape for parameter in parameters))
+        column = bounds.reshape(-1, *[1] * len(shape))
+        below, above = np.empty((2, len(bounds), *shape))
+        finite = np.s_[int(np.isinf(bounds[0])) : len(bounds) - int(np.isinf(bounds[-1]))]
+        below[0], above[0], below[-1], above[-1] = 0, 1, 1, 0
+        below[finite], above[finite] = self.tails(column[finite], *parameters)
+        # Rounding may spoil a difference of numbers near 1, but not one of their complements.
+        masses = np.where(
+            below[highs] <= 0.5, below[highs] - below[lows], above[lows] - above[highs]
+        )
+        return np.moveaxis(np.maximum(masses, 0, out=masses), 0, -1)
+
 
 def _normal(x: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Tails:
     from scipy.special import ndtr
 
     score = (x - mean) / sd
-    tail = ndtr(-np.abs(score))
-    return np.where(score < 0, tail, 1 - tail), np.where(score < 0, 1 - tail, tail)
+    tail, is_above = ndtr(-np.abs(score)), score > 0
+    return np.abs(is_above - tail), np.abs(~is_above - tail)
 
 
 def _lognormal(x: np.ndarray, mu: np.ndarray, sigma: np.ndarray) -> Tails:

@@ -200,16 +200,11 @@ class Results:
 
         def drawn(grid: Grid) -> np.ndarray:
             values = parameters(grid)
-            below, above = law.tails(bounds, *(value[..., None] for value in values))
-            masses = np.where(
-                below[..., highs] <= 0.5,
-                below[..., highs] - below[..., lows],
-                above[..., lows] - above[..., highs],
-            ).clip(0)
+            masses = law.masses(bounds, lows, highs, values)
             if law.point is not None and (single := np.asarray(law.point(*values))).any():
                 position = self._holding(values[0], grid.where(single), node)
                 masses = np.where(single[..., None], position[..., None] == states, masses)
-            total = masses @ np.ones(len(states))
+            total = masses.sum(axis=-1)
             self._check_total(total, grid, node)
             return masses / total[..., None]
 

@@ -9,6 +9,7 @@ NAMES = (
     "queries",
     "rows",
     "plates",
+    "rules",
     "startup",
     "loading",
     "fitting",

@@ -114,3 +114,42 @@ def tune_member(
 def member_log_likelihoods(
     codes: np.ndarray, sizes: np.ndarray, parents: np.ndarray, entries: np.ndarray, classes: int
 ) -> np.ndarray: ...
+
+class CodedRows:
+    def __init__(self, codes: np.ndarray, weights: np.ndarray, sizes: Sequence[int]) -> None: ...
+
+class Families:
+    def __init__(
+        self,
+        data: CodedRows,
+        penalty: float,
+        strength: float,
+        demands: np.ndarray,
+        max_parents: int,
+        most_entries: int,
+        tie: float,
+    ) -> None: ...
+
+class OrderSearch:
+    order: list[int]
+    family_scores: np.ndarray
+    def __init__(self, families: Families, order: Sequence[int]) -> None: ...
+    def parents(self) -> list[tuple[int, ...]]: ...
+    def move(self, variables: np.ndarray, shares: np.ndarray, slack: float) -> float: ...
+
+class GapSampler:
+    gaps: int
+    codes: np.ndarray
+    def __init__(
+        self,
+        codes: np.ndarray,
+        weights: np.ndarray,
+        sizes: Sequence[int],
+        empty: np.ndarray,
+        families: tuple[Sequence[int], ...],
+    ) -> None: ...
+    def sweep(self, shares: np.ndarray) -> None: ...
+
+def information_where_known(
+    data: CodedRows, child: int, parents: Sequence[int], candidates: np.ndarray, most_entries: int
+) -> np.ndarray: ...

@@ -61,3 +61,10 @@ include "bif.pxi"
 include "members.pxi"
 include "member_growing.pxi"
 include "member_tuning.pxi"
+
+# The search for arcs.
+include "search_rows.pxi"
+include "search_scores.pxi"
+include "search_families.pxi"
+include "search_orders.pxi"
+include "search_gaps.pxi"

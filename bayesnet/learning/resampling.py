@@ -1,6 +1,5 @@
 """How far the rows support each arc: the graphs of bootstrap resamples, and their consensus."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from numbers import Integral, Real
@@ -13,6 +12,7 @@ import pandas as pd
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import listing, quoted
+from bayesnet.engine.limits import thread_count
 from bayesnet.errors import ModelError, warn
 from bayesnet.learning.search.votes import Votes
 from bayesnet.learning.structure import Options, Problem, read_problem
@@ -65,7 +65,8 @@ def _side_by_side(problem: Problem, resamples: int) -> list[Graph]:
         return problem.search.run(problem.sample.resampled(rng), rng, stop_if_abandoned)
 
     seeds, graphs = generator(problem.seed).integers(2**63, size=resamples).tolist(), []
-    with progress("Resampling", resamples) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
+    threads = thread_count(None)
+    with progress("Resampling", resamples) as advance, ThreadPoolExecutor(threads) as pool:
         try:
             for graph in pool.map(search, seeds):
                 graphs.append(graph)

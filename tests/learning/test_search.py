@@ -1,50 +1,166 @@
+"""The native parts of the search, against NumPy and against their definitions."""
+
 import numpy as np
 import pytest
+from sklearn.metrics import mutual_info_score
 
 from bayesnet.data.counting import count
-from bayesnet.learning.scores import criterion
-from bayesnet.learning.search import joint
-from bayesnet.learning.search.constraints import Constraints
-from bayesnet.learning.search.families import Families
-from bayesnet.learning.search.joint import JointScores
-from bayesnet.learning.search.orders import Effort, Order
-from bayesnet.learning.search.sets import set_of
+from bayesnet.engine.search import (
+    CodedRows,
+    Families,
+    GapSampler,
+    OrderSearch,
+    information_where_known,
+)
+from bayesnet.learning.search.constraints import read_constraints
+from bayesnet.learning.search.goal import Goal
+from bayesnet.learning.search.sample import Sample
+from bayesnet.learning.search.stages import order_search
 
 
-def related_codes(sizes, rows, rng):
+def related_rows(sizes, rows, rng, weights=(1,)):
     codes = np.array([rng.integers(size, size=rows) for size in sizes], np.int16)
     for line in range(1, len(sizes)):
         follows = codes[rng.integers(line, size=2)].max(axis=0) % sizes[line]
         codes[line] = np.where(rng.random(rows) < 0.6, follows, codes[line])
-    return codes
+    return Sample(codes, rng.choice(weights, rows).astype(float), sizes)
 
 
-@pytest.mark.parametrize("name", ["bic", "bdeu"])
+def goal_for(sample, score="bic", required=()):
+    names = [str(each) for each in range(len(sample.sizes))]
+    return Goal.of(score, read_constraints(names, required, (), None, None), sample)
+
+
+def family_score(sample, goal, child, parents):
+    lines = [*parents, child]
+    table = count(sample.codes[lines], [sample.sizes[line] for line in lines], sample.weights)
+    return goal.criterion.of_family(table)
+
+
+@pytest.mark.parametrize("score", ["bic", "bdeu"])
 @pytest.mark.parametrize(
-    ("sizes", "rows"),
-    [([2, 1, 3, 200, 2], 50), ([1, 1, 1, 2], 150_000), ([3] * 45, 100)],
-    ids=["odd sizes", "counts past 16 bits", "rows past 64 bits"],
+    ("sizes", "rows", "weights"),
+    [
+        ([2, 1, 3, 200, 2, 7], 3000, [1]),
+        ([2, 2, 3, 1, 2], 70_000, [1]),
+        ([3] * 20, 300, [1, 2, 100, 255, 256, 0.25, 1e6]),
+    ],
+    ids=["odd sizes", "counts past 16 bits", "weights of every kind"],
 )
-def test_one_pass_scores_as_a_count_for_each_added_variable_does(name, sizes, rows):
-    codes, chosen = related_codes(sizes, rows, np.random.default_rng(0)), criterion(name, rows)
-    scores = JointScores(codes, sizes, chosen)
-    for base in [], [2], [0, 1], [0, 2]:
-        for added in set(range(len(sizes))) - set(base):
-            lines = [*base, added]
-            expected = chosen.of_table(count(codes[lines], [sizes[line] for line in lines]))
-            assert scores.extended(set_of(base))[added] == pytest.approx(expected)
-            assert scores.of(set_of(lines)) == pytest.approx(expected)
+def test_each_family_scores_as_its_table_of_counts_does(score, sizes, rows, weights):
+    sample = related_rows(sizes, rows, np.random.default_rng(0), weights)
+    goal = goal_for(sample, score)
+    for seen in sample, sample.merged():
+        search = order_search(seen, goal, list(range(len(sizes))))
+        graph = search.parents()
+        assert any(graph)
+        expected = [family_score(sample, goal, *family) for family in enumerate(graph)]
+        assert search.family_scores == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_an_improved_order_keeps_true_accounts_even_as_scores_are_forgotten(seed, monkeypatch):
-    monkeypatch.setattr(joint, "_SCORES_KEPT", 100)
-    rng, sizes = np.random.default_rng(seed), [2, 3] * 4
-    scores = JointScores(related_codes(sizes, 500, rng), sizes, criterion("bic", 500))
-    families = Families(scores, Constraints(np.zeros((8, 8), np.int8), 8))
-    order, steps = Order(rng.permutation(8).tolist(), families), []
-    at_first = sum(choice.score for choice in order.choices)
-    order.improve(Effort(np.inf, 3), rng, steps.append)
-    assert order.choices == Order(order.variables, families).choices
-    assert sum(choice.score for choice in order.choices) > at_first
-    assert sum(steps) == pytest.approx(1)
+def test_a_family_is_grown_by_the_best_addition_and_then_shrunk(seed):
+    rng = np.random.default_rng(seed)
+    sample, order = related_rows([2, 3] * 5, 800, rng), rng.permutation(10).tolist()
+    goal = goal_for(sample, "aic")
+
+    def climbed(child, parents, changes):
+        options = [parents, *(parents ^ {each} for each in changes(parents))]
+        best = max(options, key=lambda option: family_score(sample, goal, child, option))
+        return parents if best == parents else climbed(child, best, changes)
+
+    for child, parents in enumerate(order_search(sample, goal, order).parents()):
+        grown = climbed(child, set(), set(order[: order.index(child)]).difference)
+        assert set(parents) == climbed(child, grown, set)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_variable_moves_to_the_best_place_that_its_required_arcs_allow(seed):
+    rng = np.random.default_rng(seed)
+    sample = related_rows([2, 3] * 5, 500, rng)
+    goal = goal_for(sample, required=[("7", "2")])
+    search = order_search(sample, goal, goal.constraints.sorted(rng.permutation(10).tolist()))
+    for variable in range(10):
+        rest = [each for each in search.order if each != variable]
+        orders = [[*rest[:place], variable, *rest[place:]] for place in range(10)]
+        best = max(
+            order_search(sample, goal, order).family_scores.sum()
+            for order in orders
+            if order.index(7) < order.index(2)
+        )
+        before = search.family_scores.sum()
+        assert before + search.move([variable], [rng.random()], np.inf) == pytest.approx(best)
+        assert search.family_scores.sum() == pytest.approx(best)
+
+
+def test_required_parents_may_make_a_table_too_large_to_count():
+    sample = related_rows([50] * 4 + [2], 200, np.random.default_rng(0))
+    goal = goal_for(sample, required=[(parent, "3") for parent in "012"])
+    assert order_search(sample, goal, list(range(5))).parents()[3] == (0, 1, 2)
+
+
+def test_information_is_measured_on_the_rows_that_show_the_family():
+    rng = np.random.default_rng(0)
+    sample = related_rows([2, 3, 4, 2], 500, rng)
+    codes = sample.codes
+    codes[rng.random(codes.shape) < 0.2] = -1
+    gains, rows = information_where_known(CodedRows(*sample), 1, [0], [2, 3], 1000)
+    for other, gain, weight in zip([2, 3], gains, rows, strict=True):
+        known = codes[:, codes[[0, 1, other]].min(axis=0) >= 0]
+        strata = [known[:, known[0] == state] for state in range(2)]
+        assert weight == known.shape[1]
+        assert gain == pytest.approx(
+            sum(mutual_info_score(*s[[1, other]]) * len(s.T) for s in strata)
+        )
+    assert not information_where_known(CodedRows(*sample), 1, [0], [2], 23).any()
+
+
+def test_gaps_are_drawn_given_both_parents_and_children():
+    rng = np.random.default_rng(0)
+    codes = (rng.random((3, 20_000)) < 0.2).cumsum(axis=0) % 2  # a chain, with flips of 0.2
+    empty = np.zeros(codes.shape, bool)
+    empty[1, :8000] = True
+    families = [0, 1], [1, 2]
+    sampler = GapSampler(np.where(empty, 0, codes), np.ones(20_000), [2] * 3, empty, families)
+    sampler.sweep(rng.random((20, sampler.gaps)))
+    assert (sampler.codes[~empty] == codes[~empty]).all()
+    first, middle, last = sampler.codes[:, :8000]
+    assert (middle == first)[first == last].mean() == pytest.approx(0.64 / 0.68, abs=0.015)
+
+
+def two_rows(codes=((0, 1), (1, 0)), weights=(1, 1), sizes=(2, 2)):
+    return CodedRows(np.array(codes), weights, sizes)
+
+
+def families(rows=None, demands=((0, 0), (0, 0)), most_entries=100):
+    return Families(rows or two_rows(), 1, 0, demands, 2, most_entries, 1e-5)
+
+
+def sampler(empty=((1, 0), (0, 0)), members=(0, 1)):
+    return GapSampler([[0, 1], [1, 0]], [1, 1], [2, 2], empty, (members,))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: two_rows(codes=[[0, 2], [0, 0]]),
+        lambda: two_rows(codes=[[0, -2], [0, 0]]),
+        lambda: two_rows(codes=[[0, 1]]),
+        lambda: two_rows(weights=[1, np.nan]),
+        lambda: two_rows(sizes=[2, 0]),
+        lambda: families(two_rows(codes=[[0, -1], [0, 0]])),
+        lambda: families(demands=[[0]]),
+        lambda: families(demands=np.eye(2)),
+        lambda: families(most_entries=2**20),
+        lambda: OrderSearch(families(), [0, 0]),
+        lambda: OrderSearch(families(), [0, 1]).move([2], [0.5], 1),
+        lambda: OrderSearch(families(), [0, 1]).move([1], [], 1),
+        lambda: information_where_known(two_rows(), 2, [], [0], 100),
+        lambda: sampler(empty=[[1, 0]]),
+        lambda: sampler(members=[0, 5]),
+        lambda: sampler().sweep(np.zeros((1, 2))),
+    ],
+)
+def test_the_boundary_refuses_what_is_out_of_range(call):
+    with pytest.raises(ValueError, match=r"range|shape|gap|own parent|once"):
+        call()

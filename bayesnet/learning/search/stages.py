@@ -3,17 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet.engine.search import CodedRows, Families, OrderSearch
 from bayesnet.learning.search import exact, gaps
 from bayesnet.learning.search.constraints import Constraints
-from bayesnet.learning.search.families import Families
 from bayesnet.learning.search.goal import Goal
-from bayesnet.learning.search.joint import JointScores
-from bayesnet.learning.search.orders import Effort, Order
 from bayesnet.learning.search.sample import Sample
-from bayesnet.learning.search.sets import members
 from bayesnet.model.equivalence import Graph
 
 Advance = Callable[[float], None]
@@ -22,6 +20,17 @@ _FIRST_ROWS = 2_500
 _GROWTH = 7
 _CHEAP_ROWS = 25_000
 _REDRAWS = 4  # at each stage
+_WORTH_GOING_ON = 0.05  # a sweep's gain by variable: wide frames yield crumbs for a long time
+_MOVES_AT_ONCE = 64
+
+
+class Effort(NamedTuple):
+    """How hard to look."""
+
+    slack: float  # a variable slides on until the score has fallen this far
+    patience: int  # sweeps in a row that may gain next to nothing
+
+
 _WIDE = Effort(slack=math.inf, patience=6)
 _NARROW = Effort(slack=1.0, patience=4)
 
@@ -38,29 +47,58 @@ class Search:
 
     def run(self, sample: Sample, rng: np.random.Generator, advance: Advance) -> Graph:
         """The best graph that it finds. `advance` gets 1 in all."""
+        sample = gaps.split_heavy_rows(sample)
         shuffled = sample.take(rng.permutation(sample.rows))
-        empty = shuffled.codes < 0
-        filled = shuffled._replace(codes=gaps.drawn_alone(shuffled.codes, sample.sizes, rng))
+        empty, filled = shuffled.codes < 0, gaps.drawn_alone(shuffled, rng)
         has_gaps, is_exact = bool(empty.any()), len(sample.sizes) <= exact.MOST_VARIABLES
         stages = _stages(sample.rows, _REDRAWS if has_gaps else 1)
         if is_exact and not has_gaps:
             stages = stages[-1:]
         order = self.constraints.sorted(rng.permutation(len(sample.sizes)).tolist())
-        graph = gaps.first_graph(shuffled.codes[:, :_CHEAP_ROWS], sample.sizes) if has_gaps else []
+        graph = gaps.first_graph(shuffled.head(_CHEAP_ROWS)) if has_gaps else []
         for rows in stages:
             seen = filled.head(rows)
             if has_gaps:
-                gaps.redraw(seen.codes, empty[:, :rows], seen.sizes, graph, rng)
+                gaps.redraw(seen, empty[:, :rows], graph, rng)
             if is_exact:
                 graph = exact.best_graph(seen.merged(), self.goal(seen))
                 advance(1 / len(stages))
                 continue
-            joint = JointScores(seen.codes, seen.sizes, self.goal(seen).criterion)
-            best = Order(order, Families(joint, self.constraints))
-            effort = _WIDE if rows <= _CHEAP_ROWS else _NARROW
-            best.improve(effort, rng, lambda done: advance(done / len(stages)))
-            graph = [members(choice.parents) for choice in best.choices]
+            effort, goal = _WIDE if rows <= _CHEAP_ROWS else _NARROW, self.goal(seen)
+            found = order_search(seen.merged(), goal, order)
+            _improve(found, effort, goal.tie, rng, lambda done: advance(done / len(stages)))
+            order, graph = found.order, found.parents()
         return graph
+
+
+def order_search(sample: Sample, goal: Goal, order: list[int]) -> OrderSearch:
+    """The engine's search, at this order of the variables."""
+    families = Families(
+        CodedRows(*sample),
+        penalty=goal.criterion.penalty,
+        strength=goal.criterion.strength or 0,
+        demands=goal.constraints.demands,
+        max_parents=goal.constraints.max_parents,
+        most_entries=goal.most_entries,
+        tie=goal.tie,
+    )
+    return OrderSearch(families, order)
+
+
+def _improve(
+    search: OrderSearch, effort: Effort, tie: float, rng: np.random.Generator, advance: Advance
+) -> None:
+    """Move each variable in turn to its best place, while that gains. `advance` gets 1."""
+    size, idle, left = len(search.order), 0, 1.0
+    while idle < effort.patience:
+        variables, shares, gained = rng.permutation(size), rng.random(size), 0.0
+        for start in range(0, size, _MOVES_AT_ONCE):
+            some = slice(start, start + _MOVES_AT_ONCE)
+            gained += search.move(variables[some], shares[some], effort.slack)
+            advance(step := left * len(shares[some]) / (4 * size))  # the sweeps cannot be foreseen
+            left -= step
+        idle = 0 if gained > max(_WORTH_GOING_ON, tie) * size else idle + 1
+    advance(left)
 
 
 def _stages(rows: int, repeats: int) -> list[int]:

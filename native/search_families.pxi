@@ -1,0 +1,238 @@
+# A variable's parents among those allowed: add the best while that helps, then drop the useless.
+#
+# Every step is remembered, in a tree for each variable, so a choice costs a walk down that tree
+# (the grow-shrink trees of Andrews and others, 2023).
+
+cdef enum:  # what the user demands of an arc
+    ARC_FORBIDDEN = -1
+    ARC_FREE = 0
+    ARC_REQUIRED = 1
+
+
+cdef struct Branching:
+    int* grown  # the parents added so far, ascending
+    int* kept  # those that are left once the useless are dropped
+    int* helpful  # the variables that would raise the score as one more parent, the best first
+    int grown_count, helpful_count
+    int kept_count  # -1 until the family has been shrunk
+    double score  # with the kept parents
+
+
+cdef struct Allowed:
+    # The variables that stand before `bound` in an order, with `flipped` put in or taken out.
+    const int* places
+    Py_ssize_t bound
+    int flipped
+
+
+cdef struct RankedParent:
+    double score
+    int variable
+
+
+cdef int better_parent_first(const void* first, const void* second) noexcept nogil:
+    cdef const RankedParent* one = <const RankedParent*>first
+    cdef const RankedParent* other = <const RankedParent*>second
+    if one.score != other.score:
+        return -1 if one.score > other.score else 1
+    return one.variable - other.variable
+
+
+cdef int copy_with(int* into, const int* members, int count, int added) noexcept nogil:
+    """Copy an ascending list with one more member, and return its length. It may be in place."""
+    cdef int i = count
+    while i > 0 and members[i - 1] > added:
+        into[i] = members[i - 1]
+        i -= 1
+    into[i] = added
+    for i in range(i):
+        into[i] = members[i]
+    return count + 1
+
+
+cdef int copy_without(int* into, const int* members, int count, int place) noexcept nogil:
+    """Copy a list without the member at that place, and return its length. It may be in place."""
+    cdef int i
+    for i in range(count - 1):
+        into[i] = members[i + (i >= place)]
+    return count - 1
+
+
+@cython.final
+cdef class Families:
+    """Chooses parents within the constraints.
+
+    `demands[child, parent]` is 1 for a required arc, -1 for a forbidden one, and otherwise 0.
+    A table may have `most_entries`, and no more rows than the data. Scores that are closer than
+    `tie` are equal.
+    """
+
+    cdef Pool pool
+    cdef JointScores joint
+    cdef CodedRows data
+    cdef const int8_t* demands
+    cdef Py_ssize_t max_parents, most_entries
+    cdef double tie
+    cdef Memo branchings  # by child and grown parents
+    cdef int* parents  # this and the next three are scratch lists
+    cdef int* fewer
+    cdef int* family
+    cdef RankedParent* ranked
+    cdef bint in_use  # by an OrderSearch, which may be on another thread
+
+    def __cinit__(
+        self,
+        CodedRows data not None,
+        double penalty,
+        double strength,
+        demands,
+        Py_ssize_t max_parents,
+        Py_ssize_t most_entries,
+        double tie,
+    ):
+        cdef Py_ssize_t child, count = data.variables
+        require(0 < most_entries <= MOST_CELLS and tie > 0, "most_entries or tie is out of range")
+        self.pool, self.data, self.branchings = new_pool(), data, Memo()
+        self.demands = <int8_t*>private_matrix(self.pool, demands, np.int8, count, count)
+        for child in range(count):
+            require(self.demand(child, child) != ARC_REQUIRED, "a variable is its own parent")
+        self.joint = JointScores(data, penalty, strength)
+        self.max_parents, self.most_entries, self.tie = max_parents, most_entries, tie
+        self.parents = self.pool.integers(count, 0)
+        self.fewer = self.pool.integers(count, 0)
+        self.family = self.pool.integers(count, 0)
+        self.ranked = <RankedParent*>self.pool.take(count, sizeof(RankedParent))
+
+    cdef inline int8_t demand(self, Py_ssize_t child, Py_ssize_t parent) noexcept nogil:
+        return self.demands[child * self.data.variables + parent]
+
+    cdef Branching* best(self, int child, Allowed allowed, uint8_t* hinges) except NULL nogil:
+        """The family that the child gets from the allowed variables.
+
+        Unless it is NULL, `hinges` gets a bit for each variable that could change that family by
+        joining or leaving those allowed.
+        """
+        cdef uint64_t key = variable_key(self.data.variables + child)
+        cdef Branching* here = <Branching*>self.branchings.find(key)
+        cdef int* parents = self.parents
+        cdef Branching* grown
+        cdef int added
+        if here == NULL:
+            here = self.branch(key, child, parents, self.list_required(child, parents))
+        if hinges != NULL:
+            memset(hinges, 0, (self.data.variables + 7) // 8)
+        added = first_allowed(here, allowed, hinges)
+        while added >= 0:
+            key ^= variable_key(added)
+            grown = <Branching*>self.branchings.find(key)
+            if grown == NULL:
+                copy_with(parents, here.grown, here.grown_count, added)
+                grown = self.branch(key, child, parents, here.grown_count + 1)
+            here = grown
+            added = first_allowed(here, allowed, hinges)
+        if here.kept_count < 0:
+            self.shrink(child, here)
+        return here
+
+    cdef int list_required(self, int child, int* parents) noexcept nogil:
+        cdef int parent, count = 0
+        for parent in range(self.data.variables):
+            if self.demand(child, parent) == ARC_REQUIRED:
+                parents[count] = parent
+                count += 1
+        return count
+
+    cdef int score(self, int child, const int* parents, int count, double* result) except -1 nogil:
+        cdef int* family = self.family
+        cdef double of_parents
+        copy_with(family, parents, count, child)
+        if self.data.table_size(family, count + 1) > MOST_CELLS:
+            result[0] = 0  # these parents are all required, so every graph has this family
+            return 0
+        self.joint.score(family, count + 1, result)
+        self.joint.score(parents, count, &of_parents)
+        result[0] -= of_parents
+        return 0
+
+    cdef Branching* branch(
+        self, uint64_t key, int child, const int* parents, int count
+    ) except NULL nogil:
+        cdef int i, helpful = self.rank_additions(child, parents, count)
+        cdef int* lists = self.pool.integers(2 * count + helpful + 1, 0)
+        cdef Branching* here = <Branching*>self.branchings.add(key, sizeof(Branching))
+        here[0] = Branching(lists, lists + count, lists + 2 * count, count, helpful, -1, 0)
+        memcpy(here.grown, parents, count * sizeof(int))
+        for i in range(helpful):
+            here.helpful[i] = self.ranked[i].variable
+        return here
+
+    cdef int rank_additions(self, int child, const int* parents, int count) except -1 nogil:
+        """Put the variables that would help as one more parent in `ranked`, and count them."""
+        cdef RankedParent* ranked = self.ranked
+        cdef int* family = self.family
+        cdef int i, helpful = 0, candidates = self.list_candidates(child, parents, count, ranked)
+        cdef double now, score
+        if candidates == 0:
+            return 0
+        self.joint.forget_if_full()
+        cdef const double* with_child = self.joint.extended(
+            family, copy_with(family, parents, count, child)
+        )
+        cdef const double* without = self.joint.extended(parents, count)
+        self.score(child, parents, count, &now)
+        for i in range(candidates):
+            score = with_child[ranked[i].variable] - without[ranked[i].variable]
+            if score > now + self.tie:
+                ranked[helpful] = RankedParent(score, ranked[i].variable)
+                helpful += 1
+        qsort(ranked, helpful, sizeof(RankedParent), better_parent_first)
+        return helpful
+
+    cdef int list_candidates(
+        self, int child, const int* parents, int count, RankedParent* listed
+    ) noexcept nogil:
+        # Growing one past max_parents lets a later parent replace an earlier one.
+        if count > self.max_parents:
+            return 0
+        # BDeu would go on adding parents to a child that they determine, but for the rows' bound.
+        cdef double most_rows = self.most_entries // self.data.sizes[child]
+        cdef double room = min(self.data.total, most_rows) / self.data.table_size(parents, count)
+        cdef int variable, passed = 0, candidates = 0
+        for variable in range(self.data.variables):
+            if passed < count and variable == parents[passed]:
+                passed += 1
+            elif variable != child and self.data.sizes[variable] <= room:
+                listed[candidates].variable = variable
+                candidates += self.demand(child, variable) == ARC_FREE
+        return candidates
+
+    cdef int shrink(self, int child, Branching* here) except -1 nogil:
+        cdef int* kept = here.kept
+        cdef int* fewer = self.fewer
+        cdef int i, dropped, count = here.grown_count
+        cdef double score, best = 0
+        memcpy(kept, here.grown, count * sizeof(int))
+        self.score(child, kept, count, &here.score)
+        while True:
+            dropped = -1
+            for i in range(count):
+                if self.demand(child, kept[i]) != ARC_REQUIRED:
+                    self.score(child, fewer, copy_without(fewer, kept, count, i), &score)
+                    if dropped < 0 or score > best:
+                        dropped, best = i, score
+            if dropped < 0 or (best < here.score - self.tie and count <= self.max_parents):
+                here.kept_count = count
+                return 0
+            count, here.score = copy_without(kept, kept, count, dropped), best
+
+
+cdef inline int first_allowed(Branching* here, Allowed allowed, uint8_t* hinges) noexcept nogil:
+    """The most helpful variable that is allowed, or -1."""
+    cdef int i, variable
+    for i in range(here.helpful_count):
+        variable = here.helpful[i]
+        if hinges != NULL:
+            hinges[variable >> 3] |= 1 << (variable & 7)
+        if (allowed.places[variable] < allowed.bound) != (variable == allowed.flipped):
+            return variable
+    return -1

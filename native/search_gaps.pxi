@@ -1,0 +1,215 @@
+# The search's work on rows with gaps: judging arcs on the rows that show them, and filling gaps.
+
+
+def information_where_known(
+    CodedRows data not None, int child, parents, candidates, Py_ssize_t most_entries
+):
+    """For each candidate, on the rows that show it and the whole family: what the log likelihood
+    gains if it is one more parent, and the weight of those rows.
+
+    Both are 0 where the table would have more than `most_entries`.
+    """
+    cdef Pool pool = new_pool()
+    cdef Py_ssize_t i, states, count = len(candidates), members = len(parents) + 1
+    cdef const int* family = checked_copy(pool, [*parents, child], members, 0, data.variables)
+    cdef const int* others = checked_copy(pool, candidates, count, 0, data.variables)
+    cdef cnp.ndarray found = np.zeros((2, count))
+    cdef double* gains = floats_of(found)
+    require(0 < most_entries <= 1 << 24, "most_entries is out of range")
+    if data.table_size(family, members) > most_entries:
+        return found
+    cdef Py_ssize_t size = <Py_ssize_t>data.table_size(family, members)
+    cdef int* cells = pool.integers(data.rows, 0)
+    cdef double* table = <double*>pool.take(
+        min(most_entries, size * data.most_states()) + size, sizeof(double)
+    )
+    with nogil:
+        for i in range(members):
+            refine_known_cells(data, family[i], cells)
+        for i in range(count):
+            states = data.sizes[others[i]]
+            if size * states <= most_entries:
+                fill(table, (states + 1) * size, 0)
+                count_where_known(data, cells, others[i], size, table)
+                gains[i] = information_in(table, states, size, data.sizes[child], gains + count + i)
+    return found
+
+
+cdef void refine_known_cells(CodedRows data, int variable, int* cells) noexcept nogil:
+    """Add an axis for the variable to each row's cell. A row with a gap has the cell -1."""
+    cdef const int16_t* line = data.line(variable)
+    cdef int size = data.sizes[variable]
+    cdef Py_ssize_t row
+    for row in range(data.rows):
+        cells[row] = -1 if cells[row] < 0 or line[row] < 0 else cells[row] * size + line[row]
+
+
+cdef void count_where_known(
+    CodedRows data, const int* cells, int variable, Py_ssize_t size, double* table
+) noexcept nogil:
+    """Count by the variable's state and then by cell. A last layer sums over its states."""
+    cdef const int16_t* line = data.line(variable)
+    cdef Py_ssize_t row, state, cell, states = data.sizes[variable]
+    for row in range(data.rows):
+        if cells[row] >= 0 and line[row] >= 0:
+            table[line[row] * size + cells[row]] += data.weights[row]
+    for state in range(states):
+        for cell in range(size):
+            table[states * size + cell] += table[state * size + cell]
+
+
+cdef double information_in(
+    const double* table, Py_ssize_t states, Py_ssize_t size, Py_ssize_t outcomes, double* weight
+) noexcept nogil:
+    """The child's log likelihood in the layers of such a table, less that in their sum."""
+    cdef Py_ssize_t row, outcome, last_layer = states * size // outcomes
+    cdef double total, likelihood, gain = 0
+    for row in range(last_layer + size // outcomes):
+        total = likelihood = 0
+        for outcome in range(outcomes):
+            total += table[row * outcomes + outcome]
+            likelihood += n_log_n(table[row * outcomes + outcome])
+        likelihood -= n_log_n(total)
+        if row < last_layer:
+            gain += likelihood
+        else:
+            gain -= likelihood
+            weight[0] += total
+    return gain
+
+
+cdef struct GapFamily:
+    int* members  # the parents, then the child
+    int count
+    double* table
+    Py_ssize_t entries
+
+
+@cython.final
+cdef class GapSampler:
+    """Draws gaps again from a graph's distribution, given the rest of their rows.
+
+    This is Gibbs sampling, with the tables estimated anew at each sweep: stochastic EM.
+    `families` lists, for each table that bears on a gap, its parents and then its child.
+    """
+
+    cdef Pool pool
+    cdef CodedRows data  # with a state in every gap
+    cdef const uint8_t* empty  # laid out as the codes
+    cdef readonly Py_ssize_t gaps
+    cdef int count  # of the families
+    cdef GapFamily* families
+    cdef GapFamily** touched  # those of the variable being drawn
+    cdef double* odds
+
+    def __cinit__(self, codes, weights, sizes, empty, tuple families not None):
+        cdef CodedRows data = CodedRows(codes, weights, sizes)
+        cdef Py_ssize_t i
+        require(not data.has_gaps, "the codes need a state in every gap")
+        self.pool, self.data, self.count = new_pool(), data, len(families)
+        self.empty = <uint8_t*>private_matrix(self.pool, empty, bool, data.variables, data.rows)
+        for i in range(data.variables * data.rows):
+            self.gaps += self.empty[i] != 0
+        self.odds = <double*>self.pool.take(data.most_states(), sizeof(double))
+        self.touched = <GapFamily**>self.pool.take(self.count + 1, sizeof(GapFamily*))
+        self.families = <GapFamily*>self.pool.take(self.count + 1, sizeof(GapFamily))
+        for i, members in enumerate(families):
+            self.read_family(members, self.families + i)
+            self.touched[i] = self.families + i
+
+    cdef int read_family(self, members, GapFamily* family) except -1:
+        family.count = len(members)
+        family.members = checked_copy(self.pool, members, family.count, 0, self.data.variables)
+        cdef double entries = self.data.table_size(family.members, family.count)
+        require(family.count > 0 and entries < 1e9, "a family is empty, or too large")
+        family.entries = <Py_ssize_t>entries
+        family.table = <double*>self.pool.take(family.entries, sizeof(double))
+        return 0
+
+    @property
+    def codes(self):
+        cdef cnp.ndarray codes = np.empty((self.data.variables, self.data.rows), np.int16)
+        memcpy(cnp.PyArray_DATA(codes), self.data.codes, cnp.PyArray_NBYTES(codes))
+        return codes
+
+    def sweep(self, shares):
+        """Draw every gap once for each row of `shares`, which has a random number for each gap."""
+        cdef Pool pool = new_pool()
+        cdef Py_ssize_t _sweep, i, sweeps = len(shares)
+        cdef const double* unused = <double*>private_matrix(
+            pool, shares, np.float64, sweeps, self.gaps
+        )
+        with nogil:
+            for _sweep in range(sweeps):
+                for i in range(self.count):
+                    self.estimate(self.families + i)
+                for i in range(self.data.variables):
+                    unused += self.draw_line(i, unused)
+
+    cdef inline double* entry(
+        self, GapFamily* family, Py_ssize_t row, int variable, Py_ssize_t* stride
+    ) noexcept nogil:
+        """The row's entry with a variable in its first state, and the step to that one's next."""
+        cdef Py_ssize_t i, member, cell = 0
+        stride[0] = 0
+        for i in range(family.count):
+            member = family.members[i]
+            cell *= self.data.sizes[member]
+            stride[0] *= self.data.sizes[member]
+            if member == variable:
+                stride[0] += 1
+            else:
+                cell += self.data.line(member)[row]
+        return family.table + cell
+
+    cdef void estimate(self, GapFamily* family) noexcept nogil:
+        cdef Py_ssize_t i, row, stride, states = self.data.sizes[family.members[family.count - 1]]
+        cdef double* table = family.table
+        cdef double total
+        fill(table, family.entries, 1.0 / states)
+        for row in range(self.data.rows):
+            self.entry(family, row, -1, &stride)[0] += self.data.weights[row]
+        while table < family.table + family.entries:
+            total = 0
+            for i in range(states):
+                total += table[i]
+            for i in range(states):
+                table[i] /= total
+            table += states
+
+    cdef Py_ssize_t draw_line(self, int variable, const double* shares) noexcept nogil:
+        """Draw one variable's gaps, and return how many it has."""
+        cdef const uint8_t* empty = self.empty + variable * self.data.rows
+        cdef Py_ssize_t i, family, row, touched = 0, drawn = 0
+        for family in range(self.count):
+            for i in range(self.families[family].count):
+                if self.families[family].members[i] == variable:
+                    self.touched[touched] = self.families + family
+                    touched += 1
+                    break
+        for row in range(self.data.rows):
+            if empty[row]:
+                self.data.line(variable)[row] = self.draw(variable, row, touched, shares[drawn])
+                drawn += 1
+        return drawn
+
+    cdef int16_t draw(
+        self, int variable, Py_ssize_t row, Py_ssize_t touched, double share
+    ) noexcept nogil:
+        cdef Py_ssize_t i, state, stride, states = self.data.sizes[variable]
+        cdef double* odds = self.odds
+        cdef const double* entry
+        cdef double scale, total = states
+        fill(odds, states, 1)
+        for i in range(touched):
+            entry = self.entry(self.touched[i], row, variable, &stride)
+            scale, total = 1 / total, 0  # so that many children cannot make the odds underflow
+            for state in range(states):
+                odds[state] *= scale * entry[state * stride]
+                total += odds[state]
+        share *= total
+        for state in range(states - 1):
+            share -= odds[state]
+            if share <= 0:
+                return state
+        return states - 1

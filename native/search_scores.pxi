@@ -1,0 +1,240 @@
+# Scores of sets of variables, each counted once. A family scores as itself less its parents.
+
+cdef enum:
+    MOST_IN_A_LANE = 255
+    MOST_KNOWN_TERMS = 16384
+    BYTES_OF_SCORES_KEPT = 1 << 28
+
+
+cdef inline double n_log_n(double count) noexcept nogil:
+    return count * log(count) if count > 0 else 0
+
+
+@cython.final
+@cython.internal
+cdef class JointScores:
+    """The criterion's terms for the joint tables of complete rows.
+
+    One pass over the rows counts a set together with each other variable in turn. A row has a
+    byte, its mark, for each state but a variable's first, whose count is what the others leave;
+    mark 0 is set in every row. The pass adds each row's marks, eight to a word, to the lanes of
+    the row's cell, and empties the lanes into the cell's counts before one can overflow.
+    """
+
+    cdef Pool pool
+    cdef Listener listener
+    cdef CodedRows data
+    cdef double penalty  # the price of a parameter
+    cdef double strength  # BDeu's imaginary rows; 0 for a penalised likelihood
+    cdef Py_ssize_t width, words  # the marks of a row, and the words that hold them
+    cdef Py_ssize_t* first_mark  # by variable, and one more for the end
+    cdef uint8_t* marks  # by row. A set mark holds the row's load, or 1 if it has none
+    cdef uint8_t* loads  # a row's weight if it is whole and fits a lane, or else 0
+    cdef double* known_terms  # n ln n, for n below `known`
+    cdef int known
+    cdef Memo alone, extensions
+
+    # The table being counted. Only the `filled` cells, which have rows, get counts and lanes.
+    cdef uint16_t* cells  # by row
+    cdef int* slots  # by cell, its place among the filled
+    cdef double* counts  # by filled cell, then by mark
+    cdef uint8_t* lanes  # likewise
+    cdef Py_ssize_t filled, most_filled
+    cdef double* sums  # by mark, of the terms over the cells; or by cell, of the weights
+
+    def __cinit__(self, CodedRows data not None, double penalty, double strength):
+        require(not data.has_gaps, "the search needs rows without gaps")
+        self.data, self.penalty, self.strength = data, penalty, strength
+        self.pool, self.listener = new_pool(), new_listener()
+        self.alone, self.extensions = Memo(), Memo()
+        with nogil:
+            self.allocate()
+            self.set_marks()
+
+    cdef int allocate(self) except -1 nogil:
+        cdef int i, variables = self.data.variables
+        self.first_mark = <Py_ssize_t*>self.pool.take(variables + 1, sizeof(Py_ssize_t))
+        self.first_mark[0] = 1
+        for i in range(variables):
+            self.first_mark[i + 1] = self.first_mark[i] + self.data.sizes[i] - 1
+        self.width = self.first_mark[variables]
+        self.words = (self.width + 7) // 8
+        self.known = 1 + <int>min(self.data.total, <double>MOST_KNOWN_TERMS)
+        self.known_terms = <double*>self.pool.take(self.known, sizeof(double))
+        for i in range(self.known):
+            self.known_terms[i] = n_log_n(i)
+        self.cells = <uint16_t*>self.pool.take(self.data.rows, sizeof(uint16_t))
+        self.slots = <int*>self.pool.take(MOST_CELLS, sizeof(int))
+        self.sums = <double*>self.pool.take(max(self.width, <Py_ssize_t>MOST_CELLS), sizeof(double))
+        self.loads = <uint8_t*>self.pool.zeros(self.data.rows, 1)
+        self.marks = <uint8_t*>self.pool.zeros(self.data.rows, 8 * self.words)
+        return 0
+
+    cdef void set_marks(self) noexcept nogil:
+        cdef Py_ssize_t row, variable
+        cdef uint8_t* marks = self.marks
+        cdef double weight
+        cdef int16_t code
+        cdef uint8_t mark
+        for row in range(self.data.rows):
+            weight = self.data.weights[row]
+            if weight <= MOST_IN_A_LANE and weight == <int>weight:
+                self.loads[row] = <uint8_t>weight
+            mark = marks[0] = max(self.loads[row], 1)
+            for variable in range(self.data.variables):
+                code = self.data.line(variable)[row]
+                marks[(self.first_mark[variable] + code - 1) * (code > 0)] = mark
+            marks += 8 * self.words
+
+    cdef inline double term(self, double count, double prior, double of_prior) noexcept nogil:
+        """What a cell adds to the score. `of_prior` is ln Γ(prior)."""
+        if prior > 0:
+            return lgamma(count + prior) - of_prior if count > 0 else 0
+        if -1 < count < self.known and count == <int>count:
+            return self.known_terms[<int>count]
+        return n_log_n(count)
+
+    cdef Py_ssize_t number_cells(self, const int* members, int count) noexcept nogil:
+        """Find each row's cell in the set's table, and return the table's size."""
+        cdef uint16_t* cells = self.cells
+        cdef const int16_t* line
+        cdef uint16_t size
+        cdef Py_ssize_t i, row, rows = self.data.rows
+        memset(cells, 0, rows * sizeof(uint16_t))
+        for i in range(count):
+            line, size = self.data.line(members[i]), self.data.sizes[members[i]]
+            for row in range(rows):
+                cells[row] = cells[row] * size + line[row]
+        return <Py_ssize_t>self.data.table_size(members, count)
+
+    cdef int score(self, const int* members, int count, double* result) except -1 nogil:
+        """The score of a set, whose table has at most MOST_CELLS cells."""
+        cdef uint64_t key = set_key(members, count)
+        cdef double* known = <double*>self.alone.find(key)
+        cdef int i
+        if known != NULL:
+            result[0] = known[0]
+            return 0
+        for i in range(count):
+            known = <double*>self.extensions.find(key ^ variable_key(members[i]))
+            if known != NULL:
+                result[0] = known[members[i]]
+                break
+        else:
+            result[0] = self.count_alone(members, count)
+        (<double*>self.alone.add(key, sizeof(double)))[0] = result[0]
+        return 0
+
+    cdef double count_alone(self, const int* members, int count) noexcept nogil:
+        cdef Py_ssize_t i, size = self.number_cells(members, count)
+        cdef double prior = self.strength / size, total = 0
+        cdef double of_prior = lgamma(prior) if prior > 0 else 0
+        fill(self.sums, size, 0)
+        for i in range(self.data.rows):
+            self.sums[self.cells[i]] += self.data.weights[i]
+        for i in range(size):
+            total += self.term(self.sums[i], prior, of_prior)
+        return total - self.penalty * size
+
+    cdef int forget_if_full(self) except -1 nogil:
+        if self.extensions.pool.size > BYTES_OF_SCORES_KEPT:
+            with gil:
+                self.extensions = Memo()
+        return 0
+
+    cdef const double* extended(self, const int* members, int count) except NULL nogil:
+        """The set's score with each variable added. Those of its own members mean nothing."""
+        cdef uint64_t key = set_key(members, count)
+        cdef double* scores = <double*>self.extensions.find(key)
+        cdef Py_ssize_t size, variable
+        if scores != NULL:
+            return scores
+        spend(&self.listener.watch, self.data.rows * self.words)
+        if self.listener.watch.stopped:
+            with gil:
+                self.listener.raise_if_stopped()
+        size = self.number_cells(members, count)
+        self.clear_filled_cells(size)
+        self.count_marks()
+        scores = <double*>self.extensions.add(key, self.data.variables * sizeof(double))
+        for variable in range(self.data.variables):
+            scores[variable] = self.score_with(variable, size)
+        return scores
+
+    cdef int clear_filled_cells(self, Py_ssize_t size) except -1 nogil:
+        """Give each cell that has rows, in order, counts and lanes of 0."""
+        cdef int* slots = <int*>memset(self.slots, 0, size * sizeof(int))
+        cdef Py_ssize_t i, filled = 0
+        for i in range(self.data.rows):
+            slots[self.cells[i]] = 1
+        for i in range(size):
+            filled, slots[i] = filled + slots[i], filled
+        if filled > self.most_filled:
+            self.counts = <double*>self.pool.take(2 * filled * self.width, sizeof(double))
+            self.lanes = <uint8_t*>self.pool.take(2 * filled * self.words, 8)
+            self.most_filled = 2 * filled
+        self.filled = filled
+        fill(self.counts, filled * self.width, 0)
+        memset(self.lanes, 0, filled * self.words * 8)
+        return 0
+
+    cdef void count_marks(self) noexcept nogil:
+        cdef Py_ssize_t row, slot, words = self.words, width = self.width
+        cdef const uint16_t* cells = self.cells
+        cdef const int* slots = self.slots
+        cdef const uint8_t* marks = self.marks
+        cdef const uint8_t* loads = self.loads
+        cdef uint8_t* lanes = self.lanes
+        cdef uint8_t* lane
+        for row in range(self.data.rows):
+            slot = slots[cells[row]]
+            lane = lanes + slot * words * 8
+            if loads[row] == 0:
+                add_marks(self.counts + slot * width, marks, self.data.weights[row], width)
+            else:
+                if lane[0] + loads[row] > MOST_IN_A_LANE:
+                    add_marks(self.counts + slot * width, lane, 1, width)
+                    memset(lane, 0, words * 8)
+                add_words(<uint64_t*>lane, <const uint64_t*>marks, words)
+            marks += words * 8
+        for slot in range(self.filled):
+            add_marks(self.counts + slot * width, lanes + slot * words * 8, 1, width)
+
+    cdef double score_with(self, Py_ssize_t variable, Py_ssize_t size) noexcept nogil:
+        """The score of the counted set with one more variable."""
+        cdef Py_ssize_t mark, start = self.first_mark[variable]
+        cdef Py_ssize_t stop = self.first_mark[variable + 1]
+        cdef double entries = size * self.data.sizes[variable], prior = self.strength / entries
+        cdef double of_prior = lgamma(prior) if prior > 0 else 0
+        cdef double rest, of_first = 0, of_others = 0
+        cdef double* sums = self.sums
+        cdef const double* counts = self.counts
+        cdef const double* end = counts + self.filled * self.width
+        for mark in range(start, stop):
+            sums[mark] = 0
+        while counts < end:
+            rest = counts[0]
+            for mark in range(start, stop):
+                rest -= counts[mark]
+                sums[mark] += self.term(counts[mark], prior, of_prior)
+            of_first += self.term(rest, prior, of_prior)
+            counts += self.width
+        for mark in range(start + 1, stop):
+            of_others += sums[mark]
+        if start < stop:
+            of_others += sums[start]
+        return of_first + of_others - self.penalty * entries
+
+
+cdef inline void add_words(uint64_t* sums, const uint64_t* words, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        sums[i] += words[i]
+
+
+cdef inline void add_marks(
+    double* sums, const uint8_t* marks, double weight, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        sums[i] += weight * marks[i]

@@ -33,7 +33,7 @@ _FORMATS = {
 }
 _XML = ("xmlbif", "xdsl")  # these get bytes, because an XML file declares its own encoding
 _CHUNK = 2**16
-_NAME_THE_ENCODING = Remedy(
+NAME_THE_ENCODING = Remedy(
     'Name the file\'s encoding, as in load(path, encoding="cp1252"), or save it as UTF-8',
     "Name the file's encoding, as in --encoding cp1252 (--net-encoding where the command also "
     "reads a table), or save it as UTF-8",
@@ -198,7 +198,7 @@ def _decoded(data: bytes, encoding: str, source: str) -> str:
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
         cause = f"the byte {error.object[error.start]:#04x} is not {printable(encoding)}"
-        raise ModelError(cause, place=Place(source, line), remedy=_NAME_THE_ENCODING) from None
+        raise ModelError(cause, place=Place(source, line), remedy=NAME_THE_ENCODING) from None
     except (LookupError, TypeError, ValueError):
         cause = f"the encoding {quoted(encoding)} is unknown. Try cp1252, utf-16 or gbk"
         raise ModelError(cause) from None

@@ -198,7 +198,7 @@ class Draft:
             return variable
         counts = (table.reshape(-1, table.shape[-1]) * cases[:, None]).reshape(table.shape)
         counts.flags.writeable = False
-        return replace(variable, counts={"table": counts})
+        return variable.changed(counts={"table": counts})
 
     def _warn(self) -> None:
         if self._repairs:
@@ -217,4 +217,4 @@ def _with_states_as_rows(variable: Variable) -> Variable:
     """The variable as if YAML had given a state for each row, which is how it is then saved."""
     slot: Slot = "initial" if variable.chain else "table"
     keys = product(*map(range, variable.tables[slot].shape[:-1]))
-    return replace(variable, shorthand={slot: tuple(zip(keys, repeat(Form("one state"))))})
+    return variable.changed(shorthand={slot: tuple(zip(keys, repeat(Form("one state"))))})

@@ -12,16 +12,24 @@ from bayesnet.model.variable import Variable
 _PROPERTY = re.compile(r"\s*+(description|label|position)\b\s*+=? ?(.*)", re.DOTALL | re.IGNORECASE)
 
 
+def says_nothing(text: str) -> bool:
+    """pgmpy writes `None` where it has nothing to say, and aGrUM's `fast` repeats the states."""
+    name, _, value = (part.strip() for part in text.partition("="))
+    return name in ("", "None", "fast") or (value == "None" and name in ("weight", "position"))
+
+
 def read_properties(
     properties: Iterable[str], draft: Draft, owner: str, text_of: Callable[[str], str] = str
 ) -> dict[str, Any]:
     """The keys that these give. `text_of` takes the text out of a value."""
     keys: dict[str, Any] = {}
     for each in properties:
+        if says_nothing(each):
+            continue
         if found := _PROPERTY.match(each):
             key, value = found[1].lower(), found[2]
             keys.setdefault(key, read_point(value) if key == "position" else text_of(value))
-        elif owner and each.strip():
+        elif owner:
             draft.annotations.add("other properties", owner)
     return keys
 

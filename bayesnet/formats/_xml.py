@@ -8,6 +8,7 @@ from xml.parsers import expat
 from bayesnet._limits import NESTING
 from bayesnet._text import printable, quoted
 from bayesnet.errors import BayesNetError, ModelError, Place
+from bayesnet.formats import NAME_THE_ENCODING
 from bayesnet.formats._draft import too_deep
 from bayesnet.formats._numbers import Numbers
 
@@ -32,7 +33,8 @@ class Element(NamedTuple):
         return "".join(self.fragments)
 
     def all(self, tag: str) -> list["Element"]:
-        return [child for child in self.children if child.tag == tag.lower()]
+        tag = tag.lower()
+        return [child for child in self.children if child.tag == tag]
 
     def optional(self, tag: str) -> "Element | None":
         found = self.all(tag)
@@ -74,8 +76,9 @@ def parse(content: str | bytes, source: str, root: str) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(path) > NESTING:
             raise too_deep(here())
-        lowered = {name.lower(): value for name, value in attributes.items()}
-        element = Element(tag.rpartition(":")[2].lower(), lowered, here(), [], [])
+        if not all(map(str.islower, attributes)):
+            attributes = {name.lower(): value for name, value in attributes.items()}
+        element = Element(tag.rpartition(":")[2].lower(), attributes, here(), [], [])
         path[-1].children.append(element)
         path.append(element)
 
@@ -93,7 +96,9 @@ def parse(content: str | bytes, source: str, root: str) -> Element:
         raise
     except expat.ExpatError as error:
         cause = f"the XML is damaged or cut off: {expat.ErrorString(error.code)}"
-        raise ModelError(cause, place=Place(source, error.lineno)) from None
+        at_fault = content[parser.ErrorByteIndex :][:1]
+        remedy = NAME_THE_ENCODING if isinstance(at_fault, bytes) and at_fault >= b"\x80" else None
+        raise ModelError(cause, place=Place(source, error.lineno), remedy=remedy) from None
     except (LookupError, ValueError) as error:
         cause = f"its encoding cannot be read ({printable(error)}). Save the file as UTF-8"
         raise ModelError(cause, place=here()) from None

@@ -7,7 +7,7 @@ from bayesnet.errors import ModelError
 from bayesnet.formats._draft import Draft, unsupported
 from bayesnet.formats._export import Export, Format, Node, rows
 from bayesnet.formats._layout import positions_on_one_canvas
-from bayesnet.formats._properties import read_properties, write_properties
+from bayesnet.formats._properties import read_properties, says_nothing, write_properties
 from bayesnet.formats._spelling import respelled
 from bayesnet.formats._xml import DECLARATION, Element, legal, parse, tag
 from bayesnet.model.model import Model
@@ -60,7 +60,7 @@ def _texts(element: Element, child: str) -> list[str]:
 
 def _properties(element: Element, draft: Draft, owner: str) -> dict[str, Any]:
     """aGrUM once wrote a variable's description as its only property, with no name."""
-    texts = [each.text for each in element.all("PROPERTY")]
+    texts = [each.text for each in element.all("PROPERTY") if not says_nothing(each.text)]
     if owner and len(texts) == 1 and "=" not in texts[0] and not texts[0].startswith("observed"):
         return {"description": texts[0].strip()}
     return read_properties(texts, draft, owner)

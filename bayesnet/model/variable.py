@@ -133,7 +133,8 @@ class Variable:
     def written_as(self, other: "Variable") -> "Variable":
         """With the other's notes on how its tables came about, which hold only while they fit."""
         notes = ("shorthand", "intervened")
-        return replace(self, **{note: getattr(other, note) for note in notes})
+        rule = self.rule and self.rule.in_place_of(other.rule)
+        return replace(self, rule=rule, **{note: getattr(other, note) for note in notes})
 
     def state_set_by_do(self, members: Members) -> int | None:
         """The state in which an intervention holds this instance, unless its table has changed."""

@@ -120,3 +120,9 @@ def test_a_wrong_encoding_names_the_argument(tmp_path):
     assert "--encoding cp1252" in error.value.remedy.in_shell
     with pytest.raises(ModelError, match='the encoding "ansii" is unknown'):
         bayesnet.load(tmp_path / "a.net", encoding="ansii")
+
+
+def test_xml_that_does_not_declare_its_encoding_names_the_argument(tmp_path):
+    (tmp_path / "a.xdsl").write_bytes(b'<smile id="caf\xe9"/>')
+    with pytest.raises(ModelError, match='encoding="cp1252"'):
+        bayesnet.load(tmp_path / "a.xdsl")

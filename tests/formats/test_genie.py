@@ -204,3 +204,9 @@ def test_a_dynamic_network_is_resized_as_it_loads():
 def test_a_faulty_dynamic_network_is_refused(nodes, after, cause):
     with pytest.raises(ModelError, match=rf":\d+: .*{cause}"):
         loaded(nodes, after)
+
+
+def test_an_edited_noisy_max_still_takes_fit():
+    rows = pd.DataFrame({"Q": list("yyyn"), "P1": list("yyyn"), "C": list("yyyn")})
+    net = noisy(2).rename("P0", "Q").edit("C", label="Effect").fit(rows, "uniform")
+    assert net.table("C").values[0, 0] == pytest.approx([0.8, 0.2])

@@ -148,3 +148,20 @@ def test_pgmpy_reads_what_is_written(tmp_path, suffix):
     assert table.state_names["B"] == ["x", "y", "z"]
     order = [table.variables.index(name) for name in "ABC"]
     np.testing.assert_allclose(table.values.transpose(order), TABLE)
+
+
+@pytest.mark.parametrize("suffix", ["bif", "bifxml", "net"])
+def test_what_pyagrum_writes_is_saved_again_without_a_warning(tmp_path, suffix):
+    gum = pytest.importorskip("pyagrum")
+    gum.saveBN(gum.fastBN("a->c<-b[3]"), str(tmp_path / f"a.{suffix}"))
+    net = bayesnet.load(tmp_path / f"a.{suffix}")
+    assert contents(reloaded(net, tmp_path / "b.yaml")) == contents(net)
+
+
+@pytest.mark.parametrize("suffix", ["bif", "net"])
+def test_pyagrum_reads_past_labels_positions_and_counts(tmp_path, suffix):
+    gum, net = pytest.importorskip("pyagrum"), BayesianNetwork()
+    numbers = {"counts": [1, 3]} if suffix == "net" else {"table": [0.25, 0.75]}
+    net.add("A", states=["a", "b"], label="Größe", position=[-1.5, 2], **numbers)
+    net.save(tmp_path / f"a.{suffix}")
+    assert gum.loadBN(str(tmp_path / f"a.{suffix}")).cpt("A").tolist() == [0.25, 0.75]

@@ -24,7 +24,7 @@ _SYNTAX = Syntax("%", r"%[^\n]*+")
 _POTENTIAL = re.compile(r"potential\s*+\(([^()|]*+)\|?([^()|]*+)\)\s*+", re.IGNORECASE)
 # The first of a potential's several parents, and the comments that name its first two rows.
 _ROW_COMMENTS = re.compile(r"\| (\w++) ++\w[^%|]*+%([^%|\n]*+)[^%|]*+%([^%|\n]*+)")
-_NODE_ATTRIBUTES = ("states", "state_values", "subtype", "label", "position")
+_NODE_ATTRIBUTES = ("states", "state_values", "subtype", "label", "position", "id")
 
 
 def read(text: str, source: str) -> Model:

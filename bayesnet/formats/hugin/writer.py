@@ -24,7 +24,8 @@ def write(model: Model) -> Iterator[str]:
     export = Export(model, Format("Hugin NET", _KEEPS, partial(respelled, mend=_name)))
     nodes = export.nodes
     yield "net\n{"
-    yield "  node_size = (120 40);"
+    placed = any(node.original.look.position for node in nodes)  # perhaps close together
+    yield f"  node_size = ({80 if placed else 120} 40);"
     yield from text_attributes("  ", name=model.name, HR_Desc=model.description)
     yield "}"
     for node, (x, y) in zip(nodes, turned_over(positions_on_one_canvas(nodes)), strict=True):

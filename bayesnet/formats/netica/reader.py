@@ -36,7 +36,7 @@ _DROPPED = {
     "value": "saved findings",
 }
 _ANNOTATIONS = {"statecomments": "comments on states", "fading": "fading factors"}
-_STATES_WITHOUT_A_TABLE = 1000
+_STATES_WITHOUT_A_TABLE = 256
 
 
 def read(text: str, source: str) -> Model:
@@ -139,7 +139,7 @@ def _entries(node: Section, field: str) -> list[str]:
 
 
 def _numstates(node: Section, name: str) -> int:
-    size, table = node.extra_text("numstates"), node.get("probs")
+    size, table = node.extra_text("numstates"), node.get("probs") or node.get("functable")
     if not re.fullmatch("[0-9]{1,9}", size):
         return 0
     # A row lists the states, so a true count is no greater than the table's length.

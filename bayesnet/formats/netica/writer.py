@@ -96,8 +96,8 @@ def _state_fields(export: Export, node: Node) -> Iterator[str]:
     if not _is_unnamed(original):
         shown = list(node.states)
         yield f"\tstates = ({', '.join(node.states)});"
-    if tuple(shown) != original.state_titles:
-        yield f"\tstatetitles = ({', '.join(map(quote, original.state_titles))});"
+    if tuple(shown) != (titles := original.look.labels or original.states):
+        yield f"\tstatetitles = ({', '.join(map(quote, titles))});"
     if levels:
         yield f"\tlevels = ({', '.join(levels)});"
     if original.binning and original.values:

@@ -20,6 +20,7 @@ from bayesnet.model.states import as_number
 
 APP = "bayesnet"
 _WITHIN = " / "
+_LONGEST_NAME = 200  # of a submodel, whose name is repeated in the group of each one inside it
 _NO_COLOR = "#ffffff"  # GeNIe needs one for every node, so this is written for none
 _ANNOTATIONS = {"textbox": "text boxes", "arccomment": "comments on arcs"}
 
@@ -44,7 +45,7 @@ def _read_canvas(canvas: Element, group: str, lost: Losses) -> Iterator[tuple[st
             lost.add(_ANNOTATIONS[child.tag])
     submodels = canvas.all("submodel")
     names = [_first(each, "name").strip() or each.attributes.get("id", "?") for each in submodels]
-    for name, submodel in zip(distinct(names), submodels, strict=True):
+    for name, submodel in zip(distinct([n[:_LONGEST_NAME] for n in names]), submodels, strict=True):
         if _first(submodel, "comment"):
             lost.add("comments on submodels")
         yield from _read_canvas(submodel, f"{group}{_WITHIN}{name}" if group else name, lost)

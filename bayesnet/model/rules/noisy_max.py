@@ -147,6 +147,10 @@ class NoisyMax(Rule):
         leak = "" if self.leak is None else " and a leak"
         return ["noisy-MAX", f"{counted(len(self.causes), 'cause')}{leak}"]
 
+    def in_place_of(self, other: Rule | None) -> Self:
+        gives_way = isinstance(other, NoisyMax) and other.gives_way_to_fit
+        return replace(self, gives_way_to_fit=gives_way)
+
     def with_parent_renamed(self, old: str, new: str) -> Self:
         return replace(self, causes=rekeyed(self.causes, old, new))
 

@@ -184,6 +184,10 @@ class Rule(ABC):
         """The parents that the rule implies, among the `known` variables, without `parents`."""
         return ()
 
+    def in_place_of(self, other: "Rule | None") -> Self:
+        """The rule after an edit, with whatever the one that it replaces knew beside its keys."""
+        return self
+
     def stored_entries(self, inputs: Inputs) -> int:
         """The size of the table that is built as soon as the rule is checked, if one is."""
         return 0

@@ -25,6 +25,7 @@ from bayesnet.model.model import Model
 _UNKNOWN = -2  # an empty cell whose states are tried in turn
 # Past these, a plan for the whole run does better: it never forms the joint of the unknowns.
 _CASES, _CASES_PER_ROW = 2**21, 16
+_CASES_PER_STEP_UNROLLED, _MOST_CASES = 256, 2**25  # but a very long run is dear to expand
 _TRANSITIONS, _TRANSITIONS_PER_ROW = 2**26, 2**14
 
 
@@ -100,7 +101,9 @@ class Trellis:
             sizes = np.exp(np.minimum(np.log(patterns.choices).sum(axis=0), 100))
             cases += sizes.sum()
             transitions += sizes[patterns.which].sum()
-        few_cases = cases <= max(_CASES, _CASES_PER_ROW * count)
+        longest = np.diff(self._starts, append=count).max()
+        to_unroll = min(_CASES_PER_STEP_UNROLLED * longest, _MOST_CASES)
+        few_cases = cases <= max(_CASES, _CASES_PER_ROW * count, to_unroll)
         return few_cases and transitions <= max(_TRANSITIONS, _TRANSITIONS_PER_ROW * count)
 
     def piece_weights(self, weights: np.ndarray) -> list[np.ndarray]:

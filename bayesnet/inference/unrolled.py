@@ -1,9 +1,10 @@
 """Runs as rows of the whole network, with its plates resized to fit them.
 
-This serves every model, but each size of run needs a network and a plan of its own.
+This serves every model, but runs of very different sizes each need a network and a plan.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +17,15 @@ from bayesnet.data.runs import Axis, Runs, combined
 from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, TooLargeError
 from bayesnet.inference import rows
-from bayesnet.inference.beliefs import marginals_of
+from bayesnet.inference.marginals import marginal_vector
 from bayesnet.inference.pieces import Codes, Piece
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
 from bayesnet.model.slots import instance_count
 from bayesnet.model.steps import assembled
+
+_MOST_PADDING = 1.5  # times a run's own length
 
 
 class _Group(NamedTuple):
@@ -89,20 +92,15 @@ class Unrolled:
         states = self._model.variables[self._target].states
         beliefs = np.full((len(self._runs.run), len(states)), np.nan)
         for piece, group in zip(self.pieces, self._groups, strict=True):
-            expansion = piece.engine.expansion
-            targets = self._nodes(expansion, self._target, group.rows)
+            engine, nodes = piece.engine, np.array(piece.nodes, np.int64)
+            targets = self._nodes(engine.expansion, self._target, group.rows)
             for codes, at in zip(piece.codes.T, _grouped(group.lanes), strict=True):
-                evidence = {
-                    expansion.names[node]: expansion.variables[node].states[code]
-                    for node, code in zip(piece.nodes, codes.tolist(), strict=True)
-                    if code >= 0
-                }
-                names = [expansion.names[node] for node in targets[at]]
-                try:
-                    found = marginals_of(piece.engine, names, evidence, resources["max_memory"])
-                except ImpossibleEvidenceError:
-                    continue
-                beliefs[group.rows[at], : len(states)] = [found[name].values for name in names]
+                known, wanted = codes >= 0, np.unique(targets[at]).tolist()
+                findings = dict(zip(nodes[known].tolist(), codes[known].tolist(), strict=True))
+                with suppress(ImpossibleEvidenceError):
+                    vector = marginal_vector(engine, findings, resources["max_memory"], wanted)
+                    first = engine.state_offsets[targets[at]]
+                    beliefs[group.rows[at]] = vector[first[:, None] + np.arange(len(states))]
         return beliefs
 
     def completions(self, **resources: Any) -> dict[str, np.ndarray]:
@@ -117,9 +115,10 @@ class Unrolled:
             present, best = np.zeros(codes.shape, bool), codes.copy()
             for own in lines.values():
                 present[own, group.lanes] = True
-            for lanes in (
-                _grouped(combined(present)) if not present.all() else [np.arange(codes.shape[1])]
-            ):
+            patterns = np.array(
+                [column.tobytes() for column in np.packbits(present, axis=0).T], object
+            )
+            for lanes in _grouped(pd.factorize(patterns)[0]):
                 kept = np.flatnonzero(present[:, lanes[0]])
                 cells = np.ix_(kept, lanes)
                 best[cells] = rows.completions(
@@ -147,6 +146,10 @@ def _sizes(model: Model, runs: Runs, axis: Axis) -> np.ndarray:
         for variable in model.variables.values()
         if any(plate.name in variable.free_plates(parent) for parent in variable.parents)
     ]
+    if not over and len(runs.members) == 1:
+        # Empty steps at the end change nothing, so runs of about one length can share a network.
+        similar = np.floor(np.log(sizes) / np.log(_MOST_PADDING))
+        return pd.Series(sizes).groupby(similar).transform("max").to_numpy()
     if over and axis.within:
         outer = combined([runs.run, *(runs.members[name] for name in axis.within)])
         if (pd.Series(positions).groupby(outer).transform("max") + 1 != sizes[runs.run]).any():

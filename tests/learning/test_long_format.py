@@ -277,3 +277,11 @@ def test_padding_adds_no_counts():
     prior = 2  # one imaginary row for each state of the parent
     assert variables["Rain"].counts["table"].sum() == pytest.approx(3 * 4 + 199 + prior)
     assert variables["Umbrella"].counts["table"].sum() == pytest.approx(3 * 5 - 1 + 200 + prior)
+
+
+def test_impute_names_the_cure_for_many_gaps_under_a_hidden_chain():
+    net, long = bayesnet.example("umbrella"), {"index": {"t": None}}
+    rows = pd.DataFrame({"Umbrella": ["yes", None] * 60})
+    with pytest.raises(bayesnet.TooLargeError, match=r"Summing out Rain .* Add empty columns"):
+        net.impute(rows, **long)
+    assert set(net.impute(rows.assign(Rain=None), **long)["Umbrella"]) == {"yes"}

@@ -196,7 +196,10 @@ class Draft:
         if len(cases) not in (1, table.size // table.shape[-1]) or np.isinf(cases).any():
             self.dropped.add("experience counts", variable.name)
             return variable
-        counts = (table.reshape(-1, table.shape[-1]) * cases[:, None]).reshape(table.shape)
+        rows = table.reshape(-1, table.shape[-1])
+        # Counts of 0 say that a row is uniform. Any other is worth one case, as a written row is.
+        cases = np.where((cases == 0) & (np.ptp(rows, axis=1) > 0), 1, cases)
+        counts = (rows * cases[:, None]).reshape(table.shape)
         counts.flags.writeable = False
         return variable.changed(counts={"table": counts})
 

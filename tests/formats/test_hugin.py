@@ -76,6 +76,13 @@ def test_learning_goes_on_from_the_experience():
     assert net.table("A").values == pytest.approx([0.4, 0.6])
 
 
+def test_a_written_row_without_experience_is_not_forgotten():
+    net = loaded(f"""{A} potential (A) {{ data = (0.5 0.5); }} node B {{ states = ("x" "y"); }}
+        potential (B | A) {{ data = ((1 0) (0.2 0.8)); experience = (9 0); }}""")
+    net.partial_fit(pd.DataFrame({"A": ["a"], "B": ["y"]}))
+    np.testing.assert_allclose(net.table("B").values, [[0.9, 0.1], [0.2, 0.8]])
+
+
 @pytest.mark.parametrize("suffix", ["net", "dne"])
 def test_a_fitted_network_keeps_its_counts(tmp_path, suffix):
     rows = pd.DataFrame({"A": list("aab"), "B": list("xyy")})

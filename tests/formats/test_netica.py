@@ -148,7 +148,7 @@ def test_the_levels_of_a_discrete_node_are_its_values(tmp_path, names):
 
 
 @pytest.mark.parametrize(
-    ("cases", "rows"), [("10", [10, 10]), ("(10, 4)", [10, 4]), ("(, 4)", [0, 4])]
+    ("cases", "rows"), [("10", [10, 10]), ("(10, 4)", [10, 4]), ("(4, *)", [4, 0])]
 )
 def test_numcases_become_counts(tmp_path, cases, rows):
     net = with_x(f"states = (x0, x1); parents = (A); probs = (.9, .1, .5, .5); numcases = {cases};")

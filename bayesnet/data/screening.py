@@ -11,8 +11,12 @@ FEW = 20
 
 MANY = 1000
 
-LOCAL_DATES = "dates must be written as 2024-03-01, since day and month could be either way round"
-_LOCAL_DATE = re.compile(r"\s*\d{1,4}([-/.])\d\d?\1\d{1,4}\b(?![.-])")
+LOCAL_DATES = "its dates are not written as 2024-03-01, the one form that is never ambiguous"
+# Three numbers, or a day and a month's name either way round before a year.
+_LOCAL_DATE = re.compile(
+    r"\s*(\d{1,4}([-/.])\d\d?\2\d{1,4}|"
+    r"(\d\d?\W+[^\W\d]{3,9}|[^\W\d]{3,9}\W+\d\d?)\W+\d{4})\b(?![.-])"
+)
 
 
 def is_empty(column: Survey) -> bool:

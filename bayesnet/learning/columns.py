@@ -29,6 +29,10 @@ _FEWER_STATES = Remedy(
     'Leave out an identifier, group rare values, and cut a measurement with bins="auto"',
     "Leave out an identifier with --ignore, group rare values, and cut a measurement with --bins",
 )
+_DROP_OR_KEEP = Remedy(
+    "Drop such a column or, for a state per value, pass bins={column: None}",
+    "Drop such a column with --ignore or, for a state per value, give --bins COLUMN=none",
+)
 
 
 class Coded(NamedTuple):
@@ -107,13 +111,8 @@ def _left_out(
     if len(reasons) == len(surveys):
         raise EvidenceError(f"The data has no column to learn from: {described or 'only weights'}")
     if reasons:
-        warn(
-            f"Leaving out {described}",
-            remedy=Remedy(
-                "Drop such a column or, to keep it, name it in bins",
-                "Drop such a column with --ignore or, to keep it, name it in --bins",
-            ),
-        )
+        can_stay = not all(screening.is_empty(surveys[name]) for name in reasons)
+        warn(f"Leaving out {described}", remedy=_DROP_OR_KEEP if can_stay else None)
     return list(reasons)
 
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from bayesnet.engine import resources
 from bayesnet.errors import (
     BayesNetError,
     BayesNetWarning,
@@ -37,6 +38,7 @@ __all__ = [
     "learn",
     "load",
     "loads",
+    "resources",
     "warm_up",
 ]
 

@@ -1,6 +1,7 @@
 """The stated limits. Input past one raises TooLargeError before anything large is allocated."""
 
 QUERY_BYTES = 4 * 2**30
+OPERATIONS = 1e11  # multiplications, for a query that passes its memory limit as first planned
 TABLE_ENTRIES = 2**27
 ALL_ENTRIES = 2**28  # a default row lets a short file ask for any number of large tables
 TABLE_PARENTS = 60  # NumPy's arrays have at most 64 axes

@@ -276,9 +276,11 @@ class BayesianNetwork:
         """ln P(evidence); minus infinity where it is impossible."""
         return posteriors.log_evidence(self._engine(), evidence, _bytes(max_memory))
 
-    def plan(self, targets: Names, evidence: Evidence | None = None) -> Plan:
-        """How `query` would go about it, with no table allocated. Takes `ask`'s text too."""
-        return questions.plan(self._engine(), targets, evidence)
+    def plan(
+        self, targets: Names, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
+    ) -> Plan:
+        """How `query` would go about it, with nothing large allocated. Takes `ask`'s text too."""
+        return questions.plan(self._engine(), targets, evidence, _bytes(max_memory))
 
     def marginals(
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES

@@ -12,6 +12,7 @@ IN_EVERY_ROW: int
 IN_SOME_ROWS: int
 
 class Graph:
+    visible: int
     def __init__(
         self,
         sizes: np.ndarray,
@@ -23,9 +24,12 @@ class Graph:
         visible: int,
         directed: bool,
     ) -> None: ...
+    def size_of(self, node: int) -> int: ...
+    def marginals_start(self, node: int) -> int: ...
 
 class Factors:
     graph: Graph
+    n_values: int
     def __init__(self, graph: Graph, values: np.ndarray) -> None: ...
 
 class Program:
@@ -33,7 +37,9 @@ class Program:
     operations: float
     n_steps: int
     n_leaves: int
-    table_entries: float
+    dense_entries: float
+    mixes_sums_and_maxima: bool
+    improvement: Any
     result_entries: int
     order: list[int]
     def peak_bytes(self, keep: bool) -> float: ...
@@ -44,6 +50,7 @@ class Pass:
     in_logs: bool
     log_scale: float
     log_total: float
+    def report_to(self, report: Callable[[float], object] | None) -> None: ...
     def log_totals(self) -> np.ndarray: ...
     def result(self) -> np.ndarray: ...
     def log_result(self) -> np.ndarray: ...
@@ -53,6 +60,16 @@ class Pass:
         self, entries: np.ndarray, log_weight: float, by_likelihoods: bool
     ) -> np.ndarray: ...
     def states(self, uniforms: np.ndarray | None = None) -> np.ndarray: ...
+
+class Tree:
+    cost: float
+    sweep_cost: float
+    def __init__(self, program: Program) -> None: ...
+    def anneal(
+        self, sweeps: int, first_coldness: float, last_coldness: float, most_entries: float
+    ) -> None: ...
+    def slice_one(self, only_maxed: bool) -> bool: ...
+    def strategy(self) -> tuple[list[int], list[tuple[int, int]], list[int]]: ...
 
 class Shortcut:
     def __init__(self, factors: Factors, known: dict[str, Any], most_operations: float) -> None: ...
@@ -67,6 +84,21 @@ def plan(
     extent: int,
     singly: bool,
 ) -> Program: ...
+def search(graph: Graph, program: Program, effort: float) -> Program: ...
+def replan(
+    graph: Graph,
+    program: Program,
+    order: list[int],
+    pairs: list[tuple[int, int]] | None,
+    sliced: list[int],
+) -> Program: ...
+def simplify(
+    factors: Factors,
+    program: Program,
+    findings: Iterable[int | Sequence[float]],
+    for_marginals: bool,
+    tracing: bool,
+) -> tuple[int, float, Factors, list[int], dict[int, list[int]], list[Any] | None]: ...
 def run(
     factors: Factors,
     program: Program,

@@ -11,7 +11,7 @@ cimport numpy as cnp
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from libc.math cimport INFINITY, exp, exp2, log, log1p, log2, sqrt
+from libc.math cimport INFINITY, exp, exp2, fabs, frexp, ldexp, log, log1p, log2, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -37,6 +37,8 @@ include "scheduling.pxi"
 include "placement.pxi"
 include "program.pxi"
 include "planning.pxi"
+include "replanning.pxi"
+include "annealing.pxi"
 
 # The arithmetic of one step.
 include "loops.pxi"
@@ -45,11 +47,17 @@ include "contraction.pxi"
 
 # The passes.
 include "leaves.pxi"
+include "findings.pxi"
 include "forward.pxi"
 include "backward.pxi"
 include "traceback.pxi"
 include "passes.pxi"
 include "shortcut.pxi"
+
+# Simplifying.
+include "dense.pxi"
+include "simplifying.pxi"
+include "reduction.pxi"
 
 # Long tables.
 include "trellis.pxi"

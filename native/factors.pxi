@@ -15,6 +15,7 @@ cdef class Factors:
     """The graph's tables, end to end. The values are shared, and must not change afterwards."""
 
     cdef readonly Graph graph
+    cdef object __weakref__
     cdef cnp.ndarray array
     cdef const double* values
     cdef Pool pool
@@ -31,6 +32,10 @@ cdef class Factors:
         for t in range(graph.n_tables):
             self.ranges[t] = range_of(self.values + graph.tables[t].start, graph.tables[t].entries)
             self.survey_columns(&graph.tables[t])
+
+    @property
+    def n_values(self):
+        return self.graph.entries
 
     def __reduce__(self):
         return Factors, (self.graph, self.array)

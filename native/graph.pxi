@@ -25,7 +25,8 @@ cdef class Graph:
     """
 
     cdef Pool pool
-    cdef int nodes, factors, n_tables, visible
+    cdef int nodes, factors, n_tables
+    cdef readonly int visible
     cdef bint directed
     cdef int* sizes  # by node: its number of states
     cdef int* starts
@@ -61,6 +62,13 @@ cdef class Graph:
 
     def __reduce__(self):
         return Graph, self.arguments
+
+    def size_of(self, node):
+        return self.sizes[self.checked_node(node)]
+
+    def marginals_start(self, int node):
+        require(0 <= node <= self.visible, "there is no such node")
+        return self.first_state[node]
 
     cdef int read_tables(self, cnp.ndarray array) except -1:
         cdef int64_t* bounds = integers_of(array)

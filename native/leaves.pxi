@@ -86,9 +86,9 @@ cdef void describe_leaf(Step* step, const Factor* leaf, int64_t lanes) noexcept 
 cdef Range prepare_leaf(const State* state, const Factor* leaf) noexcept nogil:
     """Copy a leaf into the arena, unless it is read in place. Returns bounds on its entries."""
     if leaf.kind == MASK:
-        write_mask(state, leaf)
+        write_mask(state, leaf, place_of(state, leaf))
     elif not is_in_place(state, leaf):
-        load_leaf(state, leaf)
+        load_leaf(state, leaf, place_of(state, leaf))
     if leaf.kind == TABLE:
         return state.ranges[state.table_of[leaf.of.leaf.source]]
     if leaf.kind == LIKELIHOOD and leaf.of.leaf.n_fixed == 0:
@@ -98,9 +98,8 @@ cdef Range prepare_leaf(const State* state, const Factor* leaf) noexcept nogil:
     return Range(1, 1)
 
 
-cdef void write_mask(const State* state, const Factor* mask) noexcept nogil:
+cdef void write_mask(const State* state, const Factor* mask, double* out) noexcept nogil:
     cdef const int64_t* found = state.states + mask.of.leaf.source * state.lanes
-    cdef double* out = place_of(state, mask)
     cdef double one = NEUTRAL[state.logs], zero = -INFINITY if state.logs else 0.0
     cdef int64_t entry, lane
     for entry in range(mask.entries):
@@ -109,10 +108,9 @@ cdef void write_mask(const State* state, const Factor* mask) noexcept nogil:
         out += state.lanes
 
 
-cdef void load_leaf(const State* state, const Factor* leaf) noexcept nogil:
+cdef void load_leaf(const State* state, const Factor* leaf, double* out) noexcept nogil:
     cdef int64_t starts[MOST_LANES]
     cdef const double* source = source_of(state, leaf)
-    cdef double* out = place_of(state, leaf)
     cdef int64_t i, lane, lanes = state.lanes
     cdef Step step
     cdef Cursor at

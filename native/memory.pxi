@@ -86,11 +86,13 @@ cdef inline uint32_t next_random(uint64_t* seed) noexcept nogil:
 
 cdef cnp.ndarray integer_array(values, int dimensions):
     """The values as contiguous int64. NumPy refuses what it cannot convert safely."""
-    return cnp.PyArray_FROMANY(values, cnp.NPY_INT64, dimensions, dimensions, cnp.NPY_ARRAY_IN_ARRAY)
+    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY
+    return cnp.PyArray_FROMANY(values, cnp.NPY_INT64, dimensions, dimensions, flags)
 
 
 cdef cnp.ndarray float_array(values, int dimensions):
-    return cnp.PyArray_FROMANY(values, cnp.NPY_DOUBLE, dimensions, dimensions, cnp.NPY_ARRAY_IN_ARRAY)
+    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY
+    return cnp.PyArray_FROMANY(values, cnp.NPY_DOUBLE, dimensions, dimensions, flags)
 
 
 cdef cnp.ndarray new_floats(cnp.npy_intp count):

@@ -22,9 +22,8 @@ cdef class Pass:
         self.factors, self.program, self.pool = factors, program, new_pool()
         self.listener = new_listener()
         cdef State* state = &self.state
-        state.problem, state.schedule = &program.problem, &program.schedule
-        state.values, state.ranges, state.table_of = factors.values, factors.ranges, factors.graph.table_of
-        state.lanes, state.keep, state.threads, state.watch = lanes, keep, 1, &self.listener.watch
+        start_state(state, factors, program, lanes)
+        state.keep, state.watch = keep, &self.listener.watch
         state.bounds = <Bounds*>self.pool.take(program.problem.n_factors, sizeof(Bounds))
         state.log_scales = <double*>self.pool.take(lanes, sizeof(double))
         state.possible = <bint*>self.pool.take(lanes, sizeof(bint))
@@ -34,51 +33,9 @@ cdef class Pass:
         if entries <= SMALL_ARENA:
             state.arena = <double*>self.pool.take(entries, sizeof(double))
         else:
-            self.large_arena = new_floats(entries + 7)
+            self.large_arena = new_floats(entries)
             state.arena = floats_of(self.large_arena)
         return 0
-
-    cdef int read_findings(self, list findings) except -1:
-        """One lane: for each of the program's findings, a state or a likelihood for each state."""
-        cdef const Problem* problem = self.state.problem
-        require(len(findings) == problem.n_findings, "the findings are not the program's")
-        cdef int64_t* states = <int64_t*>self.pool.take(problem.n_findings, sizeof(int64_t))
-        cdef double* likelihoods = <double*>self.pool.take(problem.n_likelihoods, sizeof(double))
-        cdef cnp.ndarray weights
-        cdef int i, size
-        self.state.states, self.state.likelihoods = states, likelihoods
-        for i in range(problem.n_findings):
-            if problem.findings[i].role != WEIGHTED:
-                states[i] = findings[i]
-                continue
-            states[i], size = -1, self.factors.graph.sizes[problem.findings[i].node]
-            weights = float_array(findings[i], 1)
-            require(len(weights) == size, "a finding needs a likelihood for each state")
-            memcpy(likelihoods, floats_of(weights), size * sizeof(double))
-            likelihoods += size
-        return self.check_states()
-
-    cdef int read_lanes(self, cnp.ndarray array) except -1:
-        require(len(array) == self.state.problem.n_findings, "the findings are not the program's")
-        require(self.state.problem.n_likelihoods == 0, "lanes take no likelihoods")
-        cdef int64_t count = len(array) * self.state.lanes
-        cdef void* copy = self.pool.take(count, sizeof(int64_t))
-        self.state.states = <int64_t*>memcpy(copy, integers_of(array), count * sizeof(int64_t))
-        return self.check_states()
-
-    cdef int check_states(self) except -1:
-        cdef const int64_t* states = self.state.states
-        cdef Named finding
-        cdef int64_t lane, least, size
-        cdef bint fits = True
-        cdef int i
-        for i in range(self.state.problem.n_findings):
-            finding = self.state.problem.findings[i]
-            least, size = 0 if is_fixed(finding.role) else -1, self.factors.graph.sizes[finding.node]
-            for lane in range(self.state.lanes):
-                fits &= (states[lane] >= least) & (states[lane] < size)
-            states += self.state.lanes
-        return require(fits, "there is no such state")
 
     cdef inline bint is_brief(self) noexcept:
         cdef const Schedule* schedule = self.state.schedule
@@ -97,6 +54,10 @@ cdef class Pass:
     cdef const double* result_entries(self) except NULL:
         require(self.finished, "the pass has not been run")
         return place_of(&self.state, self.program.result())
+
+    def report_to(self, report):
+        """From now on, tell this function of the work that is done; or with None, none."""
+        self.listener.report, self.listener.watch.unreported = report, 0
 
     @property
     def lanes(self):
@@ -224,7 +185,7 @@ cdef class Pass:
         """
         self.result_entries()
         cdef const Problem* problem = self.state.problem
-        require(self.state.keep and self.program.singly, "the pass was not made for a traceback")
+        require(self.state.keep and self.program.request.singly, "the pass was not made for a traceback")
         cdef Choices choices = Choices(NULL, self.state.lanes, NULL, NULL)
         cdef cnp.ndarray shares
         if uniforms is not None:
@@ -255,7 +216,7 @@ def run(
 ):
     """A pass over one lane. `report`, unless it is None, is told now and then of the work done."""
     cdef Pass made = new_pass(factors, program, 1, keep)
-    made.read_findings(list(findings))
+    read_findings(&made.state, factors.graph, list(findings), made.pool)
     made.state.logs, made.state.threads, made.listener.report = logs, threads, report
     made.go_forward()
     return made
@@ -265,7 +226,7 @@ def run_lanes(Factors factors not None, Program program not None, states, bint k
     """A pass over a lane for each column of `states`, which has a row for each finding."""
     cdef cnp.ndarray array = integer_array(states, 2)
     cdef Pass made = new_pass(factors, program, cnp.PyArray_DIM(array, 1), keep)
-    made.read_lanes(array)
+    read_lanes(&made.state, factors.graph, array, made.pool)
     made.state.logs = logs
     made.go_forward()
     return made

@@ -13,7 +13,6 @@ cdef struct Schedule:
     int64_t stack_entries  # the arena that a forward pass needs
     int64_t kept_entries  # what it needs besides to keep every factor
     double operations
-    double table_entries  # of the leaves, once their fixed axes are taken away
 
 
 cdef struct Pending:
@@ -40,10 +39,9 @@ cdef void measure(Problem* problem, Schedule* schedule, int64_t* peaks) noexcept
     cdef Factor* factors = problem.factors
     cdef int f, first, second
     cdef int64_t held, all_three
-    schedule.operations = schedule.table_entries = 0
+    schedule.operations = 0
     for f in range(problem.n_leaves):
         peaks[f] = room_for(&factors[f])
-        schedule.table_entries += factors[f].entries
     for f in range(problem.n_leaves, problem.n_factors):
         first, second = operands_in_turn(factors, peaks, f)
         held = room_for(&factors[first])

@@ -1,6 +1,6 @@
 # The planner from end to end: prune, pose, order, schedule, place. And its cache.
 
-cdef double QUICK_EFFORT = 3e7  # of searching for an order
+cdef double QUICK_EFFORT = 3e5  # some milliseconds of searching for an order
 cdef size_t CACHED_BYTES = 1 << 25
 cdef double WORTH_KEEPING = 1e5  # multiplications
 
@@ -67,7 +67,13 @@ cdef Program remembered(Graph graph, Request* request, Pool scratch):
 
 cdef Program make_program(Graph graph, Request* request, double effort, Pool scratch):
     cdef Pruned pruned = prune(graph, request, scratch)
-    cdef Program program = posed(graph, request, &pruned, scratch)
+    return pruned_program(graph, request, &pruned, effort, scratch)
+
+
+cdef Program pruned_program(
+    Graph graph, Request* request, Pruned* pruned, double effort, Pool scratch
+):
+    cdef Program program = posed(graph, request, pruned, None, scratch)
     cdef Problem* problem = &program.problem
     cdef Greedy greedy = new_greedy(problem)
     cdef Listener listener = new_listener()
@@ -82,23 +88,42 @@ cdef Program make_program(Graph graph, Request* request, double effort, Pool scr
     if cost < HOPELESS:
         scheduler = ordered(program, order, scratch)
         scheduler.eliminate_by_buckets()
-        finish(program, scheduler, graph, request, scratch)
+        finish(program, scheduler, graph, scratch)
     return program
 
 
-cdef Program posed(Graph graph, Request* request, Pruned* pruned, Pool scratch):
+cdef Program posed(Graph graph, Request* request, Pruned* pruned, list sliced, Pool scratch):
     """A program that has its leaves, and no steps yet."""
     cdef Program program = Program.__new__(Program)
     cdef Problem* problem = &program.problem
-    program.pool, program.owner, program.singly = new_pool(), graph.pool, request.singly
-    program.pool.reserve(400 * pruned.count + 300 * request.count + 512)
-    problem.n_findings = request.findings
-    problem.findings = <Named*>program.pool.take(request.findings, sizeof(Named))
-    memcpy(problem.findings, request.named, request.findings * sizeof(Named))
-    pose(problem, graph, request, pruned, program.pool, scratch)
-    if request.extent == RELEVANT and graph.directed and not request.proving:
+    cdef Pool pool = new_pool()
+    program.pool, program.owner, program.request = pool, graph.pool, request[0]
+    pool.reserve(400 * pruned.count + 300 * request.count + 512)
+    program.request.states = NULL
+    program.request.named = <Named*>pool.take(request.count + 1, sizeof(Named))
+    memcpy(program.request.named, request.named, request.count * sizeof(Named))
+    problem.findings, problem.n_findings = program.request.named, request.findings
+    if sliced:
+        fix_slices(program, graph, pruned, sliced)
+    pose(problem, graph, request, pruned, pool, scratch)
+    if request.extent == RELEVANT and graph.directed and not request.proving and not sliced:
         note_distant(program, request, pruned, scratch)
     return program
+
+
+cdef int fix_slices(Program program, Graph graph, Pruned* pruned, list sliced) except -1:
+    """The sliced nodes become further findings, after pruning, so that the leaves stay the same."""
+    cdef Problem* problem = &program.problem
+    cdef Named* findings = <Named*>program.pool.take(problem.n_findings + len(sliced), sizeof(Named))
+    cdef int node
+    problem.findings = <Named*>memcpy(findings, problem.findings, problem.n_findings * sizeof(Named))
+    for node in sliced:
+        require(may_slice(graph, pruned, node), "this node cannot be sliced")
+        pruned.notes[node].role, pruned.finding_of[node] = OBSERVED, problem.n_findings
+        findings[problem.n_findings] = Named(node, OBSERVED)
+        problem.n_findings += 1
+    program.n_sliced = len(sliced)
+    return 0
 
 
 cdef int note_distant(Program program, Request* request, Pruned* pruned, Pool scratch) except -1:
@@ -117,18 +142,16 @@ cdef int note_distant(Program program, Request* request, Pruned* pruned, Pool sc
 
 cdef Scheduler ordered(Program program, int* order, Pool scratch):
     renumber(&program.problem, order, program.pool, scratch)
-    cdef Scheduler scheduler = new_scheduler(&program.problem, program.pool, program.singly)
+    cdef Scheduler scheduler = new_scheduler(&program.problem, program.pool, program.request.singly)
     scheduler.start(scratch)
     return scheduler
 
 
-cdef int finish(
-    Program program, Scheduler scheduler, Graph graph, Request* request, Pool scratch
-) except -1:
+cdef int finish(Program program, Scheduler scheduler, Graph graph, Pool scratch) except -1:
     if scheduler.hopeless:
         return 0
     place(&program.problem, &program.schedule, program.pool, scratch)
-    if request.extent != RELEVANT:
+    if program.request.extent != RELEVANT:
         choose_homes(&program.problem, graph.visible, scratch)
     program.feasible = program.arena_entries(True) < HOPELESS
     return 0

@@ -21,6 +21,7 @@ cdef struct Variable:
     int states
     Phase phase
     bint wanted  # whether its marginal is
+    bint may_slice  # a kept node, a masked one and one in a sum must keep their axes
     int home  # the factor from which that marginal is cheapest to read, or -1
 
 
@@ -80,6 +81,7 @@ cdef struct Problem:
     int64_t n_likelihoods
     int* targets  # the variables that are axes of the result
     int n_targets
+    double dense_entries  # of the leaves, if they were all written out
 
 
 cdef inline bint is_product(const Factor* factor) noexcept nogil:
@@ -112,7 +114,9 @@ cdef int pose(
     for i in range(request.findings):
         if not is_fixed(request.named[i].role):
             add_weights(problem, graph, pruned, variable_of, i, pool)
-    problem.n_leaves = problem.n_factors
+    problem.n_leaves, problem.dense_entries = problem.n_factors, 0
+    for f in range(problem.n_leaves):
+        problem.dense_entries += entries_over(&problem.factors[f])
     return 0
 
 
@@ -128,7 +132,9 @@ cdef int number_variables(
         node = pruned.factors[i] if graph.directed else i
         variable_of[node] = -1
         if graph.sizes[node] > 1 and not is_fixed(<Role>pruned.notes[node].role):
-            problem.variables[count] = Variable(node, graph.sizes[node], SUMMED, all_wanted, -1)
+            problem.variables[count] = Variable(
+                node, graph.sizes[node], SUMMED, all_wanted, may_slice(graph, pruned, node), -1
+            )
             variable_of[node] = count
             count += 1
     problem.n_variables, problem.n_targets = count, 0
@@ -143,8 +149,13 @@ cdef int number_variables(
             problem.variables[v].phase = MAXED
         else:
             problem.variables[v].phase, problem.targets[problem.n_targets] = NEVER, v
+            problem.variables[v].may_slice = False
             problem.n_targets += 1
     return 0
+
+
+cdef inline bint may_slice(Graph graph, const Pruned* pruned, int node) noexcept nogil:
+    return not graph.in_sum[node] and pruned.notes[node].role in (UNNAMED, WEIGHTED)
 
 
 cdef inline Factor* new_factor(Problem* problem, Kind kind, int room, Pool pool) except NULL nogil:

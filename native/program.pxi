@@ -11,9 +11,11 @@ cdef class Program:
     cdef object owner  # stands for the graph, which holds its programs and so cannot be held
     cdef Problem problem
     cdef Schedule schedule
-    cdef bint singly
+    cdef Request request  # without its states
+    cdef int n_sliced  # the last of the problem's findings
     cdef int* distant  # the findings that it leaves out, and takes to be possible
     cdef int n_distant
+    cdef public object improvement  # what a longer search has made of it, for whoever asks again
     cdef readonly bint feasible  # if not, it needs petabytes and has no steps
 
     @property
@@ -29,18 +31,23 @@ cdef class Program:
         return self.problem.n_leaves
 
     @property
-    def table_entries(self):
-        return self.schedule.table_entries
+    def dense_entries(self):
+        return self.problem.dense_entries
 
     @property
     def result_entries(self):
         return self.result().entries if self.feasible else 0
 
     @property
+    def mixes_sums_and_maxima(self):
+        cdef int v
+        phases = {<int>self.problem.variables[v].phase for v in range(self.problem.n_variables)}
+        return <int>SUMMED in phases and <int>MAXED in phases
+
+    @property
     def order(self):
         """The nodes in their order of elimination, the kept ones last."""
-        cdef int v
-        return [self.problem.variables[v].node for v in range(self.problem.n_variables)]
+        return self.nodes_of(range(self.problem.n_variables))
 
     cpdef double peak_bytes(self, bint keep):
         """The memory for one lane: the arena, and a copy of the result."""
@@ -54,6 +61,14 @@ cdef class Program:
         """
         cdef int f
         return [self.describe(&self.problem.factors[f]) for f in range(self.problem.n_factors)]
+
+    cdef list nodes_of(self, variables):
+        cdef int v
+        return [self.problem.variables[v].node for v in variables]
+
+    cdef bint may_slice(self, int v, bint only_maxed) noexcept:
+        cdef Variable* variable = &self.problem.variables[v]
+        return variable.may_slice and (variable.phase == MAXED or not only_maxed)
 
     cdef tuple describe(self, Factor* factor):
         cdef Variable* variables = self.problem.variables

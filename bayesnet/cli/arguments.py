@@ -22,6 +22,14 @@ class DecimalMark(StrEnum):
     comma = "comma"
 
 
+def _allow_operations(context: typer.Context, operations: float) -> float:
+    """The limit holds for as long as the command runs."""
+    if not operations > 0:
+        raise typer.BadParameter("give a number above 0, such as 1e12")
+    context.with_resource(bayesnet.resources(operations=operations))
+    return operations
+
+
 def _encoding(name: str | None) -> str | None:
     try:
         "".encode(name or "utf-8")
@@ -46,6 +54,15 @@ Plates = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, with every digit.")]
 MaxMemory = Annotated[str, typer.Option(metavar="SIZE", help="The most that a query may take.")]
+MaxOperations = Annotated[
+    float,
+    typer.Option(
+        metavar="N",
+        callback=_allow_operations,
+        show_default="1e11",
+        help="The most multiplications for a query that passes --max-memory.",
+    ),
+]
 Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Fix the random numbers.")]
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", callback=_encoding, help="The encoding of a CSV or TSV file.")

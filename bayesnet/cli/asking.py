@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bayesnet import BayesianNetwork, BayesNetError, Distribution, EvidenceError, Explanation, Plan
+from bayesnet._limits import OPERATIONS
 from bayesnet._text import counted, printable
 from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import instances, is_variable, read_evidence, read_names
@@ -48,6 +49,7 @@ def query(
     samples: Annotated[int, typer.Option(min=1, metavar="N", help="For --approximate.")] = 100_000,
     seed: given.Seed = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    max_operations: given.MaxOperations = OPERATIONS,
     encoding: given.NetEncoding = None,
 ) -> None:
     """Print posteriors, or the most probable explanation."""
@@ -72,7 +74,7 @@ def query(
     if is_variable(network, question):
         question = _question_about(question)
     if plan:
-        _print_plan(network.plan(question, evidence), as_json)
+        _print_plan(network.plan(question, evidence, max_memory=memory), as_json)
     elif marginals:
         network, targets, evidence = _posed(network, question, evidence)
         every = network.marginals(evidence, max_memory=memory)
@@ -157,7 +159,8 @@ def _print_explanation(explanation: Explanation, what: str, as_json: bool) -> No
 
 def _print_plan(plan: Plan, as_json: bool) -> None:
     if as_json:
-        print_json({"order": plan.order, "peak_bytes": plan.peak_bytes})
+        costs = {"operations": plan.operations, "slices": plan.slices}
+        print_json({"order": plan.order, "peak_bytes": plan.peak_bytes} | costs)
     else:
         print(plan)
 
@@ -178,6 +181,7 @@ def diagnose(
     top: Annotated[int, typer.Option(min=1, metavar="N", help="Lines in each list.")] = 10,
     as_json: given.Json = False,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    max_operations: given.MaxOperations = OPERATIONS,
     encoding: given.NetEncoding = None,
 ) -> None:
     """Weigh the findings, and rank the tests to do next."""

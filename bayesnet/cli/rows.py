@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bayesnet._limits import OPERATIONS
 from bayesnet._text import counted
 from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import read_evidence
@@ -35,6 +36,7 @@ def predict(
     skip_unknown: given.SkipUnknown = False,
     plates: given.Plates = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    max_operations: given.MaxOperations = OPERATIONS,
     encoding: given.Encoding = "utf-8",
     sheet: given.Sheet = None,
     decimal: given.Decimal = None,
@@ -84,6 +86,7 @@ def sample(
     plates: given.Plates = None,
     seed: given.Seed = None,
     max_memory: given.MaxMemory = given.DEFAULT_MEMORY,
+    max_operations: given.MaxOperations = OPERATIONS,
     encoding: given.NetEncoding = None,
 ) -> None:
     """Draw independent rows from a network, given any evidence."""

@@ -4,10 +4,13 @@ This is the only package that imports the native module.
 """
 
 from bayesnet.engine.engine import Engine
-from bayesnet.engine.limits import MORE_MEMORY, too_large
+from bayesnet.engine.limits import MORE_MEMORY, resources, too_large
+from bayesnet.engine.passes import Run
 from bayesnet.engine.plan import Plan, plan
 from bayesnet.engine.request import Finding, Goal, Request
-from bayesnet.engine.run import Run, run
+from bayesnet.engine.run import run
+from bayesnet.engine.searching import refined, searched
+from bayesnet.engine.simplifying import simplified
 
 __all__ = [
     "MORE_MEMORY",
@@ -18,6 +21,10 @@ __all__ = [
     "Request",
     "Run",
     "plan",
+    "refined",
+    "resources",
     "run",
+    "searched",
+    "simplified",
     "too_large",
 ]

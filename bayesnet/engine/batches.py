@@ -2,7 +2,8 @@
 
 Rows go through one plan side by side, as lanes, with a mask for each column that has gaps. In a
 dense network that plan can cost far more than one made for a row's own pattern of gaps, which fixes
-every observed axis; then the rows are grouped by pattern instead.
+every observed axis; then the rows are grouped by pattern instead. Where even that is costly, each
+row is a request of its own, which can be simplified under its findings and sliced.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,10 +14,13 @@ import _bayesnet_native as native
 import numpy as np
 
 from bayesnet._progress import progress
+from bayesnet.engine import costs
 from bayesnet.engine.engine import Engine
 from bayesnet.engine.limits import thread_count, too_large
 from bayesnet.engine.plan import Plan, plan
-from bayesnet.engine.request import FORWARD_ONLY, Request
+from bayesnet.engine.request import Goal, Request
+from bayesnet.engine.run import run
+from bayesnet.engine.searching import searched
 
 T = TypeVar("T")
 Rows = slice | np.ndarray
@@ -42,7 +46,7 @@ class Lanes:
     __slots__ = ("_pass", "_plan", "rows")
 
     def __init__(self, shared: Plan, codes: np.ndarray, rows: Rows) -> None:
-        keep = shared.request.goal not in FORWARD_ONLY
+        keep = shared.keeps_factors
         self._pass = native.run_lanes(shared.factors, shared.program, codes, keep, False)
         self._plan, self.rows = shared, rows
 
@@ -61,8 +65,27 @@ class Lanes:
         self._pass.add_counts(totals, weights)
 
 
+class _OneRow(Lanes):
+    __slots__ = ("_run",)
+
+    def __init__(self, engine: Engine, asked: RowsRequest, row: int, max_memory: float) -> None:
+        pairs = zip(asked.nodes.tolist(), asked.codes[:, row].tolist(), strict=True)
+        request = asked.request._replace(findings={node: s for node, s in pairs if s >= 0})
+        self._run, self.rows = run(plan(engine, request), max_memory), slice(row, row + 1)
+
+    def log_totals(self) -> np.ndarray:
+        return np.array([self._run.log_total])
+
+    def joints(self) -> np.ndarray:
+        return self._run.joint()[:, None] if self._run.log_total > -np.inf else np.zeros((1, 1))
+
+    def best(self) -> tuple[list[int], np.ndarray]:
+        best = self._run.best() if self._run.log_total > -np.inf else {}
+        return list(best), np.array(list(best.values()), int)[:, None]
+
+
 class _Task(NamedTuple):
-    """Rows that share a plan, and the columns that it reads."""
+    """Rows that share a plan, and the columns that it reads. With no lanes, each has its own."""
 
     plan: Plan
     columns: Rows
@@ -84,6 +107,9 @@ def run_rows(
         return
 
     def do(batch: list[_Task]) -> T:
+        if not batch[0].lanes:
+            row = int(np.r_[batch[0].rows][0])
+            return work(iter([_OneRow(engine, asked, row, max_memory)]))
         return work(lanes for task in batch for lanes in _passes(asked.codes, task))
 
     with progress("Rows", total) as advance, ThreadPoolExecutor(threads) as pool:
@@ -119,8 +145,8 @@ def _rounds(
     memory, most = 0.0, 4 * threads if threads > 1 else 1
     for batch in batches:
         # A pass lives on while the next one runs.
-        needed = 2 * max(task.plan.peak_bytes * task.lanes for task in batch)
-        if together and (len(together) >= most or memory + needed > max_memory):
+        needed = 2 * max(task.plan.peak_bytes * (task.lanes or np.inf) for task in batch)
+        if together and (len(together) >= most or not memory + needed < max_memory):
             yield together
             together, memory = [], 0.0
         together.append(batch)
@@ -132,6 +158,13 @@ def _batches(engine: Engine, asked: RowsRequest, max_memory: float) -> Iterator[
     batch: list[_Task] = []
     operations = 0.0
     for shared, columns, rows in _groups(engine, asked, max_memory):
+        is_costly = shared.operations > costs.WORTH_SEARCHING or shared.peak_bytes > max_memory
+        if is_costly and asked.request.goal is not Goal.COUNTS:
+            yield from (
+                [_Task(shared, columns, _part(rows, i, 1), 0)] for i in range(_length(rows))
+            )
+            continue
+        shared = searched(shared)
         lanes = _lanes(shared, max_memory)
         each = shared.operations + 10 * shared.n_steps
         length = lanes * max(1, int(_TASK_OPERATIONS / (each * lanes)))
@@ -173,8 +206,8 @@ def _groups(
     own: float = _PLANNING_OPERATIONS + _PLANNING_OPERATIONS_PER_FINDING * len(used)
     if cost > own and gaps.any():
         probes = np.unique(np.linspace(0, total - 1, 3).astype(int))
-        costs = [plan_for(np.flatnonzero(codes[:, row] >= 0)).operations for row in probes]
-        own += 3 * sum(costs) / len(costs)
+        each = [plan_for(np.flatnonzero(codes[:, row] >= 0)).operations for row in probes]
+        own += 3 * sum(each) / len(each)
     if cost <= own or not gaps.any():
         yield shared, used if len(used) < len(nodes) else slice(None), slice(0, total)
         return

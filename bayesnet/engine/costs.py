@@ -1,4 +1,16 @@
-"""How much planning a request is worth."""
+"""How much planning a request is worth. Costs are counted in multiplications."""
 
-CHEAP_OPERATIONS = 1e6
-"""A plan of no more multiplications is run as it is, and on one thread."""
+CHEAP_OPERATIONS = 2e5
+"""A plan of no more is run as it is, and on one thread."""
+
+SIMPLIFYING_PER_ENTRY, SIMPLIFYING_PER_LEAF = 30, 20_000
+"""What it costs to simplify a plan's leaves and to plan again."""
+
+WORTH_SEARCHING = 3e7
+"""Past this, a longer search for a better plan repays its time."""
+
+SEARCH_SHARE, LONGEST_SEARCH = 0.4, 2.5e10
+"""A search takes at most this share of its best plan's time, and at most a few seconds."""
+
+SLICE, SLICE_PER_STEP = 1e5, 500
+"""What starting a slice and its steps costs, however small they are."""

@@ -2,14 +2,81 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Real
+from typing import TYPE_CHECKING, NamedTuple
 
+from bayesnet._limits import OPERATIONS
 from bayesnet._text import byte_size
 from bayesnet.errors import BayesNetError, Remedy, TooLargeError
+from bayesnet.model.states import as_float
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_MOST_THREADS = 1024
 MORE_MEMORY = Remedy(
     "Raise max_memory, ask for less at once, or estimate it with approximate()",
     "Raise --max-memory, ask for less at once, or estimate it with query --approximate",
 )
+
+
+class Resources(NamedTuple):
+    operations: float = OPERATIONS
+    threads: int | None = None
+    executor: "Executor | None" = None
+
+
+_current = ContextVar("resources", default=Resources())  # noqa: B039 (a tuple cannot change)
+current_resources = _current.get
+
+
+@contextmanager
+def resources(
+    *,
+    operations: float | None = None,
+    threads: int | None = None,
+    executor: "Executor | None" = None,
+) -> Iterator[None]:
+    """Set what exact questions may use inside a `with` block. What is left out stays as it was.
+
+    `operations` (1e11 by default) bounds the multiplications for a question that needs more than
+    its `max_memory` as first planned. `threads` defaults to the cores available. Given an
+    `executor`, the slices of such a question run there.
+    """
+    now = _current.get()
+    if operations is not None:
+        if not isinstance(operations, int | float | Real) or not operations > 0:
+            raise BayesNetError(
+                f"operations is {operations!r}: give a number above 0, such as 1e12"
+            )
+        now = now._replace(operations=as_float(operations))
+    if threads is not None:
+        now = now._replace(threads=thread_count(threads))
+    if executor is not None:
+        if not hasattr(executor, "submit"):
+            raise BayesNetError(f"executor is {executor!r}: give a concurrent.futures.Executor")
+        now = now._replace(executor=executor)
+    token = _current.set(now)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def too_long(operations: float, max_memory: float) -> TooLargeError:
+    return TooLargeError(
+        f"an exact answer needs {operations:.2g} multiplications where the memory limit is "
+        f"{byte_size(max_memory)}, and {_current.get().operations:.2g} are allowed",
+        remedy=Remedy(
+            "Allow more with bayesnet.resources(operations=…), raise max_memory, ask for less at "
+            "once, or estimate it with approximate()",
+            "Raise --max-operations or --max-memory, ask for less at once, or estimate it with "
+            "query --approximate",
+        ),
+    )
 
 
 def too_large(needed: float, max_memory: float) -> TooLargeError:
@@ -22,10 +89,11 @@ def too_large(needed: float, max_memory: float) -> TooLargeError:
 
 def thread_count(threads: int | None) -> int:
     """The threads asked for or, by default, the cores available."""
+    threads = _current.get().threads if threads is None else threads
     if threads is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         limit = os.environ.get("OMP_NUM_THREADS", "")
         return max(1, int(limit)) if limit.isdigit() else min(cores or 1, 8)
     if not hasattr(threads, "__index__") or threads < 1:
         raise BayesNetError(f"threads is {threads!r}: give a whole number, 1 or more")
-    return int(threads)
+    return min(int(threads), _MOST_THREADS)

@@ -1,11 +1,15 @@
 """A plan: the steps that answer a request, and what they cost."""
 
-from typing import NamedTuple
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import _bayesnet_native as native
 
 from bayesnet.engine.engine import Engine
 from bayesnet.engine.request import FORWARD_ONLY, TRACED, Goal, Request
+
+if TYPE_CHECKING:
+    from bayesnet.engine.simplifying import Reduction
 
 
 class Factor(NamedTuple):
@@ -27,22 +31,48 @@ class Factor(NamedTuple):
     origin: tuple[int, ...]
 
 
-class Plan:
-    """Nothing large is allocated to make one. A hopeless plan has no steps, and infinite costs."""
+class Strategy(NamedTuple):
+    """All the choices in a plan, so that another process can make the same one."""
 
-    __slots__ = ("factors", "program", "request")
+    order: list[int]
+    pairs: list[tuple[int, int]] | None  # the products, or None for bucket elimination
+    sliced: list[int]
 
-    def __init__(self, request: Request, factors: native.Factors, program: native.Program) -> None:
-        self.request, self.factors, self.program = request, factors, program
+
+class Plan(NamedTuple):
+    """Nothing large is allocated to make one. A hopeless plan has no steps, and infinite costs.
+
+    The program answers `posed`, over `factors`. That is the request itself, over the network's
+    tables, unless the plan has been simplified; then `reduction` says how the two correspond.
+    """
+
+    request: Request
+    posed: Request
+    factors: native.Factors
+    program: native.Program
+    reduction: "Reduction | None" = None
+    strategy: Strategy | None = None
+    slice_sizes: tuple[int, ...] = ()  # of the strategy's sliced nodes
+
+    @property
+    def slices(self) -> int:
+        return math.prod(self.slice_sizes)
 
     @property
     def operations(self) -> float:
-        """The multiplications of a forward pass."""
-        return self.program.operations
+        """The multiplications of a forward pass, over all the slices."""
+        return self.program.operations * self.slices
+
+    @property
+    def keeps_factors(self) -> bool:
+        return self.request.goal not in FORWARD_ONLY
 
     @property
     def peak_bytes(self) -> float:
-        return self.program.peak_bytes(self.request.goal not in FORWARD_ONLY)
+        peak = self.program.peak_bytes(self.keeps_factors)
+        if self.slice_sizes:  # the sum so far, a slice's share of it, and their sum
+            peak += 3 * 8 * self.program.result_entries
+        return self.reduction.peak_bytes(peak) if self.reduction else peak
 
     @property
     def n_steps(self) -> int:
@@ -51,19 +81,39 @@ class Plan:
     @property
     def order(self) -> list[int]:
         """The nodes in their order of elimination, the kept ones last."""
-        return self.program.order
+        return self._original(self.program.order)
+
+    @property
+    def sliced(self) -> list[int]:
+        return self._original(self.strategy.sliced if self.strategy else [])
 
     def steps(self) -> list[Factor]:
         """The leaves, and then the products in an order in which they can be computed."""
-        return list(map(Factor._make, self.program.factors()))
+        return [
+            Factor(kind, tuple(self._original(scope)), entries, origin)
+            for kind, scope, entries, origin in self.program.factors()
+        ]
+
+    def _original(self, nodes: Any) -> list[int]:
+        return [self.reduction.nodes[node] for node in nodes] if self.reduction else list(nodes)
+
+    def following(self, strategy: Strategy) -> "Plan":
+        graph = self.factors.graph
+        program = native.replan(graph, self.program, *strategy)
+        sizes = tuple(map(graph.size_of, strategy.sliced))
+        return self._replace(program=program, strategy=strategy, slice_sizes=sizes)
 
 
 def plan(engine: Engine, request: Request) -> Plan:
+    """A first plan, by shapes alone and after a quick search. `refined` improves a costly one."""
+    return Plan(request, request, engine.factors, first_program(engine.factors, request))
+
+
+def first_program(factors: native.Factors, request: Request) -> native.Program:
     goal, findings, keep, maximise, wanted = request
     if wanted is None:
         extent, wanted = native.EVERYTHING, ()
     else:
         relevant = goal is Goal.POSTERIOR or goal is Goal.DERIVATIVES
         extent = native.RELEVANT if relevant else native.ANCESTRAL
-    program = native.plan(engine.factors, findings, keep, maximise, wanted, extent, goal in TRACED)
-    return Plan(request, engine.factors, program)
+    return native.plan(factors, findings, keep, maximise, wanted, extent, goal in TRACED)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from bayesnet.engine import Engine, Goal, Request, plan
+from bayesnet.engine import Engine, Goal, Request, plan, searched
 from bayesnet.explorer import limits
 
 
@@ -13,7 +13,7 @@ def page_plan(engine: Engine) -> dict[str, Any]:
     limits.check(len(flat.values), limits.MOST_NUMBERS, "numbers in its tables")
     sizes = flat.sizes.tolist()
     likelihoods = {node: [1.0] * sizes[node] for node in range(flat.visible)}
-    whole = plan(engine, Request(Goal.COUNTS, likelihoods, wanted=None))
+    whole = searched(plan(engine, Request(Goal.COUNTS, likelihoods, wanted=None)))
     limits.check(whole.operations, limits.MOST_MULTIPLICATIONS, "multiplications in a pass")
     factors = whole.steps()
     held = math.fsum(factor.entries for factor in factors if factor.kind == "sum")

@@ -1,11 +1,10 @@
 """Every variable's posterior, from one pass forward and one back."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from bayesnet.engine import Engine, Goal, Plan, Request, plan
+from bayesnet.engine import Engine, Goal, Plan, Request, plan, simplified
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.posteriors import execute_plan
 from bayesnet.model.distribution import Distribution
@@ -41,12 +40,11 @@ def _plans(
     """
 
     def plan_for(nodes: Sequence[int] | None) -> Plan:
-        return plan(
-            engine, Request(Goal.MARGINALS, findings, wanted=None if nodes is None else (*nodes,))
-        )
+        request = Request(Goal.MARGINALS, findings, wanted=None if nodes is None else (*nodes,))
+        return simplified(plan(engine, request), max_memory)
 
     def cost(part: Plan) -> float:
-        return part.operations if part.peak_bytes <= max_memory else math.inf
+        return part.operations * max(1.0, part.peak_bytes / max(max_memory, 1))  # for slicing
 
     whole = plan_for(wanted)
     if cost(whole) <= _WORTH_SPLITTING:

@@ -83,14 +83,17 @@ def _pose(
     return engine, nodes[:count], nodes[count:], findings
 
 
-def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
+def plan(
+    engine: Engine, targets: str | Iterable[str], evidence: Evidence | None, max_memory: float
+) -> Plan:
     named = isinstance(targets, str) and targets in engine.model.variables
     if isinstance(targets, str) and not named and looks_like_question(targets):
         engine, given, nodes, findings = _pose(engine, parse(targets, engine.model), evidence)
     else:
         given, nodes, findings = [], read_targets(engine, targets), read_evidence(engine, evidence)
     check_joint(engine, given + nodes, math.inf)
-    chosen = exact.plan(engine, Request(Goal.POSTERIOR, findings, keep=(*given, *nodes)))
+    first = exact.plan(engine, Request(Goal.POSTERIOR, findings, keep=(*given, *nodes)))
+    chosen, _ = exact.refined(first, max_memory)
     if chosen.operations == math.inf:
         raise TooLargeError(
             "no plan is within reach: an exact answer needs petabytes of memory",
@@ -104,7 +107,23 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
     title = listing(map(engine.expansion.name, nodes))
     title += f" | {listing(conditions)}" if conditions else ""
     steps, order = _steps(engine, chosen)
-    return Plan(order, int(chosen.peak_bytes), f"P({title})", int(chosen.operations), steps)
+    saving = _saving(first, chosen) if chosen.reduction else ""
+    costs = int(chosen.peak_bytes), int(chosen.operations), chosen.slices
+    return Plan(order, *costs, f"P({title})", saving, _names(engine, chosen.sliced), steps)
+
+
+def _saving(first: exact.Plan, simpler: exact.Plan) -> str:
+    before = f"{first.operations:.2g}" if first.operations < math.inf else "over 1e+17"
+    left = len(simpler.order) + len(simpler.sliced)
+    return (
+        f"Simplifying under the findings left {left:,} of {counted(len(first.order), 'variable')}. "
+        f"A first plan without it had {before} multiplications."
+    )
+
+
+def _names(engine: Engine, nodes: list[int]) -> tuple[str, ...]:
+    names = engine.expansion.names
+    return tuple(names[node] if node < len(names) else "an aggregate so far" for node in nodes)
 
 
 def _steps(

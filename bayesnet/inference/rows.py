@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bayesnet._limits import QUERY_BYTES
+from bayesnet._text import listing
 from bayesnet.engine import Engine, Goal, Request
 from bayesnet.engine.batches import Lanes, RowsRequest, run_rows
+from bayesnet.errors import Remedy, TooLargeError
 from bayesnet.inference.explanations import prepare_maximising
 
 
@@ -69,7 +71,18 @@ def completions(
             result[:, lanes.rows] = np.where(gaps, best[columns], codes[:, lanes.rows])
 
     asked = RowsRequest(Request(Goal.BEST, {}, maximise=maximised), columns, codes)
-    run_rows(engine, asked, record, threads, max_memory)
+    try:
+        run_rows(engine, asked, record, threads, max_memory)
+    except TooLargeError as error:
+        hidden = sorted(set(engine.flat.parents_first(nodes)).difference(nodes))
+        names = [engine.expansion.name(node) for node in hidden if node < engine.flat.visible]
+        if not names:
+            raise
+        cure = (
+            f"The variables with no column ({listing(names)}) are summed out, which ties all the "
+            "empty cells of a row together. Add an empty column for each, to fill those in too"
+        )
+        raise TooLargeError(error.cause, remedy=Remedy(cure, cure)) from None
     return result
 
 

@@ -165,8 +165,7 @@ def test_an_estimate_serves_where_elimination_cannot():
 def test_a_query_stays_within_its_plans_memory():
     net, evidence = all_pairs(19)
     peak_bytes = net.plan("R0", evidence).peak_bytes
-    with pytest.raises(bayesnet.TooLargeError):
-        net.query("R0", evidence, max_memory=peak_bytes - 1)
+    assert net.plan("R0", evidence, max_memory=peak_bytes - 1).peak_bytes < peak_bytes
     tracemalloc.start()
     net.query("R0", evidence, max_memory=peak_bytes)
     peak = tracemalloc.get_traced_memory()[1]

@@ -1,0 +1,119 @@
+"""What can be read from a run, and the run that is a single native pass."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import _bayesnet_native as native
+import numpy as np
+
+from bayesnet._progress import progress
+from bayesnet.engine import costs
+from bayesnet.engine.limits import thread_count
+from bayesnet.engine.plan import Plan
+
+
+class Run:
+    """A finished forward pass, from which to read what the request's goal promised.
+
+    `log_total` is ln of the sum that normalised the result, or of the best states' probability. If
+    it is -inf, nothing else has a meaning.
+    """
+
+    log_total: float
+    in_logs: bool
+
+    def joint(self) -> np.ndarray:
+        """The posterior of the kept nodes, as a new flat array."""
+        raise NotImplementedError
+
+    def log_joint(self) -> np.ndarray:
+        """Its logarithm, which keeps entries that are too small for a float."""
+        raise NotImplementedError
+
+    def marginals(self) -> np.ndarray:
+        """Those of the wanted and the observed nodes, as `Engine.state_offsets` lays them out."""
+        raise NotImplementedError
+
+    def table_derivatives(self, entries: np.ndarray, log_weight: float = 0) -> np.ndarray:
+        """The gradient of the marked entries of the result before it was normalised.
+
+        It is divided by the total, multiplied by exp(`log_weight`), and laid out as `Flat.values`.
+        """
+        return self._derivatives(entries, log_weight, False)
+
+    def likelihood_derivatives(self, entries: np.ndarray) -> np.ndarray:
+        """The same by the findings' likelihoods, laid end to end."""
+        return self._derivatives(entries, 0, True)
+
+    def _derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:
+        raise NotImplementedError
+
+    def best(self) -> dict[int, int]:
+        """The best state of each maximised node that has a choice of states."""
+        raise NotImplementedError
+
+    @property
+    def drawn(self) -> list[int]:
+        """The nodes that `draw` gives states to: the unobserved ancestors of the findings."""
+        raise NotImplementedError
+
+    def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
+        """A row for each of `drawn`, and a column for each draw from their posterior."""
+        raise NotImplementedError
+
+
+def forward_pass(
+    plan: Plan,
+    in_logs: bool,
+    threads: int = 1,
+    report: Callable[[float], object] | None = None,
+    slice_states: Sequence[int] = (),
+) -> native.Pass:
+    findings = [*plan.posed.findings.values(), *slice_states]
+    keep = plan.keeps_factors
+    return native.run(plan.factors, plan.program, findings, keep, in_logs, threads, report)
+
+
+class WholeRun(Run):
+    def __init__(self, plan: Plan, in_logs: bool) -> None:
+        self._program = program = plan.program
+        if program.operations <= costs.CHEAP_OPERATIONS:
+            self._pass = forward_pass(plan, in_logs)
+        else:
+            with progress("Summing", program.operations) as advance:
+                self._pass = forward_pass(plan, in_logs, thread_count(None), advance)
+            self._pass.report_to(None)
+        self.log_total, self.in_logs = self._pass.log_total, self._pass.in_logs
+
+    @contextmanager
+    def _going_back(self) -> Iterator[None]:
+        with progress("Summing in reverse", self._program.operations) as advance:
+            self._pass.report_to(advance)
+            yield
+        self._pass.report_to(None)
+
+    def joint(self) -> np.ndarray:
+        return self._pass.result()
+
+    def log_joint(self) -> np.ndarray:
+        return self._pass.log_result()
+
+    def marginals(self) -> np.ndarray:
+        if self._program.operations <= costs.CHEAP_OPERATIONS:
+            return self._pass.marginals()
+        with self._going_back():
+            return self._pass.marginals()
+
+    def _derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:
+        with self._going_back():
+            return self._pass.derivatives(entries, log_weight, likelihoods)
+
+    def best(self) -> dict[int, int]:
+        return dict(zip(self._program.order, self._pass.states()[:, 0].tolist(), strict=True))
+
+    @property
+    def drawn(self) -> list[int]:
+        return self._program.order
+
+    def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
+        return self._pass.states(random.random((len(self.drawn), count)))

@@ -1,0 +1,96 @@
+"""Improving a costly plan: a longer search for a better one, and slices where it is too large."""
+
+from typing import NamedTuple
+
+import _bayesnet_native as native
+
+from bayesnet.engine import costs
+from bayesnet.engine.plan import Plan, Strategy
+from bayesnet.engine.request import TRACED, Goal
+from bayesnet.engine.simplifying import simplified
+
+_GREEDY_EFFORT = 1e7
+_MOST_LEAVES = 5000  # a tree's scopes take memory in proportion to the square of this
+_FIRST_SWEEPS = 100
+_WARM, _COOL, _COLD = 2.0, 8.0, 20.0
+
+
+class Found(NamedTuple):
+    """What a search found. The first program keeps it, for as long as the graph keeps that."""
+
+    greedy_bytes: float
+    strategy: Strategy
+
+
+def refined(first: Plan, max_memory: float) -> tuple[Plan, bool]:
+    """The plan to run, and whether it would have passed `max_memory` without a long search.
+
+    A plan that cannot be made to fit comes back too large.
+    """
+    if first.operations <= costs.CHEAP_OPERATIONS and first.peak_bytes <= max_memory:
+        return first, False
+    plan = searched(simpler := simplified(first, max_memory))
+    found = simpler.program.improvement
+    too_large = (found.greedy_bytes if found else plan.peak_bytes) > max_memory
+    return _sliced(plan, max_memory), too_large
+
+
+def searched(plan: Plan) -> Plan:
+    """The best plan by shapes alone that turns up in a share of the time that it will take."""
+    if plan.operations <= costs.WORTH_SEARCHING:
+        return plan
+    if plan.program.improvement is None:
+        program = native.search(plan.factors.graph, plan.program, _GREEDY_EFFORT)
+        greedy = plan._replace(program=program)
+        if not program.feasible:
+            return greedy
+        plan.program.improvement = Found(greedy.peak_bytes, _annealed(greedy))
+    return plan.following(plan.program.improvement.strategy)
+
+
+def _annealed(plan: Plan) -> Strategy:
+    """Anneal for twice as long each round, while the plan is costly enough to repay that."""
+    plain = Strategy(plan.program.order, None, [])
+    if not _may_rearrange(plan):
+        return plain
+    tree, sweeps, spent = native.Tree(plan.program), _FIRST_SWEEPS, 0.0
+    while (spent := spent + sweeps * tree.sweep_cost) < _budget(tree.cost):
+        tree.anneal(sweeps, _WARM, _COLD, float("inf"))
+        sweeps *= 2
+    strategy = _strategy_of(tree, plan)
+    if plan.request.goal in TRACED and plan.following(strategy).operations > plan.operations:
+        return plain
+    return strategy if sweeps > _FIRST_SWEEPS else plain
+
+
+def _budget(cost: float) -> float:
+    return min(costs.SEARCH_SHARE * cost, costs.LONGEST_SEARCH)
+
+
+def _may_rearrange(plan: Plan) -> bool:
+    """Sums must all come before maxima, which only an order of elimination can promise."""
+    return plan.program.n_leaves <= _MOST_LEAVES and not plan.program.mixes_sums_and_maxima
+
+
+def _strategy_of(tree: native.Tree, plan: Plan) -> Strategy:
+    order, pairs, sliced = tree.strategy()
+    if plan.program.mixes_sums_and_maxima:
+        order = [node for node in plan.program.order if node not in sliced]
+    return Strategy(order, None if plan.request.goal in TRACED else pairs, sliced)
+
+
+def _sliced(plan: Plan, max_memory: float) -> Plan:
+    """Fix one variable after another until a slice fits, mending the tree after each."""
+    if plan.peak_bytes <= max_memory or not plan.program.feasible:
+        return plan
+    if plan.program.n_leaves > _MOST_LEAVES or plan.request.goal is Goal.COUNTS:
+        return plan
+    tree, sliced = native.Tree(plan.program), plan
+    while sliced.peak_bytes > max_memory:
+        if sliced.slices > 2**50 or not tree.slice_one(plan.request.goal is Goal.BEST):
+            return plan
+        sweeps = int(_budget(tree.cost * sliced.slices) / 30 / max(tree.sweep_cost, 1))
+        if _may_rearrange(plan):
+            tree.anneal(sweeps, _COOL, _COLD, max_memory / 24)
+        sliced = plan.following(_strategy_of(tree, plan))
+    return sliced

@@ -1,0 +1,187 @@
+"""Running a plan a slice at a time: once for each joint state of a few fixed nodes."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import _bayesnet_native as native
+import numpy as np
+
+from bayesnet._progress import progress
+from bayesnet.engine.limits import current_resources, thread_count
+from bayesnet.engine.passes import Run, forward_pass
+from bayesnet.engine.plan import Plan, Strategy, first_program
+from bayesnet.engine.request import Goal, Request
+
+_MOST_TASKS = 256
+
+
+class Share(NamedTuple):
+    """What some slices add up to: ln of their total, and whatever else the goal needs of them."""
+
+    log_total: float
+    value: Any
+
+
+class Job(NamedTuple):
+    """How to read a slice's finished pass, and how to merge two such readings."""
+
+    read: Callable[[native.Pass, int], Share]
+    merge: Callable[[Share, Share], Share]
+    in_logs: bool
+    threads: int
+
+
+class SlicedRun(Run):
+    def __init__(self, plan: Plan, in_logs: bool) -> None:
+        self._plan, self._threads = plan, thread_count(None)
+        self.in_logs = in_logs
+        self.log_total, self._value = self._over_slices(*_FIRST_READING[plan.request.goal])
+
+    def _over_slices(self, read: Any, merge: Any) -> Share:
+        plan, executor = self._plan, current_resources().executor
+        job = Job(read, merge, self.in_logs, self._threads)
+        with progress("Slices", plan.slices) as advance:
+            if executor is None:
+                return reduce(merge, _shares(plan, job, range(plan.slices), advance))
+            length = -(-plan.slices // _MOST_TASKS)
+            parts = [range(plan.slices)[i : i + length] for i in range(0, plan.slices, length)]
+            task = partial(_elsewhere, plan.factors, plan.posed, plan.strategy, job)
+            futures = [executor.submit(task, part) for part in parts]
+            try:
+                return reduce(merge, _in_turn(futures, parts, advance))
+            finally:
+                for future in futures:
+                    future.cancel()
+
+    def log_joint(self) -> np.ndarray:
+        return self._value - self.log_total
+
+    def joint(self) -> np.ndarray:
+        joint = self.log_joint()
+        return np.exp(joint, out=joint)
+
+    def marginals(self) -> np.ndarray:
+        return self._value
+
+    def _derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:
+        read = partial(_read_derivatives, entries, log_weight - self.log_total, likelihoods)
+        return self._over_slices(read, _add_values).value
+
+    def best(self) -> dict[int, int]:
+        number, states = self._value
+        return dict(zip(self._nodes(), [*states, *_states(self._plan, number)], strict=True))
+
+    def _nodes(self) -> list[int]:
+        assert self._plan.strategy is not None
+        return [*self._plan.program.order, *self._plan.strategy.sliced]
+
+    @property
+    def drawn(self) -> list[int]:
+        return self._nodes()
+
+    def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
+        """Draw each column's slice first, and then run again the slices that were drawn."""
+        plan, free = self._plan, len(self._plan.program.order)
+        shares = np.exp(np.array(self._value) - self.log_total)
+        numbers = random.choice(plan.slices, count, p=shares / shares.sum())
+        draws = np.empty((len(self.drawn), count), np.int64)
+        draws[free:] = np.unravel_index(numbers, plan.slice_sizes)
+        for number in np.unique(numbers).tolist():
+            columns = np.flatnonzero(numbers == number)
+            finished = forward_pass(plan, self.in_logs, self._threads, None, _states(plan, number))
+            draws[:free, columns] = finished.states(random.random((free, len(columns))))
+            del finished
+        return draws
+
+
+def _states(plan: Plan, number: int) -> list[int]:
+    return [int(state) for state in np.unravel_index(number, plan.slice_sizes)]
+
+
+def _shares(
+    plan: Plan, job: Job, numbers: Iterable[int], advance: Callable[[float], None]
+) -> Iterator[Share]:
+    for number in numbers:
+        states = _states(plan, number)
+        yield job.read(forward_pass(plan, job.in_logs, job.threads, None, states), number)
+        advance(1)
+
+
+def _elsewhere(
+    factors: native.Factors, posed: Request, strategy: Any, job: Job, numbers: range
+) -> Share:
+    """A task for an executor. A program cannot be pickled, so it is made again here."""
+    plan = Plan(posed, posed, factors, first_program(factors, posed)).following(Strategy(*strategy))
+    return reduce(job.merge, _shares(plan, job, numbers, lambda _: None))
+
+
+def _in_turn(
+    futures: list, parts: list[range], advance: Callable[[float], None]
+) -> Iterator[Share]:
+    for future, part in zip(futures, parts, strict=True):
+        yield future.result()
+        advance(len(part))
+
+
+def _read_joint(finished: native.Pass, number: int) -> Share:
+    return Share(finished.log_total, finished.log_result() + finished.log_scale)
+
+
+def _add_joints(one: Share, other: Share) -> Share:
+    return Share(_log_sum(one, other), np.logaddexp(one.value, other.value, out=other.value))
+
+
+def _read_marginals(finished: native.Pass, number: int) -> Share:
+    return Share(finished.log_total, finished.marginals() if finished.log_total > -math.inf else 0)
+
+
+def _average(one: Share, other: Share) -> Share:
+    if (total := _log_sum(one, other)) == -math.inf:
+        return one
+    weight, other_weight = math.exp(one.log_total - total), math.exp(other.log_total - total)
+    return Share(total, (weight * one.value + other_weight * other.value) / (weight + other_weight))
+
+
+def _read_best(finished: native.Pass, number: int) -> Share:
+    return Share(finished.log_total, (number, finished.states()[:, 0].tolist()))
+
+
+def _better(one: Share, other: Share) -> Share:
+    return other if other.log_total > one.log_total + 1e-13 else one
+
+
+def _read_total(finished: native.Pass, number: int) -> Share:
+    return Share(finished.log_total, [finished.log_total])
+
+
+def _list_totals(one: Share, other: Share) -> Share:
+    one.value.extend(other.value)
+    return Share(_log_sum(one, other), one.value)
+
+
+def _read_derivatives(
+    entries: np.ndarray, log_weight: float, likelihoods: bool, finished: native.Pass, number: int
+) -> Share:
+    """A slice of probability 0 has derivatives too, by the entries that make it so."""
+    return Share(0, finished.derivatives(entries, log_weight + finished.log_scale, likelihoods))
+
+
+def _add_values(one: Share, other: Share) -> Share:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return Share(0, one.value + other.value)
+
+
+def _log_sum(one: Share, other: Share) -> float:
+    return float(np.logaddexp(one.log_total, other.log_total))
+
+
+_FIRST_READING = {
+    Goal.POSTERIOR: (_read_joint, _add_joints),
+    Goal.TOTAL: (_read_joint, _add_joints),
+    Goal.DERIVATIVES: (_read_joint, _add_joints),
+    Goal.MARGINALS: (_read_marginals, _average),
+    Goal.BEST: (_read_best, _better),
+    Goal.DRAWS: (_read_total, _list_totals),
+}

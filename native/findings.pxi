@@ -1,0 +1,52 @@
+# Handing a program the states and likelihoods of its findings, and checking them.
+
+cdef void start_state(State* state, Factors factors, Program program, int64_t lanes) noexcept:
+    state.problem, state.schedule = &program.problem, &program.schedule
+    state.values, state.ranges = factors.values, factors.ranges
+    state.table_of = factors.graph.table_of
+    state.lanes, state.logs, state.keep, state.threads = lanes, False, False, 1
+
+
+cdef int read_findings(State* state, Graph graph, list findings, Pool pool) except -1:
+    """One lane: for each of the program's findings, a state or a likelihood for each state."""
+    cdef const Problem* problem = state.problem
+    require(len(findings) == problem.n_findings, "the findings are not the program's")
+    cdef int64_t* states = <int64_t*>pool.take(problem.n_findings, sizeof(int64_t))
+    cdef double* likelihoods = <double*>pool.take(problem.n_likelihoods, sizeof(double))
+    cdef cnp.ndarray weights
+    cdef int i, size
+    state.states, state.likelihoods = states, likelihoods
+    for i in range(problem.n_findings):
+        if problem.findings[i].role != WEIGHTED:
+            states[i] = findings[i]
+            continue
+        states[i], size = -1, graph.sizes[problem.findings[i].node]
+        weights = float_array(findings[i], 1)
+        require(len(weights) == size, "a finding needs a likelihood for each state")
+        memcpy(likelihoods, floats_of(weights), size * sizeof(double))
+        likelihoods += size
+    return check_states(state, graph)
+
+
+cdef int read_lanes(State* state, Graph graph, cnp.ndarray array, Pool pool) except -1:
+    require(len(array) == state.problem.n_findings, "the findings are not the program's")
+    require(state.problem.n_likelihoods == 0, "lanes take no likelihoods")
+    cdef int64_t count = len(array) * state.lanes
+    cdef void* copy = pool.take(count, sizeof(int64_t))
+    state.states = <int64_t*>memcpy(copy, integers_of(array), count * sizeof(int64_t))
+    return check_states(state, graph)
+
+
+cdef int check_states(const State* state, Graph graph) except -1:
+    cdef const int64_t* states = state.states
+    cdef Named finding
+    cdef int64_t lane, least, size
+    cdef bint fits = True
+    cdef int i
+    for i in range(state.problem.n_findings):
+        finding = state.problem.findings[i]
+        least, size = 0 if is_fixed(finding.role) else -1, graph.sizes[finding.node]
+        for lane in range(state.lanes):
+            fits &= (states[lane] >= least) & (states[lane] < size)
+        states += state.lanes
+    return require(fits, "there is no such state")

@@ -1,0 +1,54 @@
+# Planning a request again: with a longer search, or by a strategy that is given.
+
+def search(Graph graph not None, Program program not None, double effort):
+    """The same request, with up to this much effort for the greedy search."""
+    require(program.owner is graph.pool, "the program is for another graph")
+    return make_program(graph, &program.request, effort, new_pool())
+
+
+def replan(Graph graph not None, Program program not None, order, pairs, sliced):
+    """The same request with the `sliced` nodes fixed, as further findings after its own.
+
+    `order` has the other nodes. `pairs` is as a tree gives it, or None for bucket elimination.
+    """
+    require(program.owner is graph.pool, "the program is for another graph")
+    cdef Pool scratch = new_pool()
+    cdef Pruned pruned = prune(graph, &program.request, scratch)
+    cdef list fixed = [graph.checked_node(node) for node in sliced]
+    cdef Program made = posed(graph, &program.request, &pruned, fixed, scratch)
+    cdef Scheduler scheduler = ordered(made, checked_order(graph, &made.problem, order, scratch), scratch)
+    if pairs is None:
+        scheduler.eliminate_by_buckets()
+    else:
+        require(not made.request.singly, "a traceback needs bucket elimination")
+        multiply_pairs(scheduler, list(pairs))
+    finish(made, scheduler, graph, scratch)
+    return made
+
+
+cdef int* checked_order(Graph graph, const Problem* problem, nodes, Pool scratch) except NULL:
+    cdef int* variable_of = scratch.integers(graph.nodes, -1)
+    cdef int* order = checked_copy(scratch, nodes, problem.n_variables, 0, graph.nodes)
+    cdef Phase phase = SUMMED
+    cdef int i, v
+    for v in range(problem.n_variables):
+        variable_of[problem.variables[v].node] = v
+    for i in range(problem.n_variables):
+        v, variable_of[order[i]] = variable_of[order[i]], -1
+        require(v >= 0 and problem.variables[v].phase >= phase, "this is no order of elimination")
+        order[i], phase = v, problem.variables[v].phase
+    return order
+
+
+cdef int multiply_pairs(Scheduler scheduler, list pairs) except -1:
+    cdef Problem* problem = scheduler.problem
+    cdef int v, last = problem.n_leaves - 1
+    for v in range(problem.n_variables):
+        require(problem.variables[v].phase != MAXED, "maximising needs bucket elimination")
+    cdef dict unused = {f: f for f in range(1, problem.n_leaves)}
+    for number, (left, right) in enumerate(pairs, problem.n_leaves):
+        last = unused[number] = scheduler.multiply(unused.pop(left), unused.pop(right), SUMMED, -1)
+    require(len(unused) <= 1, "the pairs leave some factors out")
+    if not pairs:
+        scheduler.multiply(last, 0, SUMMED, -1)
+    return 0

@@ -73,6 +73,13 @@ def apparent_type(states: Sequence[str]) -> str:
     return "integer" if all(state.lstrip("-").isdigit() for state in states) else "number"
 
 
+def type_that_still_fits(kind: str, states: Sequence[str]) -> str:
+    """The type of a variable once it has these states, which may no longer spell its old one."""
+    if kind not in ("integer", "number", "boolean") or apparent_type(states) == kind:
+        return kind
+    return "number" if apparent_type(states) in ("integer", "number") else ""
+
+
 def _number_type(numbers: np.ndarray, has_nulls: bool) -> str:
     if numbers.dtype.kind != "f":
         return "integer"

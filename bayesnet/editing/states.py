@@ -127,6 +127,9 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
 
 def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable:
     """The variable with its new states, and with all else that it has for each state."""
+    from bayesnet.data.measures import type_that_still_fits
+
+    kind = variable.type if variable.bins else type_that_still_fits(variable.type, [*sources])
     position = {old: new for new, group in enumerate(sources.values()) for old in group}
     labels = variable.look.labels and tuple(
         variable.look.labels[old[0]] if len(old) == 1 else state for state, old in sources.items()
@@ -134,6 +137,7 @@ def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable
     return replace(
         variable,
         states=tuple(sources),
+        type=kind,
         fixed={members: position[state] for members, state in variable.fixed.items()},
         bins=_cuts(variable, sources),
         values=_values(model, variable, sources),

@@ -8,7 +8,7 @@ from bayesnet._text import counted, listing, printable, quoted
 from bayesnet.data import screening
 from bayesnet.data.cutting import Cuttings
 from bayesnet.data.gaps import is_gap
-from bayesnet.data.measures import Measure, apparent_type
+from bayesnet.data.measures import Measure, type_that_still_fits
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.survey import Survey, name_states, survey
 from bayesnet.data.variables import VariableColumns, from_columns
@@ -116,12 +116,8 @@ def with_new_states(
 def _check_can_grow(
     variable: Variable, added: tuple[str, ...], model: Model, kept: Collection[str]
 ) -> None:
-    children = [
-        child
-        for child in model.variables.values()
-        if any(parent.name == variable.name for parent in child.parents)
-    ]
-    fixed = [v.label for v in (variable, *children) if v.rule is not None or v.name in kept]
+    family = (variable, *model.children(variable))
+    fixed = [v.label for v in family if v.rule or v.name in kept or v.kind == "utility"]
     if fixed or variable.values is not None:
         cause = (
             f"the table of {listing(fixed)} is not fitted" if fixed else "it would have no value"
@@ -134,8 +130,6 @@ def _check_can_grow(
 
 def _with_added(variable: Variable, added: tuple[str, ...]) -> Variable:
     states, look = (*variable.states, *added), variable.look
-    kind = variable.type
-    if kind in ("integer", "number", "boolean") and apparent_type(states) != kind:
-        kind = "number" if apparent_type(states) in ("integer", "number") else ""
+    kind = type_that_still_fits(variable.type, states)
     labels = look.labels and (*look.labels, *added)
     return replace(variable, states=states, type=kind, look=look._replace(labels=labels))

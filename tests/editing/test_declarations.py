@@ -159,6 +159,11 @@ def test_counts_stay_with_their_rows_and_go_with_their_table():
     assert not net.edit("B", table={"_": [1, 0]})._model.variables["B"].counts
 
 
+def test_numbers_renamed_to_words_are_sampled_as_words():
+    net = bayesnet.learn(pd.DataFrame({"A": [0, 1, 1]})).set_states("A", {0: "none", 1: "some"})
+    assert set(net.sample(50, seed=0, as_data=True).A) == {"none", "some"}
+
+
 def test_structure_alone_can_be_edited():
     net = bayesnet.BayesianNetwork.from_arcs([("A", "B"), ("B", "C"), ("C", "D")])
     net.add_arc("A", "D").reverse_arc("B", "C").remove_arc("A", "B").remove("C", sum_out=True)

@@ -75,7 +75,8 @@ def parse(text: str, model: Model) -> Question:
 
 def parse_findings(text: str, model: Model) -> list[tuple[str, Value]]:
     """Findings as they would stand after the bar: `Heat > 80, Wear={medium, high}`."""
-    reader, findings = _Reader(text, model), []
+    reader = _Reader(text, model)
+    findings: list[tuple[str, Value]] = []
     while not findings or reader.take(","):
         name, value = reader.item()
         if value is None:

@@ -208,10 +208,27 @@ class _NamedRows:
             place=place,
         )
 
+    def _split(self, name: str, depth: int) -> tuple[str, ...]:
+        """The states between the commas. An interval, such as `(0, 5]`, keeps its own."""
+        parts = [part.strip() for part in name.split(",")]
+        for position, index in enumerate(self.indexes[depth:]):
+            first, *second = parts[position : position + 2] or [ANY]
+            whole = ", ".join([first, *second])
+            if first != ANY and index.find(first) is None and whole in index.exact:
+                parts[position : position + 2] = [whole]
+        return tuple(parts)
+
     def _key(self, name: Any, depth: int, place: Place | None) -> tuple[int, ...]:
         parts = name if isinstance(name, tuple) else (name,)
         if isinstance(name, str) and name not in self.indexes[depth].exact:
-            parts = tuple(part.strip() for part in name.split(","))
+            parts = self._split(name, depth)
+        elif (
+            len(parts) == 2 and (interval := "[{}, {}]".format(*parts)) in self.indexes[depth].exact
+        ):
+            is_pair = (
+                depth + 2 <= len(self.parents) and self.indexes[depth].find(parts[0]) is not None
+            )
+            parts = parts if is_pair else (interval,)  # YAML reads such a state's name as a list
         if not parts or depth + len(parts) > len(self.parents):
             row = f"{printable(self.label)}, row {quoted(name)}"
             raise self._wrong_length(row, depth + len(parts), place)

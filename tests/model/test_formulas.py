@@ -293,6 +293,8 @@ IN_A_FILE = "variables:\n  A: {states: [0, 1], table: 0}\n  Z:\n    formula: %s\
         "A" + "+A" * 4000,
         "A" + "**A" * 3000,
         "not " * 2000 + "A",
+        "(" * 60 + "A" + ") in (0, 1)" * 60,
+        "0 < (" * 60 + "A" + ") < 2" * 60,
     ],
     ids=lambda formula: formula[:20],
 )
@@ -352,6 +354,12 @@ def test_a_costly_formula_is_refused_before_the_work(formula, keys, message):
         net.add(name, states=range(200), table=0)
     with pytest.raises(TooLargeError, match=message):
         net.add("Z", formula=formula, **keys)
+
+
+def test_huge_parameters_count_against_the_cost():
+    net = BayesianNetwork().add("A", states=range(200), table=0)
+    with pytest.raises(ModelError, match="takes too long"):
+        net.add("Z", formula="beta(1e9 - A, 1e9)", bins=np.linspace(0.4999, 0.5001, 320))
 
 
 PIECES = [

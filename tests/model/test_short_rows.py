@@ -119,3 +119,18 @@ def test_any_short_table_reloads(seed, tmp_path):
     text = saved(net, tmp_path)
     assert np.array_equal(bayesnet.loads(text).table("X").values, net.table("X").values)
     assert len(text.split("  X:")[1].splitlines()) <= 3 + 4 * 3 + 1
+
+
+def test_rows_may_be_named_by_intervals():
+    net = bayesnet.loads("""
+    variables:
+      X: {bins: [1], range: [0, 2], table: [0.5, 0.5]}
+      Y:
+        states: [a, b]
+        parents: X
+        table:
+          [0, 1]: a
+          (1, 2]: b
+      Z: {states: [a, b], parents: [X, Y], table: {"(1,2], b": b, _: a}}
+    """)
+    assert net.query(["Y", "Z"]).values.tolist() == [[0.5, 0], [0, 0.5]]

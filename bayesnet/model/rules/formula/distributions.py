@@ -8,7 +8,7 @@ import numpy as np
 Tails = tuple[np.ndarray, np.ndarray]
 """P(X ≤ x) and P(X > x). Each has its own digits, so a tiny chance survives at either end."""
 
-_LARGEST_SHAPE = 1e9  # the incomplete beta function slows down as its parameters grow
+_LARGEST_SHAPE = 1e9
 
 
 class Law(NamedTuple):
@@ -16,7 +16,7 @@ class Law(NamedTuple):
 
     `allows` tells which parameters are valid, and `demand` says so in words. `point` tells where
     they leave a single number, which is then the first parameter. `cost` is roughly the
-    nanoseconds that `tails` takes for one number.
+    nanoseconds that `tails` takes for one number, and `surcharge` what large parameters add to it.
     """
 
     parameters: tuple[str, ...]
@@ -26,6 +26,7 @@ class Law(NamedTuple):
     cost: int
     point: Callable[..., Any] | None = None
     discrete: bool = False
+    surcharge: Callable[..., np.ndarray] | None = None
 
     def masses(
         self, bounds: np.ndarray, lows: slice, highs: slice, parameters: Sequence[np.ndarray]
@@ -106,6 +107,11 @@ def _poisson(k: np.ndarray, mean: np.ndarray) -> Tails:
     return np.where(outside, k > 0, below), np.where(outside, k < 0, above)
 
 
+def _beta_surcharge(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The incomplete beta function slows down as its parameters grow."""
+    return 80 * np.cbrt(np.minimum(a, b))
+
+
 def _is_chance(p: np.ndarray) -> np.ndarray:
     return (p >= 0) & (p <= 1)
 
@@ -138,6 +144,7 @@ DISTRIBUTIONS = {
         "n is a whole number from 0 to 10^9, and p lies between 0 and 1",
         cost=400,
         discrete=True,
+        surcharge=lambda n, p: _beta_surcharge(n * p, n * (1 - p)),
     ),
     "poisson": Law(
         ("mean",), _poisson, lambda mean: mean >= 0, "mean is 0 or more", cost=200, discrete=True
@@ -162,7 +169,14 @@ DISTRIBUTIONS = {
         cost=40,
         point=lambda a, mode, b: a == b,
     ),
-    "beta": Law(("a", "b"), _beta, _are_shapes, "a and b are above 0, up to 10^9", cost=400),
+    "beta": Law(
+        ("a", "b"),
+        _beta,
+        _are_shapes,
+        "a and b are above 0, up to 10^9",
+        cost=400,
+        surcharge=_beta_surcharge,
+    ),
     "gamma": Law(("shape", "rate"), _gamma, _are_positive, "shape and rate are above 0", cost=200),
     "exponential": Law(("rate",), _exponential, lambda rate: rate > 0, "rate is above 0", cost=30),
     "weibull": Law(

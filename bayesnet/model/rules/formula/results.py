@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bayesnet import _limits
 from bayesnet._text import listing, printable
 from bayesnet.model.rules.formula.distributions import DISTRIBUTIONS, Law
 from bayesnet.model.rules.formula.grid import Grid, Term
@@ -28,7 +29,7 @@ class Results:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.source, self.child = terms, terms.source, terms.inputs.child
         self.name = printable(self.child.name)
-        self.lost = 0.0
+        self.lost = self._surcharges = 0.0
 
     # Without chance
 
@@ -200,6 +201,8 @@ class Results:
 
         def drawn(grid: Grid) -> np.ndarray:
             values = parameters(grid)
+            if law.surcharge is not None:
+                self._charge(len(bounds) * float(np.nansum(abs(law.surcharge(*values)))), node)
             masses = law.masses(bounds, lows, highs, values)
             if law.point is not None and (single := np.asarray(law.point(*values))).any():
                 position = self._holding(values[0], grid.where(single), node)
@@ -209,6 +212,13 @@ class Results:
             return masses / total[..., None]
 
         return drawn
+
+    def _charge(self, steps: float, node: ast.Call) -> None:
+        """Count work that could not be foreseen, before it is done."""
+        self._surcharges += steps
+        if self._surcharges > _limits.FORMULA_STEPS:
+            cause = "with such large parameters this takes too long. Use normal in its place"
+            raise FormulaError.at(node, cause)
 
     def _bounds(self, node: ast.Call, law: Law) -> tuple[np.ndarray, slice, slice]:
         """State i has the mass above `bounds[lows][i]`, up to `bounds[highs][i]`."""

@@ -39,6 +39,8 @@ _INSTEAD = {
     **{"^": "**", "×": "*", "≤": "<=", "≥": ">=", "≠": "!=", "?": "a if condition else b"},
 }
 _ODD_NAMES = "A variable with such a name goes in backquotes, and a state in quotes"
+_MOST_OPERATIONS = 3 * _limits.FORMULA_CHARACTERS  # only comparisons that nest can pass it
+_DEAR = 6  # what a function or a power costs beside an addition
 _TREE = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Compare, ast.Call, ast.Name)
 COLLECTIONS = (ast.Tuple, ast.List, ast.Set)
 
@@ -81,11 +83,15 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A formula's text, its tree, and its words by where they start."""
+    """A formula's text, its tree, and its words by where they start.
+
+    `operations` counts what it takes to work it out once, in units of an addition.
+    """
 
     text: str
     tree: ast.expr
     words: dict[int, Word]
+    operations: int
 
     def word(self, node: ast.expr | ast.keyword) -> Word:
         return self.words[node.col_offset]
@@ -116,8 +122,7 @@ def parse(text: str) -> Source:
         raise _unreadable(skeleton, error.offset - 1 if error.offset else len(text)) from None
     except (RecursionError, MemoryError):  # how the parser says that it is too deep
         raise _too_deep(0, len(text)) from None
-    _check_tree(tree, words, 1)
-    return Source(text, tree, words)
+    return Source(text, tree, words, _checked_operations(tree, words, 1))
 
 
 def branches(node: ast.expr) -> Iterator[ast.expr]:
@@ -143,7 +148,8 @@ def _is_plain(name: str) -> bool:
 
 
 def _skeleton(text: str) -> tuple[str, dict[int, Word]]:
-    characters, words, opened, after_word = [" "] * len(text), {}, [], False
+    characters, words, after_word = [" "] * len(text), {}, False
+    opened: list[int] = []
     for token in _TOKEN.finditer(text):
         start, end = token.span()
         if token["keyword"] or token["mark"]:
@@ -213,8 +219,8 @@ def _too_deep(start: int, end: int) -> FormulaError:
     return FormulaError(cause, start, end)
 
 
-def _check_tree(node: ast.expr, words: dict[int, Word], depth: int) -> None:
-    """Only what a formula may hold, and no deeper than the functions that walk it can go."""
+def _checked_operations(node: ast.expr, words: dict[int, Word], depth: int) -> int:
+    """What a node costs, if a formula may hold it and it is neither too deep nor too dear."""
     if depth > _limits.FORMULA_DEPTH:
         raise _too_deep(node.col_offset, node.end_col_offset or 0)
     if isinstance(node, COLLECTIONS):
@@ -222,8 +228,15 @@ def _check_tree(node: ast.expr, words: dict[int, Word], depth: int) -> None:
         raise FormulaError.at(node, cause)
     if not isinstance(node, _TREE):
         raise FormulaError.at(node, "a formula cannot hold this")
-    for part in _parts(node, words):
-        _check_tree(part, words, depth + 1)
+    costs = [_checked_operations(part, words, depth + 1) for part in _parts(node, words)]
+    is_dear = isinstance(node, ast.Call) or isinstance(getattr(node, "op", None), ast.Pow)
+    total = sum(costs) + (_DEAR if is_dear else 1)
+    if isinstance(node, ast.Compare):  # a side is worked out again for each that it is set beside
+        sides = len(node.ops)
+        total += sum(costs[1:sides]) + costs[sides - 1] * max(0, len(costs) - sides - 1)
+    if total > _MOST_OPERATIONS:
+        raise FormulaError.at(node, "this takes too many operations. Split it up")
+    return total
 
 
 def _parts(node: ast.expr, words: dict[int, Word]) -> Iterator[ast.expr]:

@@ -19,7 +19,7 @@ from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import Parent, Variable
 
 # Costs are in steps, each about a nanosecond's work on one number.
-_WORD_STEPS, _RESULT_STEPS = 3, 20
+_OPERATION_STEPS, _RESULT_STEPS = 3, 20
 _STEPS_FOR_POINTS = 2e8
 _POINTS = (1024, 512, 256, 128, 64, 32, 16)
 _NOTICEABLE_LOSS = 0.01
@@ -126,7 +126,8 @@ def _points(terms: Terms, size: int | None) -> int:
     """How many points to take within bins. A formula that would take too long is refused."""
     source, inputs, rows = terms.source, terms.inputs, _row_count(terms)
     steps = _RESULT_STEPS * len(list(branches(source.tree))) * (size or 1)
-    steps += _WORD_STEPS * sum(isinstance(node, ast.expr) for node in ast.walk(source.tree))
+    # Many states make for small blocks, in which each operation has more overhead.
+    steps += source.operations * (_OPERATION_STEPS + (size or 0) // 8)
     steps += (size or 0) * sum(law.cost for law in draws(source, source.tree))
     affordable = (points for points in _POINTS if rows * points * steps <= _STEPS_FOR_POINTS)
     points = next(affordable, _POINTS[-1]) if terms.spread else 1

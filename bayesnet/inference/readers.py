@@ -88,7 +88,8 @@ class LongReader:
         if not len(part):
             return np.empty((0, len(variable.states)))
         arranged = self.columns.arranged(self.model, part, variable.name)
-        return arranged.runs.unsorted(arranged.prepared().posteriors(**self.resources))
+        sequences = arranged.prepared(self.resources["max_memory"])
+        return arranged.runs.unsorted(sequences.posteriors(**self.resources))
 
     def log_likelihoods(self, part: pd.DataFrame) -> pd.Series:
         run, labels = runs_by(part, self.columns.long.by)
@@ -97,7 +98,7 @@ class LongReader:
         arranged = self.columns.arranged(self.model, part)
         # The members of a plate round the whole model were answered as runs of their own.
         owners = run[arranged.runs.order[arranged.runs.starts]]
-        logs = arranged.prepared().log_likelihoods(**self.resources)
+        logs = arranged.prepared(self.resources["max_memory"]).log_likelihoods(**self.resources)
         return pd.Series(np.bincount(owners, logs), labels)
 
     def completions(self, part: pd.DataFrame) -> list[Completion]:

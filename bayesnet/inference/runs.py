@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import listing, printable, quoted, suggestion
 from bayesnet.data.encoding import encode, match_columns
 from bayesnet.data.runs import Axis, LongFormat, Runs
@@ -30,12 +31,12 @@ class Arranged(NamedTuple):
     codes: Codes
     target: str | None
 
-    def prepared(self) -> Sequences:
+    def prepared(self, max_memory: float = QUERY_BYTES) -> Sequences:
         """Step by step where the model allows it and that is cheap, and otherwise unrolled."""
         axis, *others = self.axes
         if not (others or axis.declared or steps.summaries(self.model, axis.plate.name)):
             trellis = Trellis(self.model, self.runs, self.codes, self.target)
-            if trellis.is_affordable:
+            if trellis.is_affordable(max_memory):
                 return trellis
         return Unrolled(*self)
 

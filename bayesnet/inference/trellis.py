@@ -22,6 +22,7 @@ from bayesnet.inference.pieces import Codes, Piece
 from bayesnet.model import steps
 from bayesnet.model.model import Model
 
+_BYTES_PER_CASE = 64  # besides its codes
 _UNKNOWN = -2  # an empty cell whose states are tried in turn
 # Past these, a plan for the whole run does better: it never forms the joint of the unknowns.
 _CASES, _CASES_PER_ROW = 2**21, 16
@@ -94,13 +95,14 @@ class Trellis:
             Piece(each.engine, each.nodes, np.maximum(each.codes, EMPTY)) for each in self._patterns
         ]
 
-    @property
-    def is_affordable(self) -> bool:
+    def is_affordable(self, max_memory: float) -> bool:
         count, cases, transitions = len(self._widths), 0.0, 0.0
         for patterns in self._patterns:
             sizes = np.exp(np.minimum(np.log(patterns.choices).sum(axis=0), 100))
             cases += sizes.sum()
             transitions += sizes[patterns.which].sum()
+        if cases * (_BYTES_PER_CASE + len(self._patterns[1].nodes)) > max_memory:
+            return False
         longest = np.diff(self._starts, append=count).max()
         to_unroll = min(_CASES_PER_STEP_UNROLLED * longest, _MOST_CASES)
         few_cases = cases <= max(_CASES, _CASES_PER_ROW * count, to_unroll)

@@ -17,6 +17,7 @@ from bayesnet.data.runs import Axis, Runs, combined
 from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, TooLargeError
 from bayesnet.inference import rows
+from bayesnet.inference.evidence import Findings
 from bayesnet.inference.marginals import marginal_vector
 from bayesnet.inference.pieces import Codes, Piece
 from bayesnet.model.expansion import Expansion
@@ -96,7 +97,7 @@ class Unrolled:
             targets = self._nodes(engine.expansion, self._target, group.rows)
             for codes, at in zip(piece.codes.T, _grouped(group.lanes), strict=True):
                 known, wanted = codes >= 0, np.unique(targets[at]).tolist()
-                findings = dict(zip(nodes[known].tolist(), codes[known].tolist(), strict=True))
+                findings = Findings(zip(nodes[known].tolist(), codes[known].tolist(), strict=True))
                 with suppress(ImpossibleEvidenceError):
                     vector = marginal_vector(engine, findings, resources["max_memory"], wanted)
                     first = engine.state_offsets[targets[at]]

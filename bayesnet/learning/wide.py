@@ -79,8 +79,8 @@ def _grouped(rows: Rows, nodes: Sequence[int], sizes: Sequence[int]) -> list[Gro
     known = rows.codes >= 0
     magnitudes = np.frexp(known.sum(axis=0))[1]
     groups = [magnitudes == each for each in np.unique(magnitudes)]
-    lines = [np.flatnonzero(known.any(axis=1, where=group)) for group in groups]
-    together = np.flatnonzero(known.any(axis=1))
+    lines = [np.flatnonzero(known.any(axis=1, where=group)).tolist() for group in groups]
+    together = np.flatnonzero(known.any(axis=1)).tolist()
     cells = sum(len(own) * group.sum() for own, group in zip(lines, groups, strict=True))
     if 2 * cells > len(together) * len(magnitudes):
         groups, lines = [np.ones(len(magnitudes), bool)], [together]
@@ -91,7 +91,7 @@ def _grouped(rows: Rows, nodes: Sequence[int], sizes: Sequence[int]) -> list[Gro
     ]
 
 
-def _condensed(rows: Rows, chosen: np.ndarray, lines: np.ndarray, sizes: Sequence[int]) -> Rows:
+def _condensed(rows: Rows, chosen: np.ndarray, lines: list[int], sizes: Sequence[int]) -> Rows:
     """These rows on these lines. In a narrow frame, equal rows become one with their weight."""
     codes, labels = rows.codes[lines].compress(chosen, axis=1), rows.labels[chosen]
     weights = None if rows.weights is None else rows.weights[chosen]

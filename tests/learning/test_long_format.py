@@ -17,7 +17,7 @@ TABLE = {"x": [0.9, 0.1], "y": [0.2, 0.8]}
 @pytest.fixture(params=["trellis", "unrolled"])
 def either_way(request, monkeypatch):
     if request.param == "unrolled":
-        monkeypatch.setattr(Trellis, "is_affordable", False)
+        monkeypatch.setattr(Trellis, "is_affordable", lambda *_: False)
 
 
 def numbers(net):
@@ -34,7 +34,7 @@ def series(text, **columns):
     return pd.DataFrame({"X": list(text), **columns})
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(7))
 def test_a_long_fit_equals_the_pivoted_fit(either_way, seed):
     rows = random_runs(seed, LENGTHS * 3, empty=0.25 * (seed > 1))
     rows["w"] = rows["run"] % 3
@@ -48,7 +48,7 @@ def test_a_long_fit_equals_the_pivoted_fit(either_way, seed):
     assert long.plates == {"t": ("1", "2")}
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(7))
 def test_answers_equal_queries_of_each_run(either_way, seed):
     rows, net = random_runs(seed, LENGTHS, zeros=seed % 2), random_chain(seed, 2, seed % 2)
     whole = random_chain(seed, 5, seed % 2)

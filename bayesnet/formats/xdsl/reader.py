@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from bayesnet._text import printable
 from bayesnet.errors import ModelError, warn
 from bayesnet.formats._draft import Draft, unsupported
@@ -88,7 +90,8 @@ def _read_node(
 def _weighted(read_table: TableReader, weight: float) -> TableReader:
     def read_weighted(axes: TableAxes) -> PlacedArray:
         table = read_table(axes)
-        return table._replace(values=table.values * weight)
+        with np.errstate(over="ignore", invalid="ignore"):  # the check of utilities names those
+            return table._replace(values=table.values * weight)
 
     return read_table if weight == 1 else read_weighted
 

@@ -2,7 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,8 +90,23 @@ class BayesNetWarning(Message, UserWarning):
         super().__init__(self._compose(message, place, remedy))
 
 
+_unwarned = ContextVar("unwarned", default=False)
+
+
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """For trial work that the user never sees. Unlike a warnings filter, it holds by thread."""
+    token = _unwarned.set(True)
+    try:
+        yield
+    finally:
+        _unwarned.reset(token)
+
+
 def warn(message: str, *, place: Place | None = None, remedy: Remedy | None = None) -> None:
     """Warn, blaming the first caller outside this package."""
+    if _unwarned.get():
+        return
     package = str(Path(__file__).parent / "_")[:-1]
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(package):

@@ -658,6 +658,7 @@ def learn(
     *,
     tiers: Iterable[Names] | None = None,
     bins: Any = None,
+    weights: Any = None,
     index: Index | None = None,
     by: By = None,
 ) -> BayesianNetwork:
@@ -666,12 +667,13 @@ def learn(
     `tiers` are lists of columns, the earliest first: no arc points to an earlier tier.
     `bins` cuts the columns of over 20 distinct numbers or dates: `"auto"`, a count, or a mapping
     from a column to either, to its cuts, or to None for a state per value.
+    `weights` says how many rows each row counts for, as in `fit`.
     With `index` and `by`, as in `fit`, the arcs lie within a step and come from the step before.
     """
     from bayesnet.learning import structure
 
     options = structure.Options(
-        score, max_parents, required, forbidden, seed, tiers, bins, index=index, by=by
+        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by
     )
     return BayesianNetwork._of(structure.learn(frame, options))
 
@@ -687,6 +689,7 @@ def arc_strength(
     forbidden: Arcs = (),
     tiers: Iterable[Names] | None = None,
     bins: Any = None,
+    weights: Any = None,
     index: Index | None = None,
     by: By = None,
 ) -> pd.DataFrame:
@@ -694,6 +697,6 @@ def arc_strength(
     from bayesnet.learning import resampling, structure
 
     options = structure.Options(
-        score, max_parents, required, forbidden, seed, tiers, bins, index=index, by=by
+        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by
     )
     return resampling.arc_strength(frame, resamples, options)

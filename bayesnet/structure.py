@@ -9,6 +9,7 @@ import pandas as pd
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import listing
 from bayesnet.errors import ModelError
+from bayesnet.inference.frames import Reading
 from bayesnet.inference.influence import arc_bits
 from bayesnet.learning import dependence, resampling, validation
 from bayesnet.learning.dependence import IndependenceTest
@@ -119,20 +120,21 @@ def cross_validate(
     """By fold, the `log_loss` per held-out row and, for a target, the `accuracy`.
 
     Each fold fits a copy of `net`, with the options of `fit`. Without `net` it learns its own
-    arcs, with the options of `learn`. `seed` also deals the rows to the folds.
+    arcs, with the options of `learn`. `seed` also deals the rows, or the runs, to the folds.
     """
     seed, unknown = options.get("seed", 0), options.get("unknown", "error")
+    adds = unknown == "add"
+    reading = Reading("error" if adds else unknown, options.get("index"), options.get("by"))
     if net is None:
         trial = validation.learning_trial(frame, Options.read(options))
-        return validation.cross_validate(trial, folds, target, seed, unknown)
+        return validation.cross_validate(trial, folds, target, seed, reading)
 
     def fit(model: Model, rows: pd.DataFrame, weights: Any) -> Model:
         chosen = {"prior": "uniform", **options, "weights": weights}
         return BayesianNetwork._of(model.copy()).fit(rows, **chosen)._model
 
-    model, adds = _checked(net)._model, unknown == "add"
-    trial = validation.fitting_trial(frame, model, fit, options.get("weights"), adds)
-    return validation.cross_validate(trial, folds, target, seed, "error" if adds else unknown)
+    trial = validation.fitting_trial(frame, _checked(net)._model, fit, options.get("weights"), adds)
+    return validation.cross_validate(trial, folds, target, seed, reading)
 
 
 def _directions(net: BayesianNetwork) -> dict[Arc, bool]:

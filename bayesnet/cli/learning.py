@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from bayesnet.data.files.table import Table
 
 Out = Annotated[Path, typer.Option("--out", "-o", help="The network's file to write.")]
+Weights = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of the rows' weights.")
+]
 
 
 class Prior(StrEnum):
@@ -52,9 +55,7 @@ def fit(
     estimate: Annotated[
         Estimate, typer.Option(help="The posterior's mean or mode.")
     ] = Estimate.mean,
-    weights: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of the rows' weights.")
-    ] = None,
+    weights: Weights = None,
     update: Annotated[
         bool, typer.Option("--update", help="Go on from the counts that the network has.")
     ] = False,
@@ -137,6 +138,23 @@ def learn(
     forbid: Annotated[
         list[str] | None, typer.Option(metavar='"A->B"', help="An arc to avoid. May be repeated.")
     ] = None,
+    tier: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Columns of one tier. Repeat it, the earliest first."),
+    ] = None,
+    weights: Weights = None,
+    consensus: Annotated[
+        bool, typer.Option("--consensus", help="Keep the links that most resamples have.")
+    ] = False,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Of the resamples, for a consensus: 0.5.")
+    ] = None,
+    resamples: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many a consensus takes: 100.")
+    ] = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the arcs, with their strengths.")
+    ] = None,
     bins: Bins = None,
     index: Index = None,
     by: By = None,
@@ -149,19 +167,61 @@ def learn(
 ) -> None:
     """Learn a network's arcs and tables from data."""
     from bayesnet.data import files
+    from bayesnet.drawing.rendering import checked_suffix
+    from bayesnet.learning import resampling, structure
 
     given.check_network_output(out)
+    if picture is not None:
+        given.check_writable(picture)
+        checked_suffix(picture)
     table = files.read_table(data, ignored or (), encoding, sheet)
     table = table.without(files.find_column(table, name) for name in ignored or ())
     long, keys = read_long_format(table, index, by)
-    frame = files.tidy(table, keys=keys, decimal=given.decimal_mark(decimal), keep_case=keep_case)
-    required, forbidden = _arcs(table, require or ()), _arcs(table, forbid or ())
-    cuttings = read_bins(bins, lambda name: files.find_column(table, name))
-    network = bayesnet.learn(
-        frame, score.value, max_parents, required, forbidden, seed, bins=cuttings, **long
+    weights = weights and files.find_column(table, weights)
+    frame = files.tidy(
+        table,
+        keys=keys,
+        numeric=[weights] if weights else [],
+        decimal=given.decimal_mark(decimal),
+        keep_case=keep_case,
     )
+    options = structure.Options(
+        score.value,
+        max_parents,
+        required=_arcs(table, require or ()),
+        forbidden=_arcs(table, forbid or ()),
+        seed=seed,
+        tiers=tier and [_columns(table, text) for text in tier],
+        bins=read_bins(bins, lambda name: files.find_column(table, name)),
+        weights=weights,
+        **long,
+    )
+    source = counted(len(frame), "row")
+    if consensus or threshold is not None or resamples is not None:
+        share, resamples = 0.5 if threshold is None else threshold, resamples or 100
+        model, arcs = resampling.consensus(frame, share, resamples, options)
+        network = bayesnet.BayesianNetwork._of(model)
+        source = f"{counted(resamples, 'resample')} of {source}"
+    else:
+        problem = structure.read_problem(frame, options)
+        graphs = [part.best_graph() for part in problem.parts]
+        network = bayesnet.BayesianNetwork._of(problem.fitted(graphs))
+        arcs = problem.directions(graphs)
+        if picture is not None and not network.plates:
+            arcs = arcs.merge(bayesnet.structure.influence(network))
     network.save(out)
-    say(f"Wrote {out}: {size_of(network)}, learned from {counted(len(frame), 'row')}")
+    say(f"Wrote {out}: {size_of(network)}, learned from {source}")
+    if picture is not None:
+        network.draw(picture, arcs=arcs)
+        say(f"Wrote {picture}")
+
+
+def _columns(table: "Table", text: str) -> list[str]:
+    """The columns in `A, B`. A name may hold commas, so it is tried whole first."""
+    from bayesnet.data.files import find_column, respelled
+
+    whole = respelled(text, table.cells) in table.cells
+    return [find_column(table, name) for name in ([text] if whole else text.split(","))]
 
 
 def _arcs(table: "Table", texts: Collection[str]) -> list[tuple[str, str]]:

@@ -23,14 +23,19 @@ _NOTEBOOK_VARIABLES = 250
 _BITMAP = {"dpi": "144", "size": "50,50"}
 
 
-def render(picture: Picture, path: str | os.PathLike[str]) -> None:
-    """Write the format that the suffix names. The file is replaced only when complete."""
+def checked_suffix(path: str | os.PathLike[str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in _SUFFIXES:
         raise BayesNetError(
             f"{printable(path)}: a picture's format goes by its suffix, and "
             f"{quoted(suffix)} names none. Use one of {listing(_SUFFIXES)}"
         )
+    return suffix
+
+
+def render(picture: Picture, path: str | os.PathLike[str]) -> None:
+    """Write the format that the suffix names. The file is replaced only when complete."""
+    suffix = checked_suffix(path)
     with replacing(path) as scratch:
         as_text = suffix in _TEXT_SUFFIXES
         scratch.write_bytes(picture.source.encode() if as_text else laid_out(picture, suffix[1:]))

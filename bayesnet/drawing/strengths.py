@@ -11,14 +11,22 @@ from bayesnet._text import listing, printable
 from bayesnet.drawing.figures import Arc, Figure
 from bayesnet.errors import EvidenceError
 from bayesnet.model.expansion import Expansion
+from bayesnet.model.model import Model
+from bayesnet.model.plates import split_indices
+from bayesnet.model.variable import Members, Variable
 
 _THINNEST, _THICKEST = 0.4, 4.0  # points
 _CLEAR_MAJORITY = 2 / 3  # of the resamples that have a link, for its direction to be decided
 _SHARES = ("either_direction", "frequency")
 _STRENGTHS = ("bits", *_SHARES)
 
-Ends = tuple[str, str, bool]
-"""An arc as drawn: the names at its two ends, and whether it comes from the step before."""
+Ends = tuple[str, str, bool, Members | None, Members | None]
+"""An arc's variables, whether it comes from the step before, and which instances it joins."""
+
+
+class End(NamedTuple):
+    variable: Variable
+    members: Members | None  # None for a plate variable as a whole
 
 
 class Verdict(NamedTuple):
@@ -36,20 +44,21 @@ def arc_styles(table: Any, expansion: Expansion, figure: Figure) -> list[dict[st
     if table is None:
         return [{} for _ in figure.arcs]
     measure = _measure(table)
-    by_instance = not any(node.members is None for node in figure.nodes)
     stated: defaultdict[Ends, list[Verdict]] = defaultdict(list)
     implied: defaultdict[Ends, list[Verdict]] = defaultdict(list)
     for parent, child, verdict in _verdicts(table, measure):
-        stated[_ends(expansion, parent, child, by_instance)].append(verdict)
+        source, target, lagged = _read_arc(expansion.with_utilities.model, parent, child)
+        for ends in _keys(source, target, lagged):
+            stated[ends].append(verdict)
         # An arc that the table has only the other way round gets no head.
-        implied[_ends(expansion, child, parent, by_instance)].append(Verdict(verdict[0], False))
+        for ends in () if lagged else _keys(target, source, False):
+            implied[ends].append(verdict._replace(directed=False))
 
     def style(arc: Arc) -> dict[str, str]:
-        parent, child = figure.nodes[arc.parent], figure.nodes[arc.child]
-        ends = (parent.variable.name, child.variable.name, arc.lagged)
-        if by_instance:
-            ends = (parent.name, child.name, False)
-        verdicts = stated.get(ends) or implied.get(ends) or [Verdict(0.0, True)]
+        source, target = (End(figure.nodes[i].variable, figure.nodes[i].members) for i in arc[:2])
+        keys = _keys(source, target, arc.lagged or _is_lagged(source, target))
+        found = (rows[ends] for ends in keys for rows in (stated, implied) if ends in rows)
+        verdicts = next(found, [Verdict(0.0, True)])
         attributes = {}
         if measure is not None:
             strength = fmean(verdict.strength for verdict in verdicts)
@@ -99,19 +108,29 @@ def _amounts(table: Any, column: str) -> np.ndarray:
     return np.nan_to_num(numbers)
 
 
-def _ends(expansion: Expansion, parent: Any, child: Any, by_instance: bool) -> Ends:
+def _read_arc(model: Model, parent: object, child: object) -> tuple[End, End, bool]:
+    """An arc's ends, and whether it is lagged. In a plate, a row may say `X[t-1]` and `Y`."""
+    bare, indices = split_indices(str(parent))
+    lagged = any(index.endswith("-1") and index[:-2] in model.plates for index in indices or ())
     try:
-        nodes = expansion.node(str(parent)), expansion.node(str(child))
+        source, target = End(*model.find(bare if lagged else parent)), End(*model.find(child))
     except EvidenceError as error:
         raise EvidenceError(
             f"arcs, {printable(parent)} -> {printable(child)}: {error.cause}", remedy=error.remedy
         ) from None
-    if by_instance:
-        return expansion.name(nodes[0]), expansion.name(nodes[1]), False
-    (source, source_members), (target, target_members) = map(expansion.instance, nodes)
-    steps = dict(zip(source.plates, source_members, strict=True))
-    lagged = any(
-        plate == target.chain and steps.get(plate, member) != member
-        for plate, member in zip(target.plates, target_members, strict=True)
+    return source, target, lagged or _is_lagged(source, target)
+
+
+def _is_lagged(source: End, target: End) -> bool:
+    """Whether two instances lie at different steps of the target's chain."""
+    steps = dict(zip(source.variable.plates, source.members or (), strict=False))
+    return any(
+        plate == target.variable.chain and steps.get(plate, member) != member
+        for plate, member in zip(target.variable.plates, target.members or (), strict=False)
     )
-    return source.name, target.name, lagged
+
+
+def _keys(source: End, target: End, lagged: bool) -> list[Ends]:
+    """The arc between these instances, then the declared arc that it is one of."""
+    declared = (source.variable.name, target.variable.name, lagged)
+    return [*dict.fromkeys([(*declared, source.members, target.members), (*declared, None, None)])]

@@ -14,6 +14,8 @@ from bayesnet._seeds import generator
 from bayesnet._text import listing, quoted
 from bayesnet.engine.limits import thread_count
 from bayesnet.errors import ModelError, warn
+from bayesnet.learning import incomplete
+from bayesnet.learning.search.stages import Advance
 from bayesnet.learning.search.votes import Votes
 from bayesnet.learning.structure import Options, Problem, read_problem
 from bayesnet.model.equivalence import Graph
@@ -23,12 +25,13 @@ from bayesnet.model.model import Model
 def arc_strength(frame: Any, resamples: int, options: Options) -> pd.DataFrame:
     """The share of resamples whose learned graph has each arc, the best supported first."""
     _check_resamples(resamples)
-    problem, rng = read_problem(frame, options), generator(options.seed)
-    search, sample = problem.search, problem.sample
+    parts, rng, votes = read_problem(frame, options).parts, generator(options.seed), []
     # One stream of random numbers runs through all the resamples, so they go one after another.
-    with progress("Resampling", resamples) as advance:
-        graphs = [search.run(sample.resampled(rng), rng, advance) for _ in range(resamples)]
-    return _frequencies(Votes(graphs, search.constraints), problem.data.names)
+    with progress("Resampling", resamples * len(parts)) as advance:
+        for part in parts:
+            graphs = [_of_resample(part, rng, advance) for _ in range(resamples)]
+            votes.append(Votes(graphs, part.search.constraints))
+    return _frequencies(parts, votes)
 
 
 def consensus(
@@ -41,15 +44,26 @@ def consensus(
         )
     _check_resamples(resamples)
     problem = read_problem(frame, options)
-    votes = Votes(_side_by_side(problem, resamples), problem.search.constraints)
-    graph, dropped = votes.consensus(threshold)
+    votes, graphs, dropped = [], [], []
+    for part in problem.parts:
+        votes.append(Votes(_side_by_side(part, resamples), part.search.constraints))
+        graph, links = votes[-1].consensus(threshold)
+        graphs.append(graph)
+        dropped += [" – ".join(part.data.names[end] for end in link) for link in links]
     if dropped:
-        links = listing(" – ".join(problem.data.names[end] for end in link) for link in dropped)
         warn(
-            f"Leaving out {links}: enough resamples have each such link, but no graph within the "
-            "constraints has them all. Raise the threshold, or loosen the constraints"
+            f"Leaving out {listing(dropped)}: enough resamples have each such link, but no graph "
+            "within the constraints has them all. Raise the threshold, or loosen the constraints"
         )
-    return problem.fitted(graph), _frequencies(votes, problem.data.names)
+    return problem.fitted(graphs), _frequencies(problem.parts, votes)
+
+
+def _of_resample(problem: Problem, rng: np.random.Generator, advance: Advance) -> Graph:
+    sample = problem.sample.resampled(rng)
+    graph = problem.search.run(sample, rng, advance)
+    if incomplete.has_many_gaps(sample):
+        return incomplete.reconsidered(graph, sample, problem.search)
+    return graph
 
 
 def _side_by_side(problem: Problem, resamples: int) -> list[Graph]:
@@ -61,8 +75,7 @@ def _side_by_side(problem: Problem, resamples: int) -> list[Graph]:
             raise CancelledError
 
     def search(seed: int) -> Graph:
-        rng = np.random.default_rng(seed)
-        return problem.search.run(problem.sample.resampled(rng), rng, stop_if_abandoned)
+        return _of_resample(problem, np.random.default_rng(seed), stop_if_abandoned)
 
     seeds, graphs = generator(problem.seed).integers(2**63, size=resamples).tolist(), []
     threads = thread_count(None)
@@ -81,8 +94,12 @@ def _check_resamples(resamples: object) -> None:
         raise ModelError(f"resamples is a whole number, 1 or more, not {quoted(resamples)}")
 
 
-def _frequencies(votes: Votes, names: Sequence[str]) -> pd.DataFrame:
-    arcs = [(names[a], names[b], votes.share(a, b), votes.either(a, b)) for a, b in votes.arcs]
+def _frequencies(parts: Sequence[Problem], votes: Sequence[Votes]) -> pd.DataFrame:
+    arcs = [
+        (names[a], names[b], own.share(a, b), own.either(a, b))
+        for names, own in zip((part.data.names for part in parts), votes, strict=True)
+        for a, b in own.arcs
+    ]
     arcs.sort(key=lambda arc: (-arc[3], sorted(arc[:2]), -arc[2], arc[0]))
     table = pd.DataFrame(arcs, columns=["parent", "child", "frequency", "either_direction"])
     return table.astype({"frequency": float, "either_direction": float})

@@ -21,7 +21,7 @@ from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.slots import instance_count
 
-_TRACE = 1e-12  # a prior too faint to move a score; it keeps an unseen row of a table defined
+TRACE = 1e-12  # a prior too faint to move a score; it keeps an unseen row of a table defined
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Criterion:
     def of_cells(self, counts: np.ndarray, entries: float | np.ndarray) -> np.ndarray:
         """The term of each cell in a table of so many entries. An empty cell's is 0."""
         if self.strength is None:
-            return counts * np.log(np.maximum(counts, _TRACE))
+            return counts * np.log(np.maximum(counts, TRACE))
         from scipy.special import gammaln
 
         return gammaln(counts + self.strength / entries) - gammaln(self.strength / entries)
@@ -56,7 +56,7 @@ def check_score(name: str) -> None:
     check_choice("score", name, ("loglik", "aic", "bic", "bdeu"))
 
 
-def criterion(name: str, rows: int, strength: float = 1.0) -> Criterion:
+def criterion(name: str, rows: float, strength: float = 1.0) -> Criterion:
     """The score so named, for a frame of so many rows."""
     if name == "bdeu":
         return Criterion(strength=strength)
@@ -84,7 +84,7 @@ def score(
         model,
         frame,
         "uniform",
-        _TRACE,
+        TRACE,
         "mean",
         None,
         options,
@@ -94,7 +94,7 @@ def score(
         by=by,
     )
     families = [
-        counts - _TRACE
+        counts - TRACE
         for variable in fitted.variables.values()
         if index is not None or instance_count(variable, fitted.plates)
         for counts in variable.counts.values()

@@ -1,25 +1,26 @@
 """Learning a network's arcs from a frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bayesnet import _limits
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size, counted, listing, quoted, suggestion
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
-from bayesnet.learning import fitting
+from bayesnet.learning import fitting, incomplete
 from bayesnet.learning.chains import TwoSteps
 from bayesnet.learning.columns import Coded, read_columns
 from bayesnet.learning.scores import check_score
 from bayesnet.learning.search.constraints import Arcs, items, named_arcs, read_constraints
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import Search
-from bayesnet.model.equivalence import Graph
+from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
 from bayesnet.model.model import Model
 from bayesnet.model.tables import checked_shape
 
@@ -38,6 +39,7 @@ class Options:
     seed: Any = 0
     tiers: Any = None
     bins: Any = None
+    weights: Any = None
     index: Any = None
     by: Any = None
 
@@ -50,6 +52,11 @@ class Options:
                 f"Its options: {listing(known)}"
             )
         return cls(**keywords)
+
+    def reusable(self) -> "Options":
+        """The same, with lists in place of any iterators, which can be read only once."""
+        given = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return Options(**{k: list(v) if isinstance(v, Iterator) else v for k, v in given})
 
 
 @dataclass(frozen=True)
@@ -64,13 +71,34 @@ class Problem:
     def sample(self) -> Sample:
         return Sample.of(self.data.codes, self.data.weights, self.data.sizes)
 
+    @property
+    def parts(self) -> list["Problem"]:
+        """The searches that together give the network its arcs."""
+        return [self]
+
+    @property
+    def columns(self) -> Coded:
+        """The frame's own columns and rows."""
+        return self.data
+
     def best_graph(self) -> Graph:
         with progress("Learning arcs", 1) as advance:
-            return self.search.run(self.sample, generator(self.seed), advance)
+            graph = self.search.run(self.sample, generator(self.seed), advance)
+            if self.sample.codes.min() < 0:
+                graph = incomplete.reconsidered(graph, self.sample, self.search)
+        return graph
 
-    def fitted(self, graph: Graph) -> Model:
-        """The model with these arcs, and tables from all the rows."""
-        data, em = self.data, fitting.EMOptions(self.seed)
+    def directions(self, graphs: Sequence[Graph]) -> pd.DataFrame:
+        """The arcs of the parts' graphs, and whether the rows or the constraints direct each."""
+        arcs = []
+        for part, graph in zip(self.parts, graphs, strict=True):
+            names, undecided = part.data.names, undecided_arcs(graph, part.search.constraints.pins)
+            arcs += [(names[a], names[b], (a, b) not in undecided) for a, b in arcs_of(graph)]
+        return pd.DataFrame(arcs, columns=["parent", "child", "directed"])
+
+    def fitted(self, graphs: Sequence[Graph]) -> Model:
+        """The model with these arcs, a graph for each part, and tables from all the rows."""
+        data, em, [graph] = self.data, fitting.EMOptions(self.seed), graphs
         outline = Model.from_arcs(named_arcs(data.names, graph), data.names)
         model = outline.updated(
             replace(v, parents=outline.variables[v.name].parents) for v in data.variables
@@ -85,8 +113,16 @@ class ChainProblem(Problem):
     steps: TwoSteps
     outer: Problem
 
-    def fitted(self, graph: Graph) -> Model:
-        outer_graph = self.outer.best_graph() if self.outer.data.variables else []
+    @property
+    def parts(self) -> list[Problem]:
+        return [self, self.outer] if self.outer.data.variables else [self]
+
+    @property
+    def columns(self) -> Coded:
+        return self.steps.rows
+
+    def fitted(self, graphs: Sequence[Graph]) -> Model:
+        graph, outer_graph = [*graphs, []][:2]
         model, em = self.steps.outline(graph, outer_graph), fitting.EMOptions(self.seed)
         rows, long = self.steps.rows, self.steps.long
         return fitting.fit(
@@ -104,8 +140,11 @@ class ChainProblem(Problem):
 
 def learn(frame: Any, options: Options) -> Model:
     """A fitted model with a variable for each column, and the best arcs that the search finds."""
-    problem = read_problem(frame, options)
-    return problem.fitted(problem.best_graph())
+    return solved(read_problem(frame, options))
+
+
+def solved(problem: Problem) -> Model:
+    return problem.fitted([part.best_graph() for part in problem.parts])
 
 
 def read_problem(frame: Any, options: Options) -> Problem:
@@ -119,9 +158,11 @@ def read_problem(frame: Any, options: Options) -> Problem:
     needed = {str(end) for arc in required for end in items(arc)}
     forbidden, steps = options.forbidden, None
     if options.index is None and options.by is None:
-        data = read_columns(frame, options.bins, needed=needed)
+        data = read_columns(frame, options.bins, options.weights, needed=needed)
     else:
-        steps = TwoSteps.read(frame, options.index, options.by, options.bins, None, needed)
+        steps = TwoSteps.read(
+            frame, options.index, options.by, options.bins, options.weights, needed
+        )
         data, required, forbidden = steps.pairs, steps.bare(required), steps.bare(forbidden)
     names, sizes = data.names, data.sizes
     _check_memory(sizes, len(data.frame))

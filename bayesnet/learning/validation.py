@@ -13,12 +13,15 @@ from bayesnet._seeds import generator
 from bayesnet._text import counted, quoted
 from bayesnet.data.cutting import Cuttings
 from bayesnet.data.encoding import checked_weights, encode
-from bayesnet.errors import ModelError
+from bayesnet.data.frames import find_label
+from bayesnet.data.runs import LongFormat, runs_by
+from bayesnet.engine import Engine
+from bayesnet.errors import EvidenceError, ModelError, unwarned
 from bayesnet.inference import frames
-from bayesnet.inference.engine import Engine
-from bayesnet.learning.columns import in_memory, read_columns
+from bayesnet.inference.frames import Reading
+from bayesnet.learning.columns import in_memory
 from bayesnet.learning.dependence import column_label
-from bayesnet.learning.structure import Options, read_problem
+from bayesnet.learning.structure import Options, read_problem, solved
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 
@@ -40,22 +43,25 @@ class Trial(NamedTuple):
 
 def learning_trial(frame: Any, options: Options) -> Trial:
     """Each fold learns its arcs."""
-    problem = read_problem(frame, options)
-    data, columns, bins = problem.data, {}, dict[str, Any]()
+    options = options.reusable()
+    data = read_problem(frame, options).columns
     given = Cuttings.read(options.bins, [*data.names, *data.left_out])
-    for variable, label, codes in zip(data.variables, data.frame, data.codes, strict=True):
+    frame, bins = data.frame.copy(), dict[str, Any]()
+    for variable, codes in zip(data.variables, data.codes, strict=True):
         if variable.values is None:
-            columns[label] = pd.Categorical.from_codes(codes, list(variable.states))
-            bins[variable.name] = None
+            states = pd.Categorical.from_codes(codes, list(variable.states))
+            frame[find_label(frame, variable.name)], bins[variable.name] = states, None
         else:
-            columns[label] = data.frame[label].array
             bins[variable.name] = given.named.get(variable.name, given.general or "auto")
 
     def train(rows: pd.DataFrame, weights: np.ndarray | None) -> Model:
-        fold = replace(problem, data=read_columns(rows, bins, weights))
-        return fold.fitted(fold.best_graph())
+        # Blank columns are left out again, and the tiers and forbidden arcs may still name them.
+        rows = rows.assign(**dict.fromkeys(data.left_out))
+        with unwarned():  # all the rows have had their warnings
+            problem = read_problem(rows, replace(options, bins=bins, weights=weights))
+        return solved(problem)
 
-    return Trial(pd.DataFrame(columns, data.frame.index), data.weights, train)
+    return Trial(frame, data.weights, train)
 
 
 def fitting_trial(frame: Any, model: Model, fit: Fit, weights: Any, adds_states: bool) -> Trial:
@@ -73,33 +79,51 @@ def fitting_trial(frame: Any, model: Model, fit: Fit, weights: Any, adds_states:
 
 
 def cross_validate(
-    trial: Trial, folds: int, target: Hashable | None, seed: Any, unknown: str
+    trial: Trial, folds: int, target: Hashable | None, seed: Any, reading: Reading
 ) -> pd.DataFrame:
     """A row for each fold: the mean log loss of its rows and, for a target, the share got right."""
     frame, results = trial.frame, []
     label = None if target is None else column_label(frame, target)
     weights = np.ones(len(frame)) if trial.weights is None else trial.weights
+    runs = _runs(frame, reading)
+    first_rows = np.unique(runs, return_index=True)[1]
+    noun = "row" if reading.index is None else "run"
     with progress("Folds", folds) as advance:
-        for held in _held_out(weights, folds, generator(seed)):
-            kept = weights > held
-            rest = None if trial.weights is None else (weights - held)[kept]
-            engine = Engine(Expansion(trial.train(frame[kept], rest)))
+        for by_run in _held_out(weights[first_rows], folds, noun, generator(seed)):
+            held = by_run[runs]
+            rest = None if trial.weights is None else (weights - held)[weights > held]
+            engine = Engine(Expansion(trial.train(frame[weights > held], rest)))
             rows, counts = frame[held > 0], held[held > 0]
-            logs = frames.log_likelihood(engine, rows, frames.Reading(unknown))
-            results.append({"log_loss": -np.average(logs, weights=counts)})
+            logs = frames.log_likelihood(engine, rows, reading).to_numpy()
+            results.append({"log_loss": -(logs @ by_run[by_run > 0]) / counts.sum()})
             if label is not None:
-                results[-1]["accuracy"] = _accuracy(engine, rows, counts, label, unknown)
+                results[-1]["accuracy"] = _accuracy(engine, rows, counts, label, reading)
             advance(1)
     return pd.DataFrame(results).rename_axis("fold")
 
 
-def _held_out(weights: np.ndarray, folds: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Each fold's share of every row's weight. A row that counts for many is dealt out as many."""
+def _runs(frame: pd.DataFrame, reading: Reading) -> np.ndarray:
+    """Each row's run, which is held out as a whole. In a wide frame, each row is a run."""
+    if reading.index is None and reading.by is None:
+        return np.arange(len(frame))
+    by = LongFormat.read(frame, reading.index, reading.by).by
+    if not by:
+        raise EvidenceError(
+            "Folds hold whole runs, and these rows are one run. Name the runs' column in by, or "
+            "add one that cuts the series into stretches"
+        )
+    return runs_by(frame, by)[0]
+
+
+def _held_out(
+    weights: np.ndarray, folds: int, noun: str, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Each fold's share of every run's weight. A run that counts for many is dealt out as many."""
     whole = not (weights % 1).any() and weights.sum() < 2**53
     copies = (weights if whole else weights > 0).astype(np.int64)
     if isinstance(folds, bool) or not isinstance(folds, Integral) or not 2 <= folds <= copies.sum():
         raise ModelError(
-            f"folds is a whole number from 2 to the {counted(int(copies.sum()), 'row')}, "
+            f"folds is a whole number from 2 to the {counted(int(copies.sum()), noun)}, "
             f"not {quoted(folds)}"
         )
     each = weights / copies.clip(1)
@@ -113,12 +137,12 @@ def _held_out(weights: np.ndarray, folds: int, rng: np.random.Generator) -> Iter
 
 
 def _accuracy(
-    engine: Engine, rows: pd.DataFrame, counts: np.ndarray, target: Hashable, unknown: str
+    engine: Engine, rows: pd.DataFrame, counts: np.ndarray, target: Hashable, reading: Reading
 ) -> float:
     """Of the rows that show the target, the share in which it has its most probable state."""
-    variable = engine.expansion.variables[engine.expansion.node(str(target))]
+    variable = engine.model.find(str(target))[0]
     truth = encode(rows[target], variable.state_index, unseen=[])
-    beliefs = frames.predict_proba(engine, rows, str(target), frames.Reading(unknown)).to_numpy()
+    beliefs = frames.predict_proba(engine, rows, str(target), reading).to_numpy()
     right = (beliefs.argmax(axis=1) == truth) & ~np.isnan(beliefs[:, 0])
     shown = counts[truth >= 0].sum()
     return float(counts[right].sum() / shown) if shown else np.nan

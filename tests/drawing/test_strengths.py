@@ -69,3 +69,12 @@ def test_an_arc_in_a_plate_has_the_mean_of_its_instances():
 def test_a_bad_table_is_refused_with_its_cause(table, cause):
     with pytest.raises(EvidenceError, match=cause):
         NET.to_graphviz(arcs=table)
+
+
+def test_a_table_from_long_rows_names_arcs_as_they_are_declared():
+    net = example("umbrella", plates={"t": 2})
+    rows = [("Rain[t-1]", "Rain", 1.0), ("Umbrella", "Rain", 0.5)]
+    table = pd.DataFrame(rows, columns=["parent", "child", "frequency"])
+    assert sorted(drawn(net, "penwidth", arcs=table).values()) == ["2.20", "4.00"]
+    assert drawn(net, "penwidth", arcs=table, expand=True)["Rain[1]", "Rain[2]"] == "4.00"
+    assert drawn(net, "arrowhead", arcs=table, expand=True)["Rain[2]", "Umbrella[2]"] == "none"

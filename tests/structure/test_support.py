@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2, chi2_contingency
 
+import bayesnet
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError, ModelError
 from bayesnet.learning.search.constraints import read_constraints
 from bayesnet.learning.search.votes import Votes
@@ -173,3 +174,44 @@ def test_a_weight_counts_as_that_many_rows_in_the_folds():
 def test_the_folds_must_be_possible(folds):
     with pytest.raises(ModelError, match="from 2 to the 100 rows"):
         cross_validate(D, folds=folds)
+
+
+def visits(runs=60, steps=8):
+    """Long rows: Ill lingers from visit to visit, Cough shows it, and Old goes with Frail."""
+    rng = np.random.default_rng(0)
+    ill = (rng.random((runs, steps)) < 0.1).cumsum(axis=1) % 2
+    old = np.repeat(rng.integers(2, size=runs), steps)
+    columns = {"Ill": ill.ravel(), "Cough": ill.ravel() ^ (rng.random(ill.size) < 0.1)}
+    rows = pd.DataFrame(columns | {"Old": old, "Frail": old})
+    return rows.assign(Patient=rows.index // steps, Visit=rows.index % steps)
+
+
+LONG = {"index": {"t": "Visit"}, "by": "Patient"}
+
+
+def test_long_rows_are_held_out_run_by_run():
+    rows = visits(runs=6).sample(frac=1, random_state=0)
+    net = bayesnet.learn(visits(), **LONG)
+    table = cross_validate(rows, net, 6, **LONG)
+    expected = [
+        -net.copy().fit(rows.drop(own.index), **LONG).log_likelihood(own, **LONG).sum() / 8
+        for _, own in rows.groupby("Patient")
+    ]
+    assert sorted(table.log_loss) == pytest.approx(sorted(expected))
+    assert cross_validate(visits(), target="Cough", **LONG).accuracy.mean() > 0.85
+    with pytest.raises(EvidenceError, match="these rows are one run"):
+        cross_validate(visits().drop(columns=["Patient", "Visit"]), index={"t": None})
+
+
+def test_long_rows_are_resampled_for_the_arcs_outside_the_plate_too():
+    table = bayesnet.arc_strength(visits(), 5, **LONG)
+    sure = table[table.either_direction == 1]
+    assert {("Ill[t-1]", "Ill"), ("Old", "Frail")} <= set(zip(sure.parent, sure.child, strict=True))
+    assert not consensus(visits(), resamples=5, **LONG).independent("Old", "Frail")
+
+
+def test_a_column_that_is_left_out_is_warned_of_once_and_stays_out_of_every_fold():
+    with pytest.warns(BayesNetWarning, match="Leaving out Id") as caught:
+        table = cross_validate(D.assign(Id=range(100)), tiers=iter([["Id", "A"], ["B"]]))
+    assert len(caught) == 1
+    pd.testing.assert_frame_equal(table, cross_validate(D, tiers=[["A"], ["B"]]))

@@ -45,7 +45,9 @@ class Search:
     def goal(self, sample: Sample) -> Goal:
         return Goal.of(self.score, self.constraints, sample)
 
-    def run(self, sample: Sample, rng: np.random.Generator, advance: Advance) -> Graph:
+    def run(
+        self, sample: Sample, rng: np.random.Generator, advance: Advance = lambda done: None
+    ) -> Graph:
         """The best graph that it finds. `advance` gets 1 in all."""
         sample = gaps.split_heavy_rows(sample)
         shuffled = sample.take(rng.permutation(sample.rows))

@@ -1,0 +1,187 @@
+"""A second opinion on a graph that was learned from rows with gaps.
+
+The search scores drawn values as if they had been seen. Where many are drawn, that drowns what the
+known cells show and keeps arcs that only the draws support. So its graph is compared with rivals
+by the score of the rows as they are, which takes a run of EM for each.
+"""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from bayesnet.engine import Engine
+from bayesnet.engine.search import CodedRows, information_where_known
+from bayesnet.errors import TooLargeError, unwarned
+from bayesnet.inference import rows
+from bayesnet.learning import fitting
+from bayesnet.learning.scores import TRACE, Criterion, criterion
+from bayesnet.learning.search.constraints import FREE, Constraints, named_arcs
+from bayesnet.learning.search.sample import Sample
+from bayesnet.learning.search.stages import Search
+from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
+from bayesnet.model.expansion import Expansion
+from bayesnet.model.model import Model
+
+_MANY_GAPS = 0.05  # the share of rows that have one
+_MOST_TRIALS = 6  # of additions, and again of removals
+
+Arc = tuple[int, int]
+
+
+def has_many_gaps(sample: Sample) -> bool:
+    return bool(sample.weights @ (sample.codes.min(axis=0) < 0) > _MANY_GAPS * sample.total)
+
+
+def reconsidered(found: Graph, sample: Sample, search: Search) -> Graph:
+    """The graph, or a rival that scores better. It is never worse than the required arcs alone."""
+    contest = _Contest(sample, search)
+    if not contest.enter(found):  # too dense for EM, so nothing can be compared with it
+        return found
+    contest.enter(search.constraints.required)
+    if not has_many_gaps(sample):
+        return contest.best
+    shown = sample.codes.max(axis=1) >= 0
+    if len(complete := np.flatnonzero(sample.codes[shown].min(axis=0, initial=0) >= 0)):
+        # As constants, the hidden variables get no arcs but those required.
+        seen = sample._replace(codes=sample.codes.clip(0)).take(complete)
+        contest.enter(search.run(seen, np.random.default_rng(0)))
+    for hidden in np.flatnonzero(~shown).tolist():
+        for extends in False, True:
+            contest.enter(_through_hidden(contest.best, hidden, search.constraints, extends))
+    contest.revise(adding=True)
+    contest.revise(adding=False)
+    return contest.best
+
+
+class _Contest:
+    """The best of the graphs entered so far. Of equals, the first stays."""
+
+    def __init__(self, sample: Sample, search: Search) -> None:
+        self._sample, self._goal, self._rows = sample, search.goal(sample), CodedRows(*sample)
+        self._names = [f"V{variable}" for variable in range(len(sample.sizes))]
+        self._states = [tuple(f"s{state}" for state in range(size)) for size in sample.sizes]
+        columns = map(pd.Categorical.from_codes, sample.codes, self._states)
+        self._frame = pd.DataFrame(dict(zip(self._names, columns, strict=True)))
+        self._entered: set[Hashable] = set()
+        self._score = -math.inf
+        self.best: Graph
+
+    def enter(self, graph: Graph) -> bool:
+        """Whether the graph is the new best."""
+        undecided = undecided_arcs(graph)
+        its_class = frozenset([*arcs_of(graph), *(arc[::-1] for arc in undecided)])
+        if its_class in self._entered:
+            return False
+        self._entered.add(its_class)
+        with suppress(TooLargeError):
+            score = self._scored(graph)
+            if score > self._score + self._goal.tie:
+                self.best, self._score = graph, score
+                return True
+        return False
+
+    def _scored(self, graph: Graph) -> float:
+        """The graph's score, as `net.score` would give it."""
+        codes, weights, _ = self._sample
+        outline = Model.from_arcs(named_arcs(self._names, graph), self._names)
+        model = outline.updated(
+            replace(outline.variables[name], states=states)
+            for name, states in zip(self._names, self._states, strict=True)
+        )
+        with unwarned():
+            model = fitting.fit(
+                model, self._frame, "uniform", TRACE, "mean", weights, fitting.EMOptions()
+            )
+        engine = Engine(Expansion(model))
+        counts = [variable.counts["table"] - TRACE for variable in model.variables.values()]
+        price = sum(Criterion().of_family(c) - self._goal.criterion.of_family(c) for c in counts)
+        return float(weights @ rows.log_likelihoods(engine, range(len(codes)), codes)) - price
+
+    def revise(self, *, adding: bool) -> None:
+        """Try the changes that the known cells suggest: all at once, or else the better half."""
+        refuted: set[Arc] = set()
+        changes: list[Arc] = []
+        for _ in range(_MOST_TRIALS):
+            changes = changes or self._suggestions(adding, refuted)
+            if not changes:
+                return
+            if self.enter(_toggled(self.best, changes)):
+                changes = []
+                continue
+            if len(changes) == 1:
+                refuted.update(changes)
+            changes = changes[: len(changes) // 2]
+
+    def _suggestions(self, adding: bool, refuted: set[Arc]) -> list[Arc]:
+        """Arcs to add or remove, the most promising first: one for a child, and with no cycle."""
+        gains = self._gains_by_adding() if adding else self._gains_by_removing()
+        graph = nx.DiGraph(arcs_of(self.best))
+        graph.add_nodes_from(range(len(self.best)))
+        chosen: dict[int, Arc] = {}
+        for gain, (parent, child) in sorted(gains, reverse=True):
+            if gain <= 0 or child in chosen or (parent, child) in refuted:
+                continue
+            if not (adding and nx.has_path(graph, child, parent)):
+                graph.add_edge(parent, child)
+                chosen[child] = parent, child
+        return list(chosen.values())
+
+    def _gains_by_adding(self) -> Iterator[tuple[float, Arc]]:
+        constraints = self._goal.constraints
+        for child, parents in enumerate(self.best):
+            if len(parents) < constraints.max_parents:
+                free = np.flatnonzero(constraints.demands[child] == FREE)
+                free = np.setdiff1d(free, [child, *parents])
+                gains = self._worth(child, list(parents), free)
+                yield from ((gains[i], (int(free[i]), child)) for i in np.flatnonzero(gains > 0))
+
+    def _gains_by_removing(self) -> Iterator[tuple[float, Arc]]:
+        for parent, child in arcs_of(self.best):
+            if self._goal.constraints.demands[child, parent] == FREE:
+                others = [each for each in self.best[child] if each != parent]
+                yield -self._worth(child, others, np.array([parent]))[0], (parent, child)
+
+    def _worth(self, child: int, parents: list[int], candidates: np.ndarray) -> np.ndarray:
+        """What each candidate adds to the score as a parent, on the rows that show the family."""
+        sizes, goal, total = np.array(self._sample.sizes), self._goal, self._sample.total
+        combinations = math.prod(sizes[parents].tolist())
+        limit = min(goal.most_entries, int(total * sizes[child]) or 1)
+        gains, _ = information_where_known(self._rows, child, parents, candidates, limit)
+        like = (
+            goal.criterion if goal.criterion.strength is None else criterion("bic", max(total, 1))
+        )
+        return gains - like.penalty * float(combinations) * (sizes[child] - 1) * (
+            sizes[candidates] - 1
+        )
+
+
+def _through_hidden(graph: Graph, hidden: int, constraints: Constraints, extends: bool) -> Graph:
+    """The graph without the free arcs among a hidden variable's children, which it may explain.
+
+    If it `extends`, the other neighbours of those children first become its children too.
+    """
+    arcs = nx.DiGraph(arcs_of(graph))
+    arcs.add_nodes_from(range(len(graph)))
+    children = set(arcs[hidden])
+    if extends:
+        near = {other for child in children for other in nx.all_neighbors(arcs, child)}
+        near -= {hidden, *nx.ancestors(arcs, hidden)}
+        children |= {other for other in near if constraints.demands[other, hidden] == FREE}
+    changed = list(graph)
+    for child in children:
+        kept = {p for p in graph[child] if p not in children or p in constraints.required[child]}
+        if len(kept | {hidden}) <= constraints.max_parents:
+            changed[child] = tuple(sorted(kept | {hidden}))
+    return changed
+
+
+def _toggled(graph: Graph, arcs: Sequence[Arc]) -> Graph:
+    changed = list(graph)
+    for parent, child in arcs:
+        changed[child] = tuple(sorted({*changed[child]} ^ {parent}))
+    return changed

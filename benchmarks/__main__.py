@@ -16,6 +16,7 @@ NAMES = (
     "sequences",
     "structure",
     "classifiers",
+    "ensemble",
     "explorer",
 )
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import make_pipeline
@@ -25,8 +24,6 @@ MODELS = {
     "AODE": AODE(),
     "KDB": KDB(),
     "logistic": make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression()),
-    # With the defaults, nursery's class of two rows makes it fail.
-    "boosting": HistGradientBoostingClassifier(early_stopping=False, l2_regularization=1),
 }
 FOLDS = 5
 PEER_ROWS = 200  # the peers predict row by row, so their time is scaled up from these
@@ -39,7 +36,9 @@ def table(name: str) -> tuple[pd.DataFrame, pd.Series]:
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
-def cross_validated(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[float, float]:
+def cross_validated(
+    model: Any, X: pd.DataFrame, y: pd.Series, floor: float = 1e-15
+) -> tuple[float, float]:
     """The accuracy in percent and the log loss. Row i is in fold i % 5."""
     right, truth = np.zeros(len(y), bool), np.zeros(len(y))
     for fold in range(FOLDS):
@@ -48,7 +47,7 @@ def cross_validated(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[float, f
         posteriors, classes = fitted.predict_proba(X[test]), y[test].to_numpy()
         right[test] = fitted.classes_[posteriors.argmax(axis=1)] == classes
         truth[test] = (posteriors * (fitted.classes_ == classes[:, None])).sum(axis=1)
-    return 100 * right.mean(), -np.log(truth.clip(1e-15)).mean()
+    return 100 * right.mean(), -np.log(truth.clip(floor)).mean()
 
 
 def accuracy() -> None:

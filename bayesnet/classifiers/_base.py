@@ -18,7 +18,8 @@ from bayesnet.classifiers._priors import ClassPrior, given_prior
 from bayesnet.classifiers._schema import Schema, unused_name
 from bayesnet.classifiers._variables import NumericAs, infer_schema, widen_schema
 from bayesnet.data.encoding import EMPTY
-from bayesnet.data.partitions import Partitions, is_dask
+from bayesnet.data.frames import is_dask
+from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, ModelError, warn
 from bayesnet.learning.priors import check_amount
 from bayesnet.network import BayesianNetwork

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_array, column_or_1d
 from bayesnet._text import counted, listing, quoted, suggestion
 from bayesnet.data import frames
 from bayesnet.data.encoding import checked_weights, factorize, row_name
-from bayesnet.data.partitions import Partitions, is_dask
+from bayesnet.data.frames import is_dask
+from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, ModelError
 
 _CLASS, _WEIGHT = "\0class", "\0weight"  # labels that no user's column has

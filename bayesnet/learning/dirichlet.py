@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from bayesnet.inference.engine import Engine
+from bayesnet.engine import Engine
 from bayesnet.model.flat import Block
 
 Estimate = Literal["mean", "map"]

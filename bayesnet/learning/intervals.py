@@ -11,9 +11,9 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from bayesnet._text import listing, quoted
+from bayesnet.engine import Engine
 from bayesnet.errors import ModelError, warn
 from bayesnet.inference.derivatives import posterior_gradient
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence
 from bayesnet.learning.dirichlet import Layout, with_tables
 

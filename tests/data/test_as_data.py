@@ -51,6 +51,15 @@ def test_text_stays_text(column):
     assert set(net.sample(50, seed=0)["x"]) == set(column)
 
 
+def test_states_that_no_longer_spell_their_type_are_text():
+    renamed = unconnected(D[["A"]]).set_states("A", {"0": "low", "1": "high"})
+    assert set(renamed.sample(50, seed=0)["A"]) == {"low", "high"}
+    assert set(renamed.sample(50, seed=0, as_data=True)["A"]) == {"low", "high"}
+    grown = unconnected(pd.DataFrame({"x": [True, False]}))
+    grown.partial_fit(pd.DataFrame({"x": ["maybe"]}), unknown="add")
+    assert set(grown.sample(50, seed=0, as_data=True)["x"]) == {"False", "True", "maybe"}
+
+
 def test_a_written_network_goes_by_its_types_bins_and_spelling():
     net = BayesianNetwork().add("Wet", states=["yes", "no"], type="boolean", table=[1, 0])
     net.add("Floor", states=[1, 2], table=[0, 1])

@@ -15,6 +15,7 @@ NAMES = (
     "fitting",
     "sequences",
     "structure",
+    "consensus",
     "classifiers",
     "ensemble",
     "explorer",

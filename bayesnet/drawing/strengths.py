@@ -15,7 +15,7 @@ from bayesnet.model.model import Model
 from bayesnet.model.plates import split_indices
 from bayesnet.model.variable import Members, Variable
 
-_THINNEST, _THICKEST = 0.4, 4.0  # points
+_THINNEST, _THICKEST = 0.5, 3.0  # points
 _CLEAR_MAJORITY = 2 / 3  # of the resamples that have a link, for its direction to be decided
 _SHARES = ("either_direction", "frequency")
 _STRENGTHS = ("bits", *_SHARES)

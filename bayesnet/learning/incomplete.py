@@ -10,7 +10,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -120,14 +119,13 @@ class _Contest:
     def _suggestions(self, adding: bool, refuted: set[Arc]) -> list[Arc]:
         """Arcs to add or remove, the most promising first: one for a child, and with no cycle."""
         gains = self._gains_by_adding() if adding else self._gains_by_removing()
-        graph = nx.DiGraph(arcs_of(self.best))
-        graph.add_nodes_from(range(len(self.best)))
+        graph = self.best
         chosen: dict[int, Arc] = {}
         for gain, (parent, child) in sorted(gains, reverse=True):
             if gain <= 0 or child in chosen or (parent, child) in refuted:
                 continue
-            if not (adding and nx.has_path(graph, child, parent)):
-                graph.add_edge(parent, child)
+            if not (adding and child in _ancestors(graph, parent)):
+                graph = _toggled(graph, [(parent, child)])
                 chosen[child] = parent, child
         return list(chosen.values())
 
@@ -165,12 +163,10 @@ def _through_hidden(graph: Graph, hidden: int, constraints: Constraints, extends
 
     If it `extends`, the other neighbours of those children first become its children too.
     """
-    arcs = nx.DiGraph(arcs_of(graph))
-    arcs.add_nodes_from(range(len(graph)))
-    children = set(arcs[hidden])
+    children = {child for child, parents in enumerate(graph) if hidden in parents}
     if extends:
-        near = {other for child in children for other in nx.all_neighbors(arcs, child)}
-        near -= {hidden, *nx.ancestors(arcs, hidden)}
+        near = {end for arc in arcs_of(graph) if children.intersection(arc) for end in arc}
+        near -= {hidden, *_ancestors(graph, hidden)}
         children |= {other for other in near if constraints.demands[other, hidden] == FREE}
     changed = list(graph)
     for child in children:
@@ -178,6 +174,15 @@ def _through_hidden(graph: Graph, hidden: int, constraints: Constraints, extends
         if len(kept | {hidden}) <= constraints.max_parents:
             changed[child] = tuple(sorted(kept | {hidden}))
     return changed
+
+
+def _ancestors(graph: Graph, variable: int) -> set[int]:
+    found, waiting = set[int](), [variable]
+    while waiting:
+        fresh = set(graph[waiting.pop()]) - found
+        found |= fresh
+        waiting += fresh
+    return found
 
 
 def _toggled(graph: Graph, arcs: Sequence[Arc]) -> Graph:

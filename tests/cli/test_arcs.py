@@ -25,7 +25,7 @@ def test_tiers_direct_an_arc_in_the_network_and_its_picture(command, tiers, arc)
     D.value_counts().reset_index().to_csv("d.csv", index=False)
     command(f"learn d.csv --weights count {tiers} -o n.yaml --picture n.dot")
     assert arcs_in("n.yaml") == {tuple(arc)}
-    assert "penwidth=4.00" in Path("n.dot").read_text()
+    assert "penwidth=3.00" in Path("n.dot").read_text()
     assert not headless("n.dot")
 
 

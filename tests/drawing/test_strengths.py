@@ -42,7 +42,7 @@ def test_resampled_arcs_count_either_way_and_keep_a_head_only_with_a_clear_major
         columns=["parent", "child", "frequency", "either_direction"],
     )
     widths = drawn(NET, "penwidth", arcs=table)
-    assert widths == {("A", "B"): "4.00", ("C", "B"): "2.20", ("D", "E"): "0.40"}
+    assert widths == {("A", "B"): "3.00", ("C", "B"): "1.75", ("D", "E"): "0.50"}
     heads = drawn(NET, "arrowhead", arcs=table)
     assert heads == {("A", "B"): None, ("C", "B"): "none", ("D", "E"): None}
 
@@ -51,9 +51,9 @@ def test_an_arc_in_a_plate_has_the_mean_of_its_instances():
     net = example("umbrella", plates={"t": 2})
     rows = [("Rain[1]", "Umbrella[1]", 2), ("Rain[2]", "Umbrella[2]", 0), ("Rain[1]", "Rain[2]", 2)]
     table = pd.DataFrame(rows, columns=["parent", "child", "bits"])
-    assert sorted(drawn(net, "penwidth", arcs=table).values()) == ["2.20", "4.00"]
+    assert sorted(drawn(net, "penwidth", arcs=table).values()) == ["1.75", "3.00"]
     expanded = drawn(net, "penwidth", arcs=table, expand=True)
-    assert sorted(expanded.values()) == ["0.40", "4.00", "4.00"]
+    assert sorted(expanded.values()) == ["0.50", "3.00", "3.00"]
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,6 @@ def test_a_table_from_long_rows_names_arcs_as_they_are_declared():
     net = example("umbrella", plates={"t": 2})
     rows = [("Rain[t-1]", "Rain", 1.0), ("Umbrella", "Rain", 0.5)]
     table = pd.DataFrame(rows, columns=["parent", "child", "frequency"])
-    assert sorted(drawn(net, "penwidth", arcs=table).values()) == ["2.20", "4.00"]
-    assert drawn(net, "penwidth", arcs=table, expand=True)["Rain[1]", "Rain[2]"] == "4.00"
+    assert sorted(drawn(net, "penwidth", arcs=table).values()) == ["1.75", "3.00"]
+    assert drawn(net, "penwidth", arcs=table, expand=True)["Rain[1]", "Rain[2]"] == "3.00"
     assert drawn(net, "arrowhead", arcs=table, expand=True)["Rain[2]", "Umbrella[2]"] == "none"

@@ -1,6 +1,5 @@
 """Drawing values for empty cells, so that every set of parents is scored on the same rows."""
 
-import networkx as nx
 import numpy as np
 
 from bayesnet.engine.search import CodedRows, GapSampler, information_where_known
@@ -38,6 +37,8 @@ def first_graph(sample: Sample) -> Graph:
 
     Cells drawn with no graph would water the dependences down, and the search would miss them.
     """
+    import networkx as nx
+
     rows, free = CodedRows(*sample), np.array(sample.sizes) - 1
     pairs: nx.Graph = nx.Graph()
     for first in range(len(free)):

@@ -185,3 +185,25 @@ class GapSampler:
 def information_where_known(
     data: CodedRows, child: int, parents: Sequence[int], candidates: np.ndarray, most_entries: int
 ) -> np.ndarray: ...
+
+class OverBudget(Exception): ...
+
+class Diagram:
+    def __init__(
+        self,
+        factors: Factors,
+        decisions: list[int],
+        known: list[list[int]],
+        scopes: list[list[int]],
+        tables: list[np.ndarray],
+    ) -> None: ...
+
+def solve(
+    diagram: Diagram,
+    findings: Mapping[int, Any],
+    max_memory: float,
+    rehearsing: bool,
+    threads: int,
+    at_once: Callable[..., np.ndarray],
+) -> tuple[float, list[tuple[int, tuple[int, ...], np.ndarray]]]: ...
+def elimination_order(sizes: list[int], scopes: list[list[int]], kept: int) -> list[int] | None: ...

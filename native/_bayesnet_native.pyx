@@ -11,7 +11,7 @@ cimport numpy as cnp
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from libc.math cimport INFINITY, exp, exp2, fabs, frexp, ldexp, log, log1p, log2, sqrt
+from libc.math cimport INFINITY, exp, exp2, fabs, frexp, ldexp, log, log10, log1p, log2, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -53,6 +53,12 @@ include "backward.pxi"
 include "traceback.pxi"
 include "passes.pxi"
 include "shortcut.pxi"
+
+# Decisions.
+include "diagram.pxi"
+include "outlook.pxi"
+include "prospects.pxi"
+include "induction.pxi"
 
 # Simplifying.
 include "dense.pxi"

@@ -108,6 +108,8 @@ cdef int pose(
     new_factor(problem, UNIT, 0, pool)
     for i in range(pruned.count):
         f = pruned.factors[i]
+        if graph.directed and pruned.notes[f].given:
+            continue
         add_table(problem, graph, pruned, variable_of, f, pool)
         if graph.is_sum[f]:
             add_sum_rule(problem, variable_of, graph.scopes + graph.starts[f], pool)

@@ -5,6 +5,7 @@ cdef struct Note:
     uint8_t ancestral  # it is named, or is an ancestor of a node that is
     uint8_t risky  # it is a finding that could be impossible, or an ancestor of one
     uint8_t asked  # it stands for a connected part that holds something asked for
+    uint8_t given  # the answer is wanted for each of its states, so its own table is left out
 
 
 cdef struct Pruned:

@@ -1,0 +1,281 @@
+# Solving an influence diagram by backward induction (Zhang, 1998).
+#
+# From the last decision to the first: collect the utilities below it, find what each option can
+# expect of them given what is known, and put the best of that in their place as one new utility.
+
+cdef int MOST_REPEATS = 50  # how often the utilities of one step may go over the same nodes
+
+
+class OverBudget(Exception):
+    """Its arguments are the bytes needed, and the decision's node or -1."""
+
+
+cdef struct Use:  # a link in a node's list of the utilities that depend on it
+    int utility
+    Use* following
+
+
+@cython.final
+@cython.internal
+cdef class Induction:
+    cdef Diagram diagram
+    cdef Graph graph
+    cdef Outlook outlook
+    cdef Pool pool, scratch  # the second is emptied for each decision
+    cdef Utility* utilities  # the diagram's, and then those that stand for decisions
+    cdef int n_utilities
+    cdef uint8_t* is_collected  # by utility
+    cdef Utility** collected  # by the present decision
+    cdef int n_collected
+    cdef Use** uses  # by node
+    cdef uint8_t* is_passed  # by node: it lies below a decision that has been solved
+    cdef int* stack
+    cdef int decision  # the present one, or -1
+    cdef double held, max_memory  # bytes
+    cdef bint rehearsing  # plan every step, and work none out
+    cdef int threads
+    cdef object at_once
+
+    cdef int start(self, Diagram diagram, dict findings) except -1:
+        cdef int u, most = diagram.n_utilities + diagram.tiers * diagram.n_decisions
+        self.diagram, self.graph = diagram, diagram.factors.graph
+        self.pool, self.scratch, self.outlook = new_pool(), new_pool(), Outlook.__new__(Outlook)
+        self.outlook.start(diagram, findings)
+        self.utilities = <Utility*>self.pool.take(most, sizeof(Utility))
+        self.is_collected = <uint8_t*>self.pool.zeros(most, 1)
+        self.collected = <Utility**>self.pool.take(most, sizeof(Utility*))
+        self.uses = <Use**>self.pool.zeros(self.graph.nodes, sizeof(Use*))
+        self.is_passed = <uint8_t*>self.pool.zeros(self.graph.nodes, 1)
+        self.stack = <int*>self.pool.take(self.graph.nodes, sizeof(int))
+        for u in range(diagram.n_utilities):
+            self.add_utility(diagram.utilities[u])
+        return 0
+
+    cdef int add_utility(self, Utility utility) except -1:
+        cdef Use* uses = <Use*>self.pool.take(utility.width, sizeof(Use))
+        cdef int i
+        for i in range(utility.width):
+            uses[i] = Use(self.n_utilities, self.uses[utility.scope[i]])
+            self.uses[utility.scope[i]] = &uses[i]
+        self.utilities[self.n_utilities] = utility
+        self.n_utilities += 1
+        return 0
+
+    cdef tuple solve_decision(self, int turn):
+        """Its node, the conditions that it goes by, and what each option loses against the best."""
+        cdef Prospects prospects
+        self.outlook.turn, self.decision = turn, self.diagram.decisions[turn]
+        self.collect_below(self.decision)
+        self.look_ahead(&prospects)
+        known = tuple([prospects.scope[i] for i in range(prospects.width - 1)])
+        return self.decision, known, self.choose(&prospects)
+
+    cdef double expected_utility(self) except *:
+        """Once every decision is solved, of all the utilities that are left."""
+        cdef Prospects prospects
+        cdef double total = 0
+        cdef int u, tier
+        self.outlook.turn, self.decision, self.n_collected = -1, -1, 0
+        for u in range(self.n_utilities):
+            self.collect(u)
+        self.look_ahead(&prospects)
+        for tier in range(0 if self.rehearsing else self.diagram.tiers):
+            total += denoised(prospects.expected[tier][0], prospects.magnitude[tier][0])
+        return total
+
+    cdef void collect_below(self, int decision) noexcept:
+        cdef Outlook outlook = self.outlook
+        cdef int height = 1, node, at
+        cdef Use* use
+        self.n_collected, self.stack[0], self.is_passed[decision] = 0, decision, True
+        while height:
+            height -= 1
+            node = self.stack[height]
+            use = self.uses[node]
+            while use != NULL:
+                self.collect(use.utility)
+                use = use.following
+            for at in range(outlook.child_starts[node], outlook.child_starts[node + 1]):
+                if not self.is_passed[outlook.children[at]]:
+                    self.is_passed[outlook.children[at]] = True
+                    self.stack[height] = outlook.children[at]
+                    height += 1
+
+    cdef inline void collect(self, int u) noexcept:
+        if not self.is_collected[u]:
+            self.is_collected[u], self.collected[self.n_collected] = True, &self.utilities[u]
+            self.n_collected += 1
+
+    cdef int look_ahead(self, Prospects* prospects) except -1:
+        cdef int tier, i
+        self.scratch.empty()
+        self.outlook.gather(self.collected, self.n_collected)
+        self.find_conditions(prospects)
+        for tier in range(0 if self.rehearsing else self.diagram.tiers):
+            prospects.expected[tier] = <double*>self.scratch.zeros(prospects.entries, 8)
+            prospects.magnitude[tier] = <double*>self.scratch.zeros(prospects.entries, 8)
+        if self.would_repeat_work():
+            for tier in range(0 if self.rehearsing else self.diagram.tiers):
+                self.expect_at_once(prospects, tier)
+        else:
+            for i in range(self.n_collected):
+                self.expect(prospects, self.collected[i])
+        return 0
+
+    cdef int find_conditions(self, Prospects* prospects) except -1:
+        """What is known and requisite, in the order in which it became known."""
+        cdef Outlook outlook = self.outlook
+        cdef int i, at, node
+        for i in range(self.n_collected):
+            for at in range(self.collected[i].width):
+                outlook.meet(self.collected[i].scope[at])
+        cdef double entries = 1 if self.decision < 0 else self.graph.sizes[self.decision]
+        prospects.width = 0
+        for i in range(outlook.requisite.count):
+            node = outlook.requisite.factors[i]
+            if node != self.decision and outlook.is_condition(node):
+                entries *= self.graph.sizes[node]
+                if entries < HOPELESS:
+                    self.insert_condition(prospects, node)
+        self.check_memory(self.bytes_for(entries) if entries < HOPELESS else INFINITY)
+        prospects.entries = <int64_t>entries
+        if self.decision >= 0:
+            prospects.scope[prospects.width] = self.decision
+            prospects.width += 1
+        return 0
+
+    cdef inline void insert_condition(self, Prospects* prospects, int node) noexcept:
+        cdef int at = prospects.width
+        while at and self.rank(prospects.scope[at - 1]) > self.rank(node):
+            prospects.scope[at] = prospects.scope[at - 1]
+            at -= 1
+        prospects.scope[at] = node
+        prospects.width += 1
+
+    cdef inline int64_t rank(self, int node) noexcept:
+        """A decision comes after what it knows, and before what the next one learns."""
+        cdef int turn = self.outlook.known_from[node]
+        return (2 * turn + (self.diagram.decisions[turn] == node)) * MOST_NODES + node
+
+    cdef inline double bytes_for(self, double entries) noexcept:
+        """The prospects, the losses, and at most as much for the new utilities."""
+        return 8 * entries * (3 * self.diagram.tiers + 1)
+
+    cdef int check_memory(self, double needed) except -1:
+        if not self.held + needed < min(self.max_memory, HOPELESS):
+            raise OverBudget(self.held + needed, self.decision)
+        return 0
+
+    cdef bint would_repeat_work(self) noexcept:
+        """Each utility has its own pass, which is quadratic where many lie along one chain."""
+        cdef int64_t allowed = MOST_REPEATS * <int64_t>self.outlook.requisite.count
+        cdef int i
+        for i in range(self.n_collected if self.n_collected > MOST_REPEATS else 0):
+            self.outlook.gather(&self.collected[i], 1)
+            allowed -= self.outlook.requisite.count - 1
+            if allowed < 0:
+                return True
+        return False
+
+    cdef int expect(self, Prospects* prospects, Utility* utility) except -1:
+        """Add what one utility is expected to give."""
+        cdef double certain = 1
+        cdef Forecast forecast = Forecast(&certain, NULL, 0)
+        cdef Pool scratch = new_pool()
+        cdef Program program
+        cdef Pass made
+        cdef list findings = []
+        self.outlook.gather(&utility, 1)
+        if self.outlook.requisite.count:
+            program = self.outlook.plan_joint(utility, findings, scratch)
+            self.check_memory(self.bytes_for(prospects.entries) + program.peak_bytes(False))
+            if self.rehearsing:
+                return 0
+            made = new_pass(self.diagram.factors, program, 1, False)
+            read_findings(&made.state, self.graph, findings, made.pool)
+            made.state.threads = 1 if made.is_brief() else self.threads
+            made.go_forward()
+            forecast = Forecast(<double*>made.result_entries(), &program.problem, made.state.logs)
+        if not self.rehearsing:
+            add_expectation(prospects, utility, &forecast, self.outlook, scratch)
+        return 0
+
+    cdef int expect_at_once(self, Prospects* prospects, int tier) except -1:
+        """Hand all the utilities of a tier to Python's buckets, which add as they multiply."""
+        cdef Pruned* requisite = &self.outlook.requisite
+        cdef Utility* utility
+        cdef int64_t i
+        utilities = []
+        for i in range(self.n_collected):
+            utility = self.collected[i]
+            if utility.tier == tier:
+                entries = <int64_t>entries_of(self.graph, utility.scope, utility.width)
+                scope = tuple([utility.scope[at] for at in range(utility.width)])
+                utilities.append((scope, copied_floats(utility.values, entries)))
+        self.outlook.gather(self.collected, self.n_collected)
+        nodes = [requisite.factors[i] for i in range(requisite.count)]
+        tables = [node for node in nodes if not requisite.notes[<int>node].given]
+        keep = tuple([prospects.scope[i] for i in range(prospects.width)])
+        cdef cnp.ndarray expected = float_array(self.at_once(tables, utilities, keep), 1)
+        require(len(expected) == prospects.entries, "the expectations do not fit their scope")
+        for i in range(prospects.entries):
+            prospects.expected[tier][i] = floats_of(expected)[i]
+            prospects.magnitude[tier][i] = fabs(floats_of(expected)[i])
+        return 0
+
+    cdef cnp.ndarray choose(self, Prospects* prospects):
+        """The losses. What the best options give takes the place of the collected utilities."""
+        cdef int options = self.graph.sizes[self.decision], tiers = self.diagram.tiers, tier
+        cdef int64_t rows = prospects.entries // options, row, first, best, entry
+        cdef double* values[MOST_TIERS]
+        self.held += 8.0 * (prospects.entries + tiers * rows)
+        for tier in range(tiers):
+            values[tier] = self.new_utility(prospects, rows, tier)
+        if self.rehearsing:
+            return None
+        cdef cnp.ndarray losses = new_floats(prospects.entries)
+        for row in range(rows):
+            best = first = row * options
+            for entry in range(first + 1, first + options):
+                if gain(prospects, tiers, entry, best) > 0:
+                    best = entry
+            for entry in range(first, first + options):
+                floats_of(losses)[entry] = max(0, gain(prospects, tiers, best, entry))
+            for tier in range(tiers):
+                values[tier][row] = denoised(
+                    prospects.expected[tier][best], prospects.magnitude[tier][best]
+                )
+        return losses
+
+    cdef double* new_utility(self, Prospects* prospects, int64_t rows, int tier) except NULL:
+        """Room for its values. Nothing depends on it if the tier had no utility to collect."""
+        cdef int width = prospects.width - 1, i
+        cdef double* values = <double*>self.pool.take(0 if self.rehearsing else rows, 8)
+        cdef int* scope = <int*>self.pool.take(width, sizeof(int))
+        memcpy(scope, prospects.scope, width * sizeof(int))
+        for i in range(self.n_collected):
+            if self.collected[i].tier == tier:
+                self.add_utility(Utility(width, scope, values, tier))
+                break
+        return values
+
+
+def solve(
+    Diagram diagram not None, findings, double max_memory, bint rehearsing, int threads, at_once
+):
+    """The greatest expected utility, and a policy for each open decision, the last one first.
+
+    `at_once(tables, utilities, keep)` returns the sum that those utilities, each a scope and its
+    values, are expected to give under the tables of those nodes, for each state of `keep`.
+    """
+    cdef Induction induction = Induction.__new__(Induction)
+    cdef int turn
+    induction.start(diagram, dict(findings))
+    induction.max_memory, induction.rehearsing = max_memory, rehearsing
+    induction.threads, induction.at_once = threads, at_once
+    policies = []
+    for turn in range(diagram.n_decisions - 1, -1, -1):
+        PyErr_CheckSignals()
+        if induction.outlook.states[diagram.decisions[turn]] < 0:
+            policies.append(induction.solve_decision(turn))
+    return induction.expected_utility(), policies

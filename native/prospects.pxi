@@ -1,0 +1,114 @@
+# The utilities that the options of one decision can expect: adding to them, and comparing them.
+
+cdef double NOISE = 1e-13  # the share of a sum's terms that may be rounding error
+
+
+cdef struct Prospects:  # for each state of the conditions and each option, by tier
+    int width
+    int scope[WIDEST_SCOPE]  # the conditions, and then the decision if there is one
+    int64_t entries
+    double* expected[MOST_TIERS]
+    double* magnitude[MOST_TIERS]  # the expectation of the absolute value
+
+
+cdef struct Forecast:  # the result of `Outlook.plan_joint`, or the number 1 if nothing is hidden
+    double* joint
+    const Problem* problem
+    bint logs
+
+
+cdef int add_expectation(
+    Prospects* prospects, Utility* utility, Forecast* forecast, Outlook outlook, Pool scratch
+) except -1:
+    """Σ P(hidden | conditions) · utility(hidden, conditions), for each entry of the prospects."""
+    cdef Graph graph = outlook.graph
+    cdef int64_t[WIDEST_SCOPE] joint_strides, utility_strides
+    cdef int[WIDEST_SCOPE] states
+    cdef int64_t columns, in_joint = 0, in_utility, entry, i
+    cdef int axis
+    cdef int64_t* offsets = hidden_offsets(utility, outlook, &columns, &in_utility, scratch)
+    cdef const Factor* result
+    if forecast.problem != NULL:
+        result = &forecast.problem.factors[forecast.problem.n_factors - 1]
+        normalise_rows(forecast.joint, result.entries, columns, forecast.logs)
+    for axis in range(prospects.width):
+        states[axis] = 0
+        joint_strides[axis] = stride_in_result(forecast.problem, prospects.scope[axis])
+        utility_strides[axis] = stride_in_utility(utility, graph, prospects.scope[axis])
+    cdef double term
+    for entry in range(prospects.entries):
+        for i in range(columns):
+            term = forecast.joint[in_joint + i] * utility.values[in_utility + offsets[i]]
+            prospects.expected[utility.tier][entry] += term
+            prospects.magnitude[utility.tier][entry] += fabs(term)
+        for axis in range(prospects.width - 1, -1, -1):  # on to the next entry, as an odometer goes
+            states[axis] += 1
+            in_joint += joint_strides[axis]
+            in_utility += utility_strides[axis]
+            if states[axis] < graph.sizes[prospects.scope[axis]]:
+                break
+            in_joint -= states[axis] * joint_strides[axis]
+            in_utility -= states[axis] * utility_strides[axis]
+            states[axis] = 0
+    return 0
+
+
+cdef int64_t* hidden_offsets(
+    Utility* utility, Outlook outlook, int64_t* count, int64_t* start, Pool pool
+) except NULL:
+    """Where each state of its hidden parents lies in a utility, from its findings' `start`."""
+    cdef int64_t stride = 1, i
+    cdef int at, node, state
+    count[0], start[0] = 1, 0
+    for at in range(utility.width):
+        if outlook.is_hidden(utility.scope[at]):
+            count[0] *= outlook.graph.sizes[utility.scope[at]]
+    cdef int64_t* offsets = <int64_t*>pool.take(count[0], sizeof(int64_t))
+    offsets[0], count[0] = 0, 1
+    for at in range(utility.width - 1, -1, -1):
+        node = utility.scope[at]
+        start[0] += stride * max(outlook.states[node], 0)
+        if outlook.is_hidden(node):
+            for state in range(1, outlook.graph.sizes[node]):
+                for i in range(count[0]):
+                    offsets[state * count[0] + i] = offsets[i] + state * stride
+            count[0] *= outlook.graph.sizes[node]
+        stride *= outlook.graph.sizes[node]
+    return offsets
+
+
+cdef inline int64_t stride_in_utility(Utility* utility, Graph graph, int node) noexcept:
+    cdef int64_t stride = 1
+    cdef int at
+    for at in range(utility.width - 1, -1, -1):
+        if utility.scope[at] == node:
+            return stride
+        stride *= graph.sizes[utility.scope[at]]
+    return 0
+
+
+cdef inline int64_t stride_in_result(const Problem* problem, int node) noexcept:
+    cdef int64_t stride = 1
+    cdef int at
+    for at in range(problem.n_targets - 1 if problem != NULL else -1, -1, -1):
+        if problem.variables[problem.targets[at]].node == node:
+            return stride
+        stride *= problem.variables[problem.targets[at]].states
+    return 0
+
+
+cdef inline double denoised(double value, double magnitude) noexcept:
+    return value if fabs(value) > NOISE * magnitude else 0
+
+
+cdef inline double gain(const Prospects* prospects, int tiers, int64_t one, int64_t other) noexcept:
+    """How much better one entry is than another; exactly 0 if rounding could account for it."""
+    cdef double total = 0, scale = 0, magnitude, difference
+    cdef int tier
+    for tier in range(tiers):
+        magnitude = prospects.magnitude[tier][one] + prospects.magnitude[tier][other]
+        difference = prospects.expected[tier][one] - prospects.expected[tier][other]
+        if denoised(difference, magnitude):
+            total += difference
+            scale += magnitude
+    return denoised(total, scale)

@@ -13,7 +13,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from libc.math cimport INFINITY, exp, exp2, fabs, frexp, ldexp, log, log10, log1p, log2, sqrt
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
 import numpy as np
 
@@ -24,6 +24,7 @@ include "watch.pxi"
 
 # What is asked, and of what.
 include "graph.pxi"
+include "sparse.pxi"
 include "factors.pxi"
 include "request.pxi"
 

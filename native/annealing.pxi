@@ -173,7 +173,7 @@ cdef class Tree:
     def anneal(self, int sweeps, double first_coldness, double last_coldness, double most_entries):
         """Offer each product `sweeps` moves, and keep the best tree that is met on the way."""
         cdef Listener listener = new_listener()
-        cdef double most_bits = log2(max(most_entries, 2.0)), cost, coldness
+        cdef double most_bits = log2(min(max(most_entries, 2.0), 1e300)), cost, coldness
         cdef double least = self.total_cost(most_bits)
         cdef size_t size = self.n_branches * sizeof(Branch)
         cdef int sweep, b

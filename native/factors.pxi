@@ -5,11 +5,6 @@ cdef struct Range:
     double high  # no entry is larger
 
 
-cdef struct Column:
-    double least
-    double mean
-
-
 @cython.final
 cdef class Factors:
     """The graph's tables, end to end. The values are shared, and must not change afterwards."""
@@ -20,18 +15,25 @@ cdef class Factors:
     cdef const double* values
     cdef Pool pool
     cdef Range* ranges  # by table
-    cdef Column* columns  # by table, and then by the state of its last node
+    cdef SparseTable* sparse  # by table
+    cdef double* least  # by table, and then by the state of its last node
+    cdef const uint8_t* worlds  # by node, its state in each; NULL until they are drawn
+    cdef bint has_tried_worlds
 
     def __cinit__(self, Graph graph not None, values):
         self.graph, self.array, self.pool = graph, float_array(values, 1), new_pool()
         require(len(self.array) == graph.entries, "the values do not fit the tables")
         self.values = floats_of(self.array)
         self.ranges = <Range*>self.pool.take(graph.n_tables, sizeof(Range))
-        self.columns = <Column*>self.pool.take(graph.columns, sizeof(Column))
+        self.sparse = <SparseTable*>self.pool.take(graph.n_tables, sizeof(SparseTable))
+        self.least = <double*>self.pool.take(graph.columns, sizeof(double))
+        cdef Table* table
         cdef int t
         for t in range(graph.n_tables):
-            self.ranges[t] = range_of(self.values + graph.tables[t].start, graph.tables[t].entries)
-            self.survey_columns(&graph.tables[t])
+            table = &graph.tables[t]
+            self.ranges[t] = bounds_of(self.values + table.start, table.entries)
+            self.sparse[t] = find_spans(self.values + table.start, table, self.pool)
+            self.survey_columns(table)
 
     @property
     def n_values(self):
@@ -41,25 +43,19 @@ cdef class Factors:
         return Factors, (self.graph, self.array)
 
     cdef void survey_columns(self, Table* table) noexcept nogil:
-        cdef Column* columns = self.columns + table.first_column
+        cdef double* least = self.least + table.first_column
         cdef const double* row = self.values + table.start
-        cdef int64_t rows = table.entries // table.columns if table.columns else 0
-        cdef double share = 1.0 / max(rows, 1)
         cdef int state
-        for state in range(table.columns):
-            columns[state] = Column(INFINITY, 0)
-        for _ in range(rows):
+        fill(least, table.columns, INFINITY)
+        for _ in range(table.entries // table.columns if table.columns else 0):
             for state in range(table.columns):
-                columns[state].least = min(columns[state].least, row[state])
-                columns[state].mean += row[state] * share
+                least[state] = min(least[state], row[state])
             row += table.columns
-
-    cdef inline Column* columns_of(self, int node) noexcept nogil:
-        return self.columns + self.graph.tables[self.graph.table_of[node]].first_column
 
     cdef inline bint is_safe(self, int node, int state) noexcept nogil:
         """Whether the state has a probability above 0 whatever the node's parents are."""
-        return not self.graph.is_sum[node] and self.columns_of(node)[state].least > 0
+        cdef Table* table = &self.graph.tables[self.graph.table_of[node]]
+        return not self.graph.is_sum[node] and self.least[table.first_column + state] > 0
 
     cdef bint is_always_safe(self, int node) noexcept nogil:
         cdef int state
@@ -70,9 +66,25 @@ cdef class Factors:
 
 
 cdef Range range_of(const double* entries, int64_t count) noexcept nogil:
-    cdef Range found = Range(1, 1)
-    cdef int64_t i
-    for i in range(count):
-        found.low = min(found.low, entries[i] if entries[i] > 0 else 1.0)
-        found.high = max(found.high, entries[i])
-    return found
+    """Four entries at a time, so that the comparisons overlap. The high end of zeros is 0."""
+    cdef double[4] low = [INFINITY, INFINITY, INFINITY, INFINITY]
+    cdef double[4] high = [0, 0, 0, 0]
+    cdef int64_t i, j
+    for i in range(count // 4):
+        for j in range(4):
+            widen(&low[j], &high[j], entries[4 * i + j])
+    for i in range(count // 4 * 4, count):
+        widen(low, high, entries[i])
+    return Range(min(low[0], low[1], low[2], low[3]), max(high[0], high[1], high[2], high[3]))
+
+
+cdef inline void widen(double* low, double* high, double entry) noexcept nogil:
+    cdef double above_zero = entry + (INFINITY if entry == 0 else 0.0)
+    low[0] = above_zero if above_zero < low[0] else low[0]
+    high[0] = entry if entry > high[0] else high[0]
+
+
+cdef inline Range bounds_of(const double* entries, int64_t count) noexcept nogil:
+    """A range that holds 1, and so is finite even for zeros."""
+    cdef Range found = range_of(entries, count)
+    return Range(min(found.low, 1.0), max(found.high, 1.0))

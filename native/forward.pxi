@@ -74,7 +74,28 @@ cdef inline void multiply(const State* state, const Factor* product) noexcept no
     start_piece(&piece, state, place_of(state, product), product, product.kind == MAX_PRODUCT)
     piece.step.left, piece.step.right = left.entries, right.entries
     describe_product(&piece.step, factors, product, state.lanes, left.in_place, right.in_place)
-    compute(&piece, product.of.product.work * state.lanes, is_divisible(factors, product))
+    if product.of.product.work < FEWEST_SPARSE_ENTRIES or not multiply_sparsely(state, product, &piece):
+        compute(&piece, product.of.product.work * state.lanes, is_divisible(factors, product))
+
+
+cdef bint multiply_sparsely(const State* state, const Factor* product, Piece* piece) noexcept nogil:
+    """False unless an operand is a sparse table, and most of the work is reading that."""
+    cdef const Factor* factors = state.problem.factors
+    cdef const Factor* table = &factors[product.of.product.left]
+    cdef bint is_right = factors[product.of.product.right].entries > table.entries
+    table = &factors[product.of.product.right] if is_right else table
+    if table.kind != TABLE or state.lanes > 1 or piece.step.semiring != SUM:
+        return False
+    cdef const SparseTable* sparse = &state.sparse[state.table_of[table.of.leaf.source]]
+    if sparse.spans == NULL or product.of.product.work > 2 * table.entries:
+        return False
+    if not is_divisible(factors, product):
+        return False
+    if is_right:
+        swap_operands(&piece.step)
+    fill(piece.step.out, piece.entries, 0)
+    spend(state.watch, product.of.product.work)
+    return contract_sparsely(&piece.step, sparse)
 
 
 cdef inline bint is_divisible(const Factor* factors, const Factor* product) noexcept nogil:
@@ -118,7 +139,7 @@ cdef Range rescale(State* state, const Factor* factor, bint by_sum) noexcept nog
 
 cdef Range rescale_one_lane(State* state, double* entries, int64_t count) noexcept nogil:
     """The usual case. Bounds are pessimistic, so a look often shows that nothing has to change."""
-    cdef Range found = tight_range(entries, count)
+    cdef Range found = range_of(entries, count)
     cdef double scale = 1 if found.high == 0 or 1e-20 < found.high < 1e3 and found.low > LEAST else found.high
     cdef int64_t i
     (entries - 1)[0] = scale
@@ -127,16 +148,3 @@ cdef Range rescale_one_lane(State* state, double* entries, int64_t count) noexce
         for i in range(count):
             entries[i] /= scale
     return Range(found.low / scale, found.high / scale) if found.high else Range(1, 1)
-
-
-cdef Range tight_range(const double* entries, int64_t count) noexcept nogil:
-    """Four at a time, so that the comparisons overlap."""
-    cdef double[4] low = [INFINITY, INFINITY, INFINITY, INFINITY]
-    cdef double[4] high = [0, 0, 0, 0]
-    cdef double entry
-    cdef int64_t i, j
-    for i in range((count + 3) // 4):
-        for j in range(4):
-            entry = entries[min(4 * i + j, count - 1)]
-            low[j], high[j] = min(low[j], entry if entry > 0 else INFINITY), max(high[j], entry)
-    return Range(min(low[0], low[1], low[2], low[3]), max(high[0], high[1], high[2], high[3]))

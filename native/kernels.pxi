@@ -331,3 +331,35 @@ cdef inline void add_column(
     copy[0], copy[1] = sums[0], sums[1]
     for i in range(count):
         out[rows[i]] += (<double*>copy)[i]
+
+
+# Spans: for a sparse table, each of whose entries is used about once.
+
+cdef bint contract_sparsely(Step* step, const SparseTable* table) noexcept nogil:
+    """out += left × right, where `left` lies in the table. False if no loop runs along its rows."""
+    cdef int i = 0
+    while i < step.count and not (step.loops[i].left == 1 and step.loops[i].length > 1):
+        i += 1
+    if i == step.count or step.loops[i].length % table.columns:
+        return False
+    if (step.left - table.entries) % table.columns:
+        return False
+    cdef Loop along = step.loops[i]
+    cdef Cursor at
+    cdef Span span
+    cdef int64_t columns = table.columns, first_row = (step.left - table.entries) // columns, j
+    step.loops[i] = Loop(along.length // columns, along.out * columns, columns, along.right * columns)
+    for i in range(step.count):
+        step.loops[i].left //= columns  # from here on they count rows
+    cdef const double* row
+    cdef const double* right
+    cdef double* out
+    start_cursor(&at, step)
+    while True:
+        span, row = table.spans[first_row + at.left], step.left + at.left * columns
+        out, right = step.out + at.out, step.right + at.right
+        if along.right or right[0]:
+            for j in range(span.first, span.end):
+                out[j * along.out] += row[j] * right[j * along.right]
+        if not advance(&at, step, 0):
+            return True

@@ -16,6 +16,7 @@ cdef struct State:
     const Schedule* schedule
     const double* values
     const Range* ranges  # by table
+    const SparseTable* sparse  # by table
     const int* table_of  # by factor of the graph
     const int64_t* states  # by finding, and then by lane; negative where a mask has no state
     const double* likelihoods
@@ -92,9 +93,9 @@ cdef Range prepare_leaf(const State* state, const Factor* leaf) noexcept nogil:
     if leaf.kind == TABLE:
         return state.ranges[state.table_of[leaf.of.leaf.source]]
     if leaf.kind == LIKELIHOOD and leaf.of.leaf.n_fixed == 0:
-        return range_of(state.likelihoods + leaf.of.leaf.start, leaf.entries)
+        return bounds_of(state.likelihoods + leaf.of.leaf.start, leaf.entries)
     if leaf.kind == LIKELIHOOD:
-        return range_of(state.likelihoods, state.problem.n_likelihoods)
+        return bounds_of(state.likelihoods, state.problem.n_likelihoods)
     return Range(1, 1)
 
 

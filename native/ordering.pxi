@@ -65,7 +65,7 @@ cdef class Greedy:
             attempt += 1
             if self.effort * (attempt + 1.0) / attempt > least / WORK_PER_EFFORT or watch.stopped:
                 return least
-            if attempt >= (MOST_ATTEMPTS if least < 2.0 ** 40 else 8):  # restarts rescue no such plan
+            if attempt >= (MOST_ATTEMPTS if least < HOPELESS else 8):
                 return least
             if self.effort > most_effort and (attempt > SWEEP or most_effort < 1e6):
                 return least

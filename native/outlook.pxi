@@ -140,7 +140,6 @@ cdef class Outlook:
         cdef Pruned* requisite = &self.requisite
         cdef Request request = new_request(scratch, 2 * requisite.count, RELEVANT)
         cdef int i, node
-        request.proving = True  # the caller has made sure that the findings are possible
         for i in range(requisite.count):
             node = requisite.factors[i]
             requisite.notes[node].role = self.role_of(node)

@@ -2,7 +2,7 @@
 
 cdef double QUICK_EFFORT = 3e5  # some milliseconds of searching for an order
 cdef size_t CACHED_BYTES = 1 << 25
-cdef double WORTH_KEEPING = 1e5  # multiplications
+cdef double WORTH_KEEPING = 2e6  # multiplications
 
 
 def plan(
@@ -20,29 +20,32 @@ def plan(
 
 
 cdef Program program_for(Factors factors, Request* request, Pool scratch):
-    """Findings far from the targets are left out of the program, if they are clearly possible."""
-    cdef Program program
+    """Findings that cannot move the answer are left out, if they are clearly possible."""
+    cdef Pruned pruned
+    if request.extent != RELEVANT or not factors.graph.directed or not mark_safe(factors, request):
+        return remembered(factors.graph, request, NULL, scratch)
+    pruned = prune(factors.graph, request, scratch)
+    excuse_witnessed(factors, request, &pruned, scratch)
+    return remembered(factors.graph, request, &pruned, scratch)
+
+
+cdef bint mark_safe(Factors factors, Request* request) noexcept:
+    """Mark the findings that their own tables show to be safe. Returns whether any is not."""
+    cdef bint risky = False
     cdef int i, node, state
-    if request.extent != RELEVANT or not factors.graph.directed:
-        return remembered(factors.graph, request, scratch)
-    for i in range(request.findings):
-        request.proving |= request.named[i].role != OBSERVED or request.states[i] < 0
-    if not request.proving:
-        program = remembered(factors.graph, request, scratch)
-        if has_witness(factors, request, program.distant, program.n_distant, scratch):
-            return program
-    request.proving = True
     for i in range(request.findings):
         node, state = request.named[i].node, request.states[i]
         if request.named[i].role != OBSERVED:
             continue
         if factors.is_safe(node, state) if state >= 0 else factors.is_always_safe(node):
             request.named[i].role = SAFE
-    return remembered(factors.graph, request, scratch)
+        else:
+            risky = True
+    return risky
 
 
-cdef Program remembered(Graph graph, Request* request, Pool scratch):
-    """A cheap program is kept only once it is asked for again.
+cdef Program remembered(Graph graph, Request* request, Pruned* pruned, Pool scratch):
+    """A cheap program is kept only once it is asked for again. `pruned` may be NULL.
 
     Most are never asked for again, and the memory that they free is still in the processor's cache
     for the next.
@@ -51,10 +54,13 @@ cdef Program remembered(Graph graph, Request* request, Pool scratch):
     cdef Program program = graph.programs.get(key)
     if program is not None:
         return program
-    program = make_program(graph, request, QUICK_EFFORT, scratch)
+    if pruned == NULL:
+        program = make_program(graph, request, QUICK_EFFORT, scratch)
+    else:
+        program = pruned_program(graph, request, pruned, QUICK_EFFORT, scratch)
     cdef uint64_t digest = <Py_hash_t>hash(key)
     cdef uint32_t* recent = &graph.recent[digest % RECENT_REQUESTS]
-    cdef double work = program.schedule.operations + 100 * program.problem.n_leaves
+    cdef double work = program.schedule.operations + 1000 * program.problem.n_leaves
     if recent[0] == digest >> 32 or work > WORTH_KEEPING or not program.feasible:
         graph.cached_bytes += program.pool.size + len(key)
         if graph.cached_bytes > CACHED_BYTES:
@@ -106,8 +112,6 @@ cdef Program posed(Graph graph, Request* request, Pruned* pruned, list sliced, P
     if sliced:
         fix_slices(program, graph, pruned, sliced)
     pose(problem, graph, request, pruned, pool, scratch)
-    if request.extent == RELEVANT and graph.directed and not request.proving and not sliced:
-        note_distant(program, request, pruned, scratch)
     return program
 
 
@@ -123,20 +127,6 @@ cdef int fix_slices(Program program, Graph graph, Pruned* pruned, list sliced) e
         findings[problem.n_findings] = Named(node, OBSERVED)
         problem.n_findings += 1
     program.n_sliced = len(sliced)
-    return 0
-
-
-cdef int note_distant(Program program, Request* request, Pruned* pruned, Pool scratch) except -1:
-    cdef int* included = scratch.integers(request.findings, False)
-    cdef int i
-    for i in range(pruned.count):
-        if pruned.notes[pruned.factors[i]].role != UNNAMED:
-            included[pruned.finding_of[pruned.factors[i]]] = True
-    program.distant = <int*>program.pool.take(request.findings, sizeof(int))
-    for i in range(request.findings):
-        if not included[i]:
-            program.distant[program.n_distant] = i
-            program.n_distant += 1
     return 0
 
 

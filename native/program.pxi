@@ -13,8 +13,6 @@ cdef class Program:
     cdef Schedule schedule
     cdef Request request  # without its states
     cdef int n_sliced  # the last of the problem's findings
-    cdef int* distant  # the findings that it leaves out, and takes to be possible
-    cdef int n_distant
     cdef public object improvement  # what a longer search has made of it, for whoever asks again
     cdef readonly bint feasible  # if not, it needs petabytes and has no steps
 

@@ -12,6 +12,7 @@ cdef struct Pruned:
     int* factors  # ascending
     int count
     Note* notes  # by node
+    int* part  # by node: links for union-find; set only where distant parts have been dropped
     int* finding_of  # by node; set only where its note has a role
 
 
@@ -35,7 +36,7 @@ cdef Pruned prune(Graph graph, Request* request, Pool pool) except *:
         return pruned
 
     cdef int* spare = <int*>pool.take(graph.nodes, sizeof(int))
-    for i in range(request.findings if request.proving else 0):
+    for i in range(request.findings if request.extent == RELEVANT else 0):
         if request.named[i].role != SAFE:
             mark_ancestors(graph, pruned.notes, request.named[i].node, True, spare)
     for i in range(request.count):
@@ -44,7 +45,8 @@ cdef Pruned prune(Graph graph, Request* request, Pool pool) except *:
         pruned.factors[pruned.count] = f
         pruned.count += pruned.notes[f].ancestral
     if request.extent == RELEVANT:
-        drop_distant_parts(graph, request, &pruned, spare)
+        pruned.part = spare
+        drop_distant_parts(graph, request, &pruned)
     return pruned
 
 
@@ -64,10 +66,11 @@ cdef void mark_ancestors(Graph graph, Note* notes, int start, bint risky, int* s
                 height += 1
 
 
-cdef void drop_distant_parts(Graph graph, Request* request, Pruned* pruned, int* part) noexcept nogil:
+cdef void drop_distant_parts(Graph graph, Request* request, Pruned* pruned) noexcept nogil:
     """Find the connected parts by union-find: each node joins its unobserved parents."""
     cdef int i, at, node, root, kept = 0
     cdef Note* notes = pruned.notes
+    cdef int* part = pruned.part
     for i in range(pruned.count):
         part[pruned.factors[i]] = pruned.factors[i]
     for i in range(pruned.count):

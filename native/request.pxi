@@ -15,7 +15,7 @@ cpdef enum:
 cdef enum Role:
     UNNAMED
     OBSERVED  # its axis is fixed at its state
-    SAFE  # the same, in a state that is known to be possible whatever its parents are
+    SAFE  # the same, and known not to make the evidence impossible
     MASKED  # it keeps its axis, and a factor of zeros and ones marks its state, if it has one
     WEIGHTED  # it keeps its axis, and has a factor of likelihoods
     WANTED  # its marginal is wanted
@@ -35,7 +35,6 @@ cdef struct Request:
     int* states  # by finding; negative where it has no one state
     int extent
     bint singly  # eliminate one variable a step, as a traceback needs
-    bint proving  # also keep what could prove the evidence impossible
 
 
 cdef inline bint is_fixed(Role role) noexcept nogil:
@@ -45,7 +44,7 @@ cdef inline bint is_fixed(Role role) noexcept nogil:
 cdef Request new_request(Pool pool, Py_ssize_t most, int extent) except *:
     require(most < 4 * MOST_NODES, "the request is too long")
     cdef Named* named = <Named*>pool.take(most + 1, sizeof(Named))
-    return Request(named, 0, 0, <int*>pool.take(most, sizeof(int)), extent, False, False)
+    return Request(named, 0, 0, <int*>pool.take(most, sizeof(int)), extent, False)
 
 
 cdef inline void add_role(Request* request, int node, Role role) noexcept:
@@ -85,6 +84,6 @@ cdef Request read_request(
 
 
 cdef bytes key_of(Request* request):
-    cdef int options = 4 * request.extent + 2 * request.singly + request.proving
+    cdef int options = 2 * request.extent + request.singly
     request.named[request.count] = Named(options, UNNAMED)
     return PyBytes_FromStringAndSize(<char*>request.named, (request.count + 1) * sizeof(Named))

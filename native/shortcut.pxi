@@ -6,14 +6,18 @@
 
 @cython.final
 cdef class Shortcut:
-    """`known` maps a name to its node, its states, and a function that labels its posterior."""
+    """`known` maps a name to its node, its states, and a function that labels its posterior.
+
+    `limits` holds the most multiplications for it, and what simplifying costs by entry and by leaf.
+    """
 
     cdef Factors factors
     cdef dict known
-    cdef double most_operations
+    cdef double most_operations, per_entry, per_leaf
 
-    def __cinit__(self, Factors factors not None, dict known not None, double most_operations):
-        self.factors, self.known, self.most_operations = factors, known, most_operations
+    def __cinit__(self, Factors factors not None, dict known not None, limits):
+        self.factors, self.known = factors, known
+        self.most_operations, self.per_entry, self.per_leaf = limits
 
     def posterior(self, target, evidence, double max_memory):
         """The answer; or None if the query is unusual, costly or impossible."""
@@ -30,7 +34,7 @@ cdef class Shortcut:
             return None
         add_role(&request, node, KEPT)
         cdef Program program = program_for(self.factors, &request, scratch)
-        if not program.peak_bytes(False) < max_memory or program.schedule.operations > self.most_operations:
+        if not program.peak_bytes(False) < max_memory or not self.is_cheap(program):
             return None
         cdef Pass made = new_pass(self.factors, program, 1, False)
         cdef int64_t* states = <int64_t*>scratch.take(request.findings, sizeof(int64_t))
@@ -40,6 +44,11 @@ cdef class Shortcut:
         made.state.states = states
         made.go_forward()
         return asked[2](made.result()) if made.state.possible[0] else None
+
+    cdef inline bint is_cheap(self, Program program) noexcept:
+        cdef Problem* problem = &program.problem
+        cdef double simplifying = self.per_entry * problem.dense_entries + self.per_leaf * problem.n_leaves
+        return program.schedule.operations <= min(self.most_operations, simplifying)
 
     cdef bint read(self, Request* request, dict evidence, int target, Py_ssize_t room) except -1:
         cdef Graph graph = self.factors.graph

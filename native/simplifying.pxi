@@ -261,15 +261,17 @@ cdef class Simplifier:
     cdef int enter(self, int t) except -1:
         """Scale a new factor by a power of two, which is exact, and list it with its variables."""
         cdef Term* term = self.terms[t]
-        cdef Range found = tight_range(term.dense.entries, term.dense.count)
+        cdef Range found = range_of(term.dense.entries, term.dense.count)
         cdef int exponent = 0, axis
+        cdef double one, other
         cdef int64_t i
         term.low = found.low / found.high / 2 if found.high else 1
         if term.low > SAFE_PRODUCT and found.high and not 0.5 <= found.high <= 1:
             frexp(found.high, &exponent)
             self.log_constant += exponent * log(2)
-            for i in range(term.dense.count):
-                term.dense.entries[i] = ldexp(term.dense.entries[i], -exponent)
+            one, other = ldexp(1, -exponent // 2), ldexp(1, -exponent - -exponent // 2)
+            for i in range(term.dense.count):  # in two halves, since the whole might overflow
+                term.dense.entries[i] = term.dense.entries[i] * one * other
         for axis in range(term.dense.width):
             append(&self.unknowns[term.dense.variables[axis]].factors, t, self.pool)
             self.unknowns[term.dense.variables[axis]].degree += 1

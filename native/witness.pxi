@@ -1,89 +1,137 @@
 # Showing cheaply that findings far from the targets are possible.
 #
-# A witness gives states to some of their ancestors such that each of these nodes either has a
-# probability above 0 given its parents' states, or is in a state that is safe whatever they are.
-# Finding one takes far less than summing over the ancestors. Not finding one proves nothing.
+# Some worlds are drawn from the network, once. A connected part's findings are possible if one of
+# those worlds agrees with them all. That none does proves nothing, and the part is then summed.
 
 cdef enum:
-    WITNESS_ATTEMPTS = 4
-    MOST_FREE_PARENTS = 16
+    WORLDS = 512
+    MOST_STATES_IN_WORLDS = 256
+    FEWEST_WORTH_A_WITNESS = 12  # nodes that are kept only to prove the findings possible
+    MOST_DRAWN_FOR_EACH = 100  # nodes of the network, for each of those
 
 
-cdef struct Witness:
-    int* state  # by node; -1 where none is chosen
-    int* chosen  # the nodes that have been given a state, in that order
-    int count
-    uint64_t seed
+cdef int excuse_witnessed(Factors factors, Request* request, Pruned* pruned, Pool pool) except -1:
+    """Drop the distant parts that have a witness, and make their findings SAFE."""
+    cdef int i, node, root, distant = 0, kept = 0
+    for i in range(pruned.count):
+        distant += not pruned.notes[root_of(pruned.part, pruned.factors[i])].asked
+    if distant < FEWEST_WORTH_A_WITNESS or factors.graph.nodes > MOST_DRAWN_FOR_EACH * distant:
+        return 0
+    if not draw_worlds(factors):
+        return 0
+    cdef uint8_t** agreeing = find_agreeing(factors, request, pruned, pool)
+    for i in range(pruned.count):
+        node = pruned.factors[kept] = pruned.factors[i]
+        root = root_of(pruned.part, node)
+        if pruned.notes[root].asked or memchr(agreeing[root], True, WORLDS) == NULL:
+            kept += 1
+        elif pruned.notes[node].role == OBSERVED:
+            request.named[pruned.finding_of[node]].role = SAFE
+    pruned.count = kept
+    return 0
 
 
-cdef bint has_witness(Factors factors, Request* request, int* distant, int count, Pool pool) except -1:
-    """Whether a witness turns up for these findings, each of which has one state."""
-    cdef int i, risky = 0, nodes = factors.graph.nodes, attempt
-    for i in range(count):
-        risky += not factors.is_safe(request.named[distant[i]].node, request.states[distant[i]])
-    if not risky:
-        return True
-    cdef Witness witness = Witness(pool.integers(nodes, -1), NULL, count, 0)
-    witness.chosen = <int*>pool.take(nodes + count, sizeof(int))
-    for i in range(request.findings):
-        witness.state[request.named[i].node] = request.states[i]
-    for i in range(count):
-        witness.chosen[i] = request.named[distant[i]].node
-    for attempt in range(WITNESS_ATTEMPTS):
-        i = 0
-        while i < witness.count and justify(factors, &witness, witness.chosen[i], attempt > 0):
-            i += 1
-        if i == witness.count:
-            return True
-        for i in range(count, witness.count):
-            witness.state[witness.chosen[i]] = -1
-        witness.count = count
-    return False
-
-
-cdef bint justify(Factors factors, Witness* witness, int node, bint at_random) noexcept:
-    """Give the node's free parents the states that best explain its own. False if none can."""
+cdef uint8_t** find_agreeing(
+    Factors factors, const Request* request, Pruned* pruned, Pool pool
+) except NULL:
+    """By the root of each distant part: whether each world has the states that its tables see."""
     cdef Graph graph = factors.graph
-    if factors.is_safe(node, witness.state[node]):
-        return True
-    if graph.is_sum[node]:
-        return False
-    cdef int free[MOST_FREE_PARENTS]
-    cdef int state[MOST_FREE_PARENTS]
-    cdef int64_t strides[MOST_FREE_PARENTS]
-    cdef int64_t entry = graph.tables[graph.table_of[node]].start, stride = 1
-    cdef int count = 0, at, member, i
-    for at in range(graph.starts[node + 1] - 1, graph.starts[node] - 1, -1):
-        member = graph.scopes[at]
-        if witness.state[member] >= 0:
-            entry += witness.state[member] * stride
-        elif count == MOST_FREE_PARENTS or graph.is_sum[member]:
-            return False
-        else:
-            free[count], state[count], strides[count] = member, 0, stride
-            witness.chosen[witness.count] = member
-            witness.count += 1
-            count += 1
-        stride *= graph.sizes[member]
+    cdef uint8_t** agreeing = <uint8_t**>pool.take(graph.nodes, sizeof(uint8_t*))
+    cdef int i, at, node, root, member, state
+    for i in range(pruned.count):
+        agreeing[root_of(pruned.part, pruned.factors[i])] = NULL
+    for i in range(pruned.count):
+        node = pruned.factors[i]
+        root = root_of(pruned.part, node)
+        if pruned.notes[root].asked:
+            continue
+        if agreeing[root] == NULL:
+            agreeing[root] = <uint8_t*>memset(pool.take(WORLDS, 1), True, WORLDS)
+        for at in range(graph.starts[node], graph.starts[node + 1]):
+            member = graph.scopes[at]
+            if pruned.notes[member].role == UNNAMED:
+                continue
+            state = request.states[pruned.finding_of[member]]
+            if state < 0 or not is_fixed(<Role>pruned.notes[member].role):
+                memset(agreeing[root], False, WORLDS)
+            else:
+                keep_agreeing(agreeing[root], factors.worlds + <size_t>member * WORLDS, state)
+    return agreeing
 
-    cdef double best = 0, score
-    while True:
-        score = factors.values[entry]
-        if score > 0:
-            for i in range(count):
-                score *= factors.columns_of(free[i])[state[i]].mean
-            if at_random:
-                score *= next_random(&witness.seed) + 1.0
-            if score > best:
-                best = score
-                for i in range(count):
-                    witness.state[free[i]] = state[i]
-        for i in range(count):
-            state[i] += 1
-            entry += strides[i]
-            if state[i] < graph.sizes[free[i]]:
-                break
-            entry -= state[i] * strides[i]
-            state[i] = 0
-        else:
-            return best > 0
+
+cdef inline void keep_agreeing(uint8_t* agreeing, const uint8_t* drawn, uint8_t state) noexcept:
+    cdef int world
+    for world in range(WORLDS):
+        agreeing[world] &= drawn[world] == state
+
+
+cdef bint draw_worlds(Factors factors) except -1:
+    """Draw them unless that has been tried. Returns whether there are any."""
+    cdef Graph graph = factors.graph
+    if factors.has_tried_worlds:
+        return factors.worlds != NULL
+    factors.has_tried_worlds = True
+    cdef Pool scratch = new_pool()
+    cdef int* order = parents_first(graph, scratch)
+    cdef uint8_t* worlds = <uint8_t*>factors.pool.zeros(graph.nodes, WORLDS)
+    cdef uint64_t seed = 0
+    cdef int i
+    for i in range(graph.nodes):
+        if not draw_node(factors, worlds, order[i], &seed):
+            return False
+    factors.worlds = worlds
+    return True
+
+
+cdef int* parents_first(Graph graph, Pool pool) except NULL:
+    cdef int* order = <int*>pool.take(graph.nodes, sizeof(int))
+    cdef int* stack = <int*>pool.take(graph.nodes, sizeof(int))
+    cdef int* next_parent = pool.integers(graph.nodes, -1)  # -1 until the node is reached
+    cdef int count = 0, height, start, node, parent
+    for start in range(graph.nodes):
+        if next_parent[start] >= 0:
+            continue
+        stack[0], height, next_parent[start] = start, 1, graph.starts[start]
+        while height:
+            node = stack[height - 1]
+            parent = graph.scopes[next_parent[node]]
+            if parent == node:
+                order[count], count, height = node, count + 1, height - 1
+                continue
+            next_parent[node] += 1
+            if next_parent[parent] < 0:
+                stack[height], next_parent[parent] = parent, graph.starts[parent]
+                height += 1
+    return order
+
+
+cdef bint draw_node(Factors factors, uint8_t* worlds, int node, uint64_t* seed) noexcept:
+    """Its state in each world, always one of probability above 0. False if that cannot be."""
+    cdef Graph graph = factors.graph
+    cdef int64_t rows[WORLDS]
+    cdef int size = graph.sizes[node], at, world, state
+    cdef int64_t stride
+    cdef uint8_t* drawn = worlds + <size_t>node * WORLDS
+    cdef const uint8_t* given
+    cdef const double* row
+    cdef double share
+    if size > MOST_STATES_IN_WORLDS:
+        return False
+    memset(rows, 0, sizeof(rows))
+    for at in range(graph.starts[node], graph.starts[node + 1] - 1):
+        given = worlds + <size_t>graph.scopes[at] * WORLDS
+        stride = 1 if graph.is_sum[node] else graph.sizes[graph.scopes[at]]
+        for world in range(WORLDS):
+            rows[world] = rows[world] * stride + given[world]
+    for world in range(WORLDS):
+        if graph.is_sum[node]:
+            drawn[world] = rows[world]
+            continue
+        row = factors.values + graph.tables[graph.table_of[node]].start + rows[world] * size
+        share, state = next_random(seed) * (0.999 / 2.0 ** 32), 0
+        while state < size and not share < row[state]:
+            share, state = share - row[state], state + 1
+        if state == size:
+            return False
+        drawn[world] = state
+    return True

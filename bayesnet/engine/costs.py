@@ -1,9 +1,9 @@
 """How much planning a request is worth. Costs are counted in multiplications."""
 
-CHEAP_OPERATIONS = 2e5
-"""A plan of no more is run as it is, and on one thread."""
+CHEAP_OPERATIONS = 1.2e7
+"""A plan of no more runs on one thread, and with no progress bar."""
 
-SIMPLIFYING_PER_ENTRY, SIMPLIFYING_PER_LEAF = 30, 20_000
+SIMPLIFYING_PER_ENTRY, SIMPLIFYING_PER_LEAF = 80, 8_000
 """What it costs to simplify a plan's leaves and to plan again."""
 
 WORTH_SEARCHING = 3e7

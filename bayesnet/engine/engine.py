@@ -10,7 +10,7 @@ from typing import Any
 import _bayesnet_native as native
 import numpy as np
 
-from bayesnet.engine.costs import CHEAP_OPERATIONS
+from bayesnet.engine import costs
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Flat, flatten
@@ -75,7 +75,8 @@ class Engine:
         It answers the usual query by the shortest road: one target, and findings spelled exactly as
         declared. For anything else it returns None.
         """
-        return native.Shortcut(self.factors, self._usual_names, CHEAP_OPERATIONS).posterior
+        limits = costs.CHEAP_OPERATIONS, costs.SIMPLIFYING_PER_ENTRY, costs.SIMPLIFYING_PER_LEAF
+        return native.Shortcut(self.factors, self._usual_names, limits).posterior
 
     @cached_property
     def _usual_names(self) -> dict[str, tuple[int, tuple[str, ...], Labeller]]:

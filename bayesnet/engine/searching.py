@@ -27,9 +27,10 @@ def refined(first: Plan, max_memory: float) -> tuple[Plan, bool]:
 
     A plan that cannot be made to fit comes back too large.
     """
-    if first.operations <= costs.CHEAP_OPERATIONS and first.peak_bytes <= max_memory:
-        return first, False
-    plan = searched(simpler := simplified(first, max_memory))
+    simpler = simplified(first, max_memory)
+    if simpler.operations <= costs.WORTH_SEARCHING and simpler.peak_bytes <= max_memory:
+        return simpler, False
+    plan = searched(simpler)
     found = simpler.program.improvement
     too_large = (found.greedy_bytes if found else plan.peak_bytes) > max_memory
     return _sliced(plan, max_memory), too_large

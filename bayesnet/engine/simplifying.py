@@ -43,9 +43,9 @@ class Reduction(NamedTuple):
 
 def simplified(plan: Plan, max_memory: float) -> Plan:
     """The plan for what its numbers leave of the request, if that is sound and worth the time."""
-    program, request, graph = plan.program, plan.request, plan.factors.graph
-    if not is_worth_simplifying(plan, max_memory):
+    if not _is_worth_simplifying(plan, max_memory):
         return plan
+    program, request, graph = plan.program, plan.request, plan.factors.graph
     working = 8 * _WORKING_COPIES * program.dense_entries + _BYTES_PER_LEAF * program.n_leaves
     if plan.reduction or request.goal in (Goal.DERIVATIVES, Goal.COUNTS):
         return plan
@@ -68,7 +68,7 @@ def simplified(plan: Plan, max_memory: float) -> Plan:
     return Plan(request, posed, factors, first_program(factors, posed), reduction)
 
 
-def is_worth_simplifying(plan: Plan, max_memory: float) -> bool:
+def _is_worth_simplifying(plan: Plan, max_memory: float) -> bool:
     cost = costs.SIMPLIFYING_PER_ENTRY * plan.program.dense_entries
     cost += costs.SIMPLIFYING_PER_LEAF * plan.program.n_leaves
     return plan.operations > cost or plan.peak_bytes > max_memory

@@ -1,5 +1,6 @@
 """Improving a costly plan: a longer search for a better one, and slices where it is too large."""
 
+import math
 from typing import NamedTuple
 
 import _bayesnet_native as native
@@ -12,7 +13,8 @@ from bayesnet.engine.simplifying import simplified
 _GREEDY_EFFORT = 1e7
 _MOST_LEAVES = 5000  # a tree's scopes take memory in proportion to the square of this
 _FIRST_SWEEPS = 100
-_WARM, _COOL, _COLD = 2.0, 8.0, 20.0
+_PATIENT_SWEEPS = 5000  # a round so long that gains little shows that longer ones will not
+_WARM, _COOL, _COLD = 0.7, 3.0, 7.0
 
 
 class Found(NamedTuple):
@@ -56,7 +58,10 @@ def _annealed(plan: Plan) -> Strategy:
         return plain
     tree, sweeps, spent = native.Tree(plan.program), _FIRST_SWEEPS, 0.0
     while (spent := spent + sweeps * tree.sweep_cost) < _budget(tree.cost):
-        tree.anneal(sweeps, _WARM, _COLD, float("inf"))
+        before = tree.cost
+        tree.anneal(sweeps, _WARM, _COLD, math.inf)
+        if sweeps > _PATIENT_SWEEPS and tree.cost > 0.9 * before:
+            break
         sweeps *= 2
     strategy = _strategy_of(tree, plan)
     if plan.request.goal in TRACED and plan.following(strategy).operations > plan.operations:
@@ -91,6 +96,7 @@ def _sliced(plan: Plan, max_memory: float) -> Plan:
         if sliced.slices > 2**50 or not tree.slice_one(plan.request.goal is Goal.BEST):
             return plan
         sweeps = int(_budget(tree.cost * sliced.slices) / 30 / max(tree.sweep_cost, 1))
+        sweeps = min(sweeps, _PATIENT_SWEEPS // 5)
         if _may_rearrange(plan):
             tree.anneal(sweeps, _COOL, _COLD, max_memory / 24)
         sliced = plan.following(_strategy_of(tree, plan))

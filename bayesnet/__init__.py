@@ -11,6 +11,7 @@ from bayesnet.errors import (
     ModelError,
     TooLargeError,
 )
+from bayesnet.inference.decisions.strategy import Strategy
 from bayesnet.inference.results import Explanation, Plan
 from bayesnet.model.distribution import Distribution
 from bayesnet.network import BayesianNetwork, arc_strength, example, learn, load, loads, warm_up
@@ -32,6 +33,7 @@ __all__ = [
     "ImpossibleEvidenceError",
     "ModelError",
     "Plan",
+    "Strategy",
     "TooLargeError",
     "arc_strength",
     "example",

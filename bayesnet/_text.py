@@ -45,6 +45,11 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def amount(utility: float) -> str:
+    """Six digits of a utility, or all that stand before its point."""
+    return f"{utility:z.0f}" if 1e5 <= abs(utility) < 1e15 else f"{utility:z.6g}"
+
+
 def byte_size(size: float) -> str:
     """A number of bytes in the unit that suits it."""
     for unit in ("bytes", "KiB", "MiB", "GiB", "TiB"):

@@ -22,6 +22,9 @@ from bayesnet.inference import (
     posteriors,
     questions,
 )
+from bayesnet.inference.decisions import solving
+from bayesnet.inference.decisions.diagram import Diagram
+from bayesnet.inference.decisions.strategy import Strategy
 from bayesnet.inference.evidence import Evidence, intervene
 from bayesnet.inference.results import Explanation, Plan
 from bayesnet.model import independence
@@ -72,6 +75,7 @@ class BayesianNetwork:
     def _forget(self) -> None:
         self._expanded: Expansion | None = None
         self._prepared: Engine | None = None
+        self._prepared_diagram: Diagram | None = None
 
     def _expansion(self) -> Expansion:
         if self._expanded is None:
@@ -82,6 +86,11 @@ class BayesianNetwork:
         if self._prepared is None:
             self._prepared = Engine(self._expansion())
         return self._prepared
+
+    def _diagram(self) -> Diagram:
+        if self._prepared_diagram is None:
+            self._prepared_diagram = Diagram(self._engine())
+        return self._prepared_diagram
 
     def __getstate__(self) -> dict[str, Any]:
         return {"model": self._model}
@@ -370,6 +379,27 @@ class BayesianNetwork:
 
         return Filter(self._model, plate, _bytes(max_memory))
 
+    # Deciding
+
+    def decide(
+        self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
+    ) -> Strategy:
+        """The strategy with the greatest expected utility. Evidence may fix a decision."""
+        return Strategy(solving.solve(self._diagram(), evidence, _bytes(max_memory)), self._of)
+
+    def value_of_information(
+        self,
+        variable: Names,
+        decision: str,
+        evidence: Evidence | None = None,
+        *,
+        max_memory: float = QUERY_BYTES,
+    ) -> float:
+        """How much the expected utility rises if the variable is known before that decision."""
+        return solving.value_of_information(
+            self._diagram(), variable, decision, evidence, _bytes(max_memory)
+        )
+
     # Frames: each row is evidence. `threads` defaults to the cores available.
     # With `index`, a frame is in long format: it maps each plate to the column of its members, and
     # `by` tells the runs apart.
@@ -577,13 +607,20 @@ class BayesianNetwork:
         from bayesnet import drawing
 
         part = drawing.read_part(around, depth)
-        observed = infer = None
+        observed = infer = worths = None
         if evidence is not None:
             observed = marginals.observed(self._engine(), evidence)
             infer = partial(
                 beliefs.marginals_of, self._engine(), evidence=evidence, max_memory=QUERY_BYTES
             )
-        return drawing.to_graphviz(self._expansion(), expand, tables, observed, infer, part, arcs)
+            if self._model.utilities:
+                from bayesnet.inference.decisions import pictured
+
+                solution = solving.solve(self._diagram(), evidence, QUERY_BYTES)
+                infer, worths = partial(pictured.beliefs, solution), pictured.worths(solution)
+        return drawing.to_graphviz(
+            self._expansion(), expand, tables, observed, infer, part, arcs, worths
+        )
 
     def draw(
         self,

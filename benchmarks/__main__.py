@@ -10,6 +10,7 @@ NAMES = (
     "rows",
     "plates",
     "rules",
+    "decisions",
     "startup",
     "loading",
     "fitting",

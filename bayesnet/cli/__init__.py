@@ -9,7 +9,17 @@ from typing import Annotated
 import typer
 
 import bayesnet
-from bayesnet.cli import asking, classifying, exploring, files, learning, messages, plotting, rows
+from bayesnet.cli import (
+    asking,
+    classifying,
+    deciding,
+    exploring,
+    files,
+    learning,
+    messages,
+    plotting,
+    rows,
+)
 
 __all__ = ["main"]
 
@@ -24,6 +34,7 @@ _app = typer.Typer(
 for _command in (
     asking.query,
     asking.diagnose,
+    deciding.decide,
     files.check,
     files.convert,
     files.draw,

@@ -8,7 +8,7 @@ from itertools import count
 import graphviz
 
 from bayesnet.drawing import boxes, figures, grid, labels, layers
-from bayesnet.drawing.figures import Arc, Figure, Inference, Observed
+from bayesnet.drawing.figures import Arc, Figure, Inference, Observed, Worths
 from bayesnet.drawing.parts import Part
 from bayesnet.drawing.strengths import arc_styles
 from bayesnet.model.expansion import Expansion
@@ -66,14 +66,18 @@ def to_graphviz(
     infer: Inference | None = None,
     part: Part | None = None,
     arcs: object = None,
+    worths: Worths | None = None,
 ) -> Picture:
     """The model in plate notation or, with `expand`, instance by instance."""
+    expansion = expansion.with_utilities
     model = expansion.model
     model.check_resolved()
     view = figures.expanded if expand else figures.plate_notation
     figure = view(expansion, tables, observed or {}, part)
     if infer is not None:
         figure = figures.with_beliefs(figure, infer)
+    if worths:
+        figure = figures.with_worths(figure, worths)
     layer = layers.of_nodes(figure, model)
     drops = [layer[arc.child] - layer[arc.parent] for arc in figure.arcs]
     level = None if expand else boxes.bridge(figure, layer)
@@ -184,7 +188,7 @@ def _arc_attributes(arc: Arc, drop: int, figure: Figure) -> dict[str, str]:
     attributes = {}
     if arc.label:
         attributes["label"] = f"<{labels.text(f'  {arc.label}  ', 10)}>"
-    if arc.lagged:
+    if arc.lagged or child.variable.kind == "decision":
         attributes["style"] = "dashed"
     if drop < 0 and not arc.lagged:  # expanded, from a lower row to the next step
         attributes["constraint"] = "false"

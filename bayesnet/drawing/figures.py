@@ -1,7 +1,7 @@
 """What a picture shows: a node for each declared variable, or one for each instance."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -29,6 +29,9 @@ Inference = Callable[[list[str]], Mapping[str, Distribution]]
 """Gives the posteriors of the instances so named."""
 
 
+Worths = Mapping[str, Sequence[float]]
+
+
 class ShownTable(NamedTuple):
     caption: str
     axes: list[Axis]
@@ -46,6 +49,7 @@ class Node(NamedTuple):
     state: str | None
     belief: Distribution | None
     tables: list[ShownTable]
+    worth: Sequence[float] = ()  # the expected utility: of each option, or of a utility itself
 
 
 class Arc(NamedTuple):
@@ -120,8 +124,13 @@ def expanded(
 
 def with_beliefs(figure: Figure, infer: Inference) -> Figure:
     """Bars for each node that is one variable, and is not observed in one state."""
-    beliefs = infer([n.name for n in figure.nodes if n.members is not None and n.state is None])
+    unobserved = (n for n in figure.nodes if n.members is not None and n.state is None)
+    beliefs = infer([n.name for n in unobserved if n.variable.kind != "utility"])
     return figure._replace(nodes=[n._replace(belief=beliefs.get(n.name)) for n in figure.nodes])
+
+
+def with_worths(figure: Figure, worths: Worths) -> Figure:
+    return figure._replace(nodes=[n._replace(worth=worths.get(n.name, ())) for n in figure.nodes])
 
 
 def _noted(nodes: list[Node], notes: Iterable[str]) -> list[Node]:
@@ -155,7 +164,8 @@ def _which(model: Model, parent: Parent) -> str:
 
 def _plate_node(model: Model, variable: Variable, tables: bool, findings: int) -> Node:
     size = instance_count(variable, model.plates)
-    notes = variable.rule.summary(variable.parents) if variable.rule else []
+    ruled = variable.rule is not None and variable.kind == "chance"
+    notes = variable.rule.summary(variable.parents) if variable.rule and ruled else []
     if variable.fixed:
         notes.append(f"{len(variable.fixed)} of {size} set by do")
     if 0 < findings < size:

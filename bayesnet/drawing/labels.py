@@ -6,12 +6,12 @@ Users' text enters a picture through `text` and `_tooltip` alone.
 import html
 import math
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 
 import numpy as np
 
-from bayesnet._text import counted, printable
+from bayesnet._text import amount, counted, printable
 from bayesnet.drawing.figures import Node, ShownTable
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.plates import Plate
@@ -20,6 +20,10 @@ INK, MUTED = "#222222", "#555555"
 _OBSERVED, _PARTLY_OBSERVED = "#cccccc", "#e8e8e8"
 _BAR, _TRACK, _HEADER = "#3d6fa5", "#e4e9f0", "#eef1f5"
 _BRIGHTNESS, _DARKEST_FILL = (0.299, 0.587, 0.114), 160  # of red, green and blue; out of 255
+_KINDS = {
+    "decision": {"shape": "box", "style": "filled", "fillcolor": "#eaf3fa"},
+    "utility": {"shape": "diamond", "style": "filled", "fillcolor": "#fdf1e7", "margin": "0.02"},
+}
 _BAR_POINTS = 60
 _SMALL = 10
 _STATES_SHOWN, _ROWS_SHOWN, _COLUMNS_SHOWN = 12, 12, 8
@@ -41,26 +45,37 @@ def _escaped(line: str) -> str:
 
 
 def appearance(node: Node, boxed: bool) -> dict[str, str]:
-    """The node's Graphviz attributes: an ellipse or, to hold bars and tables, a rounded box."""
+    """The node's Graphviz attributes.
+
+    A chance variable is an ellipse or, to hold bars and tables, a rounded box. A decision is a box,
+    and a utility a diamond.
+    """
     title = node.variable.title(node.members) + ("" if node.state is None else f" = {node.state}")
     heading = f"<B>{text(title)}</B>" if boxed else text(title)
     parts = [heading, *(text(note, _SMALL, MUTED) for note in node.notes)]
     if node.belief is not None:
-        parts.append(_bars(node.belief, node.variable.state_titles))
+        parts.append(_bars(node.belief, node.variable.state_titles, node.worth))
         if moments := node.belief._moments():
             parts.append(text(moments, _SMALL, MUTED))
-    parts += map(_table, node.tables)
+    elif node.worth:
+        parts.append(text(f"{amount(node.worth[0])} {node.variable.unit}".strip(), _SMALL))
+    spell = amount if node.variable.kind == "utility" else _number
+    parts += (_table(table, spell) for table in node.tables)
     label = _grid((_row(_cell(part)) for part in parts), padding=1) if parts[1:] else parts[0]
     attributes = {"label": f"<{label}>"}
     if boxed or len(node.notes) > 1:  # an ellipse round three lines would dwarf its neighbours
         attributes |= {"shape": "box", "style": "rounded,filled"}
+    if node.variable.kind != "chance":
+        attributes |= _KINDS[node.variable.kind]
+    if node.variable.kind == "utility" and node.tables:  # a diamond round a table would be huge
+        attributes["shape"] = "hexagon"
     if node.variable.look.color:
         attributes |= _coloured(node.variable.look.color, node.observed > 0)
     if node.members is not None and node.variable.state_set_by_do(node.members) is not None:
         attributes["penwidth"] = "3"
     if node.observed:
         attributes["fillcolor"] = _OBSERVED if node.observed == 1 else _PARTLY_OBSERVED
-    if node.variable.rule is not None:
+    if node.variable.rule is not None and node.variable.kind == "chance":
         attributes["peripheries"] = "2"
     if node.variable.description:
         attributes["tooltip"] = _tooltip(node.variable.description)
@@ -90,22 +105,28 @@ def plate_label(plate: Plate, colour: str) -> str:
     return f"<{_grid([_row(blank, _cell(text(words, 11, colour)))])}>"
 
 
-def _bars(belief: Distribution, states: Iterable[str]) -> str:
-    """A bar for each state; of too many, for the likeliest, and one for the rest together."""
-    entries = list(zip(states, belief.values.tolist(), strict=True))
+def _bars(belief: Distribution, states: Iterable[str], worth: Sequence[float]) -> str:
+    """A bar for each state; of too many, for the likeliest, and one for the rest together.
+
+    An option has its expected utility where a state has its probability.
+    """
+    shares = belief.values.tolist()
+    figures = map(amount, worth) if worth else map(_percent, shares)
+    entries = list(zip(states, shares, figures, strict=True))
     if len(entries) > _STATES_SHOWN:
         order = np.argsort(-belief.values, kind="stable")
         kept, rest = np.split(order, [_STATES_SHOWN - 1])
-        others = f"{len(rest)} others", float(belief.values[rest].sum())
+        share = float(belief.values[rest].sum())
+        others = f"{len(rest)} others", share, "" if worth else _percent(share)
         entries = [*(entries[i] for i in sorted(kept)), others]
     return _grid(
         (
             _row(
                 _cell(text(state, _SMALL), align="right"),
                 _cell(_bar(probability)),
-                _cell(text(_percent(probability), _SMALL), align="right", width=34),
+                _cell(text(figure, _SMALL), align="right", width=34),
             )
-            for state, probability in entries
+            for state, probability, figure in entries
         ),
         padding=2,
     )
@@ -132,7 +153,7 @@ def _percent(probability: float) -> str:
     return ">99.9%" if rounded == "100.0%" else rounded
 
 
-def _table(table: ShownTable) -> str:
+def _table(table: ShownTable, spell: Callable[[float], str]) -> str:
     """A row for each combination of the parents' states, and a column for each state."""
     *parents, own = table.axes
     columns = own.states[:_COLUMNS_SHOWN]
@@ -147,7 +168,7 @@ def _table(table: ShownTable) -> str:
 
     rows = [line((parent.name for parent in parents), columns, _HEADER)]
     for key, where in zip(keys, np.ndindex(table.values.shape[:-1]), strict=False):
-        rows.append(line(key, map(_number, table.values[where][: len(columns)]), "white"))
+        rows.append(line(key, map(spell, table.values[where][: len(columns)]), "white"))
     hidden = [
         counted(number, f"more {noun}")
         for number, noun in (

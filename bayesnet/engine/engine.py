@@ -29,6 +29,7 @@ class Engine:
     ) -> None:
         self.expansion = expansion
         self.model = expansion.model
+        self.decisions = expansion.decisions
         self.flat = flat = flatten(expansion, decided, expose=expose)
         # Where each visible node's states start in a vector of them all, and that vector's length.
         self.state_offsets = np.concatenate([[0], np.cumsum(flat.sizes[: flat.visible])])
@@ -81,7 +82,7 @@ class Engine:
     @cached_property
     def _usual_names(self) -> dict[str, tuple[int, tuple[str, ...], Labeller]]:
         known = {}
-        for variable in self.model.variables.values():
+        for variable in () if self.decisions else self.model.variables.values():
             nodes = self.expansion.nodes(variable)
             for node in nodes if len(nodes) <= _MOST_INSTANCES else ():
                 name = self.expansion.name(node) if variable.plates else variable.name

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import _bayesnet_native as native
 
 from bayesnet.engine.engine import Engine
+from bayesnet.engine.openness import check_request
 from bayesnet.engine.request import FORWARD_ONLY, TRACED, Goal, Request
 
 if TYPE_CHECKING:
@@ -106,6 +107,8 @@ class Plan(NamedTuple):
 
 def plan(engine: Engine, request: Request) -> Plan:
     """A first plan, by shapes alone and after a quick search. `refined` improves a costly one."""
+    if engine.decisions:
+        check_request(engine, request)
     return Plan(request, request, engine.factors, first_program(engine.factors, request))
 
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesnet.engine import Engine
+from bayesnet.engine.openness import undecided
 from bayesnet.errors import warn
 from bayesnet.inference.derivatives import posterior_gradient, with_parameters
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
-from bayesnet.inference.leaving_out import posteriors_without
+from bayesnet.inference.leaving_out import posteriors_without, seen
 from bayesnet.inference.marginals import marginal_vector
 from bayesnet.inference.posteriors import joint
 from bayesnet.model.slots import slot_axes, slot_label
@@ -31,7 +32,7 @@ def next_test(
 
     node, findings = engine.expansion.node(target), read_evidence(engine, evidence)
     if candidates is None:
-        known = {node, *findings.states()}
+        known = {node, *findings.states(), *undecided(engine, findings)}
         nodes = [other for other in range(engine.flat.visible) if other not in known]
     else:
         nodes = list(dict.fromkeys(engine.expansion.select(candidates)))
@@ -78,7 +79,7 @@ def impact(
     node, findings = engine.expansion.node(target), read_evidence(engine, evidence)
     posterior = joint(engine, [node], findings, max_memory)
     without = posteriors_without(engine, node, findings, max_memory)
-    described = findings.described(engine)
+    described = findings.only(seen(engine, findings)).described(engine)
     index = engine.expansion.variables[node].state_index
     best = int(posterior.values.argmax()) if state is None else index.position(state, target)
     distance = np.abs(posterior.values - without).sum(axis=1) / 2

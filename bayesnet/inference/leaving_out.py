@@ -4,16 +4,25 @@ import numpy as np
 
 from bayesnet._progress import progress
 from bayesnet.engine import Engine, Goal, Request, plan, run
+from bayesnet.engine.openness import check_request, without_decisions
 from bayesnet.inference.evidence import Findings
 from bayesnet.inference.posteriors import joint
 
 _OPERATIONS_PER_STEP = 500  # what planning and starting a step cost
 
 
+def seen(engine: Engine, findings: Findings) -> list[int]:
+    """The findings that can be left out: a decision that is set stays set."""
+    return [node for node in findings if node not in engine.decisions]
+
+
 def posteriors_without(
     engine: Engine, target: int, findings: Findings, max_memory: float
 ) -> np.ndarray:
     """A row for each finding: the posterior given all the others."""
+    if engine.decisions:
+        check_request(engine, Request(Goal.TOTAL, findings, keep=(target,)))
+    engine, findings = without_decisions(engine, findings), findings.only(seen(engine, findings))
     nodes, alike = list(findings), _likenesses(engine, target, findings)
     rows = _all_at_once(engine, target, findings, len(set(alike)), max_memory)
     found: dict[object, np.ndarray] = {}

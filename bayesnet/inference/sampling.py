@@ -9,6 +9,7 @@ from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size
 from bayesnet.engine import Engine, Goal, Request
+from bayesnet.engine.openness import check_set
 from bayesnet.errors import BayesNetError, Remedy, TooLargeError
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import execute
@@ -38,6 +39,7 @@ def sample(
             ),
         )
     findings = read_evidence(engine, evidence)
+    check_set(engine, engine.decisions, findings)
     run = execute(engine, Request(Goal.DRAWS, findings), max_memory) if findings else None
     known, drawn = findings.states(), run.drawn if run else []
     settled = {*known, *drawn}

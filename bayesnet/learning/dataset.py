@@ -93,7 +93,7 @@ def with_blank_tables(model: Model, kept: Collection[str] = ()) -> Model:
 
 
 def _slots(variable: Variable, model: Model) -> list[Slot]:
-    if variable.rule is not None:
+    if variable.rule is not None or variable.kind == "decision":
         return list(variable.tables)  # none, or the initial table of a chain
     shared: list[Slot] = ["table", "initial"] if variable.chain else ["table"]
     if variable.shared:

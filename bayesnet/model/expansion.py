@@ -54,6 +54,15 @@ class Expansion:
         """The same nodes, followed by the utilities' instances."""
         return Expansion(self.model.with_utilities()) if self.model.utilities else self
 
+    @cached_property
+    def decisions(self) -> frozenset[int]:
+        """The nodes of the decisions, but for those that an intervention has set."""
+        found: set[int] = set()
+        for decision in self.model.decisions.values():
+            found.update(self.nodes(decision))
+            found.difference_update(self.node_of(decision, members) for members in decision.fixed)
+        return frozenset(found)
+
     def instance_names(self, variables: Iterable[Variable]) -> tuple[str, ...]:
         return tuple(
             join_indices(variable.name, members)
@@ -183,6 +192,13 @@ class Expansion:
             return (np.arange(len(variable.states)) == variable.fixed[members]).astype(np.float64)
         assert variable.rule is not None
         return variable.rule.table(self.inputs(node))
+
+    def tables(self, variable: Variable) -> list[np.ndarray]:
+        """The table of each instance of a variable that has tables."""
+        if variable.tables.keys() == {"table"}:
+            return [variable.tables["table"]] * len(self.nodes(variable))
+        plates = self.model.plates
+        return [variable.tables[slot_of(variable, m, plates)] for m in instances(variable, plates)]
 
     def distribution(self, name: str) -> Distribution:
         """A table with its names: an instance's, or the one that a plate variable shares."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.errors import ModelError
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.nodes import Nodes, Parameter, certain
 from bayesnet.model.variable import Slot, Variable
@@ -36,6 +35,7 @@ class Flat:
     offset. A node marked in `sums` is the sum of its two parents: the engine applies that rule
     itself, and the node's table is a vector of ones. `blocks` lists the tables that the user owns,
     which come first in `values`; those after them derive from rules and interventions.
+    A decision is a root with a table of ones, so that a finding on it sets it at no cost.
     `determined` marks the auxiliary nodes that are functions of their parents. `parameters` lists
     the rules' own numbers, where `flatten` was asked to expose them.
     """
@@ -88,13 +88,11 @@ def flatten(
     With `expose`, links and leaks get tables of their own, so that they have derivatives.
     """
     expansion.model.check_numbers()
-    if expansion.model.decisions:
-        raise ModelError("the network has decisions: call decide()")
     sizes = [len(variable.states) for variable in expansion.variables]
     nodes, declared = Nodes(sizes, list(expansion.parents), decided), expansion.model.variables
     blocks = [block for v in declared.values() for block in _place_tables(nodes, expansion, v)]
     for variable in declared.values():
-        if variable.rule or variable.fixed:
+        if variable.rule or variable.fixed or variable.kind == "decision":
             _place_rules(nodes, expansion, variable, expose)
     return _packed(nodes, expansion.size, blocks)
 
@@ -121,6 +119,8 @@ def _place_rules(nodes: Nodes, expansion: Expansion, variable: Variable, expose:
             inputs = expansion.inputs_of(variable, first=node in first_steps)
             lay_out = variable.rule.expose if expose else variable.rule.lay_out
             lay_out(nodes, node, inputs)
+        elif variable.kind == "decision" and nodes.offsets[node] < 0:
+            nodes.connect(node, [], nodes.derive(np.ones, len(variable.states)))
 
 
 def _packed(nodes: Nodes, visible: int, blocks: list[Block]) -> Flat:

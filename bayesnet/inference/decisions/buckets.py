@@ -1,0 +1,145 @@
+"""Bucket elimination that carries a sum of utilities beside the product of the tables.
+
+The engine multiplies, and utilities add. So this is what answers for many utilities at once: it
+takes the engine's order, and keeps every bucket for a pass back. Probabilities are logarithms,
+so that a situation that is merely rare is never taken for one that cannot occur.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesnet.engine.induction import elimination_order
+from bayesnet.inference.decisions.diagram import Factor, Scope, check_memory, too_large
+
+_ARRAYS_KEPT, _ARRAYS_IN_A_STEP = 5, 4  # each as large as a bucket
+
+
+class Belief(NamedTuple):
+    """For each state of some variables, ln P(state) and the expected total utility given it."""
+
+    log_probability: np.ndarray
+    utility: np.ndarray
+
+    def summed_over(self, axes: tuple[int, ...]) -> "Belief":
+        marginal, log_weights = _conditioned(self.log_probability, axes)
+        return Belief(marginal, (np.exp(log_weights) * self.utility).sum(axis=axes))
+
+
+@dataclass(eq=False)
+class Bucket:
+    """The factors whose first variable to go is `scope[0]`. The root's variables all stay."""
+
+    scope: Scope = ()
+    tables: list[Factor] = field(default_factory=list)
+    utilities: list[Factor] = field(default_factory=list)
+    children: list["Bucket"] = field(default_factory=list)
+    # What the pass forward leaves:
+    log_conditional: np.ndarray = field(init=False)  # of the first variable, given the others
+    utility: np.ndarray = field(init=False)  # its own, and what is expected of its children
+    message: Belief = field(init=False)  # over the other variables
+    # What the pass back leaves:
+    belief: Belief = field(init=False)
+
+
+class BucketTree:
+    """Made by a pass forward. `tables` hold logarithms, and `keep` is not summed out."""
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        tables: Sequence[Factor],
+        utilities: Sequence[Factor],
+        keep: Scope,
+        max_memory: float,
+    ) -> None:
+        self.sizes = sizes
+        order = elimination_order(sizes, [factor.scope for factor in (*tables, *utilities)], keep)
+        if order is None:
+            raise too_large(math.inf, max_memory, "the strategy")
+        self._position = {node: position for position, node in enumerate((*order, *keep))}
+        self.buckets = [Bucket((node,)) for node in order]
+        self.root = Bucket(keep)
+        for table in tables:
+            self.bucket_of(table.scope).tables.append(table)
+        for utility in utilities:
+            self.bucket_of(utility.scope).utilities.append(utility)
+        for bucket in self.buckets:
+            self._connect(bucket)
+        entries = [math.prod(self.shape(bucket.scope)) for bucket in (*self.buckets, self.root)]
+        check_memory(_ARRAYS_KEPT * sum(entries) + _ARRAYS_IN_A_STEP * max(entries), max_memory)
+        for bucket in self.buckets:
+            self._eliminate(bucket)
+        self.root.belief = self._gather(self.root)
+
+    def bucket_of(self, scope: Scope) -> Bucket:
+        first = min(map(self._position.__getitem__, scope), default=len(self.buckets))
+        return self.buckets[first] if first < len(self.buckets) else self.root
+
+    def shape(self, scope: Scope) -> list[int]:
+        return [self.sizes[node] for node in scope]
+
+    def spread(self, factor: Factor, scope: Scope) -> np.ndarray:
+        """The factor's values with an axis for each variable of a scope that holds its own."""
+        axes = [factor.scope.index(node) for node in scope if node in factor.scope]
+        shape = [self.sizes[node] if node in factor.scope else 1 for node in scope]
+        return factor.values.transpose(axes).reshape(shape)
+
+    def total(self, factors: Sequence[Factor], scope: Scope) -> np.ndarray:
+        total = np.zeros(self.shape(scope))
+        for factor in factors:
+            total += self.spread(factor, scope)
+        return total
+
+    def pass_back(self) -> None:
+        """Give every bucket its belief."""
+        for bucket in (self.root, *reversed(self.buckets)):
+            for child in bucket.children:
+                above = _marginal(bucket, child.scope[1:])
+                child.belief = Belief(
+                    above.log_probability + child.log_conditional,
+                    above.utility - child.message.utility + child.utility,
+                )
+
+    def belief(self, scope: Scope, family: Scope) -> Belief:
+        """After the pass back, the belief over a part of one table's scope, `family`."""
+        bucket = self.bucket_of(family)
+        held = tuple(node for node in bucket.scope if node in scope)
+        axes = [held.index(node) for node in scope]
+        return Belief(*(np.transpose(array, axes) for array in _marginal(bucket, held)))
+
+    def _connect(self, bucket: Bucket) -> None:
+        nodes = {node for factor in (*bucket.tables, *bucket.utilities) for node in factor.scope}
+        nodes.update(bucket.scope, *(child.scope[1:] for child in bucket.children))
+        bucket.scope = tuple(sorted(nodes, key=self._position.__getitem__))
+        self.bucket_of(bucket.scope[1:]).children.append(bucket)
+
+    def _gather(self, bucket: Bucket) -> Belief:
+        tables, utilities = list(bucket.tables), list(bucket.utilities)
+        for child in bucket.children:
+            tables.append(Factor(child.scope[1:], child.message.log_probability))
+            utilities.append(Factor(child.scope[1:], child.message.utility))
+        log_probability = self.total(tables, bucket.scope)
+        if (highest := log_probability.max()) > -math.inf:
+            log_probability -= highest
+        return Belief(log_probability, self.total(utilities, bucket.scope))
+
+    def _eliminate(self, bucket: Bucket) -> None:
+        log_probability, bucket.utility = self._gather(bucket)
+        marginal, bucket.log_conditional = _conditioned(log_probability, (0,))
+        expected = (np.exp(bucket.log_conditional) * bucket.utility).sum(axis=0)
+        bucket.message = Belief(marginal, expected)
+
+
+def _marginal(bucket: Bucket, scope: Scope) -> Belief:
+    others = tuple(axis for axis, node in enumerate(bucket.scope) if node not in scope)
+    return bucket.belief.summed_over(others) if others else bucket.belief
+
+
+def _conditioned(log_joint: np.ndarray, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The marginal without these axes, and their distribution given the rest, as logarithms."""
+    marginal = np.logaddexp.reduce(log_joint, axis=axes, keepdims=True)
+    return marginal.squeeze(axes), log_joint - np.where(marginal > -math.inf, marginal, 0)

@@ -1,0 +1,122 @@
+"""An influence diagram as nodes and arrays, and the pieces that its solution is made of."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesnet._text import byte_size, counted, printable
+from bayesnet.engine import Engine, Finding
+from bayesnet.engine.induction import Induction, Scope
+from bayesnet.errors import ModelError, Remedy, TooLargeError, warn
+from bayesnet.model.sequence import decision_sequence
+
+__all__ = ["Diagram", "Factor", "Policy", "Scope", "check_memory", "too_large"]
+
+
+class Factor(NamedTuple):
+    """An array with an axis for each node of its scope."""
+
+    scope: Scope
+    values: np.ndarray
+
+
+class Policy(NamedTuple):
+    """`losses` has an axis for each node that is `known` and requisite, and one for the options.
+
+    It holds how much less each option can expect than the best one.
+    """
+
+    known: Scope
+    losses: np.ndarray
+
+    @property
+    def best(self) -> np.ndarray:
+        return np.asarray(self.losses.argmin(axis=-1))
+
+
+class Diagram:
+    """What does not depend on the evidence. In the engine's network the decisions are roots."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.expansion = engine, engine.expansion
+        if not engine.model.utilities:
+            raise ModelError(
+                "the network has no utility, so no option is better than another. Add one, such as "
+                "Profit: {parents: [Sell], utility: {yes: 100, no: 0}}"
+            )
+        whole = self.expansion.with_utilities
+        self.sizes: list[int] = engine.flat.sizes.tolist()
+        self.decisions, self._unordered = decision_sequence(self.expansion)
+        self.known = [self.expansion.parents[node] for node in self.decisions]
+        self._scopes = whole.parents[self.expansion.size :]
+        self._tables = [table for u in engine.model.utilities.values() for table in whole.tables(u)]
+        self.induction = self.knowing(self.known)
+
+    def knowing(self, known: list[list[int]]) -> Induction:
+        return Induction(self.engine, self.decisions, known, self._scopes, self._tables)
+
+    def warn_of_order(self, findings: Mapping[int, Finding]) -> None:
+        pairs = [pair for pair in self._unordered if not findings.keys() >= set(pair)]
+        if pairs:
+            first, second = (printable(self.expansion.name(node)) for node in pairs[0])
+            more = f", and likewise for {counted(len(pairs) - 1, 'more pair')}" if pairs[1:] else ""
+            warn(
+                f"no arcs say whether {first} or {second} is decided first, so the declared order "
+                f"is taken: {first}, then {second}{more}. To settle it, make the earlier decision "
+                "a parent of the later"
+            )
+
+    def parents(self, node: int) -> list[int]:
+        """The nodes that its table depends on. A decision has none."""
+        return list(self._parents[self._starts[node] : self._starts[node + 1]])
+
+    def utilities(self, findings: Mapping[int, Finding]) -> list[Factor]:
+        pairs = zip(self._scopes, self._tables, strict=True)
+        return [self.given(findings, tuple(scope), table) for scope, table in pairs]
+
+    def log_factors(self, node: int, findings: Mapping[int, Finding]) -> list[Factor]:
+        """The logarithms of a node's table, and of its likelihoods if it has some."""
+        scope, flat = (*self.parents(node), node), self.engine.flat
+        table = self._sum_rule(scope) if flat.sums[node] else flat.table_of(node)
+        factors = [self.given(findings, scope, table)]
+        if not isinstance(finding := findings.get(node, 0), int):
+            factors.append(self.given(findings, (node,), np.array(finding)))
+        with np.errstate(divide="ignore"):
+            return [Factor(scope, np.log(values)) for scope, values in factors]
+
+    def given(self, findings: Mapping[int, Finding], scope: Scope, values: np.ndarray) -> Factor:
+        """The factor without the axes of nodes that are observed, or have only one state."""
+        states = [findings.get(node) if self.sizes[node] > 1 else 0 for node in scope]
+        free = [not isinstance(state, int) for state in states]
+        where = tuple(slice(None) if f else s for f, s in zip(free, states, strict=True))
+        values = values.reshape([self.sizes[node] for node in scope])[(*where, ...)]
+        return Factor(tuple(node for node, f in zip(scope, free, strict=True) if f), values)
+
+    def _sum_rule(self, scope: Scope) -> np.ndarray:
+        first, second, total = (np.arange(self.sizes[node]) for node in scope)
+        return (np.add.outer(first, second)[..., None] == total).astype(np.float64)
+
+    @cached_property
+    def _parents(self) -> list[int]:
+        return list(self.engine.flat.parents.tolist())
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(self.engine.flat.starts.tolist())
+
+
+def check_memory(entries: float, max_memory: float, job: str = "the strategy") -> None:
+    if 8 * entries > max_memory:
+        raise too_large(8 * entries, max_memory, job)
+
+
+def too_large(needed: float, max_memory: float, job: str) -> TooLargeError:
+    amount = byte_size(needed) if needed < math.inf else "petabytes"
+    cure = "or simplify the diagram: a decision goes by all that it remembers of what is hidden"
+    return TooLargeError(
+        f"{job} needs {amount} of memory; the limit is {byte_size(max_memory)}",
+        remedy=Remedy(f"Raise max_memory, {cure}", f"Raise --max-memory, {cure}"),
+    )

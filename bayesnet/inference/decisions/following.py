@@ -1,0 +1,88 @@
+"""The ordinary network in which every decision follows its policy."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from bayesnet.inference.decisions.diagram import Policy
+from bayesnet.model.cycles import find_cycle
+from bayesnet.model.expansion import Expansion
+from bayesnet.model.model import Model
+from bayesnet.model.tables import checked_shape
+from bayesnet.model.variable import Index, Parent, Slot, Variable
+
+
+def following(expansion: Expansion, policies: Mapping[int, Policy]) -> Model:
+    """The plates stay, unless a decision in one goes by something that it only remembers."""
+    if all(_suits_its_plate(expansion, node, policy) for node, policy in policies.items()):
+        model = _with_policies(expansion, policies)
+        if find_cycle(model.variables) is None:
+            return model
+    whole = expansion.with_utilities
+    plain = Model(expansion.model.name, expansion.model.description)
+    plain = plain.updated(_on_its_own(whole, node) for node in range(whole.size))
+    return _with_policies(Expansion(plain), policies)
+
+
+def _on_its_own(expansion: Expansion, node: int) -> Variable:
+    """An instance as a variable outside any plate, with its full table."""
+    variable, table = expansion.variables[node], expansion.table(node)
+    return replace(
+        variable,
+        name=expansion.names[node],
+        plates=(),
+        parents=tuple(Parent(expansion.names[parent]) for parent in expansion.parents[node]),
+        tables={} if table is None else {"table": np.ascontiguousarray(table)},
+        kind="chance" if variable.kind == "decision" and table is not None else variable.kind,
+        look=variable.look._replace(label="", position=None) if variable.plates else variable.look,
+        rule=None,
+        shared=True,
+        counts={},
+        fixed={},
+    )
+
+
+def _suits_its_plate(expansion: Expansion, node: int, policy: Policy) -> bool:
+    variable = expansion.variables[node]
+    return not variable.plates or (
+        set(policy.known) <= set(expansion.parents[node])
+        and not any(map(variable.free_plates, variable.parents))
+    )
+
+
+def _with_policies(expansion: Expansion, policies: Mapping[int, Policy]) -> Model:
+    decisions = expansion.model.decisions.values()
+    return expansion.model.updated(_as_chance(expansion, each, policies) for each in decisions)
+
+
+def _as_chance(
+    expansion: Expansion, decision: Variable, policies: Mapping[int, Policy]
+) -> Variable:
+    nodes = expansion.nodes(decision)
+    if not decision.plates:
+        policy = policies[nodes[0]]
+        parents = tuple(_reference(expansion, node) for node in policy.known)
+        table = _table(expansion, nodes[0], policy, list(policy.known))
+        return replace(decision, kind="chance", parents=parents, tables={"table": table})
+    tables: dict[Slot, np.ndarray] = {}
+    for node in nodes:
+        if (members := expansion.instance(node)[1]) not in decision.fixed:
+            tables[members] = _table(expansion, node, policies[node], expansion.parents[node])
+    return replace(decision, kind="chance", tables=tables, shared=False)
+
+
+def _reference(expansion: Expansion, node: int) -> Parent:
+    variable, members = expansion.instance(node)
+    return Parent(variable.name, tuple(Index(member, is_member=True) for member in members))
+
+
+def _table(expansion: Expansion, node: int, policy: Policy, parents: list[int]) -> np.ndarray:
+    """The policy as a table over parents that include what it goes by."""
+    sizes = [len(expansion.variables[each].states) for each in (*parents, node)]
+    best = policy.best.transpose([policy.known.index(p) for p in parents if p in policy.known])
+    shape = [size if p in policy.known else 1 for p, size in zip(parents, sizes, strict=False)]
+    certain = best.reshape(*shape, 1) == np.arange(sizes[-1])
+    table = np.broadcast_to(certain, checked_shape(expansion.name(node), sizes)).astype(float, "C")
+    table.flags.writeable = False
+    return table

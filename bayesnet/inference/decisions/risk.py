@@ -1,0 +1,80 @@
+"""The distribution of the total utility, by one more pass over a strategy's buckets."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesnet.inference.decisions.buckets import Bucket, BucketTree
+from bayesnet.inference.decisions.diagram import Factor, check_memory
+
+_DIGITS = 15  # that a float holds for certain
+_ROUNDING = 1e-14  # totals that differ by less than this share are one total
+_ARRAYS_IN_A_STEP = 12
+
+
+class _Outcomes(NamedTuple):
+    """A row for each cell of a scope and each total that the buckets so far can give there."""
+
+    cells: np.ndarray  # rising
+    totals: np.ndarray
+    probabilities: np.ndarray
+
+
+def risk_profile(tree: BucketTree, max_memory: float) -> tuple[np.ndarray, np.ndarray]:
+    """The totals, rising, and their probabilities. The tree has had its pass back."""
+    sent: dict[Bucket, _Outcomes] = {}
+    for bucket in tree.buckets:
+        occurs = np.exp(bucket.belief.log_probability) > 0
+        weights = np.exp(bucket.log_conditional) * occurs
+        outcomes = _gathered(tree, bucket, weights, sent, max_memory)
+        rest = math.prod(tree.shape(bucket.scope[1:]))
+        sent[bucket] = _merged(outcomes._replace(cells=outcomes.cells % rest))
+    _, totals, probabilities = _gathered(tree, tree.root, np.ones(()), sent, max_memory)
+    return _tidied(totals), probabilities
+
+
+def _gathered(
+    tree: BucketTree,
+    bucket: Bucket,
+    weights: np.ndarray,
+    sent: dict[Bucket, _Outcomes],
+    max_memory: float,
+) -> _Outcomes:
+    cells = np.flatnonzero(weights)
+    own = tree.total(bucket.utilities, bucket.scope)
+    outcomes = _Outcomes(cells, own.ravel()[cells], weights.ravel()[cells])
+    for child in bucket.children:
+        shape = tree.shape(child.scope[1:])
+        numbered = Factor(child.scope[1:], np.arange(math.prod(shape)).reshape(shape))
+        theirs = np.broadcast_to(tree.spread(numbered, bucket.scope), own.shape).ravel()
+        outcomes = _merged(_added(outcomes, theirs[outcomes.cells], sent.pop(child), max_memory))
+    return outcomes
+
+
+def _added(one: _Outcomes, cells: np.ndarray, other: _Outcomes, max_memory: float) -> _Outcomes:
+    """Each row of `one` with each row of `other` in its cell of `cells`: their totals add."""
+    starts = np.searchsorted(other.cells, cells)
+    counts = np.searchsorted(other.cells, cells, side="right") - starts
+    check_memory(_ARRAYS_IN_A_STEP * int(counts.sum()), max_memory, "the risk profile")
+    left = np.repeat(np.arange(len(counts)), counts)
+    right = np.arange(len(left)) + (starts - (np.cumsum(counts) - counts))[left]
+    totals = one.totals[left] + other.totals[right]
+    totals[np.abs(totals) <= _ROUNDING * np.abs(one.totals[left])] = 0  # as in 0.1 + 0.2 − 0.3
+    return _Outcomes(one.cells[left], totals, one.probabilities[left] * other.probabilities[right])
+
+
+def _merged(outcomes: _Outcomes) -> _Outcomes:
+    """The rows in order, with one for each cell and total."""
+    order = np.lexsort((outcomes.totals, outcomes.cells))
+    order = order[outcomes.probabilities[order] > 0]
+    cells, totals, probabilities = (column[order] for column in outcomes)
+    new = np.ones(len(cells), bool)
+    new[1:] = (cells[1:] != cells[:-1]) | (np.diff(totals) > _ROUNDING * np.abs(totals[1:]))
+    firsts = np.flatnonzero(new)
+    return _Outcomes(cells[firsts], totals[firsts], np.add.reduceat(probabilities, firsts))
+
+
+def _tidied(totals: np.ndarray) -> np.ndarray:
+    """The totals as they would be typed, so that 0.1 + 0.2 can be looked up as 0.3."""
+    return np.array([float(f"{total:.{_DIGITS}g}") for total in totals.tolist()])

@@ -1,0 +1,153 @@
+"""The greatest expected utility, the policies that reach it, and the value of information."""
+
+from collections.abc import Iterable
+from functools import cached_property, partial
+
+import numpy as np
+
+from bayesnet._text import listing, printable
+from bayesnet.engine.induction import Induction, OverBudget
+from bayesnet.engine.openness import open_ancestors
+from bayesnet.errors import EvidenceError
+from bayesnet.inference.decisions.buckets import BucketTree
+from bayesnet.inference.decisions.diagram import Diagram, Policy, Scope, too_large
+from bayesnet.inference.evidence import Evidence, Findings, read_evidence
+from bayesnet.inference.posteriors import check_possible
+from bayesnet.model.expansion import Expansion
+
+_ROUNDING = 1e-13
+
+
+class Solution:
+    """`induction` is the diagram's own, or one in which the decisions know more."""
+
+    def __init__(
+        self, diagram: Diagram, induction: Induction, findings: Findings, max_memory: float
+    ) -> None:
+        self.diagram, self.findings, self.max_memory = diagram, findings, max_memory
+        at_once = partial(_expected_sum, diagram, findings, max_memory)
+        try:
+            self.expected_utility, self._solved = induction.run(findings, max_memory, at_once)
+        except OverBudget as over:
+            needed, node = over.args
+            job = (
+                f"deciding {diagram.expansion.name(node)}" if node >= 0 else "the expected utility"
+            )
+            raise too_large(needed, max_memory, printable(job)) from None
+
+    @cached_property
+    def policies(self) -> dict[int, Policy]:
+        """For each open decision, in the order in which they are made."""
+        sizes = self.diagram.sizes
+        return {
+            node: Policy(known, losses.reshape([sizes[each] for each in (*known, node)]))
+            for node, known, losses in reversed(self._solved)
+        }
+
+    def every_policy(self) -> dict[int, Policy]:
+        """A decision that the evidence fixes has a policy too: always that option."""
+        fixed = {
+            node: Policy((), np.arange(self.diagram.sizes[node]) != self.findings[node])
+            for node in self.diagram.decisions
+            if node in self.findings
+        }
+        return self.policies | fixed
+
+
+def solve(diagram: Diagram, evidence: Evidence | None, max_memory: float) -> Solution:
+    return Solution(diagram, diagram.induction, _read(diagram, evidence, max_memory), max_memory)
+
+
+def value_of_information(
+    diagram: Diagram,
+    variables: str | Iterable[str],
+    decision: str,
+    evidence: Evidence | None,
+    max_memory: float,
+) -> float:
+    """The gain in expected utility if the variables were known from that decision on."""
+    expansion = diagram.expansion
+    nodes, findings = expansion.select(variables), _read(diagram, evidence, max_memory)
+    turn = diagram.decisions.index(decision_node(expansion, decision))
+    _check_knowable(diagram, nodes, turn, findings)
+    known = [*diagram.known]
+    known[turn] = [*known[turn], *nodes]
+    informed, uninformed = (
+        Solution(diagram, induction, findings, max_memory).expected_utility
+        for induction in (diagram.knowing(known), diagram.induction)
+    )
+    gain = informed - uninformed
+    return gain if gain > _ROUNDING * abs(informed) else 0.0
+
+
+def decisions_that_could_know(diagram: Diagram, name: str, evidence: Evidence | None) -> list[str]:
+    """The open decisions, in order, before which the variable could be known."""
+    nodes, findings = diagram.expansion.select(name), read_evidence(diagram.engine, evidence)
+    turn = _first_turn_to_know(diagram, nodes, findings)
+    names = [diagram.expansion.name(d) for d in diagram.decisions[turn:] if d not in findings]
+    if not names:
+        _check_knowable(diagram, nodes, turn - 1, findings)
+        raise EvidenceError(f"no decision is open, so knowing {printable(name)} changes nothing")
+    return names
+
+
+def _first_turn_to_know(diagram: Diagram, nodes: list[int], findings: Findings) -> int:
+    """The earliest turn that comes after every open decision that the nodes depend on."""
+    turns = {decision: turn for turn, decision in enumerate(diagram.decisions)}
+    above = open_ancestors(diagram.engine, nodes, findings)
+    return 1 + max((turns[decision] for decision in above), default=-1)
+
+
+def decision_node(expansion: Expansion, name: str) -> int:
+    node = expansion.node(name)
+    variable, members = expansion.instance(node)
+    if variable.kind != "decision" or members in variable.fixed:
+        names = listing(each.label for each in expansion.model.decisions.values())
+        cause = "was set by do()" if variable.kind == "decision" else "is not a decision"
+        raise EvidenceError(f"{printable(name)} {cause}. The decisions: {names or 'none'}")
+    return node
+
+
+def _check_knowable(diagram: Diagram, nodes: list[int], turn: int, findings: Findings) -> None:
+    above = open_ancestors(diagram.engine, nodes, findings)
+    for cause in diagram.decisions[max(turn, 0) :]:
+        if cause in above:
+            name, decision, later = (
+                printable(diagram.expansion.name(each))
+                for each in (above[cause], diagram.decisions[turn], cause)
+            )
+            which = "that decision" if later == decision else f"the later decision {later}"
+            why = f"it is {which}" if name == later else f"it depends on {which}"
+            raise EvidenceError(
+                f"{name} cannot be known before {decision}: {why}. Ask about its causes instead"
+            )
+
+
+def _read(diagram: Diagram, evidence: Evidence | None, max_memory: float) -> Findings:
+    findings, name = read_evidence(diagram.engine, evidence), diagram.expansion.name
+    diagram.warn_of_order(findings)
+    if not findings:
+        return findings
+    for node in findings.keys() & diagram.engine.decisions:
+        if not isinstance(findings[node], int):
+            raise EvidenceError(f"{printable(name(node))} is a decision: fix it to one option")
+    for decision, finding in open_ancestors(diagram.engine, findings, findings).items():
+        raise EvidenceError(
+            f"the finding on {printable(name(finding))} depends on {printable(name(decision))}, "
+            f"which is still open. Give {printable(name(decision))} in the evidence too"
+        )
+    check_possible(diagram.engine, findings, max_memory)
+    return findings
+
+
+def _expected_sum(
+    diagram: Diagram,
+    findings: Findings,
+    max_memory: float,
+    nodes: list[int],
+    utilities: list[tuple[Scope, np.ndarray]],
+    keep: Scope,
+) -> np.ndarray:
+    tables = [factor for node in nodes for factor in diagram.log_factors(node, findings)]
+    addends = [diagram.given(findings, scope, values) for scope, values in utilities]
+    return BucketTree(diagram.sizes, tables, addends, keep, max_memory).root.belief.utility.ravel()

@@ -91,12 +91,13 @@ def contents(model):
     def exact(arrays):
         return {slot: (array.shape, array.tobytes()) for slot, array in arrays.items()}
 
-    fields = ("name", "plates", "states", "parents", "rule", "shared", "fixed", "bins")
+    fields = ("name", "plates", "states", "parents", "shared", "fixed", "bins", "range", "unit")
     variables = [
         ([getattr(v, field) for field in fields], v.description, exact(v.tables), exact(v.counts))
         for v in model.variables.values()
     ]
-    return model.name, model.description, model.plates, variables
+    rules = [v.rule and (v.rule.key, v.rule.written()) for v in model.variables.values()]
+    return model.name, model.description, model.plates, variables, rules
 
 
 def assert_reloads(model):

@@ -217,11 +217,14 @@ cdef int best_parent(Grower* grower, int feature) noexcept nogil:
         drawn = turn + next_random(&grower.seed) % (count - turn)
         candidates[turn], candidates[drawn] = candidates[drawn], candidates[turn]
         branches = member.tables[candidates[turn]].states
-        if branches <= grower.cell_limit // table.cells:
-            count_searched(grower, feature, candidates[turn])
-            gain = left_out_gain(grower, table, branches, SEARCH_SMOOTHING)
-            if gain > best_gain + 1e-9:
-                best, best_gain = candidates[turn], gain
+        if branches > grower.cell_limit // table.cells:
+            continue
+        if best < 0 and turn + 1 == min(count, CANDIDATE_PARENTS):
+            return candidates[turn]  # it has no rival
+        count_searched(grower, feature, candidates[turn])
+        gain = left_out_gain(grower, table, branches, SEARCH_SMOOTHING)
+        if gain > best_gain + 1e-9:
+            best, best_gain = candidates[turn], gain
     return best
 
 

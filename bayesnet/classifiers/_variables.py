@@ -30,7 +30,7 @@ from bayesnet.model.tables import checked_shape
 NumericAs = Literal["bins", "gaussian", "levels"]
 """What numeric columns become: supervised bins, normals, or fine bins for an ensemble to join."""
 
-_LEVELS = tuple(f"level {number}" for number in range(256))  # no user sees these names
+_LEVELS = tuple(f"\0{number}" for number in range(256))  # names that no user sees or writes
 
 
 class _CellError(EvidenceError, TypeError):
@@ -153,8 +153,9 @@ def _names_measurements(states: Sequence[str]) -> bool:
 
 
 def _is_numeric(numbers: np.ndarray, numeric_as: NumericAs) -> bool:
-    few = 2 if numeric_as == "levels" else FEW
-    return len(numbers) > few or bool((numbers != numbers.round()).any())
+    if numeric_as == "levels" and len(np.unique(numbers.astype(np.float64))) > 2:
+        return True
+    return len(numbers) > FEW or bool((numbers != numbers.round()).any())
 
 
 def _values(column: Survey) -> Any:

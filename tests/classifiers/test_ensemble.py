@@ -127,6 +127,12 @@ def test_numbers_of_any_size_are_told_apart(values):
     assert (model.networks_[0].predict(X, "class") == y).all()
 
 
+def test_whole_numbers_are_cut_unless_floats_cannot_tell_them_apart():
+    y = np.arange(60) % 3
+    network = Ensemble(1).fit(pd.DataFrame({"few": 2 * y, "code": 2**60 + y}), y).networks_[0]
+    assert (network.bins("few"), len(network.states("code"))) == ((1, 3), 3)
+
+
 @pytest.mark.parametrize(
     "wrong", [{"n_members": 0}, {"n_members": 2.5}, {"n_jobs": 0}, {"random_state": "x"}]
 )

@@ -36,7 +36,8 @@ class Member(NamedTuple):
         network = BayesianNetwork(schema.target)
         network.add(schema.target, states=schema.class_states, table=prior)
         groups, rows = (np.split(own, schema.starts[1:]) for own in (self.view.groups, level_rows))
-        taken, names = [schema.target, *schema.columns], []
+        taken = [schema.target, *schema.columns]
+        names: list[str] = []  # of the variables that the member's tables are for
         for i, (parents, table) in zip(self.view.order, self.tables.by_feature(), strict=True):
             feature = schema.features[i]
             family = {"parents": [schema.target, *(names[p] for p in parents)], "table": table}

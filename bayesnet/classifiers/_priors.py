@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from bayesnet.errors import ModelError
 from bayesnet.model.states import StateIndex, as_float
 from bayesnet.model.tables import check_rows
 
-ClassPrior = str | Mapping[object, float] | pd.Series | None
+ClassPrior: TypeAlias = str | Mapping[Any, float] | pd.Series | None
 
 
 def given_prior(class_prior: object, classes: tuple[str, ...]) -> np.ndarray | None:

@@ -8,10 +8,17 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork
-from bayesnet.inference.approximation import factors
+from bayesnet.inference.approximation import elimination, factors
 from tests.inference.oracle import Oracle, random_oracle, star, yes_no
 
 YES_NO = ["yes", "no"]
+
+
+@pytest.fixture(params=["summed exactly", "by messages alone"])
+def either_guide(request, monkeypatch):
+    """Small networks are summed exactly, unless that is ruled out as it is in dense ones."""
+    if request.param == "by messages alone":
+        monkeypatch.setattr(elimination, "_GROUP_ENTRIES", range(1, 1))
 
 
 def assert_within_errors(estimate, exact, errors=4):
@@ -90,7 +97,7 @@ def test_a_long_observed_chain_keeps_most_of_its_samples():
     assert estimate.standard_error.values.max() < 0.012
 
 
-def test_errors_are_honest_under_unlikely_evidence():
+def test_errors_are_honest_under_unlikely_evidence(either_guide):
     """Tables with entries down to 1e-6, and findings in the states that they make rarest."""
     within = []
     for seed in range(220):
@@ -113,8 +120,8 @@ def test_errors_are_honest_under_unlikely_evidence():
     assert np.mean(within) >= 0.9
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_joint_estimates_agree_with_enumeration_among_zeros_and_soft_findings(seed):
+@pytest.mark.parametrize("seed", range(30))
+def test_joint_estimates_agree_with_enumeration_among_zeros_and_soft_findings(seed, either_guide):
     oracle, random = random_oracle(seed)
     targets, evidence = oracle.some(random, 2, 1), oracle.evidence(random)
     if oracle.log_evidence(evidence) == -math.inf:
@@ -147,14 +154,14 @@ RULES = {
 }
 
 
-def parts_under(rule):
+def parts_under(rule, **keys):
     """Twelve parts with a common cause, the rule over them, and a noisy reading of its result."""
     net = yes_no(BayesianNetwork(), "Storm", [], 0.01)
     parts = [f"X{i}" for i in range(12)]
     for i, name in enumerate(parts):
         table = [[0.9 - i / 100, 0.05, 0.05 + i / 100], [0.98, 0.01, 0.01]]
         net.add(name, states=["ok", "worn", "bad"], parents=["Storm"], table=table)
-    net.add("Y", parents=parts, **rule)
+    net.add("Y", **{"parents": parts, **rule, **keys})
     chances = np.linspace(0.999, 0.001, len(net.states("Y")))
     return net.add("Read", states=YES_NO, parents=["Y"], table=np.c_[chances, 1 - chances])
 
@@ -179,6 +186,13 @@ def test_a_count_too_wide_to_look_ahead_is_still_weighed(monkeypatch):
     net = parts_under(RULES["count"])
     estimate = net.approximate("X3", {"Y": "1"}, samples=5000, seed=0)
     assert_within_errors(estimate, net.query("X3", {"Y": "1"}).values)
+
+
+def test_a_formula_is_weighed_by_its_table():
+    net = parts_under({"formula": "X0 == bad and (X1 != ok or X2 == worn)"}, parents=None)
+    evidence = {"Y": "yes", "X1": "ok"}
+    estimate = net.approximate("Storm", evidence, samples=3000, seed=0)
+    assert_within_errors(estimate, net.query("Storm", evidence).values)
 
 
 def test_a_small_effective_sample_is_warned_of():

@@ -42,7 +42,6 @@ def approximate(
     except Contradiction:
         raise impossible(engine, findings, _EXACT_CHECK_BYTES) from None
 
-    proposal.adapt(samples, random)
     allowed = [posterior.allowed[node] for node in nodes]
     tally = _Tally([len(states) for states in allowed])
     for rows in chunks(samples, posterior.bytes_per_row):

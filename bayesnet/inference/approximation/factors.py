@@ -1,4 +1,4 @@
-"""A variable's table or rule as a factor. A rule is worked out from its parents, never drawn.
+"""A variable's table or rule as a factor. A rule's auxiliary nodes are never drawn.
 
 Everything here is in logarithms, and minus infinity always means impossible, not merely tiny.
 """
@@ -26,12 +26,16 @@ class Guide(NamedTuple):
 
 
 class Factor(Protocol):
-    """`scope` lists its variables in the order of drawing. `incoming` has a message from each."""
+    """`incoming` has a message from each variable in its `scope`."""
 
     scope: tuple[int, ...]
 
     def messages(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each variable, the factor with the others summed out under their messages."""
+
+
+class RuleFactor(Factor, Protocol):
+    """A factor over too many variables for a table. They are drawn in the order of its scope."""
 
     def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
         """For each variable in turn, the factor at the earlier ones' states, the later summed out.
@@ -63,11 +67,11 @@ class TableFactor:
     """A table with an axis for each variable."""
 
     def __init__(self, scope: Sequence[int], table: np.ndarray) -> None:
-        self.scope, self._table = tuple(scope), table
+        self.scope, self.table = tuple(scope), table
 
     def _prefixes(self, shares: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The table over the first variable, over the first two, and so on."""
-        tables = [self._table]
+        tables = [self.table]
         for each in shares[:0:-1]:
             tables.append(_summed(tables[-1], each))
         return tables[::-1]
@@ -77,14 +81,10 @@ class TableFactor:
         found, earlier = [], np.ones(1)
         for table, own in zip(self._prefixes(shares), shares, strict=True):
             found.append(log(_summed(table.reshape(len(earlier), -1).T, earlier)))
-            if table is not self._table:
+            if table is not self.table:
                 possible = np.outer(earlier > 0, own > 0)
                 earlier = np.maximum(np.outer(earlier, own), _TINY * possible).ravel()
         return found
-
-    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
-        for place, table in enumerate(self._prefixes([_shares(each) for each in incoming])):
-            yield Guide(log(np.moveaxis(table, -1, 0)), self.scope[:place])
 
 
 class HighestFactor:

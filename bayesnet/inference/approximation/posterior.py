@@ -1,7 +1,9 @@
 """The unnormalised posterior as factors, over the states that the findings leave."""
 
-from collections import deque
+import math
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,12 +11,15 @@ from bayesnet.inference.approximation.factors import (
     CountFactor,
     Factor,
     HighestFactor,
+    RuleFactor,
     TableFactor,
     at_most,
     log,
 )
 from bayesnet.model.expansion import Expansion
-from bayesnet.model.rules.combining import Counted, Highest
+from bayesnet.model.rules.combining import Highest
+
+_RULE_ENTRIES, _RULE_AXES = 2**12, 30  # up to which a rule is quicker as a table
 
 
 class Contradiction(Exception):
@@ -24,8 +29,9 @@ class Contradiction(Exception):
 class Posterior:
     """The targets, the findings and their ancestors. Nothing else can move the answer.
 
-    A node's states are numbered among those `allowed` to it. `local` lists the nodes in the order
-    of drawing, each with the logarithms of all the factors that are over it alone.
+    A node's states are numbered among those `allowed` to it. `local` lists the nodes, parents
+    first, each with the logarithms of all the factors that are over it alone. A node must be drawn
+    after those that it `follows`.
     """
 
     def __init__(
@@ -35,7 +41,9 @@ class Posterior:
         self.allowed: dict[int, np.ndarray] = {}
         self.local: dict[int, np.ndarray] = {}
         self.factors: list[Factor] = []
-        order = _drawing_order(expansion.parents, [*targets, *findings])
+        self.rules: dict[int, RuleFactor] = {}  # by their place among the factors
+        self.follows: defaultdict[int, list[int]] = defaultdict(list)
+        order = _parents_first(expansion.parents, [*targets, *findings])
         self._places = {node: place for place, node in enumerate(order)}
         for node in order:
             weights = findings.get(node, np.ones(len(expansion.variables[node].states)))
@@ -50,53 +58,59 @@ class Posterior:
     @property
     def bytes_per_row(self) -> int:
         """About what drawing holds at once: the states, the rules under way, one node's odds."""
-        rules = sum(not isinstance(factor, TableFactor) for factor in self.factors)
-        return len(self.local) + 32 * rules + 64 * max(map(len, self.local.values()))
+        free = sum(len(logs) > 1 for logs in self.local.values())
+        return free + 32 * len(self.rules) + 64 * max(map(len, self.local.values()))
 
     def _add(self, node: int) -> None:
         expansion, rule = self._expansion, self._expansion.variables[node].rule
-        parents, combining = expansion.parents[node], None
-        if (
-            rule
-            and parents
-            and expansion.slot(node) is None
-            and not expansion.inputs(node).is_small
-        ):
-            combining = expansion.inputs(node).once(rule.combining)
-        if isinstance(combining, Highest):
+        if rule is None or not expansion.parents[node] or expansion.slot(node) is not None:
+            self._add_table(node, np.asarray(expansion.table(node)))
+            return
+        inputs = expansion.inputs(node)
+        combining, shape = inputs.once(rule.combining), [*inputs.sizes, len(inputs.child.states)]
+        if isinstance(combining, Highest) and not combining.levels[self.allowed[node]].any():
+            self._add_negative_finding(node, combining)
+        elif combining is None or (len(shape) <= _RULE_AXES and math.prod(shape) <= _RULE_ENTRIES):
+            self._add_table(node, inputs.once(rule.table))
+        elif isinstance(combining, Highest):
             self._add_highest(node, *combining)
-        elif isinstance(combining, Counted):
-            self._add_count(node, *combining)
         else:
-            self._add_table([*parents, node], np.asarray(expansion.table(node)))
+            self._add_count(node, *combining)
 
     def _in_order(self, nodes: Sequence[int]) -> list[int]:
         return sorted(nodes, key=self._places.__getitem__)
 
-    def _add_table(self, family: list[int], table: np.ndarray) -> None:
-        for axis, node in enumerate(family):
-            if len(self.allowed[node]) < table.shape[axis]:
-                table = table.take(self.allowed[node], axis)
-        free = [node for node in family if len(self.allowed[node]) > 1]
-        scope = self._in_order(free)
-        table = table.squeeze().transpose([free.index(node) for node in scope])
+    def _add_table(self, node: int, table: np.ndarray) -> None:
+        family = [*self._expansion.parents[node], node]
+        for axis, member in enumerate(family):
+            if len(self.allowed[member]) < table.shape[axis]:
+                table = table.take(self.allowed[member], axis)
+        scope = [member for member in family if len(self.allowed[member]) > 1]
         if len(scope) > 1:
-            self.factors.append(TableFactor(scope, table))
+            self.factors.append(TableFactor(scope, table.squeeze()))
+            self.follows[node] += scope[:-1] if node in scope else []
         else:
-            self.local[(scope or family)[-1]] += log(table)
+            self.local[(scope or family)[-1]] += log(table.squeeze())
+
+    def _add_negative_finding(self, node: int, rule: Highest) -> None:
+        """No cause has had an effect, which is a factor over each cause alone."""
+        self.local[node] += at_most(rule.background)[0]
+        for cause, effect in zip(self._expansion.parents[node], rule.effects, strict=True):
+            self.local[cause] += at_most(effect)[self.allowed[cause], 0]
+
+    def _add_rule(self, factor: RuleFactor) -> None:
+        self.factors.append(factor)
+        self.rules[len(self.factors) - 1] = factor
+        for earlier, later in pairwise(factor.scope):
+            self.follows[later].append(earlier)
 
     def _add_highest(
         self, node: int, effects: Sequence[np.ndarray], leak: np.ndarray, levels: np.ndarray
     ) -> None:
         levels, causes = levels[self.allowed[node]], self._expansion.parents[node]
-        if not levels.any():  # a negative finding: each cause has had no effect
-            self.local[node] += at_most(leak)[0]
-            for cause, effect in zip(causes, effects, strict=True):
-                self.local[cause] += at_most(effect)[self.allowed[cause], 0]
-            return
         effect_of, scope = dict(zip(causes, effects, strict=True)), self._in_order(causes)
         ordered = [effect_of[cause][self.allowed[cause]] for cause in scope]
-        self.factors.append(HighestFactor([*scope, node], ordered, at_most(leak), levels))
+        self._add_rule(HighestFactor([*scope, node], ordered, at_most(leak), levels))
 
     def _add_count(self, node: int, fires: Sequence[Sequence[bool]], states: np.ndarray) -> None:
         """`states` gives the node's state by how many of its parents fire."""
@@ -109,15 +123,15 @@ class Posterior:
         scope = self._in_order(parents)
         ordered = [counts[parent][self.allowed[parent]].astype(np.intp) for parent in scope]
         outcomes = np.where(np.isin(states, allowed), np.searchsorted(allowed, states), -1)
-        self.factors.append(CountFactor([*scope, node], ordered, outcomes, len(allowed)))
+        self._add_rule(CountFactor([*scope, node], ordered, outcomes, len(allowed)))
 
 
-def _drawing_order(parents: Sequence[Sequence[int]], wanted: Sequence[int]) -> list[int]:
+def _parents_first(parents: Sequence[Sequence[int]], wanted: Sequence[int]) -> list[int]:
     """The wanted nodes and their ancestors, each after its parents.
 
-    A wanted node comes soon after one that it shares an ancestor with. A variable is then drawn
-    beside those that it depends on, and the messages have less to stand in for. Of a node's
-    parents, those with the most children come first: given them, the others' messages are exact.
+    The parents of a wide rule are drawn in this order. So that its messages have little to stand in
+    for, a wanted node comes soon after one that it shares an ancestor with, and of a node's parents
+    those with the most children come first.
     """
     children: dict[int, list[int]] = {node: [] for node in wanted}
     waiting = list(children)

@@ -1,5 +1,8 @@
 """Loopy belief propagation: exact on a polytree, and elsewhere a guess good enough to guide."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from bayesnet.inference.approximation.posterior import Contradiction, Posterior
@@ -8,8 +11,17 @@ _MOST_ROUNDS = 4  # more only make it surer of what it counts twice
 _UNDAMPED_ROUNDS = 2
 _SETTLED = 0.01  # no message has moved by more, in logarithms
 
-Messages = list[list[np.ndarray]]
-"""For each factor, a message from each variable in its scope."""
+
+class Messages(NamedTuple):
+    """Each variable's belief, and for each factor what it has sent to each of its variables."""
+
+    beliefs: dict[int, np.ndarray]
+    sent: list[list[np.ndarray]]
+
+    def incoming(self, which: int, scope: Sequence[int]) -> list[np.ndarray]:
+        """What a factor hears from each of its variables: their beliefs without its own part."""
+        pairs = zip(scope, self.sent[which], strict=True)
+        return [_peaking_at_0(self.beliefs[node] - own) for node, own in pairs]
 
 
 def propagate(posterior: Posterior) -> Messages:
@@ -21,13 +33,11 @@ def propagate(posterior: Posterior) -> Messages:
     beliefs = {node: logs.copy() for node, logs in posterior.local.items()}
     sent = [[np.zeros(len(beliefs[node])) for node in factor.scope] for factor in factors]
 
-    def incoming(which: int) -> list[np.ndarray]:
-        pairs = zip(factors[which].scope, sent[which], strict=True)
-        return [_peaking_at_0(beliefs[node] - own) for node, own in pairs]
+    passed = Messages(beliefs, sent)
 
     def send(which: int, pace: float) -> float:
         factor, moved = factors[which], 0.0
-        messages = factor.messages(incoming(which))
+        messages = factor.messages(passed.incoming(which, factor.scope))
         for node, old, new in zip(factor.scope, sent[which], messages, strict=True):
             possible = (new > -np.inf) & (beliefs[node] > -np.inf)
             change = np.where(possible, _peaking_at_0(np.where(possible, new, -np.inf)) - old, 0)
@@ -41,7 +51,7 @@ def propagate(posterior: Posterior) -> Messages:
         pace = 1.0 if done < _UNDAMPED_ROUNDS else 0.5
         if max((send(which, pace) for which in down_and_up), default=0) < _SETTLED:
             break
-    return [incoming(which) for which in range(len(factors))]
+    return passed
 
 
 def _peaking_at_0(logs: np.ndarray) -> np.ndarray:

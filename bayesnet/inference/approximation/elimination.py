@@ -1,0 +1,137 @@
+"""Summing the tables out as far as small tables allow, the last variable to be drawn first.
+
+This is mini-bucket elimination (Dechter and Rish, 2003). A variable's tables are multiplied in
+groups of bounded size, and for each group the loopy messages stand in for the rest. Where one group
+holds them all the sum is exact, and so a sparse network, or a sparse part of one, is drawn exactly.
+"""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesnet.inference.approximation.factors import Guide, TableFactor, log
+from bayesnet.inference.approximation.posterior import Posterior
+from bayesnet.inference.approximation.propagation import Messages
+
+_ENTRIES_IN_ALL = 2**24
+_GROUP_ENTRIES = range(2**6, 2**16)
+_GROUPS_TRIED = 8
+_PER_BIT = 16  # sizes are compared as whole numbers, in these parts of a bit
+_LEAST = -1e300  # stands for minus infinity where that would be subtracted from itself
+_FLAT = 1e-9  # a table whose logarithms vary less guides nothing
+
+
+class Bucket(NamedTuple):
+    """The tables whose last variable is this one: the network's own, and sums over later ones."""
+
+    exact: list[Guide]
+    ahead: list[Guide]
+
+
+class _Table(NamedTuple):
+    scope: tuple[int, ...]  # the variable that is drawn last comes first
+    logs: np.ndarray
+    replaces: dict[int, np.ndarray]  # by variable, the messages of the factors that went into it
+
+
+def buckets(posterior: Posterior, messages: Messages) -> dict[int, Bucket]:
+    """The variables in the order of drawing, each with its bucket."""
+    sizes = {node: len(logs) for node, logs in posterior.local.items()}
+    share = _ENTRIES_IN_ALL // max(1, sum(size > 1 for size in sizes.values()))
+    most = min(max(share, _GROUP_ENTRIES.start), _GROUP_ENTRIES.stop)
+    turns = {node: turn for turn, node in enumerate(_order(posterior, sizes, most))}
+    own, summed = defaultdict(list), defaultdict(list)
+    for table in _own_tables(posterior, messages, turns):
+        own[table.scope[0]].append(table)
+    for node in turns:
+        for group in _groups(own[node] + summed[node], sizes, most):
+            table = _summed_out(group, messages.beliefs[node], turns)
+            if table.scope and not table.logs.min() > -_FLAT:
+                summed[table.scope[0]].append(table)
+    return {
+        node: Bucket(*([Guide(t.logs, t.scope[1:]) for t in each[node]] for each in (own, summed)))
+        for node in reversed(turns)
+    }
+
+
+def _own_tables(
+    posterior: Posterior, messages: Messages, turns: dict[int, int]
+) -> Iterator[_Table]:
+    shared: dict[str, np.ndarray] = {}  # the instances of a plate have views of one table
+    for factor, sent in zip(posterior.factors, messages.sent, strict=True):
+        if isinstance(factor, TableFactor):
+            if (view := str(factor.table.__array_interface__)) not in shared:
+                shared[view] = log(factor.table)
+            scope = sorted(factor.scope, key=turns.__getitem__)
+            logs = shared[view].transpose([factor.scope.index(node) for node in scope])
+            yield _Table(tuple(scope), logs, dict(zip(factor.scope, sent, strict=True)))
+
+
+def _groups(tables: list[_Table], sizes: dict[int, int], most: int) -> list[list[_Table]]:
+    """The largest first, each table joins the group that it enlarges least, if one has room."""
+    groups: list[tuple[set[int], list[_Table]]] = []
+
+    def entries(scope: set[int]) -> int:
+        return math.prod(sizes[node] for node in scope)
+
+    for table in sorted(tables, key=lambda table: -table.logs.size):
+        own = set(table.scope)
+        fitting = [g for g in groups[-_GROUPS_TRIED:] if own <= g[0] or entries(g[0] | own) <= most]
+        if not fitting:
+            groups.append((own, [table]))
+            continue
+        scope, members = min(fitting, key=lambda group: entries(own - group[0]))
+        scope |= own
+        members.append(table)
+    return [members for _, members in groups]
+
+
+def _summed_out(group: Sequence[_Table], belief: np.ndarray, turns: dict[int, int]) -> _Table:
+    """The group's product, with its first variable summed out under the rest of its belief."""
+    scope = sorted({node for table in group for node in table.scope}, key=turns.__getitem__)
+    replaces = {node: sum(t.replaces[node] for t in group if node in t.scope) for node in scope}
+    total = (belief - replaces.pop(scope[0])).reshape(-1, *[1] * (len(scope) - 1))
+    for table in reversed(group):
+        total = total + table.logs[tuple(slice(None) if n in table.scope else None for n in scope)]
+    top = np.maximum(total.max(axis=0), _LEAST)
+    logs = log(np.exp(total - top).sum(axis=0)) + top
+    return _Table(tuple(scope[1:]), logs - max(logs.max(), _LEAST), replaces)
+
+
+def _order(posterior: Posterior, sizes: dict[int, int], most: int) -> Iterator[int]:
+    """The order of summing: of the variables that may be drawn last, that with the least table."""
+    neighbours: dict[int, set[int]] = {node: set() for node in sizes}
+    bits = {node: round(_PER_BIT * math.log2(size)) for node, size in sizes.items()}
+    costs = dict(bits)
+
+    def join(scope: Sequence[int]) -> None:
+        for node in scope:
+            fresh = set(scope) - neighbours[node] - {node}
+            neighbours[node] |= fresh
+            costs[node] += sum(bits[other] for other in fresh)
+
+    for factor in posterior.factors:
+        if isinstance(factor, TableFactor):
+            join(factor.scope)
+    followers = Counter(earlier for each in posterior.follows.values() for earlier in each)
+    places = {node: -place for place, node in enumerate(sizes)}
+    ready = sorted((costs[node], places[node], node) for node in sizes if not followers[node])
+    while ready:
+        cost, _, node = heapq.heappop(ready)
+        if node not in neighbours or cost != costs[node]:
+            continue
+        yield node
+        near = neighbours.pop(node)
+        for other in near:
+            neighbours[other].remove(node)
+            costs[other] -= bits[node]
+        if cost <= _PER_BIT * math.log2(most):
+            join(list(near))
+        followers.subtract(posterior.follows[node])
+        for other in near.union(posterior.follows[node]):
+            if not followers[other]:
+                heapq.heappush(ready, (costs[other], places[other], other))

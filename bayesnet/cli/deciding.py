@@ -41,7 +41,7 @@ def decide(
     advice = strategy._all_advice()
     values = {
         name: _values(network, name, before, evidence, memory)
-        for name in read_names(network, value_of or [])
+        for name in read_names(network, value_of) or ()
     }
     if as_json:
         policies = {each.decision: _as_records(each) for each in advice}

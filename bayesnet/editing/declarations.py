@@ -193,10 +193,10 @@ def resized(model: Model, plates: Mapping[str, Any]) -> Model:
                 or None not in (new[p].find(m) for p, m in zip(variable.plates, slot, strict=True))
             }
 
-        tables, counts, fixed = map(remaining, (variable.tables, variable.counts, variable.fixed))
+        tables, counts = remaining(variable.tables), remaining(variable.counts)
         if variable.tables and not tables:
             raise ModelError(f"{printable(variable.label)} has no table for the new members")
-        kept = replace(variable, tables=tables, counts=counts, fixed=fixed)
+        kept = replace(variable, tables=tables, counts=counts, fixed=remaining(variable.fixed))
         return Declaration(variable.label, keys_of(kept, model))
 
     built = Model.build(

@@ -31,8 +31,6 @@ class Engine:
         self.model = expansion.model
         self.decisions = expansion.decisions
         self.flat = flat = flatten(expansion, decided, expose=expose)
-        # Where each visible node's states start in a vector of them all, and that vector's length.
-        self.state_offsets = np.concatenate([[0], np.cumsum(flat.sizes[: flat.visible])])
         self.factors = native.Factors(_graph_of(flat), flat.values)
 
     def with_values(self, values: np.ndarray) -> "Engine":
@@ -61,6 +59,11 @@ class Engine:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: part for name, part in vars(self).items() if name != "usual_posterior"}
+
+    @cached_property
+    def state_offsets(self) -> np.ndarray:
+        """Where each visible node's states start in a vector of them all, and then its length."""
+        return np.concatenate([[0], np.cumsum(self.flat.sizes[: self.flat.visible])])
 
     @cached_property
     def labels(self) -> list[tuple[str, Labeller, slice]]:
@@ -98,9 +101,9 @@ def _graph_of(flat: Flat) -> native.Graph:
     """Each node's factor is over its parents and then itself."""
     nodes = np.arange(len(flat.sizes) + 1)
     starts, scopes = flat.starts + nodes, np.empty(len(flat.parents) + len(flat.sizes), np.int64)
-    is_parent = np.ones(len(scopes), bool)
-    is_parent[starts[1:] - 1] = False
-    scopes[is_parent], scopes[starts[1:] - 1] = flat.parents, nodes[:-1]
+    lasts, is_own = starts[1:] - 1, np.zeros(len(scopes), bool)
+    is_own[lasts] = True
+    scopes[~is_own], scopes[lasts] = flat.parents, nodes[:-1]
     bounds = np.array([*flat.table_starts.tolist(), len(flat.values)], np.int64)
-    tables = np.searchsorted(bounds, flat.offsets)
+    tables = bounds.searchsorted(flat.offsets)
     return native.Graph(flat.sizes, starts, scopes, tables, bounds, flat.sums, flat.visible, True)

@@ -45,7 +45,7 @@ def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank] | None:
     loops = nx.condensation(graph)
     in_a_step = TopologicalSorter(same_step_parents(variables)).static_order()
     within_step = {name: position for position, name in enumerate(in_a_step)}
-    found = {}
+    found: dict[str, Rank] = {}
     for position, loop in enumerate(nx.topological_sort(loops)):
         names = loops.nodes[loop]["members"]
         chains = frozenset(filter(None, (variables[name].chain for name in names)))

@@ -41,13 +41,15 @@ class Expansion:
     @cached_property
     def variables(self) -> list[Variable]:
         """The declared variable of each node."""
+        if not self.model.plates:
+            return self._declared
         return [variable for variable in self._declared for _ in self.nodes(variable)]
 
     @cached_property
     def parents(self) -> list[list[int]]:
         """The parents of each node."""
         self.model.check_resolved()
-        return [row for variable in self._declared for row in self._parent_rows(variable)]
+        return [row for variable in self._declared for row in self.parent_rows(variable)]
 
     @cached_property
     def with_utilities(self) -> "Expansion":
@@ -60,7 +62,8 @@ class Expansion:
         found: set[int] = set()
         for decision in self.model.decisions.values():
             found.update(self.nodes(decision))
-            found.difference_update(self.node_of(decision, members) for members in decision.fixed)
+            for members in decision.fixed:
+                found.remove(self.node_of(decision, members))
         return frozenset(found)
 
     def instance_names(self, variables: Iterable[Variable]) -> tuple[str, ...]:
@@ -195,9 +198,9 @@ class Expansion:
 
     def tables(self, variable: Variable) -> list[np.ndarray]:
         """The table of each instance of a variable that has tables."""
-        if variable.tables.keys() == {"table"}:
-            return [variable.tables["table"]] * len(self.nodes(variable))
         plates = self.model.plates
+        if len(variable.tables) == 1 and "table" in variable.tables:
+            return [variable.tables["table"]] * instance_count(variable, plates)
         return [variable.tables[slot_of(variable, m, plates)] for m in instances(variable, plates)]
 
     def distribution(self, name: str) -> Distribution:
@@ -236,9 +239,12 @@ class Expansion:
         )
         return nx.freeze(graph)
 
-    def _parent_rows(self, variable: Variable) -> list[list[int]]:
+    def parent_rows(self, variable: Variable) -> list[list[int]]:
+        """The parents of each instance of a variable, or of a utility."""
         if not self.model.plates:
             return [[self._first[parent.name] for parent in variable.parents]]
+        if variable.name not in self._first:
+            return self.with_utilities.parent_rows(variable)
         nodes = self.nodes(variable)
         if not (nodes and variable.parents):
             return [[]] * len(nodes)

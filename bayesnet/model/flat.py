@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -98,8 +98,13 @@ def flatten(
 
 
 def _place_tables(nodes: Nodes, expansion: Expansion, variable: Variable) -> list[Block]:
-    start = {slot: nodes.store(table) for slot, table in variable.tables.items()}
     own = expansion.nodes(variable)
+    if not variable.plates:
+        if (table := variable.table) is None:
+            return []
+        nodes.offsets[own.start] = offset = nodes.store(table)
+        return [Block(variable, "table", offset, table.shape)]
+    start = {slot: nodes.store(table) for slot, table in variable.tables.items()}
     nodes.offsets[own.start : own.stop] = [start.get("table", -1)] * len(own)
     for node in expansion.first_steps(variable):
         nodes.offsets[node] = start.get("initial", -1)
@@ -125,10 +130,10 @@ def _place_rules(nodes: Nodes, expansion: Expansion, variable: Variable, expose:
 
 def _packed(nodes: Nodes, visible: int, blocks: list[Block]) -> Flat:
     count = len(nodes.sizes)
-    starts = np.zeros(count + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, nodes.parents), np.int64, count), out=starts[1:])
-    sums, determined = np.zeros((2, count), bool)
-    sums[nodes.sums], determined[nodes.determined] = True, True
+    starts = _starts(map(len, nodes.parents))
+    sums, determined = np.zeros(count, bool), np.zeros(count, bool)
+    if nodes.sums or nodes.determined:
+        sums[nodes.sums], determined[nodes.determined] = True, True
     return Flat(
         visible=visible,
         sizes=np.array(nodes.sizes, np.int64),
@@ -138,7 +143,11 @@ def _packed(nodes: Nodes, visible: int, blocks: list[Block]) -> Flat:
         sums=sums,
         determined=determined,
         values=np.concatenate([np.empty(0), *nodes.tables], axis=None),
-        table_starts=np.cumsum([0, *(table.size for table in nodes.tables)])[:-1],
+        table_starts=_starts([table.size for table in nodes.tables])[:-1],
         blocks=blocks,
         parameters=nodes.parameters,
     )
+
+
+def _starts(lengths: Iterable[int]) -> np.ndarray:
+    return np.fromiter(accumulate(lengths, initial=0), np.int64)

@@ -36,7 +36,7 @@ def instances(variable: Variable, plates: Plates) -> Iterator[Members]:
 
 
 def instance_count(variable: Variable, plates: Plates) -> int:
-    return math.prod(plates[plate].size for plate in variable.plates)
+    return math.prod([plates[plate].size for plate in variable.plates]) if variable.plates else 1
 
 
 def is_first(variable: Variable, slot: Slot, plates: Plates) -> bool:

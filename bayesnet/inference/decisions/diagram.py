@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,12 +47,14 @@ class Diagram:
                 "the network has no utility, so no option is better than another. Add one, such as "
                 "Profit: {parents: [Sell], utility: {yes: 100, no: 0}}"
             )
-        whole = self.expansion.with_utilities
         self.sizes: list[int] = engine.flat.sizes.tolist()
         self.decisions, self._unordered = decision_sequence(self.expansion)
         self.known = [self.expansion.parents[node] for node in self.decisions]
-        self._scopes = whole.parents[self.expansion.size :]
-        self._tables = [table for u in engine.model.utilities.values() for table in whole.tables(u)]
+        self._scopes: list[list[int]] = []
+        self._tables: list[np.ndarray] = []
+        for utility in engine.model.utilities.values():
+            self._scopes += self.expansion.parent_rows(utility)
+            self._tables += self.expansion.tables(utility)
         self.induction = self.knowing(self.known)
 
     def knowing(self, known: list[list[int]]) -> Induction:
@@ -91,7 +93,9 @@ class Diagram:
         """The factor without the axes of nodes that are observed, or have only one state."""
         states = [findings.get(node) if self.sizes[node] > 1 else 0 for node in scope]
         free = [not isinstance(state, int) for state in states]
-        where = tuple(slice(None) if f else s for f, s in zip(free, states, strict=True))
+        where: tuple[Any, ...] = tuple(
+            slice(None) if f else s for f, s in zip(free, states, strict=True)
+        )
         values = values.reshape([self.sizes[node] for node in scope])[(*where, ...)]
         return Factor(tuple(node for node, f in zip(scope, free, strict=True) if f), values)
 

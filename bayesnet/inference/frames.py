@@ -14,13 +14,12 @@ from bayesnet.data.decoding import decode, filled
 from bayesnet.data.distinct import factorize
 from bayesnet.data.encoding import EMPTY, check_unknown, long_format_remedy, match_columns, row_name
 from bayesnet.data.frames import as_frame, is_dask
-from bayesnet.engine import MORE_MEMORY, Engine
-from bayesnet.errors import EvidenceError, TooLargeError, warn
+from bayesnet.engine import Engine
+from bayesnet.errors import EvidenceError, warn
 from bayesnet.inference import sampling
 from bayesnet.inference.evidence import Evidence
-from bayesnet.inference.readers import Completion, LongReader, WideReader
+from bayesnet.inference.readers import LongReader, WideReader
 from bayesnet.inference.runs import LongColumns
-from bayesnet.model.steps import ancestral
 
 
 class Reading(NamedTuple):
@@ -107,7 +106,7 @@ def impute(engine: Engine, frame: Any, reading: Reading) -> pd.DataFrame:
     """A copy of the frame with each row's gaps filled by their most probable joint completion."""
     _refuse_dask(frame, "impute")
     frame = as_frame(frame)
-    columns = _completions(engine, _reader(engine, frame, reading), frame)
+    columns = _reader(engine, frame, reading).completions(frame)
     impossible = np.zeros(len(frame), bool)
     for *_, completed in columns:
         impossible |= completed < 0
@@ -117,22 +116,6 @@ def impute(engine: Engine, frame: Any, reading: Reading) -> pd.DataFrame:
         if len(at := np.flatnonzero((codes < 0) & ~impossible)):
             result[label] = filled(frame[label], at, completed[at], variable)
     return result
-
-
-def _completions(
-    engine: Engine, reader: WideReader | LongReader, frame: pd.DataFrame
-) -> list[Completion]:
-    try:
-        return reader.completions(frame)
-    except TooLargeError as error:
-        shown = reader.variables()
-        hidden = [name for name in ancestral(engine.model, shown).variables if name not in shown]
-        if not hidden or error.remedy != MORE_MEMORY:
-            raise
-        raise TooLargeError(
-            f"{error.cause}. Summing out {listing(hidden)} ties all the gaps together. Add empty "
-            "columns for such hidden variables, so that they are filled in too"
-        ) from None
 
 
 def _reader(

@@ -35,10 +35,6 @@ class WideReader:
     resources: dict[str, Any]
     skips_unknown: bool
 
-    def variables(self) -> set[str]:
-        """The bare names of the variables that have columns."""
-        return {self.engine.expansion.variables[node].name for node in self.columns}
-
     def label(self, target: str) -> Hashable | None:
         return self.columns.get(self.engine.expansion.node(target))
 
@@ -76,9 +72,6 @@ class LongReader:
     model: Model
     columns: LongColumns
     resources: dict[str, Any]
-
-    def variables(self) -> set[str]:
-        return set(self.columns.labels)
 
     def label(self, target: str) -> Hashable | None:
         return self.columns.labels.get(self.model.find(target)[0].name)

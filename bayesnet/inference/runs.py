@@ -34,7 +34,10 @@ class Arranged(NamedTuple):
     def prepared(self, max_memory: float = QUERY_BYTES) -> Sequences:
         """Step by step where the model allows it and that is cheap, and otherwise unrolled."""
         axis, *others = self.axes
-        if not (others or axis.declared or steps.summaries(self.model, axis.plate.name)):
+        # The trellis would sum over the options of an open decision, which the engine refuses.
+        decided = all(d in self.codes and self.codes[d].min() >= 0 for d in self.model.decisions)
+        alike = not (others or axis.declared or steps.summaries(self.model, axis.plate.name))
+        if decided and alike:
             trellis = Trellis(self.model, self.runs, self.codes, self.target)
             if trellis.is_affordable(max_memory):
                 return trellis

@@ -147,7 +147,7 @@ def _sizes(model: Model, runs: Runs, axis: Axis) -> np.ndarray:
         for variable in model.variables.values()
         if any(plate.name in variable.free_plates(parent) for parent in variable.parents)
     ]
-    if not over and len(runs.members) == 1:
+    if len(runs.members) == 1 and not (over or model.decisions):
         # Empty steps at the end change nothing, so runs of about one length can share a network.
         similar = np.floor(np.log(sizes) / np.log(_MOST_PADDING))
         return pd.Series(sizes).groupby(similar).transform("max").to_numpy()

@@ -282,6 +282,29 @@ def test_padding_adds_no_counts():
 def test_impute_names_the_cure_for_many_gaps_under_a_hidden_chain():
     net, long = bayesnet.example("umbrella"), {"index": {"t": None}}
     rows = pd.DataFrame({"Umbrella": ["yes", None] * 60})
-    with pytest.raises(bayesnet.TooLargeError, match=r"Summing out Rain .* Add empty columns"):
+    with pytest.raises(bayesnet.TooLargeError, match="Add an empty column"):
         net.impute(rows, **long)
     assert set(net.impute(rows.assign(Rain=None), **long)["Umbrella"]) == {"yes"}
+
+
+def test_decisions_are_set_by_their_column_and_never_summed_over(either_way):
+    net = BayesianNetwork().add_plate("t", 3)
+    wears = {"good, no": [0.7, 0.3], "bad, no": [0, 1], "_, yes": [1, 0]}
+    net.add("M[t]", states=["good", "bad"], parents="M[t-1], Fix[t-1]", initial=[1, 0], table=wears)
+    net.add("Fix[t]", decision=["yes", "no"], parents="M[t]")
+    rows = pd.DataFrame({"run": [1, 1, 1, 2, 2], "Fix": ["no", "no", "no", "yes", "no"]})
+    long = {"index": {"t": None}, "by": "run"}
+    assert net.predict_proba(rows, "M", **long)["good"].tolist() == pytest.approx(
+        [1, 0.7, 0.49, 1, 1]
+    )
+    seen = rows.assign(M=["good", None, "good", "good", "good"])
+    assert np.exp(net.log_likelihood(seen, **long)).tolist() == pytest.approx([0.49, 1])
+    fitted = net.copy().fit(seen, "current", strength=0.1, **long)
+    assert fitted.table("M")["good", "no", "good"] == pytest.approx(2.07 / 2.1, abs=0.01)
+    with pytest.raises(EvidenceError, match="still open"):
+        net.log_likelihood(seen.assign(Fix=[None, "no", "no", "no", "no"]), **long)
+    running = net.filter()
+    running.step({"Fix": "no"})
+    assert running.step({"Fix": "no"})["M"]["good"] == pytest.approx(0.7)
+    with pytest.raises(EvidenceError, match="still open"):
+        running.step()

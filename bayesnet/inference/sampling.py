@@ -89,7 +89,8 @@ class _Tables:
     def draw(self, node: int, states: np.ndarray, random: "np.random.Generator") -> np.ndarray:
         if self.flat.sums[node]:
             return np.asarray(states[self.flat.parents_of(node)].sum(axis=0))
-        return pick(self.bounds(node), self.rows(node, states), random.random(states.shape[1]))
+        shares = np.asarray(random.random(states.shape[1]))
+        return pick(self.bounds(node), self.rows(node, states), shares)
 
 
 def pick(bounds: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -55,8 +55,10 @@ class Options:
 
     def reusable(self) -> "Options":
         """The same, with lists in place of any iterators, which can be read only once."""
-        given = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return Options(**{k: list(v) if isinstance(v, Iterator) else v for k, v in given})
+        once: dict[str, Any] = {
+            k: list(v) for k, v in vars(self).items() if isinstance(v, Iterator)
+        }
+        return replace(self, **once)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,8 @@ def buckets(posterior: Posterior, messages: Messages) -> dict[int, Bucket]:
     share = _ENTRIES_IN_ALL // max(1, sum(size > 1 for size in sizes.values()))
     most = min(max(share, _GROUP_ENTRIES.start), _GROUP_ENTRIES.stop)
     turns = {node: turn for turn, node in enumerate(_order(posterior, sizes, most))}
-    own, summed = defaultdict(list), defaultdict(list)
+    own: defaultdict[int, list[_Table]] = defaultdict(list)
+    summed: defaultdict[int, list[_Table]] = defaultdict(list)
     for table in _own_tables(posterior, messages, turns):
         own[table.scope[0]].append(table)
     for node in turns:
@@ -93,7 +94,7 @@ def _groups(tables: list[_Table], sizes: dict[int, int], most: int) -> list[list
 def _summed_out(group: Sequence[_Table], belief: np.ndarray, turns: dict[int, int]) -> _Table:
     """The group's product, with its first variable summed out under the rest of its belief."""
     scope = sorted({node for table in group for node in table.scope}, key=turns.__getitem__)
-    replaces = {node: sum(t.replaces[node] for t in group if node in t.scope) for node in scope}
+    replaces = {n: np.sum([t.replaces[n] for t in group if n in t.scope], axis=0) for n in scope}
     total = (belief - replaces.pop(scope[0])).reshape(-1, *[1] * (len(scope) - 1))
     for table in reversed(group):
         total = total + table.logs[tuple(slice(None) if n in table.scope else None for n in scope)]

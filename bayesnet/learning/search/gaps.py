@@ -25,7 +25,7 @@ def split_heavy_rows(sample: Sample) -> Sample:
 def drawn_alone(sample: Sample, rng: np.random.Generator) -> Sample:
     """A copy in which each empty cell holds a random one of its column's values."""
     filled = sample.codes.copy()
-    for variable in np.flatnonzero(filled.min(axis=1) < 0):
+    for variable in np.flatnonzero(filled.min(axis=1) < 0).tolist():
         line, size = filled[variable], sample.sizes[variable]
         empty = line < 0
         line[empty] = rng.choice(size if empty.all() else line[~empty], empty.sum())

@@ -10,26 +10,28 @@ from bayesnet.drawing import figures
 from bayesnet.engine import Engine
 from bayesnet.errors import ModelError
 from bayesnet.explorer import layout, limits
+from bayesnet.explorer.diagrams import acted_out
 from bayesnet.explorer.plan import page_plan
-from bayesnet.inference.evidence import Evidence, read_evidence
+from bayesnet.inference.evidence import Evidence, intervene, read_evidence
 from bayesnet.inference.posteriors import check_possible
 from bayesnet.model.bins import Bins
 from bayesnet.model.expansion import Expansion
 
 
 def contents(engine: Engine, evidence: Evidence | None) -> dict[str, Any]:
-    expansion = engine.expansion
+    expansion = engine.expansion.with_utilities
     if not expansion.size:
         raise ModelError("the network has no variables, so there is nothing to explore")
     limits.check_cards(expansion)
-    plan = page_plan(engine)
-    findings = _findings(engine, evidence)
+    acted = acted_out(engine)
+    plan = page_plan(acted)
+    findings = _findings(engine, acted, evidence)
     figure = figures.expanded(expansion, tables=False, observed={})
     boxes, routes = layout.lay_out(figure, expansion.model)
     return {
         "description": expansion.model.description,
         "variables": [
-            _variable(engine, node, drawn) | {"box": boxes[node]}
+            _variable(expansion, acted, node, drawn) | {"box": boxes[node]}
             for node, drawn in enumerate(figure.nodes)
         ],
         "arcs": [
@@ -41,27 +43,31 @@ def contents(engine: Engine, evidence: Evidence | None) -> dict[str, Any]:
     }
 
 
-def _variable(engine: Engine, node: int, drawn: figures.Node) -> dict[str, Any]:
-    variable, members, parents = drawn.variable, drawn.members, engine.expansion.parents[node]
+def _variable(
+    expansion: Expansion, acted: Engine, node: int, drawn: figures.Node
+) -> dict[str, Any]:
+    variable, members = expansion.instance(node)
+    computed = acted.expansion.variables[node]  # which differs for a decision or a utility
+    table_parents = None if acted.flat.sums[node] else acted.flat.parents_of(node).tolist()
     optional: dict[str, Any] = {
         "description": variable.description,
         "unit": printable(variable.unit),
         "group": printable(variable.look.group),
         "color": variable.look.color,
-        "rule": _rule(engine.expansion, node),
+        "rule": _rule(expansion, node),
         "bins": variable.binning and _bins(variable.binning),
     }
     is_dated = variable.binning is not None and variable.binning.dated
-    if variable.numbers and all(map(math.isfinite, variable.numbers)) and not is_dated:
-        optional["numbers"] = variable.numbers
+    if computed.numbers and all(map(math.isfinite, computed.numbers)) and not is_dated:
+        optional["numbers"] = computed.numbers
     return {
         "name": drawn.name,
         "title": printable(variable.title(members)),
-        "kind": "chance",
-        "states": variable.states,
-        "stateTitles": [printable(title) for title in variable.state_titles],
-        "parents": parents,
-        "hasTable": engine.flat.parents_of(node).tolist() == parents and not engine.flat.sums[node],
+        "kind": "chance" if members in variable.fixed else variable.kind,
+        "states": computed.states,
+        "stateTitles": [printable(title) for title in computed.state_titles],
+        "parents": expansion.parents[node],
+        "hasTable": table_parents == acted.expansion.parents[node],
         "crowded": layout.is_crowded(drawn),
     } | {key: value for key, value in optional.items() if value}
 
@@ -94,10 +100,15 @@ def _bins(bins: Bins) -> dict[str, Any]:
     return {"tops": bins.tops.tolist(), "low": low, "high": high, "dated": bins.dated}
 
 
-def _findings(engine: Engine, evidence: Evidence | None) -> list[tuple[int, dict[str, Any]]]:
+def _findings(
+    engine: Engine, acted: Engine, evidence: Evidence | None
+) -> list[tuple[int, dict[str, Any]]]:
     """The findings that the page opens with: a state, or else a likelihood for each."""
     findings = read_evidence(engine, evidence)
-    check_possible(engine, findings, QUERY_BYTES)
+    chosen = findings.only(findings.keys() & engine.decisions)
+    if chosen:
+        acted = Engine(Expansion(intervene(acted.expansion, dict(chosen.described(acted)))))
+    check_possible(acted, findings, QUERY_BYTES)
     return [
         (node, {"state": found} if isinstance(found, int) else {"weights": list(found)})
         for node, found in findings.items()

@@ -19,7 +19,7 @@ Routes = dict[tuple[int, int], list[list[int]]]
 # In pixels, as web/cards.css has them.
 _HEADING, _SECOND_LINE, _ROW, _MOST_FOR_ROWS, _FOOT, _BORDERS = 28, 12, 22, 275, 28, 2
 _LETTER, _CAPITAL, _BOLD, _BESIDE_STATE, _BESIDE_TITLE = 6.8, 9.6, 1.1, 102, 40
-_NARROWEST, _NARROWEST_WITH_BINS, _WIDEST = 150, 200, 270
+_NARROWEST, _NARROWEST_WITH_FIGURES, _WIDEST, _FOR_UTILITY = 150, 200, 270, 40
 _GAP = np.array([30, 44])
 _MOST_EFFORT = 3_000  # past this, Graphviz takes longer than a page is worth
 _WINDOW, _LEAST_READABLE = (1100, 800), 0.35
@@ -55,13 +55,18 @@ def is_crowded(node: Node) -> bool:
 
 def _size(node: Node) -> tuple[int, int]:
     variable = node.variable
-    title = _BOLD * _pixels(variable.title(node.members) + variable.unit)
+    aside = variable.unit if variable.kind == "chance" else variable.kind
+    title = _BOLD * _pixels(variable.title(node.members) + aside)
     longest = max(map(_pixels, variable.state_titles))
-    narrowest = _NARROWEST_WITH_BINS if variable.binning else _NARROWEST
+    has_figures = variable.binning or variable.kind == "decision"
+    narrowest = _NARROWEST_WITH_FIGURES if has_figures else _NARROWEST
+    longest += _FOR_UTILITY * (variable.kind == "decision")
     across = min(max(title + _BESIDE_TITLE, longest + _BESIDE_STATE, narrowest), _WIDEST)
     heading = _HEADING + _SECOND_LINE * (title + _BESIDE_TITLE > across)
     rows = min(_ROW * len(variable.states), _MOST_FOR_ROWS)
     foot = _FOOT if variable.binning or variable.numbers else 0
+    if variable.kind == "utility":
+        rows, foot = 0, _FOOT
     return round(across), heading + rows + foot + _BORDERS
 
 
@@ -122,7 +127,7 @@ def _on_grid(figure: Figure, layer: list[int], sizes: np.ndarray) -> _Arrangemen
     def to_next_band(parent: int, child: int) -> np.ndarray:
         """Out to the right, back between two rows, and in from the left."""
         (x, y), (next_x, next_y), between = centres[parent], centres[child], tops[rows[child]]
-        right, left = x + 0.55 * across, next_x - 0.6 * across
+        right, left = x + (sizes[parent, 0] + _GAP[0]) / 2, next_x - 0.6 * across
         xs = [x + sizes[parent, 0] / 2, right, right, left, left, next_x - sizes[child, 0] / 2]
         ys = [y, y, between, between, next_y, next_y]
         thirds = np.arange(3 * len(xs) - 2) / 3  # as a spline, each straight piece has two more
@@ -136,6 +141,6 @@ def _on_grid(figure: Figure, layer: list[int], sizes: np.ndarray) -> _Arrangemen
             if figure.nodes[child].variable.chain
             and figure.nodes[parent].members
             and columns[parent] > 0 > columns[child] == columns[rows == rows[child]].min()
-            and columns[parent] == columns[rows == rows[parent]].max()
+            and rows[parent] < rows[child]
         },
     )

@@ -28,8 +28,11 @@ export function showCards(session) {
   });
   const start = worker(board);
   function* weighOptions() {
-    for (const node of session.network.decisions) {
-      cards[node].showOptions(yield* session.network.options(node, session.findings));
+    const { network, findings } = session;
+    // Once its consequence has been seen, a decision is past, and its options are not rated.
+    const past = new Set(network.past(findings));
+    for (const node of network.decisions) {
+      cards[node].showOptions(past.has(node) ? [] : yield* network.options(node, findings));
     }
   }
   if (session.network.decisions.length) session.watch(["findings"], () => start(weighOptions()));
@@ -88,7 +91,7 @@ class Card {
     else this.mean.textContent = `mean ${amount(mean, 3)}${sd ? ` ± ${amount(sd, 2)}` : ""}`;
   }
 
-  /** @param {number[]} utilities the expected utility of each option */
+  /** @param {number[]} utilities the expected utility of each option, if they have any */
   showOptions(utilities) {
     const best = Math.max(...utilities.filter(Number.isFinite));
     this.rows.forEach((row, option) => {

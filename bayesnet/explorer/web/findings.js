@@ -1,7 +1,7 @@
 // The list of findings with their probability, the expected utility, and the notice of a refusal.
 
 import { button, element, part, refill } from "./dom.js";
-import { amount, findingText, listed, percentOfLog } from "./wording.js";
+import { amount, findingText, listed, percentOfLog, withUnit } from "./wording.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
@@ -47,11 +47,19 @@ export function showStrategy(session) {
   const { network, variables } = session;
   if (!network.utilities.length) return;
   part("strategy").hidden = false;
+  const units = new Set(network.utilities.map((node) => variables[node].unit));
+  const [unit] = units.size === 1 ? units : [];
   session.watch(["findings"], () => {
-    part("expected-utility").textContent = amount(network.expectedUtility(session.answer), 6);
-    const open = network.presumed(session.findings).map((node) => variables[node].title);
+    part("expected-utility").textContent = withUnit(
+      amount(network.expectedUtility(session.answer), 6),
+      { unit },
+    );
+    const open = network
+      .past(session.findings)
+      .filter((node) => !session.findings.has(node))
+      .map((node) => variables[node].title);
     part("presumed").textContent = open.length
-      ? `A finding depends on ${listed(open)}, which you have not chosen. It counts as seen whichever option is taken.`
+      ? `A finding depends on ${listed(open)}, which you have not chosen. It is taken to have followed the strategy.`
       : "";
   });
 }

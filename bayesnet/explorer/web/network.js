@@ -115,14 +115,14 @@ export class Network {
     );
   }
 
-  /** The decisions not yet chosen on which an observation depends. @param {Findings} findings */
-  presumed(findings) {
+  /** The decisions on which an observation depends. @param {Findings} findings */
+  past(findings) {
     const reached = new Set(this.observed(findings));
     for (const node of reached) {
       if (this.variables[node].kind === "decision" && findings.has(node)) continue;
       for (const parent of this.variables[node].parents) reached.add(parent);
     }
-    return this.decisions.filter((node) => reached.has(node) && !findings.has(node));
+    return this.decisions.filter((node) => reached.has(node));
   }
 
   /** The nodes with a finding that is no choice of an option. @param {Findings} findings */

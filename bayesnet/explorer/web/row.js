@@ -40,12 +40,11 @@ export class Row {
     if (!this.isOption) write(this.#value, this.#shown.chance);
   }
 
-  /** @param {number} utility NaN if the findings rule the option out @param {boolean} isBest */
+  /** @param {number} utility NaN or absent if it has none @param {boolean} isBest */
   showUtility(utility, isBest) {
-    const possible = !Number.isNaN(utility);
-    const worth = `, expected utility ${amount(utility)}${isBest ? ", the best" : ""}`;
-    this.#show({ worth: possible ? worth : ", ruled out" });
-    write(this.#value, possible ? amount(utility) : "–");
+    const rating = Number.isFinite(utility) ? amount(utility) : "";
+    this.#show({ worth: rating && `, expected utility ${rating}${isBest ? ", the best" : ""}` });
+    write(this.#value, rating || "–");
     this.element.dataset.utility = String(utility);
     this.element.classList.toggle("best", isBest);
   }

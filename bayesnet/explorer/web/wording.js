@@ -44,7 +44,7 @@ export function amount(number, digits = 4) {
   return text.replace(/^-/, "−");
 }
 
-/** @param {string} text @param {Variable} variable */
+/** @param {string} text @param {{unit?: string}} variable */
 export function withUnit(text, { unit }) {
   return unit ? `${text} ${unit}` : text;
 }

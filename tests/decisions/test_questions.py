@@ -52,6 +52,7 @@ def test_a_decision_that_is_set_tells_nothing_and_costs_nothing(oil):
     assert oil.marginals(SET)["Result"]["diffuse"] == pytest.approx(0.41)
     assert oil.mpe(SET).probability == pytest.approx(0.3)
     assert oil.map("Oil", SEEN).states == {"Oil": "soaking"}
+    assert oil.approximate("Oil", SEEN, 5000, 0)["dry"] == pytest.approx(0.05 / 0.24, abs=0.03)
     assert list(oil.impact("Oil", SEEN).index) == ["Result"]
     assert list(oil.next_test("Oil", {"Test": "yes"}).index) == ["Result"]
     assert set(oil.sensitivity("Oil", "dry", SEEN)["variable"]) == {"Oil", "Result"}
@@ -71,6 +72,7 @@ def test_a_decision_that_is_set_tells_nothing_and_costs_nothing(oil):
         lambda net: net.marginals({"Test": "yes"}),
         lambda net: net.mpe(),
         lambda net: net.sample(5, {"Test": "yes"}),
+        lambda net: net.approximate("Result"),
         lambda net: net.sensitivity("Result", "open"),
         lambda net: net.explore(),
         lambda net: net.predict(pd.DataFrame({"Result": ["open"]}), "Oil"),

@@ -8,11 +8,12 @@ import numpy as np
 
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._seeds import generator
+from bayesnet.engine import Engine, Goal, Request
+from bayesnet.engine.openness import check_request, without_decisions
 from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.inference.approximation.posterior import Contradiction, Posterior
 from bayesnet.inference.approximation.propagation import propagate
 from bayesnet.inference.approximation.proposal import Proposal
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.posteriors import (
     check_joint,
@@ -36,6 +37,9 @@ def approximate(
     nodes, random = read_targets(engine, targets), generator(seed)
     check_joint(engine, nodes, _EXACT_CHECK_BYTES)
     findings, samples = read_evidence(engine, evidence), whole_number(samples, "samples", 1)
+    if engine.decisions:
+        check_request(engine, Request(Goal.TOTAL, findings, keep=tuple(nodes)))
+        engine = without_decisions(engine, findings)
     try:
         posterior = Posterior(engine.expansion, nodes, _likelihoods(engine, findings))
         proposal = Proposal(posterior, propagate(posterior))

@@ -1,5 +1,6 @@
 """Builds the native engine, and carries the example networks into the package."""
 
+import os
 import sys
 from glob import glob
 
@@ -15,7 +16,9 @@ engine = Extension(
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
 )
 if sys.platform != "win32":
-    engine.extra_compile_args = ["-O3", "-g0", "-fno-math-errno", "-Wno-psabi"]
+    engine.extra_compile_args = ["-fno-math-errno", "-Wno-psabi"]
+    if "-fsanitize" not in os.environ.get("CFLAGS", ""):
+        engine.extra_compile_args += ["-O3", "-g0"]
     # The kernels must be inlined into the AVX2 copy of their caller, whatever their size.
     engine.define_macros.append(("CYTHON_INLINE", "inline __attribute__((always_inline))"))
 

@@ -207,13 +207,15 @@ cdef class Tree:
         if a < 0:
             return
         for w in range(self.words):
-            self.spare[w] = (self.scope(a)[w] | self.scope(c)[w]) & (self.scope(b)[w] | self.scope(top)[w])
+            self.spare[w] = self.scope(a)[w] | self.scope(c)[w]
+            self.spare[w] &= self.scope(b)[w] | self.scope(top)[w]
         cdef double entries = self.size(self.spare, self.spare)
         cdef double lower_work = self.size(self.scope(a), self.scope(c))
         cdef double upper_work = self.size(self.spare, self.scope(b))
         cdef double before = exp2(lower.work) + exp2(upper.work) + ENTRY_COST * exp2(lower.entries)
         cdef double after = exp2(lower_work) + exp2(upper_work) + ENTRY_COST * exp2(entries)
-        cdef double loss = log2(after / before) + max(entries, most_bits) - max(lower.entries, most_bits)
+        cdef double overflow = max(entries, most_bits) - max(lower.entries, most_bits)
+        cdef double loss = log2(after / before) + overflow
         if loss <= 0 or (random >> 2) < exp(-coldness * loss) * 2.0 ** 30:
             lower[0] = Branch(a, c, entries, lower_work)
             upper[0] = Branch(inner, b, upper.entries, upper_work)
@@ -249,9 +251,10 @@ cdef class Tree:
             if branch.left >= 0:
                 amount = exp2(branch.work) + ENTRY_COST * exp2(branch.entries)
                 work += amount
-                if not (self.has(self.scope(branch.left), v) or self.has(self.scope(branch.right), v)):
-                    repeated += amount
-        return saved / memory * log(states) / (0.02 + log1p((states - 1) * repeated / max(work, 1.0)))
+                if not self.has(self.scope(branch.left), v):
+                    repeated += amount * (not self.has(self.scope(branch.right), v))
+        cdef double slowdown = log1p((states - 1) * repeated / max(work, 1.0))
+        return saved / memory * log(states) / (0.02 + slowdown)
 
     def strategy(self):
         """The nodes in an order of elimination, the pairs of factors to multiply, and the slices.

@@ -40,10 +40,13 @@ cdef void backward(State* state, Reverse* reverse) noexcept nogil:
 cdef inline bint needs_gradient(const Factor* factor, Harvest harvest) noexcept nogil:
     if harvest == MARGINALS:
         return factor.leads_home
-    return is_product(factor) or factor.kind == (LIKELIHOOD if harvest == LIKELIHOOD_DERIVATIVES else TABLE)
+    cdef Kind harvested = LIKELIHOOD if harvest == LIKELIHOOD_DERIVATIVES else TABLE
+    return is_product(factor) or factor.kind == harvested
 
 
-cdef void undo_rescaling(const State* state, const Factor* factor, bint even_at_zeros) noexcept nogil:
+cdef void undo_rescaling(
+    const State* state, const Factor* factor, bint even_at_zeros
+) noexcept nogil:
     """Where a factor is 0 its gradient could grow without bound, only to be multiplied by 0."""
     cdef const double* entries = place_of(state, factor)
     cdef const double* scales = entries - state.lanes
@@ -164,20 +167,20 @@ cdef double* counting_weights(
     return weights
 
 
-cdef void read_marginal(const State* state, const Factor* factor, int axis, double* out) noexcept nogil:
+cdef void read_marginal(
+    const State* state, const Factor* factor, int axis, double* out
+) noexcept nogil:
     """Sum the factor times its gradient onto one axis, and normalise. There is one lane."""
     cdef View view = view_of(state, factor)
     cdef Step step
-    cdef int64_t dense = 1, states = factor.axes[axis].states
+    cdef int64_t dense = 1, stride, states = factor.axes[axis].states
     cdef int i
     step.out, step.left, step.right = out, view.entries, gradient_of(state, factor)
     step.semiring = LOG_SUM if state.logs else SUM
     start_loops(&step, Loop(1, 0, 0, 0))
     for i in range(factor.width - 1, -1, -1):
-        push_loop(
-            &step,
-            Loop(factor.axes[i].states, i == axis, factor.axes[i].stride if view.in_place else dense, dense),
-        )
+        stride = factor.axes[i].stride if view.in_place else dense
+        push_loop(&step, Loop(factor.axes[i].states, i == axis, stride, dense))
         dense *= factor.axes[i].states
     fill(out, states, -INFINITY if state.logs else 0.0)
     contract(&step, factor.entries)

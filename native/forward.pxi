@@ -74,8 +74,9 @@ cdef inline void multiply(const State* state, const Factor* product) noexcept no
     start_piece(&piece, state, place_of(state, product), product, product.kind == MAX_PRODUCT)
     piece.step.left, piece.step.right = left.entries, right.entries
     describe_product(&piece.step, factors, product, state.lanes, left.in_place, right.in_place)
-    if product.of.product.work < FEWEST_SPARSE_ENTRIES or not multiply_sparsely(state, product, &piece):
-        compute(&piece, product.of.product.work * state.lanes, is_divisible(factors, product))
+    cdef double work = product.of.product.work
+    if work < FEWEST_SPARSE_ENTRIES or not multiply_sparsely(state, product, &piece):
+        compute(&piece, work * state.lanes, is_divisible(factors, product))
 
 
 cdef bint multiply_sparsely(const State* state, const Factor* product, Piece* piece) noexcept nogil:
@@ -132,7 +133,8 @@ cdef Range rescale(State* state, const Factor* factor, bint by_sum) noexcept nog
     for i in range(factor.entries):
         for lane in range(lanes):
             entry = entries[i * lanes + lane]
-            entry = entries[i * lanes + lane] = entry - scales[lane] if state.logs else entry / scales[lane]
+            entry = entry - scales[lane] if state.logs else entry / scales[lane]
+            entries[i * lanes + lane] = entry
             low = min(low, entry if entry > 0 else 1.0)
     return Range(low, 1)
 
@@ -140,7 +142,8 @@ cdef Range rescale(State* state, const Factor* factor, bint by_sum) noexcept nog
 cdef Range rescale_one_lane(State* state, double* entries, int64_t count) noexcept nogil:
     """The usual case. Bounds are pessimistic, so a look often shows that nothing has to change."""
     cdef Range found = range_of(entries, count)
-    cdef double scale = 1 if found.high == 0 or 1e-20 < found.high < 1e3 and found.low > LEAST else found.high
+    cdef bint is_fine = found.high == 0 or (1e-20 < found.high < 1e3 and found.low > LEAST)
+    cdef double scale = 1 if is_fine else found.high
     cdef int64_t i
     (entries - 1)[0] = scale
     if scale != 1:

@@ -18,7 +18,7 @@ cdef struct Table:
 cdef class Graph:
     """Factors over nodes. Factor f is over `scopes[starts[f]:starts[f + 1]]`, the last fastest.
 
-    Its entries are table number `tables[f]`, and table t is `bounds[t]:bounds[t + 1]` of the values.
+    Its entries are table `tables[f]`, and table t is `bounds[t]:bounds[t + 1]` of the values.
     In a `directed` graph, factor n is the distribution of node n, which ends its scope. There,
     `sums` may mark a node as the sum of its two parents; its table is then a vector of ones.
     Marginals are wanted of the first `visible` nodes at most.
@@ -50,9 +50,10 @@ cdef class Graph:
         require(0 <= self.visible <= self.nodes, "there are not so many nodes")
         require(not directed or self.factors == self.nodes, "each node needs one factor")
         cdef Py_ssize_t mentions = len(scopes)
+        require(mentions < MOST_INT, "the graph is too large")
         self.sizes = checked_copy(self.pool, sizes, self.nodes, 1, MOST_INT)
         self.scopes = checked_copy(self.pool, scopes, mentions, 0, self.nodes)
-        self.starts = checked_copy(self.pool, starts, self.factors + 1, 0, min(mentions + 1, MOST_INT))
+        self.starts = checked_copy(self.pool, starts, self.factors + 1, 0, mentions + 1)
         self.is_sum = checked_copy(self.pool, sums, self.factors, 0, 1 + directed)
         self.read_tables(integer_array(bounds, 1))
         self.table_of = checked_copy(self.pool, tables, self.factors, 0, self.n_tables)

@@ -40,6 +40,11 @@ cdef inline bint is_in(Group group, const Loop* loop) noexcept nogil:
     return loop.left == 0 or group == OUTPUT
 
 
+cdef inline Loop in_blocks(Loop loop, int64_t turns) noexcept nogil:
+    """The loop over blocks of so many of its turns."""
+    return Loop(loop.length // turns, loop.out * turns, loop.left * turns, loop.right * turns)
+
+
 cdef void unroll(Offsets* offsets, Step* step, Group group, int most) noexcept nogil:
     """Move as many turns of these loops as will fit from the step into the list."""
     cdef int i, at, turns, count = 1, remaining = 0
@@ -58,7 +63,7 @@ cdef void unroll(Offsets* offsets, Step* step, Group group, int most) noexcept n
             count *= turns
             if turns == loop.length:
                 continue
-            loop = Loop(loop.length // turns, loop.out * turns, loop.left * turns, loop.right * turns)
+            loop = in_blocks(loop, turns)
         step.loops[remaining] = loop
         remaining += 1
     offsets.count, step.count = count, remaining
@@ -124,7 +129,7 @@ cdef inline void add_runs(Step* step, Loop run) noexcept nogil:
 
 cdef inline void add_runs_with(const Step* step, const Offsets* terms, Loop run) noexcept nogil:
     cdef Cursor at
-    cdef int64_t i
+    cdef int64_t i, last
     cdef double* out
     cdef const double* left
     cdef const double* right
@@ -138,7 +143,8 @@ cdef inline void add_runs_with(const Step* step, const Offsets* terms, Loop run)
             add_vectors(out, left, right, terms, run, i, 1, 0)
             i += VECTOR
         if i < run.length:  # the last vector overlaps the one before it
-            add_vectors(out, left, right, terms, run, run.length - VECTOR, 1, VECTOR + i - run.length)
+            last = run.length - VECTOR
+            add_vectors(out, left, right, terms, run, last, 1, i - last)
         if not advance(&at, step, 0):
             return
 
@@ -187,7 +193,9 @@ cdef inline double total_of(const Vector* vector, int skipped) noexcept nogil:
     return total
 
 
-cdef inline void add_apart(double* out, int64_t stride, const Vector* vector, int skipped) noexcept nogil:
+cdef inline void add_apart(
+    double* out, int64_t stride, const Vector* vector, int skipped
+) noexcept nogil:
     cdef Vector copy = vector[0]
     cdef int i
     for i in range(skipped, VECTOR):
@@ -348,7 +356,7 @@ cdef bint contract_sparsely(Step* step, const SparseTable* table) noexcept nogil
     cdef Cursor at
     cdef Span span
     cdef int64_t columns = table.columns, first_row = (step.left - table.entries) // columns, j
-    step.loops[i] = Loop(along.length // columns, along.out * columns, columns, along.right * columns)
+    step.loops[i] = in_blocks(along, columns)
     for i in range(step.count):
         step.loops[i].left //= columns  # from here on they count rows
     cdef const double* row

@@ -51,7 +51,9 @@ cdef inline const double* source_of(const State* state, const Factor* leaf) noex
     return state.values if leaf.kind == TABLE else state.likelihoods
 
 
-cdef inline int64_t start_in_lane(const State* state, const Leaf* leaf, int64_t lane) noexcept nogil:
+cdef inline int64_t start_in_lane(
+    const State* state, const Leaf* leaf, int64_t lane
+) noexcept nogil:
     """Where the leaf's entries start, given the states of its fixed axes."""
     cdef int64_t start = leaf.start
     cdef int i
@@ -67,10 +69,12 @@ cdef inline void find_starts(const State* state, const Leaf* leaf, int64_t* star
 
 
 cdef inline View view_of(const State* state, const Factor* factor) noexcept nogil:
+    cdef int64_t start
     if not is_stored(factor):
         return View(&NEUTRAL[state.logs], True)
     if is_in_place(state, factor):
-        return View(<double*>source_of(state, factor) + start_in_lane(state, &factor.of.leaf, 0), True)
+        start = start_in_lane(state, &factor.of.leaf, 0)
+        return View(<double*>source_of(state, factor) + start, True)
     return View(place_of(state, factor), False)
 
 
@@ -159,7 +163,9 @@ cdef void scatter_leaf(
             return
 
 
-cdef inline double weighted_sum(const double* entries, const double* weights, int64_t count) noexcept nogil:
+cdef inline double weighted_sum(
+    const double* entries, const double* weights, int64_t count
+) noexcept nogil:
     cdef Vector sums = spread(0)
     cdef int64_t i, whole = count // VECTOR
     for i in range(whole):

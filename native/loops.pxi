@@ -139,7 +139,9 @@ cdef void describe_product(
         push_loop(step, loop)
 
 
-cdef int64_t stride_along(const Factor* factor, int variable, int64_t lanes, bint in_place) noexcept nogil:
+cdef int64_t stride_along(
+    const Factor* factor, int variable, int64_t lanes, bint in_place
+) noexcept nogil:
     """0 if the variable is not in the factor's scope."""
     cdef int64_t stride = lanes
     cdef int i

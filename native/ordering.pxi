@@ -30,7 +30,7 @@ cdef struct Vertex:
     int64_t reached  # the number of edges when one first did
     int64_t around  # the mass of its neighbours
     int64_t width  # their bits
-    int64_t gaps  # over the pairs of them that are not joined, the sum of the products of the masses
+    int64_t gaps  # the sum, over pairs of them that are not joined, of their masses' product
 
 
 @cython.final
@@ -206,7 +206,7 @@ cdef class Greedy:
             if has_edge(&self.edges, other, b):
                 common += self.vertices[other].mass
                 self.vertices[other].gaps -= few.mass * many.mass
-                if leaving >= 0 and other != leaving and self.vertices[other].touched != leaving + 1:
+                if leaving not in (-1, other, self.vertices[other].touched - 1):
                     self.rank(other, self.key(other))
         few.gaps += many.mass * (few.around - common)
         many.gaps += few.mass * (many.around - common)
@@ -216,6 +216,7 @@ cdef class Greedy:
         cdef Vertex* vertex = &self.vertices[v]
         cdef Vertex* other
         cdef int i, j, degree = vertex.degree
+        cdef int64_t strangers  # the mass of another's neighbours that are not this one's
         self.forget_eliminated(vertex)
         cdef int* clique = vertex.neighbours
         if self.heuristic == MIN_SIZE or vertex.gaps > 0:
@@ -229,7 +230,8 @@ cdef class Greedy:
         for i in range(degree):
             other = &self.vertices[clique[i]]
             if self.heuristic != MIN_SIZE:
-                other.gaps -= vertex.mass * (other.around - vertex.mass - vertex.around + other.mass)
+                strangers = other.around - vertex.mass - vertex.around + other.mass
+                other.gaps -= vertex.mass * strangers
             other.around -= vertex.mass
             other.width -= vertex.bits
             other.degree -= 1

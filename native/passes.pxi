@@ -5,7 +5,7 @@ cdef int64_t SMALL_ARENA = 1 << 15  # entries. NumPy asks for huge pages under a
 
 @cython.final
 cdef class Pass:
-    """A finished forward pass of a program over one or more lanes. Made by `run` and `run_lanes`."""
+    """A finished forward pass over one or more lanes. Made by `run` and `run_lanes`."""
 
     cdef Factors factors
     cdef Program program
@@ -57,6 +57,7 @@ cdef class Pass:
 
     def report_to(self, report):
         """From now on, tell this function of the work that is done; or with None, none."""
+        self.result_entries()
         self.listener.report, self.listener.watch.unreported = report, 0
 
     @property
@@ -91,7 +92,8 @@ cdef class Pass:
     cpdef cnp.ndarray result(self):
         """The normalised result: a new flat array, by entry and then by lane."""
         cdef const double* entries = self.result_entries()
-        cdef cnp.ndarray result = copied_floats(entries, self.program.result().entries * self.state.lanes)
+        cdef int64_t count = self.program.result().entries * self.state.lanes
+        cdef cnp.ndarray result = copied_floats(entries, count)
         return np.exp(result, out=result) if self.state.logs else result
 
     def log_result(self):
@@ -164,11 +166,11 @@ cdef class Pass:
         cdef double* seed = gradient_of(state, result)
         cdef double one = NEUTRAL[state.logs], zero = -INFINITY if state.logs else 0.0
         cdef int64_t i, lane
+        cdef bint counts
         for i in range(result.entries):
             for lane in range(state.lanes):
-                seed[i * state.lanes + lane] = (
-                    one if (state.possible[lane] if marked is None else integers_of(marked)[i]) else zero
-                )
+                counts = state.possible[lane] if marked is None else integers_of(marked)[i] != 0
+                seed[i * state.lanes + lane] = one if counts else zero
         self.busy = True
         if self.is_brief():
             backward(state, reverse)
@@ -185,7 +187,7 @@ cdef class Pass:
         """
         self.result_entries()
         cdef const Problem* problem = self.state.problem
-        require(self.state.keep and self.program.request.singly, "the pass was not made for a traceback")
+        require(self.state.keep and self.program.request.singly, "the pass has no traceback")
         cdef Choices choices = Choices(NULL, self.state.lanes, NULL, NULL)
         cdef cnp.ndarray shares
         if uniforms is not None:

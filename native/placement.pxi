@@ -105,11 +105,14 @@ cdef int choose_homes(Problem* problem, int visible, Pool scratch) except -1 nog
             factors[variable.home].leads_home = True
     for f in range(problem.n_leaves, problem.n_factors):
         product = &factors[f].of.product
-        factors[f].leads_home |= factors[product.left].leads_home | factors[product.right].leads_home
+        if factors[product.left].leads_home or factors[product.right].leads_home:
+            factors[f].leads_home = True
     return 0
 
 
-cdef inline void offer_home(Problem* problem, int f, double step_work, double* costs) noexcept nogil:
+cdef inline void offer_home(
+    Problem* problem, int f, double step_work, double* costs
+) noexcept nogil:
     cdef Factor* factor = &problem.factors[f]
     cdef double cost = factor.entries + (0 if is_product(factor) else step_work)
     cdef int i, v

@@ -14,7 +14,9 @@ def plan(
     `findings` maps a node to its state, to its likelihoods, or to IN_EVERY_ROW or IN_SOME_ROWS.
     """
     cdef Pool scratch = new_pool()
-    cdef Request request = read_request(factors.graph, scratch, findings, keep, maximise, wanted, extent)
+    cdef Request request = read_request(
+        factors.graph, scratch, findings, keep, maximise, wanted, extent
+    )
     request.singly = singly
     return program_for(factors, &request, scratch)
 
@@ -118,9 +120,9 @@ cdef Program posed(Graph graph, Request* request, Pruned* pruned, list sliced, P
 cdef int fix_slices(Program program, Graph graph, Pruned* pruned, list sliced) except -1:
     """The sliced nodes become further findings, after pruning, so that the leaves stay the same."""
     cdef Problem* problem = &program.problem
-    cdef Named* findings = <Named*>program.pool.take(problem.n_findings + len(sliced), sizeof(Named))
-    cdef int node
-    problem.findings = <Named*>memcpy(findings, problem.findings, problem.n_findings * sizeof(Named))
+    cdef int count = problem.n_findings, node
+    cdef Named* findings = <Named*>program.pool.take(count + len(sliced), sizeof(Named))
+    problem.findings = <Named*>memcpy(findings, problem.findings, count * sizeof(Named))
     for node in sliced:
         require(may_slice(graph, pruned, node), "this node cannot be sliced")
         pruned.notes[node].role, pruned.finding_of[node] = OBSERVED, problem.n_findings

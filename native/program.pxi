@@ -49,7 +49,9 @@ cdef class Program:
 
     cpdef double peak_bytes(self, bint keep):
         """The memory for one lane: the arena, and a copy of the result."""
-        return 8.0 * (self.arena_entries(keep) + self.result().entries) if self.feasible else INFINITY
+        if not self.feasible:
+            return INFINITY
+        return 8.0 * (self.arena_entries(keep) + self.result().entries)
 
     def factors(self):
         """Each factor's kind, nodes, entries and origin. The leaves come before the products.

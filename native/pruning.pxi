@@ -50,7 +50,9 @@ cdef Pruned prune(Graph graph, Request* request, Pool pool) except *:
     return pruned
 
 
-cdef void mark_ancestors(Graph graph, Note* notes, int start, bint risky, int* stack) noexcept nogil:
+cdef void mark_ancestors(
+    Graph graph, Note* notes, int start, bint risky, int* stack
+) noexcept nogil:
     """Mark a node and its ancestors, but not past an observed one, which is a start too."""
     if notes[start].ancestral:
         return

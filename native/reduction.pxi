@@ -30,15 +30,18 @@ cdef int take_variables(Simplifier simplifier, const Problem* problem, int visib
     cdef const Variable* variable
     cdef Unknown* unknown
     cdef int v, state, most = 1
+    cdef bint is_wanted
     simplifier.variables, simplifier.n_variables = problem.variables, problem.n_variables
     simplifier.unknowns = <Unknown*>pool.zeros(problem.n_variables, sizeof(Unknown))
     simplifier.drawing = True
     for v in range(problem.n_variables):
         variable, unknown = &problem.variables[v], &simplifier.unknowns[v]
-        unknown.size, unknown.states = variable.states, <int*>pool.take(variable.states, sizeof(int))
+        unknown.size = variable.states
+        unknown.states = <int*>pool.take(variable.states, sizeof(int))
         for state in range(variable.states):
             unknown.states[state] = state
-        unknown.is_free = variable.phase != NEVER and not (variable.wanted and variable.node < visible)
+        is_wanted = variable.wanted and variable.node < visible
+        unknown.is_free = variable.phase != NEVER and not is_wanted
         unknown.priority = variable.phase + (not unknown.is_free)
         simplifier.drawing &= variable.phase == SUMMED
         most = max(most, variable.states)

@@ -16,7 +16,8 @@ def replan(Graph graph not None, Program program not None, order, pairs, sliced)
     cdef Pruned pruned = prune(graph, &program.request, scratch)
     cdef list fixed = [graph.checked_node(node) for node in sliced]
     cdef Program made = posed(graph, &program.request, &pruned, fixed, scratch)
-    cdef Scheduler scheduler = ordered(made, checked_order(graph, &made.problem, order, scratch), scratch)
+    cdef int* variables = checked_order(graph, &made.problem, order, scratch)
+    cdef Scheduler scheduler = ordered(made, variables, scratch)
     if pairs is None:
         scheduler.eliminate_by_buckets()
     else:

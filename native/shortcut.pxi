@@ -47,7 +47,8 @@ cdef class Shortcut:
 
     cdef inline bint is_cheap(self, Program program) noexcept:
         cdef Problem* problem = &program.problem
-        cdef double simplifying = self.per_entry * problem.dense_entries + self.per_leaf * problem.n_leaves
+        cdef double simplifying = self.per_entry * problem.dense_entries
+        simplifying += self.per_leaf * problem.n_leaves
         return program.schedule.operations <= min(self.most_operations, simplifying)
 
     cdef bint read(self, Request* request, dict evidence, int target, Py_ssize_t room) except -1:

@@ -70,7 +70,7 @@ cdef class Simplifier:
             release(&self.terms[t].dense)
 
     cdef int simplify(self) except -1:
-        """Factors are examined before any variable is eliminated, since that hides what they say."""
+        """Factors are examined before any elimination, which would hide what they say."""
         cdef int next_variable = 0, t, v
         while self.log_constant > -INFINITY:
             PyErr_CheckSignals()

@@ -61,7 +61,7 @@ cdef void weigh_states(
     cdef const SumRule* rule = &right.of.rule
     cdef int v = product.of.product.dropped, candidate
     cdef int64_t* chosen = choices.states + column
-    cdef int64_t along_one, along_other, columns = choices.columns
+    cdef int64_t along_one, along_other, total, columns = choices.columns
     cdef double* one
     cdef double* other
     cdef double a, b
@@ -72,7 +72,8 @@ cdef void weigh_states(
         choices.weights[candidate] = a + b if state.logs else a * b
         if right.kind == SUM_RULE:
             chosen[v * columns] = candidate
-            if chosen[rule.first * columns] + chosen[rule.second * columns] != chosen[rule.total * columns]:
+            total = chosen[rule.first * columns] + chosen[rule.second * columns]
+            if total != chosen[rule.total * columns]:
                 choices.weights[candidate] = -INFINITY if state.logs else 0.0
 
 

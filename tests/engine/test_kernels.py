@@ -63,3 +63,30 @@ def test_many_coupled_chains_are_eliminated_along_a_straight_front():
         net.add(f"H{i}[t]", states=[0, 1], parents=parents, table={"_": [1, 0]}, initial=[1, 0])
     seen = {f"H{i}[100]": {0: 0.9, 1: 0.1} for i in range(16)}
     assert net.plan("H0[50]", seen).peak_bytes < 2**29
+
+
+def banded(random, shape):
+    """Each row is above 0 in a few neighbouring states, as a discretised quantity's is."""
+    middles = random.integers(shape[-1], size=[*shape[:-1], 1])
+    table = (abs(np.arange(shape[-1]) - middles) < 3) * (random.random(shape) + 0.01)
+    return table / table.sum(axis=-1, keepdims=True)
+
+
+def test_large_sparse_tables():
+    for seed in range(6):
+        random, families = np.random.default_rng(seed), {}
+        for name, size, parents in (("A", 9, ""), ("B", 11, "A"), ("C", 60, "BA"), ("D", 64, "AC")):
+            shape = [*(len(families[parent][0]) for parent in parents), size]
+            families[name] = [f"s{i}" for i in range(size)], list(parents), banded(random, shape)
+        check(Oracle(families), random)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_large_matrix_products_with_odd_sides(either_path, threads):
+    random, net = np.random.default_rng(0), bayesnet.BayesianNetwork()
+    tables = [random_table(random, shape, 0.5) for shape in ([331], [331, 263], [263, 173])]
+    for name, parents, table in zip("ABC", ([], ["A"], ["B"]), tables, strict=True):
+        net.add(name, states=list(range(table.shape[-1])), parents=parents, table=table)
+    with bayesnet.resources(threads=threads):
+        joint = net.query(["C", "A"])
+    assert_allclose(joint, (tables[0][:, None] * tables[1] @ tables[2]).T, rtol=1e-12)

@@ -13,11 +13,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayesnet.engine import Engine
+from bayesnet.engine import Engine, Finding, Goal, Request, plan
 from bayesnet.engine.search import CodedRows, information_where_known
 from bayesnet.errors import TooLargeError, unwarned
 from bayesnet.inference import rows
 from bayesnet.learning import fitting
+from bayesnet.learning.dataset import with_blank_tables
 from bayesnet.learning.scores import TRACE, Criterion, criterion
 from bayesnet.learning.search.constraints import FREE, Constraints, named_arcs
 from bayesnet.learning.search.sample import Sample
@@ -28,6 +29,7 @@ from bayesnet.model.model import Model
 
 _MANY_GAPS = 0.05  # the share of rows that have one
 _MOST_TRIALS = 6  # of additions, and again of removals
+_LEAST_WORK, _WORK_PER_CELL = 5e7, 300  # multiplications in a pass over the rows, for all rivals
 
 Arc = tuple[int, int]
 
@@ -36,19 +38,23 @@ def has_many_gaps(sample: Sample) -> bool:
     return bool(sample.weights @ (sample.codes.min(axis=0) < 0) > _MANY_GAPS * sample.total)
 
 
-def reconsidered(found: Graph, sample: Sample, search: Search) -> Graph:
-    """The graph, or a rival that scores better. It is never worse than the required arcs alone."""
+def reconsidered(found: Graph, sample: Sample, search: Search, *, final: bool) -> Graph:
+    """The graph, or a rival that scores better.
+
+    The work on rivals is bounded. Whatever it takes, a `final` graph is no worse than the required
+    arcs alone, nor than the graph of the complete rows where many have gaps.
+    """
     contest = _Contest(sample, search)
-    if not contest.enter(found):  # too dense for EM, so nothing can be compared with it
+    if not contest.enter(found, regardless=final):  # too dense, so nothing can be compared with it
         return found
-    contest.enter(search.constraints.required)
+    contest.enter(search.constraints.required, regardless=final)
     if not has_many_gaps(sample):
         return contest.best
     shown = sample.codes.max(axis=1) >= 0
     if len(complete := np.flatnonzero(sample.codes[shown].min(axis=0, initial=0) >= 0)):
         # As constants, the hidden variables get no arcs but those required.
         seen = sample._replace(codes=sample.codes.clip(0)).take(complete)
-        contest.enter(search.run(seen, np.random.default_rng(0)))
+        contest.enter(search.run(seen, np.random.default_rng(0)), regardless=final)
     for hidden in np.flatnonzero(~shown).tolist():
         for extends in False, True:
             contest.enter(_through_hidden(contest.best, hidden, search.constraints, extends))
@@ -67,31 +73,49 @@ class _Contest:
         columns = map(pd.Categorical.from_codes, sample.codes, self._states)
         self._frame = pd.DataFrame(dict(zip(self._names, columns, strict=True)))
         self._entered: set[Hashable] = set()
+        self._work_left = max(_LEAST_WORK, _WORK_PER_CELL * sample.codes.size)
         self._score = -math.inf
         self.best: Graph
 
-    def enter(self, graph: Graph) -> bool:
-        """Whether the graph is the new best."""
+    def enter(self, graph: Graph, *, regardless: bool = False) -> bool:
+        """Whether the graph is the new best. It is passed over if too little work is left."""
         undecided = undecided_arcs(graph)
         its_class = frozenset([*arcs_of(graph), *(arc[::-1] for arc in undecided)])
         if its_class in self._entered:
             return False
         self._entered.add(its_class)
         with suppress(TooLargeError):
-            score = self._scored(graph)
+            model = self._outline(graph)
+            if not regardless:
+                if (work := self._work(model)) > self._work_left:
+                    return False
+                self._work_left -= work
+            score = self._scored(model)
             if score > self._score + self._goal.tie:
                 self.best, self._score = graph, score
                 return True
         return False
 
-    def _scored(self, graph: Graph) -> float:
-        """The graph's score, as `net.score` would give it."""
-        codes, weights, _ = self._sample
+    def _outline(self, graph: Graph) -> Model:
         outline = Model.from_arcs(named_arcs(self._names, graph), self._names)
-        model = outline.updated(
+        stated = outline.updated(
             replace(outline.variables[name], states=states)
             for name, states in zip(self._names, self._states, strict=True)
         )
+        return with_blank_tables(stated, ())
+
+    def _work(self, model: Model) -> float:
+        """The multiplications in one pass over the rows."""
+        gapped = (self._sample.codes.min(axis=1) < 0).tolist()
+        findings: dict[int, Finding] = {
+            v: [1.0] * size if gapped[v] else 0 for v, size in enumerate(self._sample.sizes)
+        }
+        request = Request(Goal.COUNTS, findings, wanted=None)
+        return plan(Engine(Expansion(model)), request).operations * self._sample.rows
+
+    def _scored(self, model: Model) -> float:
+        """The score of the model's arcs, as `net.score` would give it."""
+        codes, weights, _ = self._sample
         with unwarned():
             model = fitting.fit(
                 model, self._frame, "uniform", TRACE, "mean", weights, fitting.EMOptions()

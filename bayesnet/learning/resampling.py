@@ -62,7 +62,7 @@ def _of_resample(problem: Problem, rng: np.random.Generator, advance: Advance) -
     sample = problem.sample.resampled(rng)
     graph = problem.search.run(sample, rng, advance)
     if incomplete.has_many_gaps(sample):
-        return incomplete.reconsidered(graph, sample, problem.search)
+        return incomplete.reconsidered(graph, sample, problem.search, final=False)
     return graph
 
 

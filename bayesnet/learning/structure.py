@@ -87,7 +87,7 @@ class Problem:
         with progress("Learning arcs", 1) as advance:
             graph = self.search.run(self.sample, generator(self.seed), advance)
             if self.sample.codes.min() < 0:
-                graph = incomplete.reconsidered(graph, self.sample, self.search)
+                graph = incomplete.reconsidered(graph, self.sample, self.search, final=True)
         return graph
 
     def directions(self, graphs: Sequence[Graph]) -> pd.DataFrame:

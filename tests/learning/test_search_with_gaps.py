@@ -6,6 +6,7 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError
+from bayesnet.learning import incomplete
 from bayesnet.learning.search import exact
 from bayesnet.structure import compare, consensus
 from tests.learning.enumeration import assert_same_tables, random_frame, random_network
@@ -36,6 +37,13 @@ def test_rows_that_show_one_column_do_not_drown_the_complete_ones(seed):
 
 def test_resamples_keep_what_the_complete_rows_show():
     assert links(consensus(DROWNED, 0.7, 6)) == skeleton(["AB"])
+
+
+def test_learn_heeds_the_complete_rows_however_little_work_is_allowed(monkeypatch):
+    monkeypatch.setattr(incomplete, "_LEAST_WORK", 0)
+    monkeypatch.setattr(incomplete, "_WORK_PER_CELL", 0)
+    assert links(bayesnet.learn(DROWNED))
+    assert not links(consensus(DROWNED, 0.7, 6))
 
 
 def test_a_link_is_found_where_no_row_is_complete():

@@ -203,9 +203,10 @@ class Diagram:
 def solve(
     diagram: Diagram,
     findings: Mapping[int, Any],
+    helper: Any,
     max_memory: float,
-    rehearsing: bool,
     threads: int,
-    at_once: Callable[..., np.ndarray],
+    refining: bool,
+    rehearsing: bool,
 ) -> tuple[float, list[tuple[int, tuple[int, ...], np.ndarray]]]: ...
 def elimination_order(sizes: list[int], scopes: list[list[int]], kept: int) -> list[int] | None: ...

@@ -3,6 +3,7 @@
 # From the last decision to the first: collect the utilities below it, find what each option can
 # expect of them given what is known, and put the best of that in their place as one new utility.
 
+cdef double WORTH_REFINING = 1e8  # multiplications
 cdef int MOST_REPEATS = 50  # how often the utilities of one step may go over the same nodes
 
 
@@ -34,7 +35,8 @@ cdef class Induction:
     cdef double held, max_memory  # bytes
     cdef bint rehearsing  # plan every step, and work none out
     cdef int threads
-    cdef object at_once
+    cdef object helper  # see `solve`
+    cdef bint refining
 
     cdef int start(self, Diagram diagram, dict findings) except -1:
         cdef int u, most = diagram.n_utilities + diagram.tiers * diagram.n_decisions
@@ -180,25 +182,45 @@ cdef class Induction:
     cdef int expect(self, Prospects* prospects, Utility* utility) except -1:
         """Add what one utility is expected to give."""
         cdef double certain = 1
-        cdef Forecast forecast = Forecast(&certain, NULL, 0)
+        cdef Forecast forecast = Forecast(&certain, NULL, False)
         cdef Pool scratch = new_pool()
         cdef Program program
-        cdef Pass made
         cdef list findings = []
         self.outlook.gather(&utility, 1)
         if self.outlook.requisite.count:
             program = self.outlook.plan_joint(utility, findings, scratch)
-            self.check_memory(self.bytes_for(prospects.entries) + program.peak_bytes(False))
-            if self.rehearsing:
-                return 0
-            made = new_pass(self.diagram.factors, program, 1, False)
-            read_findings(&made.state, self.graph, findings, made.pool)
-            made.state.threads = 1 if made.is_brief() else self.threads
-            made.go_forward()
-            forecast = Forecast(<double*>made.result_entries(), &program.problem, made.state.logs)
+            forecast.problem = &program.problem
+            _owner = self.work_out(&forecast, program, findings, self.bytes_for(prospects.entries))
         if not self.rehearsing:
             add_expectation(prospects, utility, &forecast, self.outlook, scratch)
         return 0
+
+    cdef object work_out(self, Forecast* forecast, Program program, list findings, double in_use):
+        """Fill in the joint, and return the object that owns it."""
+        cdef double needed = in_use + program.peak_bytes(False)
+        if self.refining and (
+            self.held + needed > self.max_memory or program.schedule.operations > WORTH_REFINING
+        ):
+            self.check_memory(in_use + 8 * kept_entries(forecast.problem))
+            return None if self.rehearsing else self.refined(forecast)
+        self.check_memory(needed)
+        if self.rehearsing:
+            return None
+        cdef Pass made = new_pass(self.diagram.factors, program, 1, False)
+        read_findings(&made.state, self.graph, findings, made.pool)
+        made.state.threads = 1 if made.is_brief() else self.threads
+        made.go_forward()
+        forecast.joint, forecast.logs = <double*>made.result_entries(), made.state.logs
+        return made
+
+    cdef cnp.ndarray refined(self, Forecast* forecast):
+        """A costly joint goes the way of any query, which simplifies, searches and slices."""
+        cdef const Problem* problem = forecast.problem
+        keep = tuple([problem.variables[problem.targets[i]].node for i in range(problem.n_targets)])
+        cdef cnp.ndarray joint = np.array(self.helper.log_joint(keep), np.float64).ravel()
+        require(len(joint) == kept_entries(problem), "the joint does not fit its scope")
+        forecast.joint, forecast.logs = floats_of(joint), True
+        return joint
 
     cdef int expect_at_once(self, Prospects* prospects, int tier) except -1:
         """Hand all the utilities of a tier to Python's buckets, which add as they multiply."""
@@ -216,7 +238,7 @@ cdef class Induction:
         nodes = [requisite.factors[i] for i in range(requisite.count)]
         tables = [node for node in nodes if not requisite.notes[<int>node].given]
         keep = tuple([prospects.scope[i] for i in range(prospects.width)])
-        cdef cnp.ndarray expected = float_array(self.at_once(tables, utilities, keep), 1)
+        cdef cnp.ndarray expected = float_array(self.helper.at_once(tables, utilities, keep), 1)
         require(len(expected) == prospects.entries, "the expectations do not fit their scope")
         for i in range(prospects.entries):
             prospects.expected[tier][i] = floats_of(expected)[i]
@@ -261,18 +283,19 @@ cdef class Induction:
 
 
 def solve(
-    Diagram diagram not None, findings, double max_memory, bint rehearsing, int threads, at_once
+    Diagram diagram not None, findings, helper, double max_memory, int threads, bint refining,
+    bint rehearsing,
 ):
     """The greatest expected utility, and a policy for each open decision, the last one first.
 
-    `at_once(tables, utilities, keep)` returns the sum that those utilities, each a scope and its
-    values, are expected to give under the tables of those nodes, for each state of `keep`.
+    `helper` does the steps that are large: see `bayesnet.engine.induction.Helper`. It is asked for
+    a joint only when `refining`. A rehearsal checks the memory of every step, and works none out.
     """
     cdef Induction induction = Induction.__new__(Induction)
     cdef int turn
     induction.start(diagram, dict(findings))
-    induction.max_memory, induction.rehearsing = max_memory, rehearsing
-    induction.threads, induction.at_once = threads, at_once
+    induction.helper, induction.max_memory, induction.threads = helper, max_memory, threads
+    induction.refining, induction.rehearsing = refining, rehearsing
     policies = []
     for turn in range(diagram.n_decisions - 1, -1, -1):
         PyErr_CheckSignals()

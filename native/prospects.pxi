@@ -27,10 +27,9 @@ cdef int add_expectation(
     cdef int64_t columns, in_joint = 0, in_utility, entry, i
     cdef int axis
     cdef int64_t* offsets = hidden_offsets(utility, outlook, &columns, &in_utility, scratch)
-    cdef const Factor* result
     if forecast.problem != NULL:
-        result = &forecast.problem.factors[forecast.problem.n_factors - 1]
-        normalise_rows(forecast.joint, result.entries, columns, forecast.logs)
+        entries = <int64_t>kept_entries(forecast.problem)
+        normalise_rows(forecast.joint, entries, columns, forecast.logs)
     for axis in range(prospects.width):
         states[axis] = 0
         joint_strides[axis] = stride_in_result(forecast.problem, prospects.scope[axis])
@@ -85,6 +84,14 @@ cdef inline int64_t stride_in_utility(Utility* utility, Graph graph, int node) n
             return stride
         stride *= graph.sizes[utility.scope[at]]
     return 0
+
+
+cdef inline double kept_entries(const Problem* problem) noexcept:
+    cdef double entries = 1
+    cdef int at
+    for at in range(problem.n_targets):
+        entries *= problem.variables[problem.targets[at]].states
+    return entries
 
 
 cdef inline int64_t stride_in_result(const Problem* problem, int node) noexcept:

@@ -1,6 +1,7 @@
 """Backward induction over an influence diagram, and orders for factors that are no network's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import _bayesnet_native as native
 import numpy as np
@@ -11,10 +12,20 @@ from bayesnet.engine.request import Finding
 
 OverBudget = native.OverBudget
 Scope = tuple[int, ...]
-AtOnce = Callable[[list[int], list[tuple[Scope, np.ndarray]], Scope], np.ndarray]
-"""From nodes whose tables count, utilities, and the nodes to keep, to the expected sum."""
 
 _SMALL = 2**24  # bytes that may be spent before it is certain that the rest will fit
+
+
+class Helper(Protocol):
+    """What the native loop hands its large steps to."""
+
+    def log_joint(self, keep: Scope) -> np.ndarray:
+        """ln P(these nodes | the findings), but for a constant, with the decisions as roots."""
+
+    def at_once(
+        self, tables: list[int], utilities: list[tuple[Scope, np.ndarray]], keep: Scope
+    ) -> np.ndarray:
+        """For each state of `keep`, the expected sum of the utilities under those nodes' tables."""
 
 
 class Induction:
@@ -36,19 +47,20 @@ class Induction:
         self._diagram = native.Diagram(engine.factors, decisions, known, scopes, tables)
 
     def run(
-        self, findings: Mapping[int, Finding], max_memory: float, at_once: AtOnce
+        self, findings: Mapping[int, Finding], max_memory: float, helper: Helper
     ) -> tuple[float, list[tuple[int, Scope, np.ndarray]]]:
         """The greatest expected utility, and the open decisions from the last to the first.
 
         Each comes with the nodes that it goes by and, flat over those and itself, how much each
         option loses against the best. The findings are possible, and depend on no open decision.
         """
+        diagram = self._diagram
         try:
-            return native.solve(self._diagram, findings, min(max_memory, _SMALL), False, 1, at_once)
+            return native.solve(diagram, findings, helper, min(max_memory, _SMALL), 1, False, False)
         except OverBudget:
             pass
-        native.solve(self._diagram, findings, max_memory, True, 1, at_once)
-        return native.solve(self._diagram, findings, max_memory, False, thread_count(None), at_once)
+        native.solve(diagram, findings, helper, max_memory, 1, refining=True, rehearsing=True)
+        return native.solve(diagram, findings, helper, max_memory, thread_count(None), True, False)
 
 
 def elimination_order(

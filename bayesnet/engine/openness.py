@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 
 import _bayesnet_native as native
 
@@ -123,3 +124,10 @@ def without_decisions(engine: Engine, findings: Mapping[int, Finding]) -> Engine
     options = {node: s for node, s in findings.items() if isinstance(s, int)}
     settings = [(*engine.expansion.instance(d), options.get(d, 0)) for d in engine.decisions]
     return Engine(Expansion(engine.model.intervened(settings)))
+
+
+def with_free_decisions(engine: Engine) -> Engine:
+    """The engine for a caller that keeps an axis for each open decision that matters to it."""
+    twin = copy(engine)
+    twin.decisions = frozenset()
+    return twin

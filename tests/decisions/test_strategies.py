@@ -152,6 +152,25 @@ def test_rules_answer_as_their_full_tables(evidence):
     assert ruled.risk_profile().to_dict() == pytest.approx(full.risk_profile().to_dict())
 
 
+def test_a_dense_network_is_simplified_as_for_any_query():
+    """Negative findings of noisy-ORs tie 100 diseases together in shape, and not in fact."""
+    random, net = np.random.default_rng(0), bayesnet.BayesianNetwork()
+    for i in range(100):
+        yes_no(net, f"D{i}", [], 0.3)
+    for i in range(80):
+        causes = [f"D{each}" for each in random.choice(100, 10, replace=False)]
+        net.add(f"S{i}", parents=causes, noisy_or={"when": "yes", "link": 0.05, "leak": 0.01})
+    evidence, ill = {f"S{i}": "no" for i in range(1, 80)}, net.parents("S0")[0]
+    joint = net.query(["S0", ill], evidence).values
+    net.add("Treat", decision=["yes", "no"], parents=["S0"])
+    payoffs = np.array([[-1, -1], [-4, 0]])
+    strategy = net.add("U", parents=["Treat", ill], utility=payoffs).decide(evidence)
+    weighted = joint @ payoffs.T
+    assert strategy.expected_utility == pytest.approx(weighted.max(axis=1).sum())
+    assert strategy.options("Treat").values == pytest.approx(weighted / joint.sum(axis=1)[:, None])
+    assert strategy.policy("Treat").tolist() == ["yes", "no"]
+
+
 def test_a_chain_that_goes_by_its_memory_is_expanded_for_the_network():
     net = bayesnet.loads(MACHINE, plates={"t": 4}).remove_arc("State", "Repair")
     net.add("Noise[t]", states=["low", "high"], parents="State[t]", table=[[0.9, 0.1], [0.2, 0.8]])

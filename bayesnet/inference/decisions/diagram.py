@@ -13,7 +13,10 @@ from bayesnet.engine.induction import Induction, Scope
 from bayesnet.errors import ModelError, Remedy, TooLargeError, warn
 from bayesnet.model.sequence import decision_sequence
 
-__all__ = ["Diagram", "Factor", "Policy", "Scope", "check_memory", "too_large"]
+__all__ = ["SIMPLER", "Diagram", "Factor", "Policy", "Scope", "check_memory", "too_large"]
+
+_CURE = "or simplify the diagram: a decision goes by all that it remembers of what is hidden"
+SIMPLER = Remedy(f"Raise max_memory, {_CURE}", f"Raise --max-memory, {_CURE}")
 
 
 class Factor(NamedTuple):
@@ -119,8 +122,5 @@ def check_memory(entries: float, max_memory: float, job: str = "the strategy") -
 
 def too_large(needed: float, max_memory: float, job: str) -> TooLargeError:
     amount = byte_size(needed) if needed < math.inf else "petabytes"
-    cure = "or simplify the diagram: a decision goes by all that it remembers of what is hidden"
-    return TooLargeError(
-        f"{job} needs {amount} of memory; the limit is {byte_size(max_memory)}",
-        remedy=Remedy(f"Raise max_memory, {cure}", f"Raise --max-memory, {cure}"),
-    )
+    cause = f"{job} needs {amount} of memory; the limit is {byte_size(max_memory)}"
+    return TooLargeError(cause, remedy=SIMPLER)

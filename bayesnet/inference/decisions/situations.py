@@ -1,17 +1,20 @@
 """What following a strategy leads to: the situations that each decision can meet."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet.errors import TooLargeError
 from bayesnet.inference.decisions.buckets import Belief, BucketTree
-from bayesnet.inference.decisions.diagram import Factor, Policy
+from bayesnet.inference.decisions.diagram import Factor, Policy, Scope
 from bayesnet.inference.decisions.solving import Solution
 
 # ln of the chance that a decision strays from its policy. It is too small to move any expectation,
 # and yet the situations that only straying leads to stay possible, with utilities of their own.
 _LOG_OF_STRAYING = -1000.0
 _ROUNDING = 1e-11
+_FEW_NODES, _FEW_ENTRIES, _SMALL_TREE = 40, 2**20, 2**23
 
 
 class Situations(NamedTuple):
@@ -24,25 +27,38 @@ class Situations(NamedTuple):
 
 
 def strategy_tree(solution: Solution) -> BucketTree:
-    """The beliefs of someone who follows the policies."""
-    diagram, findings, policies = solution.diagram, solution.findings, solution.policies
-    utilities = diagram.utilities(findings)
-    pending = [*policies, *findings]
-    pending += (node for utility in utilities for node in utility.scope)
-    tables, seen = [], set()
-    while pending:
-        if (node := pending.pop()) in seen:
-            continue
-        seen.add(node)
-        if node in policies:
-            tables.append(_almost_certain(node, policies[node]))
-            pending += policies[node].known
-        else:
-            tables += diagram.log_factors(node, findings)
-            pending += diagram.parents(node)
-    tree = BucketTree(diagram.sizes, tables, utilities, (), solution.max_memory)
+    """The beliefs of someone who follows the policies.
+
+    Where the network is large and the policies and utilities touch little of it, the engine first
+    sums out the rest.
+    """
+    sizes, max_memory = solution.diagram.sizes, solution.max_memory
+    utilities = solution.diagram.utilities(solution.findings)
+    policies = [_almost_certain(node, policy) for node, policy in solution.policies.items()]
+    touched = tuple({node: None for factor in (*policies, *utilities) for node in factor.scope})
+    tables = _tables_above(solution, touched)
+    if len(touched) > _FEW_NODES or math.prod(sizes[node] for node in touched) > _FEW_ENTRIES:
+        tree = BucketTree(sizes, tables + policies, utilities, (), max_memory)
+    else:
+        try:
+            tree = BucketTree(sizes, tables + policies, utilities, (), min(max_memory, _SMALL_TREE))
+        except TooLargeError:
+            joint = solution.log_joint(touched).reshape([sizes[node] for node in touched])
+            tree = BucketTree(sizes, [Factor(touched, joint), *policies], utilities, (), max_memory)
     tree.pass_back()
     return tree
+
+
+def _tables_above(solution: Solution, nodes: Scope) -> list[Factor]:
+    """The logarithms of the tables of these nodes, of the findings, and of their ancestors."""
+    diagram, pending = solution.diagram, [*nodes, *solution.findings]
+    tables, seen = [], set(solution.policies)
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            tables += diagram.log_factors(node, solution.findings)
+            pending += diagram.parents(node)
+    return tables
 
 
 def _almost_certain(decision: int, policy: Policy) -> Factor:

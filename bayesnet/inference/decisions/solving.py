@@ -1,39 +1,59 @@
 """The greatest expected utility, the policies that reach it, and the value of information."""
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from bayesnet._text import listing, printable
+from bayesnet.engine import Goal, Request
 from bayesnet.engine.induction import Induction, OverBudget
-from bayesnet.engine.openness import open_ancestors
-from bayesnet.errors import EvidenceError
+from bayesnet.engine.openness import open_ancestors, with_free_decisions
+from bayesnet.errors import EvidenceError, TooLargeError
 from bayesnet.inference.decisions.buckets import BucketTree
-from bayesnet.inference.decisions.diagram import Diagram, Policy, Scope, too_large
+from bayesnet.inference.decisions.diagram import SIMPLER, Diagram, Policy, Scope, too_large
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
-from bayesnet.inference.posteriors import check_possible
+from bayesnet.inference.posteriors import check_possible, execute
 from bayesnet.model.expansion import Expansion
 
 _ROUNDING = 1e-13
 
 
 class Solution:
-    """`induction` is the diagram's own, or one in which the decisions know more."""
+    """`induction` is the diagram's own, or one in which the decisions know more.
+
+    The solution is also that induction's `Helper`.
+    """
 
     def __init__(
         self, diagram: Diagram, induction: Induction, findings: Findings, max_memory: float
     ) -> None:
         self.diagram, self.findings, self.max_memory = diagram, findings, max_memory
-        at_once = partial(_expected_sum, diagram, findings, max_memory)
         try:
-            self.expected_utility, self._solved = induction.run(findings, max_memory, at_once)
+            self.expected_utility, self._solved = induction.run(findings, max_memory, self)
         except OverBudget as over:
             needed, node = over.args
             job = (
                 f"deciding {diagram.expansion.name(node)}" if node >= 0 else "the expected utility"
             )
             raise too_large(needed, max_memory, printable(job)) from None
+
+    def log_joint(self, keep: Scope) -> np.ndarray:
+        engine = with_free_decisions(self.diagram.engine)
+        try:
+            run = execute(engine, Request(Goal.POSTERIOR, self.findings, keep), self.max_memory)
+        except TooLargeError as error:
+            raise TooLargeError(f"the strategy: {error.cause}", remedy=SIMPLER) from None
+        return run.log_joint()
+
+    def at_once(
+        self, tables: list[int], utilities: list[tuple[Scope, np.ndarray]], keep: Scope
+    ) -> np.ndarray:
+        diagram, findings = self.diagram, self.findings
+        logs = [factor for node in tables for factor in diagram.log_factors(node, findings)]
+        addends = [diagram.given(findings, scope, values) for scope, values in utilities]
+        tree = BucketTree(diagram.sizes, logs, addends, keep, self.max_memory)
+        return tree.root.belief.utility.ravel()
 
     @cached_property
     def policies(self) -> dict[int, Policy]:
@@ -138,16 +158,3 @@ def _read(diagram: Diagram, evidence: Evidence | None, max_memory: float) -> Fin
         )
     check_possible(diagram.engine, findings, max_memory)
     return findings
-
-
-def _expected_sum(
-    diagram: Diagram,
-    findings: Findings,
-    max_memory: float,
-    nodes: list[int],
-    utilities: list[tuple[Scope, np.ndarray]],
-    keep: Scope,
-) -> np.ndarray:
-    tables = [factor for node in nodes for factor in diagram.log_factors(node, findings)]
-    addends = [diagram.given(findings, scope, values) for scope, values in utilities]
-    return BucketTree(diagram.sizes, tables, addends, keep, max_memory).root.belief.utility.ravel()

@@ -6,7 +6,9 @@ import sys
 from benchmarks.common import SHARED
 
 NAMES = (
+    "sitting",
     "queries",
+    "dense",
     "rows",
     "plates",
     "rules",

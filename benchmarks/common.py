@@ -33,7 +33,7 @@ def median_seconds(call: Callable[[], Any], repeats: int = 5) -> float:
 
 
 def traced_peak(call: Callable[[], Any]) -> int:
-    """The most bytes that a call holds at once. The kernels allocate nothing that this misses."""
+    """The most bytes that a call holds at once. The engine allocates nothing that this misses."""
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]

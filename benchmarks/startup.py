@@ -1,33 +1,26 @@
-"""What a new process costs: the first query from the shell, and compiling."""
+"""What a new process costs: the first query from the shell."""
 
-import os
 import subprocess
 import sys
-import tempfile
 
-from benchmarks.common import duration, median_seconds, print_table, timed
+from benchmarks.common import duration, median_seconds, print_table
 
-QUERY = ["-m", "bayesnet", "query", "sprinkler", "P(Rain | GrassWet=yes)"]
-WARM_UP = ["-c", "import bayesnet; bayesnet.warm_up()"]
+JOBS = {
+    "`import numpy, pandas, networkx`": ["-c", "import numpy, pandas, networkx"],
+    "`import pyagrum`": ["-c", "import pyagrum"],
+    "`import bayesnet`": ["-c", "import bayesnet"],
+    "`bayesnet query`": ["-m", "bayesnet", "query", "sprinkler", "P(Rain | GrassWet=yes)"],
+}
+
+
+def seconds_for(arguments: list[str]) -> float:
+    command = [sys.executable, *arguments]
+    return median_seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as empty:
-
-        def run(*arguments: str) -> None:
-            environment = os.environ | {"NUMBA_CACHE_DIR": empty}
-            command = [sys.executable, *arguments]
-            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
-
-        imports = median_seconds(lambda: run("-c", "import numpy, pandas, networkx"))
-        times = {
-            "`import numpy, pandas, networkx`": imports,
-            "`bayesnet query`, nothing compiled": median_seconds(lambda: run(*QUERY)),
-            "`warm_up()`, the first time": timed(lambda: run(*WARM_UP))[0],
-            "`warm_up()`, from the disk cache": median_seconds(lambda: run(*WARM_UP)),
-        }
-    rows = [[job, duration(seconds), f"{seconds / imports:.2f}"] for job, seconds in times.items()]
-    print_table("A new process", ["job", "time", "÷ the imports"], rows)
+    rows = [[job, duration(seconds_for(arguments))] for job, arguments in JOBS.items()]
+    print_table("A new process", ["job", "time"], rows)
 
 
 if __name__ == "__main__":

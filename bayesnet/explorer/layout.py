@@ -18,11 +18,12 @@ Routes = dict[tuple[int, int], list[list[int]]]
 
 # In pixels, as web/cards.css has them.
 _HEADING, _SECOND_LINE, _ROW, _MOST_FOR_ROWS, _FOOT, _BORDERS = 28, 12, 22, 275, 28, 2
-_LETTER, _CAPITAL, _BOLD, _BESIDE_STATE, _BESIDE_TITLE = 6.8, 9.6, 1.1, 102, 40
+_LETTER, _BROADER, _BOLD, _BESIDE_STATE, _BESIDE_TITLE = 6.8, 3.2, 1.1, 102, 40
 _NARROWEST, _NARROWEST_WITH_FIGURES, _WIDEST, _FOR_UTILITY = 150, 200, 270, 40
 _GAP = np.array([30, 44])
 _MOST_EFFORT = 3_000  # past this, Graphviz takes longer than a page is worth
-_WINDOW, _LEAST_READABLE = (1100, 800), 0.35
+_WINDOW = 1100, 800
+_LEAST_READABLE, _COMFORTABLE = 0.35, 0.75  # scales
 
 
 class _Arrangement(NamedTuple):
@@ -72,7 +73,8 @@ def _size(node: Node) -> tuple[int, int]:
 
 def _pixels(text: str) -> float:
     """About how wide the text is, in any of the page's fonts."""
-    return _LETTER * width(printable(text)) + (_CAPITAL - _LETTER) * sum(map(str.isupper, text))
+    broad = sum(letter.isupper() + (letter in "mwMW%@") for letter in text)
+    return _LETTER * width(printable(text)) + _BROADER * broad
 
 
 def _arrange(figure: Figure, model: Model, sizes: np.ndarray) -> _Arrangement:
@@ -88,7 +90,10 @@ def _arrange(figure: Figure, model: Model, sizes: np.ndarray) -> _Arrangement:
     if has_chain or grid.is_strip(figure, layer) or effort > _MOST_EFFORT:
         return on_grid
     try:
-        layered = _by_graphviz(figure, sizes, effort)
+        layered = _by_graphviz(figure, sizes, effort, "TB")
+        if layered.scale() < _COMFORTABLE:
+            sideways = _by_graphviz(figure, sizes, effort, "LR")
+            layered = sideways if sideways.scale() > 1.3 * layered.scale() else layered
     except BayesNetError:  # Graphviz is optional
         return on_grid
     # Graphviz's arcs are clearer, so the grid must be much the easier to read.
@@ -96,10 +101,10 @@ def _arrange(figure: Figure, model: Model, sizes: np.ndarray) -> _Arrangement:
     return on_grid if is_strip else layered
 
 
-def _by_graphviz(figure: Figure, sizes: np.ndarray, effort: int) -> _Arrangement:
+def _by_graphviz(figure: Figure, sizes: np.ndarray, effort: int, direction: str) -> _Arrangement:
     nodesep, ranksep = (f"{gap / 72:.2f}" for gap in _GAP * (0.6, 1))
     picture = Picture(
-        graph_attr={"nodesep": nodesep, "ranksep": ranksep, "nslimit": "8"},
+        graph_attr={"rankdir": direction, "nodesep": nodesep, "ranksep": ranksep, "nslimit": "8"},
         node_attr={"shape": "box", "fixedsize": "true", "label": ""},
         edge_attr={"arrowhead": "none"},
     )

@@ -5,25 +5,7 @@ from pytest import approx
 
 import bayesnet
 from bayesnet import EvidenceError, example
-
-OIL = """
-variables:
-  Oil: {states: [dry, wet, soaking], table: [0.5, 0.3, 0.2]}
-  Test: {decision: [yes, no]}
-  Result:
-    states: [closed, open, diffuse]
-    parents: [Test, Oil]
-    table:
-      yes, dry: [0.1, 0.3, 0.6]
-      yes, wet: [0.3, 0.4, 0.3]
-      yes, soaking: [0.5, 0.4, 0.1]
-      no, _: [1/3, 1/3, 1/3]
-  Drill: {decision: [yes, no], parents: [Result]}
-  Cost: {utility: -10 if Test == yes else 0}
-  Payoff:
-    parents: [Drill, Oil]
-    utility: {"yes, dry": -70, "yes, wet": 50, "yes, soaking": 200, "no, _": 0}
-"""
+from tests.decisions.diagrams import OIL
 
 
 def test_each_option_shows_its_expected_utility_and_can_be_chosen(visit):

@@ -4,7 +4,7 @@ import { readTyped } from "./bins.js";
 import { button, element, part, worker } from "./dom.js";
 import { moments } from "./network.js";
 import { Row } from "./row.js";
-import { amount, withUnit } from "./wording.js";
+import { amount, brief, withUnit } from "./wording.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
@@ -88,7 +88,7 @@ class Card {
     const { mean, sd } = moments(variable, now);
     if (variable.kind === "utility") this.mean.textContent = withUnit(amount(mean), variable);
     else if (finding?.typed) this.mean.textContent = "entered";
-    else this.mean.textContent = `mean ${amount(mean, 3)}${sd ? ` ± ${amount(sd, 2)}` : ""}`;
+    else this.mean.textContent = `mean ${brief(mean, 3)}${sd ? ` ± ${brief(sd, 2)}` : ""}`;
   }
 
   /** @param {number[]} utilities the expected utility of each option, if they have any */

@@ -52,13 +52,14 @@ function followAddress(session, initial) {
     session.restore(location.hash ? link : { ...link, findings: initial });
     listening = true;
   };
-  // In a notebook the page has no address of its own.
-  if (location.protocol !== "about:") {
-    session.watch(["findings", "scenarios", "target"], () => {
+  session.watch(["findings", "scenarios", "target"], () => {
+    try {
       if (listening) history.replaceState(null, "", writeLink(session));
-    });
-    window.addEventListener("hashchange", read);
-  }
+    } catch {
+      // In a notebook or a preview the page has no address of its own, and works without one.
+    }
+  });
+  window.addEventListener("hashchange", read);
   read();
 }
 

@@ -138,8 +138,9 @@ export class Viewport {
     /** @param {PointerEvent} a @param {PointerEvent} b */
     const apart = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
     this.stage.addEventListener("pointerdown", (event) => {
-      if (this.isList || event.button || event.target instanceof HTMLInputElement) return;
-      down.set(event.pointerId, event);
+      // A field, and a long card's scroll bar, have their own use for a drag.
+      const isTaken = event.target instanceof Element && event.target.matches("input, .states");
+      if (!(this.isList || event.button || isTaken)) down.set(event.pointerId, event);
     });
     this.stage.addEventListener("pointermove", (event) => {
       const { pointerId } = event;

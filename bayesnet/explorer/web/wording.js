@@ -44,6 +44,14 @@ export function amount(number, digits = 4) {
   return text.replace(/^-/, "−");
 }
 
+/** A number for a narrow place: a large one reads 103M. @param {number} number @param {number} digits */
+export function brief(number, digits) {
+  if (Math.abs(number) < 1e5 || Math.abs(number) >= 1e12) return amount(number, digits);
+  return number
+    .toLocaleString("en", { notation: "compact", maximumSignificantDigits: digits })
+    .replace("-", "−");
+}
+
 /** @param {string} text @param {{unit?: string}} variable */
 export function withUnit(text, { unit }) {
   return unit ? `${text} ${unit}` : text;

@@ -127,5 +127,10 @@ def print_rows(rows: Sequence[Sequence[str]]) -> None:
 def size_of(network: BayesianNetwork) -> str:
     """`3 variables, 3 arcs`."""
     expansion = network._expansion()
-    arcs = sum(map(len, expansion.parents))
-    return f"{counted(expansion.size, 'variable')}, {counted(arcs, 'arc')}"
+    whole = expansion.with_utilities
+    sizes = [counted(expansion.size, "variable")]
+    if expansion.decisions:
+        sizes[0] += f" (of which {counted(len(expansion.decisions), 'decision')})"
+    if whole.size > expansion.size:
+        sizes.append(counted(whole.size - expansion.size, "utility", "utilities"))
+    return ", ".join([*sizes, counted(sum(map(len, whole.parents)), "arc")])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import networkx as nx
 import pytest
 
 from bayesnet import EvidenceError
@@ -39,6 +40,31 @@ def test_the_strategy_is_the_best(seed):
     assert diagram.best_of_all_strategies(evidence, most=64) in (None, best)
     assert strategy.expected_utility == pytest.approx(float(best), abs=1e-12)
     assert_policies_agree(diagram, strategy, evidence, 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_roads_for_large_diagrams_lead_to_the_same_strategy(seed, monkeypatch):
+    monkeypatch.setattr("bayesnet.engine.induction._SMALL", 0)
+    monkeypatch.setattr("bayesnet.inference.decisions.situations._SMALL_TREE", 0)
+    diagram, random = random_diagram(seed)
+    evidence = diagram.findings(random)
+    assert_policies_agree(diagram, diagram.network().decide(evidence), evidence, 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_edits_that_keep_the_joint_keep_the_expected_utility(seed):
+    diagram, _ = random_diagram(seed)
+    net, best = diagram.network(), float(diagram.rollback({})[0])
+    known = {name for decision in diagram.decisions for name in (*net.parents(decision), decision)}
+    edited = [net.copy().remove(name, sum_out=True) for name in set(net.variables) - known]
+    for arc in net.graph.edges:
+        if (
+            set(arc).isdisjoint(net.decisions)
+            and len(list(nx.all_simple_paths(net.graph, *arc))) == 1
+        ):
+            edited.append(net.copy().reverse_arc(*arc))
+    for each in edited:
+        assert each.decide().expected_utility == pytest.approx(best, abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -37,19 +37,34 @@ def first_graph(sample: Sample) -> Graph:
 
     Cells drawn with no graph would water the dependences down, and the search would miss them.
     """
-    import networkx as nx
-
     rows, free = CodedRows(*sample), np.array(sample.sizes) - 1
-    pairs: nx.Graph = nx.Graph()
-    for first in range(len(free)):
-        later = np.arange(first + 1, len(free))
-        gains, known = information_where_known(rows, first, (), later, _PAIR_ENTRIES)
-        gains -= free[first] * free[later] * np.log(known.clip(1)) / 2
-        for second in np.flatnonzero(gains > 0).tolist():
-            pairs.add_edge(first, first + 1 + second, weight=gains[second])
-    graph: list[tuple[int, ...]] = [()] * len(free)
-    for parent, child in nx.dfs_edges(nx.maximum_spanning_tree(pairs)):
-        graph[child] = (parent,)
+    size = len(free)
+    gains, known = np.zeros((2, size, size))
+    for first in range(size):
+        found = information_where_known(rows, first, (), np.arange(first + 1, size), _PAIR_ENTRIES)
+        gains[first, first + 1 :], known[first, first + 1 :] = found
+    gains -= np.outer(free, free) * np.log(known.clip(1)) / 2
+    pairs = np.argwhere(gains > 0)
+    neighbours: dict[int, list[int]] = {variable: [] for variable in pairs.ravel().tolist()}
+    trees = np.arange(size)
+    for one, other in pairs[np.argsort(-gains[gains > 0], kind="stable")].tolist():  # Kruskal
+        if trees[one] != trees[other]:
+            trees[trees == trees[one]] = trees[other]
+            neighbours[one].append(other)
+            neighbours[other].append(one)
+    return _rooted(neighbours, size)
+
+
+def _rooted(neighbours: dict[int, list[int]], size: int) -> Graph:
+    """The forest with its arcs pointing away from the first variable listed in each tree."""
+    graph: list[tuple[int, ...]] = [()] * size
+    while neighbours:
+        waiting = [next(iter(neighbours))]
+        while waiting:
+            for child in neighbours.pop(parent := waiting.pop()):
+                if child in neighbours:
+                    graph[child] = (parent,)
+                    waiting.append(child)
     return graph
 
 

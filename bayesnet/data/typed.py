@@ -78,7 +78,7 @@ def bin_values(variable: Variable) -> np.ndarray:
         values = np.array(variable.values)
         numbers = np.where(bins.find(values) == states, values, numbers)
     if variable.type in _WHOLE:
-        first, last = _whole_ends(bins)
+        first, last = bins.whole_ends
         numbers = np.where(first <= last, numbers.round().clip(first, last), numbers)
     return numbers
 
@@ -117,12 +117,6 @@ def as_column(values: ExtensionArray) -> ExtensionArray | np.ndarray:
     return values if plain is None or values.isna().any() else values.to_numpy(plain)
 
 
-def _whole_ends(bins: Bins) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the last whole number in each bin."""
-    first = np.append(np.ceil(bins.edges[0]), np.floor(bins.tops) + 1)
-    return first, np.floor(np.append(bins.tops, bins.edges[-1]))
-
-
 def _drawn(
     codes: np.ndarray, bins: Bins, centres: np.ndarray, whole: bool, random: np.random.Generator
 ) -> np.ndarray:
@@ -131,10 +125,10 @@ def _drawn(
     A uniform draw is raised to the power that gives it that mean, so it stays uniform where the
     value is the middle.
     """
-    first = np.append(bins.edges[0], np.nextafter(bins.tops, math.inf))
-    last = np.append(bins.tops, bins.edges[-1])
-    if whole and np.all(np.less_equal(*_whole_ends(bins))):
-        first, last = _whole_ends(bins)
+    first = bins.by_state(np.append(bins.edges[0], np.nextafter(bins.tops, math.inf)))
+    last = bins.by_state(np.append(bins.tops, bins.edges[-1]))
+    if whole and np.all(np.less_equal(*bins.whole_ends)):
+        first, last = bins.whole_ends
     else:
         whole = False
     first, last = _closed(first, last, centres)

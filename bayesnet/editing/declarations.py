@@ -107,7 +107,7 @@ def _displaced(changes: Mapping[str, Any]) -> set[str]:
     if "tables" in given:
         displaced |= {"shared", *RULES}
     if changes.get("bins", ()) is None:
-        displaced |= {"range", "closed"}
+        displaced |= {"range", "closed", "falling"}
     for kind in given & set(KIND_KEYS):
         displaced |= set(KEYS) - set(keys_of_kind(kind))
     return displaced

@@ -156,7 +156,7 @@ def _cuts(variable: Variable, sources: Sources) -> tuple[float, ...] | None:
         )
     merged = replace(variable, bins=tuple(variable.bins[group[-1]] for group in groups[:-1]))
     assert variable.binning is not None and merged.binning is not None
-    if not np.array_equal(merged.binning.tops, variable.binning.tops[[g[-1] for g in groups[:-1]]]):
+    if not np.isin(merged.binning.tops, variable.binning.tops).all():
         raise ModelError(
             f"{printable(variable.label)}: the cut that is left would put a state of one number "
             "on its other side. Merge it with its other neighbour, or give the bins with edit()"

@@ -97,7 +97,8 @@ def _bins(bins: Bins) -> dict[str, Any]:
         {"number": end, "text": bins.spell(end)} if math.isfinite(end) else None
         for end in bins.edges[[0, -1]].tolist()
     )
-    return {"tops": bins.tops.tolist(), "low": low, "high": high, "dated": bins.dated}
+    tops = bins.tops.tolist()
+    return {"tops": tops, "low": low, "high": high, "dated": bins.dated, "falls": bins.falls}
 
 
 def _findings(

@@ -37,15 +37,17 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 
 def bin_keys(ends: Sequence[str], states: Sequence[str]) -> dict[str, Any]:
-    """The keys for these intervals. There are none if the ends fall, or bound a number twice."""
-    edges = [read_level(end) for end in ends]
+    """The keys for these intervals. There are none if the ends turn, or bound a number twice."""
+    levels = [read_level(end) for end in ends]
+    falls = bool(levels) and levels[0] > levels[-1]
+    edges = levels[::-1] if falls else levels
     rising = all(a <= b for a, b in pairwise(edges))
     rising = rising and all(a < c for a, c in zip(edges, edges[2:], strict=False))
     if len(edges) != len(states) + 1 or not rising or not edges[0] < edges[-1]:
         return {}
     if not all(map(math.isfinite, edges[1:-1])):
         return {}
-    keys = {"bins": edges[1:-1], "closed": "left"}
+    keys = {"bins": levels[1:-1], "closed": "left", "falling": "true" if falls else ""}
     bounded = math.isfinite(edges[0]) or math.isfinite(edges[-1])
     return {**keys, "range": [edges[0], edges[-1]]} if bounded else keys
 
@@ -60,7 +62,7 @@ def value_keys(words: Sequence[str], states: Sequence[str]) -> dict[str, Any]:
 def interval_ends(variable: Variable) -> list[float] | None:
     """The ends of its bins or, where bins cannot hold them, those that its states are named by."""
     if variable.binning is not None:
-        return variable.binning.edges.tolist()
+        return variable.binning.by_state(variable.binning.edges).tolist()
     if variable.values is not None or not variable.states:
         return None
     pairs = [state.partition(" (")[0].partition(" to ") for state in variable.states]

@@ -17,6 +17,7 @@ from bayesnet._text import quoted, width
 from bayesnet.errors import ModelError
 from bayesnet.model.dates import DATE_TYPES, spelled_date
 from bayesnet.model.model import Model
+from bayesnet.model.numeric import listed_numbers
 from bayesnet.model.rules import Inputs
 from bayesnet.model.shorthand import ANY, ANY_STATE, Key, respelled
 from bayesnet.model.slots import slot_axes
@@ -91,11 +92,11 @@ def _variable(variable: Variable, model: Model) -> Tree:
 
 
 def _numeric(variable: Variable) -> Tree:
-    lists = {"bins": variable.bins, "range": variable.range, "values": variable.values}
+    falling = "true" if variable.binning and variable.binning.falls else ""
     closed = "" if variable.closed == "right" else variable.closed
-    words = {"closed": closed, "unit": variable.unit, "type": variable.type}
+    words = {"closed": closed, "falling": falling, "unit": variable.unit, "type": variable.type}
     listed = _dates if variable.type in DATE_TYPES else _numbers
-    keys = {key: listed(numbers) for key, numbers in lists.items() if numbers is not None}
+    keys = {key: listed(numbers) for key, numbers in listed_numbers(variable).items()}
     return keys | {key: _scalar(word) for key, word in words.items() if word}
 
 

@@ -61,11 +61,10 @@ def _extremes(variable: Variable, binning: Bins) -> tuple[np.ndarray, np.ndarray
 
     A measurement is never exactly on a cut, so `< 65` and `<= 65` agree. A count can be.
     """
-    lows, highs = binning.edges[:-1], binning.edges[1:]
+    lows, highs = binning.ends
     if variable.type in ("integer", "date") or (variable.rule and variable.rule.gives_counts):
-        tops = np.floor([*binning.tops, highs[-1]])
-        lowest = np.r_[np.ceil(lows[0]), tops[:-1] + 1]
-        return np.minimum(lowest, tops), tops
+        first, last = binning.whole_ends
+        return np.minimum(first, last), last
     lowest, highest = np.nextafter(lows, highs), np.nextafter(highs, lows)
     if variable.values is None:
         return lowest, highest

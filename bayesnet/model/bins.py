@@ -35,10 +35,13 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Bins:
-    """Rising cuts, within a range that includes both its ends.
+    """Cuts, within a range that includes both its ends.
 
     A cut belongs to the bin below it, or with `closed="left"` to the one above. Two equal cuts, or
     a cut at an end of the range, make a bin of that one number, which neither neighbour then has.
+
+    The cuts and the range are in the order of the states, which may fall. `edges`, `held_below`
+    and `tops` always rise, and `by_state` puts what is worked out from them in the states' order.
     """
 
     cuts: Sequence[float]
@@ -50,11 +53,35 @@ class Bins:
         """The number as a message or a state's name shows it."""
         return spelled_date(number) if self.dated else spelled(number)
 
+    @property
+    def falls(self) -> bool:
+        """Whether the first state has the highest numbers."""
+        return self.range is not None and self.range[0] > self.range[1]
+
+    def by_state(self, rising: np.ndarray) -> np.ndarray:
+        return rising[::-1] if self.falls else rising
+
+    def state_of(self, rank: np.ndarray) -> np.ndarray:
+        """The position of the state whose bin has this many below it."""
+        return len(self.cuts) - rank if self.falls else rank
+
     @cached_property
     def edges(self) -> np.ndarray:
         """The cuts between the ends of the range, which are infinite if it has none."""
-        low, high = self.range or (-math.inf, math.inf)
-        return np.array([low, *self.cuts, high], np.float64)
+        first, last = self.range or (-math.inf, math.inf)
+        return self.by_state(np.array([first, *self.cuts, last], np.float64))
+
+    @property
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper end of each state's bin."""
+        return self.by_state(self.edges[:-1]), self.by_state(self.edges[1:])
+
+    @property
+    def whole_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last whole number in each state's bin."""
+        last = np.floor(np.append(self.tops, self.edges[-1]))
+        first = np.append(np.ceil(self.edges[0]), last[:-1] + 1)
+        return self.by_state(first), self.by_state(last)
 
     @cached_property
     def held_below(self) -> np.ndarray:
@@ -67,10 +94,11 @@ class Bins:
         edges, below = self.edges.tolist(), self.held_below.tolist()
         has_low = [math.isfinite(edges[0]), *(not held for held in below)]
         has_high = [*below, math.isfinite(edges[-1])]
-        return tuple(
+        rising = tuple(
             Interval(*ends, *held)
             for ends, held in zip(pairwise(edges), zip(has_low, has_high, strict=True), strict=True)
         )
+        return rising[::-1] if self.falls else rising
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -81,7 +109,7 @@ class Bins:
     def middles(self) -> np.ndarray:
         """The middle of each bin; NaN where it has no end on one side."""
         edges = np.where(np.isfinite(self.edges), self.edges, np.nan)
-        return edges[:-1] / 2 + edges[1:] / 2
+        return self.by_state(edges[:-1] / 2 + edges[1:] / 2)
 
     @cached_property
     def tops(self) -> np.ndarray:
@@ -92,7 +120,7 @@ class Bins:
     def find(self, numbers: np.ndarray | float) -> np.ndarray:
         """The bin of each number; NO_BIN for NaN and for a number outside the range."""
         inside = (numbers >= self.edges[0]) & (numbers <= self.edges[-1])
-        return np.where(inside, np.searchsorted(self.tops, numbers), NO_BIN)
+        return np.where(inside, self.state_of(np.searchsorted(self.tops, numbers)), NO_BIN)
 
 
 def spelled(number: float) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesnet.model.dates import DATE_TYPES, spelled_date
 from bayesnet.model.model import Model
+from bayesnet.model.numeric import listed_numbers
 from bayesnet.model.rules import Inputs
 from bayesnet.model.variable import Slot, Variable
 
@@ -42,11 +43,11 @@ def _states_follow(variable: Variable, model: Model) -> bool:
 
 
 def _numeric(variable: Variable) -> dict[str, Any]:
-    lists = {"bins": variable.bins, "range": variable.range, "values": variable.values}
     spell = spelled_date if variable.type in DATE_TYPES else float
-    keys: dict[str, Any] = {k: list(map(spell, v)) for k, v in lists.items() if v is not None}
-    if variable.bins is not None:
+    keys: dict[str, Any] = {k: list(map(spell, v)) for k, v in listed_numbers(variable).items()}
+    if variable.binning is not None:
         keys["closed"] = variable.closed
+        keys |= {"falling": "true"} if variable.binning.falls else {}
     return keys | ({"type": variable.type} if variable.type else {})
 
 

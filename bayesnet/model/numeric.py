@@ -1,6 +1,7 @@
 """The keys that tie a variable's states to numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -12,7 +13,7 @@ from bayesnet.model.declaration import Declaration
 from bayesnet.model.numbers import read_number
 from bayesnet.model.variable import Variable
 
-NUMERIC_KEYS = ("bins", "range", "closed", "values", "unit", "type")
+NUMERIC_KEYS = ("bins", "range", "closed", "falling", "values", "unit", "type")
 TYPES = ("integer", "number", "boolean", "text", *DATE_TYPES)
 
 
@@ -20,7 +21,7 @@ def with_bins(variable: Variable, written: Declaration) -> Variable:
     """The variable with its bins, which name its states if nothing else does."""
     keys = written.keys
     if "bins" not in keys:
-        for key in ("range", "closed"):
+        for key in ("range", "closed", "falling"):
             if key in keys:
                 raise written.error(f"{key} goes with bins, the cuts between the states", key)
         return variable
@@ -28,12 +29,16 @@ def with_bins(variable: Variable, written: Declaration) -> Variable:
     if variable.states and len(cuts) != len(variable.states) - 1:
         cause = f"bins has {counted(len(cuts), 'cut')} for {counted(len(variable.states), 'state')}"
         raise written.error(f"{cause}: give one fewer than the states", "bins")
-    if not all(map(math.isfinite, cuts)) or any(a > b for a, b in pairwise(cuts)):
-        raise written.error("the cuts in bins must be finite and must rise", "bins")
+    falls = written.choice("falling", ("true", "false")) == "true"
+    rising = cuts[::-1] if falls else cuts
+    if not all(map(math.isfinite, cuts)) or any(a > b for a, b in pairwise(rising)):
+        order = "fall, as falling says" if falls else "rise, unless falling is true"
+        raise written.error(f"the cuts in bins must be finite and must {order}", "bins")
     closed: Any = written.choice("closed", ("right", "left")) or "right"
-    bins = Bins(
-        cuts, _range(written, cuts) if "range" in keys else None, closed, _is_dated(written)
-    )
+    ends = _range(written, cuts) if "range" in keys else None
+    if falls:
+        ends = (ends[1], ends[0]) if ends else (math.inf, -math.inf)
+    bins = Bins(cuts, ends, closed, _is_dated(written))
     if (thrice := bins.edges[2:][bins.edges[2:] == bins.edges[:-2]]).size:
         raise written.error(f"two states would both be the one number {thrice[0]:g}", "bins")
     states = variable.states or bins.names
@@ -49,6 +54,13 @@ def with_values(variable: Variable, written: Declaration) -> Variable:
             raise written.error("the values must be finite", "values")
     unit, kind = written.text("unit"), written.choice("type", TYPES)
     return replace(variable, values=values, unit=unit, type=kind)
+
+
+def listed_numbers(variable: Variable) -> dict[str, Sequence[float]]:
+    """Those of its `bins`, `range` and `values` that it has, as the keys take them."""
+    ends = variable.range and sorted(variable.range)
+    lists = {"bins": variable.bins, "range": ends, "values": variable.values}
+    return {key: numbers for key, numbers in lists.items() if numbers is not None}
 
 
 def _numbers(written: Declaration, key: str, listed: list[Any]) -> tuple[float, ...]:

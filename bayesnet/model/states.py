@@ -130,7 +130,7 @@ class StateIndex:
                 f"none. Its states: {listing(self.states)}"
             )
         if self.binning and self.binning.range and number is not None:
-            low, high = map(self.binning.spell, self.binning.range)
+            low, high = map(self.binning.spell, sorted(self.binning.range))
             return f"{printable(variable)} cannot be {quoted(value)}: its range is {low} to {high}"
         return (
             f"{printable(variable)} has no state {quoted(value)}."

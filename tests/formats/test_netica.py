@@ -38,6 +38,18 @@ def test_a_number_falls_in_its_point_range(tmp_path, levels, results, expected):
     assert net.query("X").values == pytest.approx(expected)
     assert back.query("X").values == pytest.approx(expected)
     assert f"levels = ({levels});" in (tmp_path / "a.dne").read_text()
+    for number, chance in zip(results.split(", "), (0.3, 0.7), strict=True):
+        assert state_of(back, float(number)) == expected.index(chance)
+
+
+@pytest.mark.parametrize("levels", ["9, 5, 0", "INFINITY, 5, -INFINITY"])
+def test_named_states_keep_their_falling_levels(tmp_path, levels):
+    net = with_x(f"discrete = FALSE; states = (high, low); levels = ({levels}); probs = (.2, .8);")
+    back = through_yaml(net, tmp_path / "a.dne")
+    assert [state_of(back, number) for number in (9, 5, 4.9, 0)] == [0, 0, 1, 1]
+    assert f"levels = ({levels});" in (tmp_path / "a.dne").read_text()
+    with pytest.warns(BayesNetWarning, match="no place for the falling bins of X"):
+        assert reloaded(net, tmp_path / "a.net").bins("X") is None
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ export function readTyped({ title, bins }, text) {
   const { tops, low, high } = bins;
   if (low && number < low.number) return `${title} cannot be below ${low.text}.`;
   if (high && number > high.number) return `${title} cannot be above ${high.text}.`;
-  return { state: tops.filter((top) => top < number).length, typed };
+  const below = tops.filter((top) => top < number).length;
+  return { state: bins.falls ? tops.length - below : below, typed };
 }
 
 /** The days from 1970 to a date, or to a date and time; else NaN. @param {string} text */

@@ -30,7 +30,7 @@ interface Variable {
   /** The number that each state stands for. */
   numbers?: number[];
   /** The greatest number in each bin but the last, and the ends of the range, if finite. */
-  bins?: { tops: number[]; low: End | null; high: End | null; dated: boolean };
+  bins?: { tops: number[]; low: End | null; high: End | null; dated: boolean; falls: boolean };
   /** Its rule as a file has it. */
   rule?: string;
   /** False where a rule is worked out through helper nodes, without its full table. */

@@ -50,10 +50,14 @@ def _name(name: str) -> str:
 def _state_values(export: Export, node: Node) -> Iterator[str]:
     """Hugin has intervals or numbers, not both, and either must rise."""
     bins, values = node.original.binning, node.original.values
+    if bins and bins.falls:
+        export.lost.add("falling bins", node.original.name)
+        bins = None
     if values and (bins or any(a >= b for a, b in pairwise(values))):
         export.lost.add("state values", node.original.name)
         values = None
-    export.note_side_of_cuts(node)
+    if bins:
+        export.note_side_of_cuts(node)
     if numbers := bins.edges.tolist() if bins else values:
         yield f"  subtype = {'interval' if bins else 'number'};"
         yield f"  state_values = ({' '.join(spell_level(each, 'infinity') for each in numbers)});"

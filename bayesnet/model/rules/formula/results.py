@@ -93,7 +93,7 @@ class Results:
             fits = (numbers >= low - ROUNDING * abs(low)) & (numbers <= high + ROUNDING * abs(high))
             fault = f"outside the range of {self.name}, {low:g} to {high:g}"
             margins = np.where(binning.held_below, ROUNDING, -ROUNDING) * np.abs(tops)
-            positions = np.searchsorted(tops + margins, numbers)
+            positions = binning.state_of(np.searchsorted(tops + margins, numbers))
         else:
             order, values = self._rising_values(node)
             nearest = np.searchsorted(values[:-1] / 2 + values[1:] / 2, numbers)
@@ -226,6 +226,8 @@ class Results:
             bounds = binning.edges
             if law.discrete:
                 bounds = np.r_[np.ceil(bounds[0]) - 1, np.floor([*binning.tops, bounds[-1]])]
+            if binning.falls:
+                return bounds, np.s_[-2::-1], np.s_[:0:-1]
             return bounds, np.s_[:-1], np.s_[1:]
         if not law.discrete or np.isnan(self._values).any():
             raise FormulaError.at(

@@ -202,7 +202,7 @@ class Terms:
     def _value(self, node: ast.expr, parent: Parent) -> Term:
         variable = self.inputs.sources[parent]
         if variable.binning is not None and is_spread(variable):
-            return self._within_bins(parent, variable.binning.edges)
+            return self._within_bins(parent, *variable.binning.ends)
         if variable.numbers is not None:
             return looked_up(parent, np.array(variable.numbers))
         raise self._no_numbers(node, variable)
@@ -217,9 +217,9 @@ class Terms:
             )
         return FormulaError.at(node, f"the states of {name} stand for no numbers. {cure}")
 
-    def _within_bins(self, parent: Parent, edges: np.ndarray) -> Term:
+    def _within_bins(self, parent: Parent, lower: np.ndarray, upper: np.ndarray) -> Term:
         self.spread[parent] = None
-        lows, widths = looked_up(parent, edges[:-1]), looked_up(parent, np.diff(edges))
+        lows, widths = looked_up(parent, lower), looked_up(parent, upper - lower)
         return lambda grid: lows(grid) + widths(grid) * grid.fractions[parent]
 
     def choice(self, node: ast.IfExp, if_true: Term, if_false: Term) -> Term:
@@ -289,8 +289,7 @@ class Terms:
             return None
         if variable.numbers is not None and not is_spread(variable):
             return None
-        number, edges = float(self.number(bound)(NOWHERE)), variable.binning.edges
-        lows, highs = edges[:-1], edges[1:]
+        number, (lows, highs) = float(self.number(bound)(NOWHERE)), variable.binning.ends
         if not (ordered or ((lows == number) & (highs == number)).any()):
             cause = f"a bin of {printable(variable.name)} is never exactly one number"
             raise FormulaError.at(bound, f"{cause}. Name its state, or compare with < or >")

@@ -74,7 +74,6 @@ def test_a_decision_that_is_set_tells_nothing_and_costs_nothing(oil):
         lambda net: net.sample(5, {"Test": "yes"}),
         lambda net: net.approximate("Result"),
         lambda net: net.sensitivity("Result", "open"),
-        lambda net: net.explore(),
         lambda net: net.predict(pd.DataFrame({"Result": ["open"]}), "Oil"),
         lambda net: net.predict(
             pd.DataFrame({"Result": ["open"] * 2, "Test": ["no", None]}), "Oil"

@@ -11,7 +11,6 @@ from bayesnet.errors import (
     ModelError,
     TooLargeError,
 )
-from bayesnet.inference.decisions.strategy import Strategy
 from bayesnet.inference.results import Explanation, Plan
 from bayesnet.model.distribution import Distribution
 from bayesnet.network import BayesianNetwork, arc_strength, example, learn, load, loads, warm_up
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from bayesnet import conjugate as conjugate
     from bayesnet import plot as plot
     from bayesnet import structure as structure
+    from bayesnet.inference.decisions.strategy import Strategy
 
 __version__ = "0.1.0"
 __all__ = [
@@ -46,9 +46,13 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # These import pandas, SciPy, scikit-learn or Matplotlib, so they load on first use.
+    # These take long to import, so they load on first use.
     if name in ("classifiers", "conjugate", "plot", "structure"):
         from importlib import import_module
 
         return import_module(f"bayesnet.{name}")
+    if name == "Strategy":
+        from bayesnet.inference.decisions.strategy import Strategy
+
+        return Strategy
     raise AttributeError(f"module 'bayesnet' has no attribute {name!r}")

@@ -1,4 +1,7 @@
-"""BayesianNetwork and the functions that make one. Each method hands over to the layers below."""
+"""BayesianNetwork and the functions that make one. Each method hands over to the layers below.
+
+Most import their layer when they are first called, so that a new process loads only what it uses.
+"""
 
 from __future__ import annotations
 
@@ -8,26 +11,14 @@ from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
-from bayesnet import editing, formats
+from bayesnet import formats
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import counted, printable
 from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError
-from bayesnet.inference import (
-    approximation,
-    beliefs,
-    diagnosis,
-    explanations,
-    marginals,
-    posteriors,
-    questions,
-)
-from bayesnet.inference.decisions import solving
-from bayesnet.inference.decisions.diagram import Diagram
-from bayesnet.inference.decisions.strategy import Strategy
+from bayesnet.inference import marginals, posteriors
 from bayesnet.inference.evidence import Evidence, intervene
 from bayesnet.inference.results import Explanation, Plan
-from bayesnet.model import independence
 from bayesnet.model.declaration import Declaration, read_description
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
@@ -40,6 +31,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from bayesnet.explorer import Page
+    from bayesnet.inference.decisions.diagram import Diagram
+    from bayesnet.inference.decisions.strategy import Strategy
     from bayesnet.inference.filtering import Filter
 
 Names = str | Iterable[str]
@@ -89,6 +82,8 @@ class BayesianNetwork:
 
     def _diagram(self) -> Diagram:
         if self._prepared_diagram is None:
+            from bayesnet.inference.decisions.diagram import Diagram
+
             self._prepared_diagram = Diagram(self._engine())
         return self._prepared_diagram
 
@@ -136,6 +131,8 @@ class BayesianNetwork:
 
         With `sum_out` it may have some. They gain the arcs that keep the joint of the rest.
         """
+        from bayesnet import editing
+
         if sum_out:
             return self._become(editing.sum_out(self._model, name))
         self._model.remove(name)
@@ -144,34 +141,50 @@ class BayesianNetwork:
 
     def add_arc(self, parent: str, child: str) -> Self:
         """Add a parent. The child's rows repeat for each of its states, so no answer changes."""
+        from bayesnet import editing
+
         return self._become(editing.add_arc(self._model, parent, child))
 
     def remove_arc(self, parent: str, child: str) -> Self:
         """Remove a parent. The child's table becomes P(child | its other parents)."""
+        from bayesnet import editing
+
         return self._become(editing.remove_arc(self._model, parent, child))
 
     def reverse_arc(self, parent: str, child: str) -> Self:
         """Turn an arc round, and add those that are needed to keep the joint distribution."""
+        from bayesnet import editing
+
         return self._become(editing.reverse_arc(self._model, parent, child))
 
     def rename(self, name: str, new: str) -> Self:
         """Rename a variable everywhere, in rules and formulas too."""
+        from bayesnet import editing
+
         return self._become(editing.rename(self._model, name, new))
 
     def set_states(self, name: str, states: Mapping[Any, Any] | Iterable[Any]) -> Self:
         """Rename or merge states with a mapping; reorder them, or add some, with a list."""
+        from bayesnet import editing
+
         return self._become(editing.set_states(self._model, name, states))
 
     def set_rows(self, name: str, rows: Any) -> Self:
         """Change the rows that are named, and keep the others."""
+        from bayesnet import editing
+
         return self._become(editing.set_rows(self._model, name, rows))
 
     def edit(self, name: str, **keys: Any) -> Self:
         """Replace any keys of the YAML format. `None` removes one."""
+        from bayesnet import editing
+
         return self._become(editing.edit(self._model, name, keys))
 
     def resized(self, plates: Mapping[str, Any]) -> Self:
         """A new network in which these plates have other sizes, or other members."""
+        from bayesnet import editing
+
         return self._of(editing.resized(self._model, plates))
 
     def _become(self, model: Model) -> Self:
@@ -253,10 +266,14 @@ class BayesianNetwork:
 
     def independent(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Whether the graph alone makes them independent (d-separation)."""
+        from bayesnet.model import independence
+
         return independence.separated(self._expansion(), first, second, given)
 
     def markov_blanket(self, name: str) -> tuple[str, ...]:
         """The parents, the children and the children's other parents, in declared order."""
+        from bayesnet.model import independence
+
         return independence.markov_blanket(self._expansion(), name)
 
     # Asking
@@ -277,6 +294,8 @@ class BayesianNetwork:
         self, question: str, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Any:
         """Answer `P(Rain | GrassWet=yes)`: a Distribution, or a float for `P(Rain=yes | …)`."""
+        from bayesnet.inference import questions
+
         return questions.answer(self._engine(), question, evidence, _bytes(max_memory))
 
     def log_evidence(
@@ -289,6 +308,8 @@ class BayesianNetwork:
         self, targets: Names, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Plan:
         """How `query` would go about it, with nothing large allocated. Takes `ask`'s text too."""
+        from bayesnet.inference import questions
+
         return questions.plan(self._engine(), targets, evidence, _bytes(max_memory))
 
     def marginals(
@@ -301,12 +322,16 @@ class BayesianNetwork:
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Explanation:
         """The most probable joint state of every unobserved variable."""
+        from bayesnet.inference import explanations
+
         return explanations.most_probable(self._engine(), None, evidence, _bytes(max_memory))
 
     def map(
         self, targets: Names, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Explanation:
         """The most probable joint state of the targets, with the other variables summed out."""
+        from bayesnet.inference import explanations
+
         return explanations.most_probable(self._engine(), targets, evidence, _bytes(max_memory))
 
     def sample(
@@ -335,6 +360,8 @@ class BayesianNetwork:
         seed: Any = None,
     ) -> Distribution:
         """An estimate of P(targets | evidence) by importance sampling, with `.standard_error`."""
+        from bayesnet.inference import approximation
+
         return approximation.approximate(self._engine(), targets, evidence, samples, seed)
 
     def next_test(
@@ -346,6 +373,8 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> pd.Series:
         """The bits that observing each candidate is expected to tell of the target, best first."""
+        from bayesnet.inference import diagnosis
+
         return diagnosis.next_test(self._engine(), target, evidence, candidates, _bytes(max_memory))
 
     def impact(
@@ -360,6 +389,8 @@ class BayesianNetwork:
 
         `state` is the state to report on, by default the likeliest.
         """
+        from bayesnet.inference import diagnosis
+
         return diagnosis.impact(self._engine(), target, evidence, _bytes(max_memory), state)
 
     def sensitivity(
@@ -371,6 +402,8 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> pd.DataFrame:
         """The derivative of P(target = state | evidence) by each table entry, largest first."""
+        from bayesnet.inference import diagnosis
+
         return diagnosis.sensitivity(self._engine(), target, state, evidence, _bytes(max_memory))
 
     def filter(self, plate: str | None = None, *, max_memory: float = QUERY_BYTES) -> Filter:
@@ -385,6 +418,9 @@ class BayesianNetwork:
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Strategy:
         """The strategy with the greatest expected utility. Evidence may fix a decision."""
+        from bayesnet.inference.decisions import solving
+        from bayesnet.inference.decisions.strategy import Strategy
+
         return Strategy(solving.solve(self._diagram(), evidence, _bytes(max_memory)), self._of)
 
     def value_of_information(
@@ -396,6 +432,8 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> float:
         """How much the expected utility rises if the variable is known before that decision."""
+        from bayesnet.inference.decisions import solving
+
         return solving.value_of_information(
             self._diagram(), variable, decision, evidence, _bytes(max_memory)
         )
@@ -605,6 +643,8 @@ class BayesianNetwork:
         and whether its direction is decided.
         """
         from bayesnet import drawing
+        from bayesnet.inference import beliefs
+        from bayesnet.inference.decisions import solving
 
         part = drawing.read_part(around, depth)
         observed = infer = worths = None

@@ -18,3 +18,11 @@ def test_a_first_answer_loads_nothing_heavy():
 
 def test_warming_up_is_still_allowed():
     assert bayesnet.warm_up() is None
+
+
+def test_importing_loads_no_layer_that_a_query_does_not_need():
+    program = "import sys, bayesnet; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
+    for part in ("editing", "approximation", "decisions", "formula", "learning", "drawing"):
+        assert f".{part}" not in loaded
+    assert all(hasattr(bayesnet, name) for name in bayesnet.__all__)

@@ -13,7 +13,6 @@ from bayesnet.model.numeric import NUMERIC_KEYS, with_bins, with_values
 from bayesnet.model.plates import Plate, split_commas, split_indices
 from bayesnet.model.rows import ANY
 from bayesnet.model.rules import RULES
-from bayesnet.model.rules.formula import Formula
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.states import StateIndex, is_missing, state_name, variable_name
 from bayesnet.model.variable import Index, Parent, Variable
@@ -62,11 +61,11 @@ def read_outline(
     numeric = not keys.keys().isdisjoint(NUMERIC_KEYS)
     if numeric:
         variable = with_bins(variable, written)
-    if not RULES.keys().isdisjoint(keys):
+    if not keys.keys().isdisjoint(RULES):
         variable = _with_rule(variable, written, plates, known)
     elif kind == "utility" and has_formula(written):
         reading = reading_of("utility", variable, written, plates, known)
-        formula = Formula.read(reading)
+        formula = RULES["formula"].read(reading)
         variable = replace(variable, rule=formula, parents=tuple(reading.parents))
     if numeric:
         variable = with_values(variable, written)

@@ -15,7 +15,6 @@ from bayesnet.model.plates import Plate, join_indices
 from bayesnet.model.rows import read_rows
 from bayesnet.model.ruled import check_rule, with_rule_states
 from bayesnet.model.rules import Inputs
-from bayesnet.model.rules.formula import Formula
 from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.states import StateIndex, state_name
 from bayesnet.model.tables import Axis, checked_shape
@@ -102,7 +101,10 @@ def with_tables(
 ) -> Variable:
     """The outline completed with the tables, counts and interventions that its keys give."""
     keys = written.keys
-    if variable.kind == "utility" and isinstance(variable.rule, Formula):
+    if variable.kind == "utility" and variable.rule is not None:
+        from bayesnet.model.rules.formula import Formula
+
+        assert isinstance(variable.rule, Formula)
         inputs = Inputs.of(variable, variables, plates, place=written.at("utility"))
         written = written._replace(keys={**keys, "utility": variable.rule.numbers(inputs)})
     elif variable.rule is not None:

@@ -106,6 +106,12 @@ def test_graphs_that_agree_have_their_own_class_as_consensus(seed):
     assert not dropped
 
 
+def test_the_children_of_a_hub_do_not_become_its_parents():
+    star = [[], *[[0]] * 300]
+    free = read_constraints([f"V{i}" for i in range(301)], (), (), None, None)
+    assert max(map(len, Votes([star] * 20, free).consensus(0.5)[0])) == 1
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_graphs_that_disagree_give_one_without_cycles_that_has_every_common_link(seed):
     rng, most = np.random.default_rng(seed), [None, 2][seed % 2]

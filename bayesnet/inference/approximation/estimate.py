@@ -72,13 +72,13 @@ def approximate(
 
 def _likelihoods(engine: Engine, findings: Findings) -> dict[int, np.ndarray]:
     """Each finding as a weight for every state of its node."""
-    found = {}
-    for name, value in findings.described(engine):
-        node = engine.expansion.node(name)
-        if not isinstance(value, dict):
-            value = dict.fromkeys(value if isinstance(value, set) else [value], 1.0)
-        found[node] = np.array([value.get(s, 0.0) for s in engine.expansion.variables[node].states])
-    return found
+    sizes = engine.flat.sizes
+    return {
+        node: np.array(
+            np.arange(sizes[node]) == finding if isinstance(finding, int) else finding, float
+        )
+        for node, finding in findings.items()
+    }
 
 
 class _Tally:

@@ -7,6 +7,8 @@ from itertools import combinations
 from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints
 from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
 
+_OUT_OF_THE_QUESTION = 3  # unwanted collisions. Counting on would be quadratic at a hub
+
 
 class Votes:
     """Each graph has two votes on a link: both for its direction, or one each way if undecided."""
@@ -61,11 +63,12 @@ class Votes:
         links, demands = neighbours[child], self._constraints.demands
         parents = self._permitted(child, links)
         turned = sum(max(0, self.share(child, each) - self.share(each, child)) for each in parents)
-        collisions = sum(
-            max(0, self._against_collision(one, child, other))
-            for one, other in combinations(parents, 2)
-            if other not in neighbours[one]
-        )
+        collisions = 0.0
+        for one, other in combinations(parents, 2):
+            if other not in neighbours[one]:
+                collisions += max(0, self._against_collision(one, child, other))
+                if collisions > _OUT_OF_THE_QUESTION:
+                    break
         return (
             sum(demands[each, child] == REQUIRED for each in links),
             sum(self.either(each, child) for each in links.difference(parents)),

@@ -1,7 +1,7 @@
 """The most probable explanation: variable elimination with max in place of sum."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from bayesnet.engine import Engine, Goal, Request
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import execute, log_probability, read_targets
 from bayesnet.inference.results import Explanation
+from bayesnet.model.nodes import MAXIMISED, SUMMED
 
 
 def most_probable(
@@ -38,7 +39,7 @@ def most_probable(
 
 
 def prepare_maximising(
-    engine: Engine, nodes: Iterable[int], known: Iterable[int]
+    engine: Engine, nodes: Iterable[int], known: Mapping[int, int]
 ) -> tuple[Engine, tuple[int, ...]]:
     """An engine whose aggregates suit maximising these nodes, and all the nodes to maximise.
 
@@ -47,10 +48,11 @@ def prepare_maximising(
     """
     maximised = list(nodes)
     if len(engine.flat.sizes) > engine.flat.visible:
-        decided = np.zeros(engine.flat.visible, bool)
-        decided[[*maximised, *known]] = True
+        decided = np.full(engine.flat.visible, SUMMED)
+        decided[maximised] = MAXIMISED
+        decided[list(known)] = list(known.values())
         engine = Engine(engine.expansion, decided)
-        flat, settled = engine.flat, set(np.flatnonzero(decided).tolist())
+        flat, settled = engine.flat, {*maximised, *known}
         for node in np.flatnonzero(flat.determined).tolist():  # these follow their parents
             if settled.issuperset(flat.parents_of(node).tolist()):
                 settled.add(node)

@@ -60,7 +60,7 @@ def completions(
 ) -> np.ndarray:
     """The codes with each row's gaps in their best joint state. Impossible rows keep theirs."""
     columns, result = np.array(nodes, int), np.array(codes)
-    engine, maximised = prepare_maximising(engine, columns.tolist(), ())
+    engine, maximised = prepare_maximising(engine, columns.tolist(), {})
 
     def record(passes: Iterator[Lanes]) -> None:
         for lanes in passes:

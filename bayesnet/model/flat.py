@@ -81,9 +81,9 @@ def flatten(
 ) -> Flat:
     """The flat form of a model that has all its tables.
 
-    `decided` marks the nodes that a most probable explanation observes or maximises. Rules
-    then fold those parents first and, where they can, through determined nodes, because maximising
-    a node that is a function of decided ones gives the same result as summing it.
+    `decided` is for a most probable explanation: each node's known state, or MAXIMISED, or SUMMED.
+    Rules then fold the summed parents last, and the others through determined nodes where they can:
+    maximising a node that is a function of decided ones gives the same result as summing it.
 
     With `expose`, links and leaks get tables of their own, so that they have derivatives.
     """

@@ -7,6 +7,9 @@ import numpy as np
 
 from bayesnet.model.variable import Variable
 
+MAXIMISED, SUMMED = -1, -2
+"""What a most probable explanation does with a node whose state is not known."""
+
 
 class Parameter(NamedTuple):
     """A distribution that is written in a rule, such as a leak, and where it lies among the tables.
@@ -74,7 +77,7 @@ class Nodes:
         """The positions of the node's parents, those that are decided first."""
         if self.decided is None:
             return list(range(len(self.parents[node])))
-        return np.argsort(~self.decided[self.parents[node]], kind="stable").tolist()
+        return np.argsort(self.decided[self.parents[node]] == SUMMED, kind="stable").tolist()
 
 
 def certain(size: int, state: int) -> np.ndarray:

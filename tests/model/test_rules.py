@@ -33,7 +33,6 @@ variables:
       leak: [0.9, 0.1, 0]
   Outage:
     states: [ok, failed]
-    parents: [Wear, Clog]
     any: {when: {Wear: [medium, high], Clog: yes}, then: failed}
 """
 

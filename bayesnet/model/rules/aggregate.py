@@ -1,7 +1,7 @@
 """Aggregates: rules that see only which parents fire."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -77,6 +77,9 @@ class Aggregate(Rule):
         parents, fires = nodes.parents[node], inputs.once(self.fires)
         causes = [Cause(i, parents[i], fires[i]) for i in nodes.folding_order(node)]
         self.fold(nodes, node, inputs, causes)
+
+    def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
+        return tuple(self.when) if isinstance(self.when, dict) else ()
 
     def written(self) -> dict[str, Any]:
         def plain(states: States) -> str | list[str]:

@@ -12,7 +12,7 @@ from bayesnet.model.located import place_of
 from bayesnet.model.nodes import Nodes, certain
 from bayesnet.model.rows import read_table
 from bayesnet.model.rules.combining import Highest
-from bayesnet.model.rules.effects import Effect, expose_effects, higher
+from bayesnet.model.rules.effects import Effect, expose_effects, fold_by_counts, higher
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import Codes, Inputs, Rule, rekeyed, renamed_state
 from bayesnet.model.states import folded
@@ -101,6 +101,8 @@ class NoisyMax(Rule):
         """Each node of the chain is the highest degree that the leak or a cause so far has made."""
         if inputs.is_small:
             super().lay_out(nodes, node, inputs)
+            return
+        if nodes.decided is not None and fold_by_counts(nodes, node, inputs.once(self.combining)):
             return
         size, parents = len(inputs.child.states), nodes.parents[node]
         leak = nodes.derive(self.background, inputs)

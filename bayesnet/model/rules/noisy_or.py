@@ -1,6 +1,5 @@
 """`noisy_or`: each firing parent may bring the effect about, and so may something else."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -10,17 +9,15 @@ import numpy as np
 
 from bayesnet._text import counted
 from bayesnet.model.nodes import Nodes
-from bayesnet.model.rules.aggregate import Cause, Gate, read_then, read_when, running_count
+from bayesnet.model.rules.aggregate import Cause, Gate, read_then, read_when
 from bayesnet.model.rules.combining import Highest
-from bayesnet.model.rules.effects import Effect, expose_effects
+from bayesnet.model.rules.effects import Effect, expose_effects, fold_by_counts
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import PARENTS_SHOWN, Codes, Inputs, rekeyed
 from bayesnet.model.variable import Parent
 
 Link = float | tuple[float, ...] | dict[Parent, float]
 """One for all; one for each declared parent or each instance, in order; or by parent."""
-
-_LEAST_LOG = -600  # of an entry that a float holds with all its digits
 
 
 @dataclass(frozen=True)
@@ -76,12 +73,10 @@ class NoisyOr(Gate):
 
     def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
         """Each node of the chain says whether the leak or a cause so far has taken effect."""
-        links = inputs.once(self.links)
-        decided = 0 if nodes.decided is None else nodes.decided[nodes.parents[node]].sum()
-        if decided > 1 and len(set(links)) == 1:
-            self._fold_by_count(nodes, node, inputs, causes, links[0])
+        if nodes.decided is not None and fold_by_counts(nodes, node, inputs.once(self.combining)):
             return
-        so_far = self._leak_node(nodes)
+        links, leak = inputs.once(self.links), nodes.derive(np.array, (self.leak, 1 - self.leak))
+        so_far = nodes.add(2, [], leak, determined=self.leak in (0, 1))
         *earlier, last = causes
         for cause in earlier:
             link = links[cause.position]
@@ -89,26 +84,6 @@ class NoisyOr(Gate):
             so_far = nodes.add(2, [so_far, cause.node], step, determined=link in (0, 1))
         step = self.last_table(nodes, inputs, _step, last.fires, links[last.position])
         nodes.connect(node, [so_far, last.node], step)
-
-    def _fold_by_count(
-        self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause], link: float
-    ) -> None:
-        """With equal links only the count matters, and that is determined, so it can be maximised.
-
-        (1 − link)^count can be too small for a float, so a chain applies it in shares.
-        """
-        count = len(causes)
-        shares = max(1, math.ceil(count * math.log1p(-link) / _LEAST_LOG)) if link < 1 else 1
-        total, so_far = running_count(nodes, causes), self._leak_node(nodes)
-        for _ in range(shares - 1):
-            step = nodes.derive(_share, count, link, shares)
-            so_far = nodes.add(2, [so_far, total], step, determined=False)
-        step = self.last_table(nodes, inputs, _share, count, link, shares)
-        nodes.connect(node, [so_far, total], step)
-
-    def _leak_node(self, nodes: Nodes) -> int:
-        table = nodes.derive(np.array, (self.leak, 1 - self.leak))
-        return nodes.add(2, [], table, determined=self.leak in (0, 1))
 
     def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         effects, then = inputs.once(self._own_effects), int(self.is_reversed(inputs))
@@ -170,16 +145,6 @@ def _read_link(reading: Reading, link: Any) -> Link:
 def _step(fires: tuple[bool, ...], link: float) -> np.ndarray:
     not_yet = [(link, 1 - link) if firing else (0.0, 1.0) for firing in fires]
     return np.array([[(1.0, 0.0)] * len(fires), not_yet])
-
-
-def _share(parents: int, link: float, shares: int) -> np.ndarray:
-    """One of several equal shares of a noisy-OR whose parents all have the same link.
-
-    Its axes: whether an earlier share took effect, how many parents fire, and whether one has now.
-    """
-    fired = np.arange(parents + 1)
-    not_yet = _either(np.where(fired, _log_not(link) / shares, 0) * fired)
-    return np.stack([np.broadcast_to((1.0, 0.0), not_yet.shape), not_yet])
 
 
 def _log_not(probability: float) -> float:

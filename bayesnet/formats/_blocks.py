@@ -1,7 +1,7 @@
 """Nested blocks of `name = value;`, which is the syntax of Hugin NET and of Netica DNE."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -24,25 +24,32 @@ class Value(NamedTuple):
 
     label: str
     piece: Piece
+    unquote: Callable[[str], str]
 
     def words(self) -> list[str]:
         """The names or strings of a list, however deeply it is nested."""
-        self._check(_STRING.sub("", self.piece.text))
-        return [unquote(word) for word in _WORD.findall(self.piece.text)]
+        return self._listed(_WORD)
 
     def entries(self) -> list[str]:
         """As `words`, but nothing before a comma is an empty entry, which keeps its place."""
-        self._check(_STRING.sub("", self.piece.text))
-        return [unquote(word.strip()) for word in _ENTRY.findall(self.piece.text)]
+        return self._listed(_ENTRY)
 
     def numbers(self) -> Numbers:
         """The numbers of a list. Parentheses only group them."""
         self._check(self.piece.text)
         return Numbers(self.piece.text.translate(_UNGROUPED), self.piece.place)
 
+    def _listed(self, item: re.Pattern[str]) -> list[str]:
+        text = self.piece.text
+        self._check(_STRING.sub("", text) if '"' in text else text)
+        return [self.unquote(word.strip()) for word in item.findall(text)]
+
     def _check(self, bare: str) -> None:
         if "=" in bare:
             raise ModelError(f"{self.label}: a ; is missing after it", place=self.piece.place)
+        opened = bare.count("(")
+        if opened == bare.count(")") <= 1 and bare.find("(") <= bare.find(")"):
+            return
         steps = (1 if mark == "(" else -1 for mark in re.findall("[()]", bare))
         depths = list(accumulate(steps, initial=0))
         if max(depths) > NESTING:
@@ -57,6 +64,7 @@ class Section(NamedTuple):
     header: Piece
     attributes: dict[str, list[Piece]]  # by name in lower case
     blocks: list["Section"]
+    unquote: Callable[[str], str]
 
     def get(self, name: str) -> Value | None:
         """An attribute, if the block has it."""
@@ -66,7 +74,7 @@ class Section(NamedTuple):
         label = f"{printable(' '.join(self.header.text.split()))}, {name}"
         if len(pieces) > 1:
             raise ModelError(f"{label} is given twice", place=pieces[1].place)
-        return Value(label, pieces[0])
+        return Value(label, pieces[0], self.unquote)
 
     def words(self, name: str) -> list[str]:
         """The words of an attribute, or none."""
@@ -93,24 +101,26 @@ class Section(NamedTuple):
         return [b for b in self.blocks if b.header.text.lower().split()[:1] == [keyword]]
 
 
-def read_blocks(scanner: Scanner) -> list[Section]:
+def read_blocks(scanner: Scanner, unquote: Callable[[str], str] = unquote) -> list[Section]:
     """The file's outermost blocks."""
     blocks = []
     while (piece := scanner.piece()).text or piece.stop:
         if piece.stop == "{":
-            blocks.append(_read_block(scanner, piece, depth=1))
+            blocks.append(_read_block(scanner, Section(piece, {}, [], unquote), depth=1))
         elif piece.text or piece.stop != ";":
             raise piece.unexpected("a block, such as node NAME {")
     return blocks
 
 
-def _read_block(scanner: Scanner, header: Piece, depth: int) -> Section:
+def _read_block(scanner: Scanner, block: Section, depth: int) -> Section:
+    header = block.header
     if depth > NESTING:
         raise too_deep(header.place)
-    block = Section(header, {}, [])
     while (piece := scanner.piece()).text or piece.stop != "}":
         if piece.stop == "{":
-            block.blocks.append(_read_block(scanner, piece, depth + 1))
+            block.blocks.append(
+                _read_block(scanner, Section(piece, {}, [], block.unquote), depth + 1)
+            )
         elif piece.stop == ";" and (found := _ATTRIBUTE.match(piece.text)):
             place = place_in(piece.text, found.end(), piece.place)
             value = Piece(piece.text[found.end() :], ";", place)
@@ -120,6 +130,8 @@ def _read_block(scanner: Scanner, header: Piece, depth: int) -> Section:
     return block
 
 
-def text_attributes(indent: str, **attributes: str) -> Iterator[str]:
+def text_attributes(
+    indent: str, quote: Callable[[str], str] = quote, /, **attributes: str
+) -> Iterator[str]:
     """A line of `name = "text";` for each of these that is not empty."""
     return (f"{indent}{name} = {quote(text)};" for name, text in attributes.items() if text)

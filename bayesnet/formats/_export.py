@@ -196,14 +196,15 @@ class Export:
         return table
 
     def _keeps_rule(self, variable: Variable) -> bool:
-        """GeNIe's noisy-MAX ends with the absent state, and each cause has a state that is idle."""
+        """In GeNIe's noisy-MAX, each cause has a state that does nothing."""
         rule = variable.rule
         if "noisy_max" not in self.format.keeps or not isinstance(rule, NoisyMax):
             return False
-        if rule.absent != variable.states[-1] or variable.chain or variable.fixed:
+        if variable.chain or variable.fixed or not variable.parents:
             return False
         inputs = self.expansion.inputs_of(variable, first=False)
-        return all(not rule.effects(inputs, p)[:, :-1].any(axis=1).all() for p in inputs.sources)
+        active = np.s_[:, :-1] if rule.absent == variable.states[-1] else np.s_[:, 1:]
+        return all(not rule.effects(inputs, p)[active].any(axis=1).all() for p in inputs.sources)
 
     def _note_losses(self, variable: Variable) -> None:
         for key, (what, value_of) in _FEATURES.items():

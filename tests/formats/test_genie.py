@@ -85,15 +85,44 @@ def test_a_noisy_max_takes_fit_and_set_table_as_a_table_does():
     assert noisy(2).set_table("C", {"_": [0.3, 0.7]}).ask("P(C=y)") == pytest.approx(0.3)
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [
-        {"causes": {"A": {"y": [0.4, 0.6]}}, "absent": "y"},
-        {"causes": {"A": {"y": [0.4, 0.6], "n": [0.1, 0.9]}}, "absent": "n"},
-    ],
-    ids=["absent first", "no idle state"],
-)
-def test_a_noisy_max_that_genie_cannot_hold_is_a_table(tmp_path, rule):
+RISING = """
+plates: {i: 2, t: 3}
+variables:
+  A[i]: {states: [y, n], table: [0.3, 0.7]}
+  Harm:
+    states: [none, mild, grave]
+    noisy_max: {causes: {"A[i]": {y: [0.2, 0.3, 0.5]}}, leak: [0.9, 0.06, 0.04]}
+  Pain: {states: [off, on], noisy_max: {causes: {Harm: {grave: [0.1, 0.9], mild: [0.6, 0.4]}}}}
+  Alarm: {states: [y, n], parents: [Harm], table: {none: n, mild: n, grave: y}}
+  Call[t]:
+    states: [y, n]
+    parents: ["Call[t-1]", Pain]
+    initial: {off: [0.1, 0.9], on: [0.7, 0.3]}
+    table: {"y, on": [0.95, 0.05], "n, on": [0.4, 0.6], _: [0.2, 0.8]}
+"""
+AS_CHAIN = RISING.replace("i: 2, ", "").replace("A[i]", "A")
+AS_DIAGRAM = AS_CHAIN + "  Gain: {parents: [Harm], utility: {none: 0, mild: -1, grave: -9}}\n"
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot spell")
+@pytest.mark.parametrize("text", [RISING, AS_CHAIN, AS_DIAGRAM], ids=["plates", "chain", "utility"])
+def test_a_noisy_max_that_starts_with_absent_is_reversed_for_genie(tmp_path, text):
+    net, path = bayesnet.loads(text), tmp_path / "a.xdsl"
+    back, harm = reloaded(net, path), elements(path)["Harm"]
+    assert (harm.tag, harm.findall("state")[-1].get("id")) == ("noisymax", "none")
+    as_genie_reads = bayesnet.loads(path.read_text().replace("reversed", ""), "xdsl")
+    assert as_genie_reads.states("Harm") == back.states("Harm")[::-1] == ("grave", "mild", "none")
+    for copy in (back, as_genie_reads, reloaded(back, path.with_suffix(".yaml"))):
+        last = "Call[3]" if text == AS_CHAIN else "Call_3"
+        for name in ("Harm", "Pain", "Alarm"):
+            expected = net.query(name, {"Call[3]": "y"}).to_dict()
+            assert copy.query(name, {last: "y"}).to_dict() == pytest.approx(expected)
+        if net.utilities:
+            assert copy.decide().expected_utility == pytest.approx(net.decide().expected_utility)
+
+
+def test_a_noisy_max_with_no_idle_state_is_a_table(tmp_path):
+    rule = {"causes": {"A": {"y": [0.4, 0.6], "n": [0.1, 0.9]}}, "absent": "n"}
     net = loaded(cpt("A", "0.3 0.7")).add("C", states=["y", "n"], noisy_max=rule)
     with pytest.warns(BayesNetWarning, match=r"noisy-MAX \(written as a full table\) of C"):
         back = reloaded(net, tmp_path / "a.xdsl")

@@ -192,3 +192,19 @@ def test_a_note_is_passed_over_and_missed_when_the_network_is_saved(tmp_path, ki
     assert net.variables == ("A",)
     with pytest.warns(BayesNetWarning, match="the notes and constants of X"):
         net.save(tmp_path / f"a.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (r"20 \B0C, C:\\DATA, it\92s", "20 °C, C:\\DATA, it’s"),
+        ('\\FF\\FEa\\00 \\00\\n\\\n\t\t\\00\\1C b\\00\\1D \\"\\00', 'a \n“b”"'),
+        (r"\FF\FE\A9\03=\D8\00\DE\\\00", "Ω😀\\"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*cannot spell")
+def test_text_beyond_ascii_is_escaped_as_netica_does_it(tmp_path, written, text):
+    net = with_x(f'statetitles = ("{written}", "b"); probs = (1, 0); comment = "{written}";')
+    back = through_yaml(net.edit("X", label=text), tmp_path / "a.dne")
+    assert net.states("X")[0] == back.about("X")["description"] == back.about("X")["label"] == text
+    assert (tmp_path / "a.dne").read_bytes().isascii()

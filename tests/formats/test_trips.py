@@ -213,6 +213,25 @@ def test_bif_goes_back_as_pyagrum_reads_it(path, tmp_path):
     assert points[0] == points[1]
 
 
+def uai_tables(path):
+    """By scope, since a variable's table may stand anywhere among the others."""
+    kind, *words = re.sub("#.*", "", text_of(path)).split()
+    take = iter(words).__next__
+
+    def counted():
+        return [float(take()) for _ in range(int(take()))]
+
+    sizes = counted()
+    scopes = [tuple(map(int, counted())) for _ in range(int(take()))]
+    tables = {(scope, "table"): normalised(counted(), int(sizes[scope[-1]])) for scope in scopes}
+    return {**tables, (kind, "sizes"): sizes}
+
+
+@public(".uai")
+def test_uai_goes_back_whole(path, tmp_path):
+    assert_same(uai_tables(path), uai_tables(written_back(path, tmp_path)))
+
+
 def test_the_latch_holds_its_value():
     net = bayesnet.load(SHARED / "formats" / "more" / "latch.xdsl")
     evidence = {"R": ["False"] * 6 + ["True"] + ["False"] * 3, "S": ["False"] * 10}

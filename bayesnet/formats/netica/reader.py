@@ -11,7 +11,7 @@ from bayesnet.formats._draft import Draft, unsupported
 from bayesnet.formats._levels import bin_keys, distinct, interval_names, value_keys
 from bayesnet.formats._numbers import Numbers, TableReader, read_point
 from bayesnet.formats._scanner import C_COMMENTS, Scanner
-from bayesnet.formats.netica import node_sets, tables
+from bayesnet.formats.netica import node_sets, strings, tables
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
 
@@ -42,7 +42,7 @@ _STATES_WITHOUT_A_TABLE = 256
 def read(text: str, source: str) -> Model:
     """The network in a DNE file."""
     draft = Draft(source)
-    for number, net in enumerate(read_blocks(Scanner(text, source, C_COMMENTS))):
+    for number, net in enumerate(read_blocks(Scanner(text, source, C_COMMENTS), strings.unquote)):
         if number:
             raise net.header.unexpected("the end of the file, after its one network")
         name = _name(net, "bnet")

@@ -7,9 +7,9 @@ from bayesnet.formats._blocks import text_attributes
 from bayesnet.formats._export import Export, Format, Node, nested_rows, spell_cases
 from bayesnet.formats._layout import Point, positions_on_one_canvas
 from bayesnet.formats._levels import interval_ends, interval_names, read_level, spell_level
-from bayesnet.formats._scanner import quote
 from bayesnet.formats._spelling import identifier, respelled
 from bayesnet.formats.netica import node_sets
+from bayesnet.formats.netica.strings import quote
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Look, Variable
 
@@ -27,7 +27,7 @@ def write(model: Model) -> Iterator[str]:
     sets = list(node_sets.of_nodes(export.nodes, lambda groups: _set_names(export, groups)))
     yield "// ~->[DNET-1]->~\n"
     yield f"bnet {_spelled([model.name or 'unknown'])[0]} {{"
-    yield from text_attributes("", title=model.name, comment=model.description)
+    yield from text_attributes("", quote, title=model.name, comment=model.description)
     yield "\nvisual V1 {\n\tdefdispform = BELIEFBARS;\n\tnodelabeling = TITLE;"
     yield from (f"\t{each.visual()}" for each in sets)
     yield "\t};"
@@ -59,7 +59,7 @@ def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
     yield f"\tchance = {'CHANCE' if by_chance else 'DETERMIN'};"
     if node.kind != "utility":
         yield from _state_fields(export, node)
-    yield from text_attributes("\t", units=original.unit)
+    yield from text_attributes("\t", quote, units=original.unit)
     yield f"\tparents = ({', '.join(export.nodes[parent].name for parent in node.parents)});"
     if node.kind == "utility":
         yield "\tfunctable ="
@@ -74,7 +74,7 @@ def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
     if (cases := export.experience(node)) is not None:
         yield "\tnumcases ="
         yield from nested_rows(cases, "\t\t", ", ", spell_cases)
-    yield from text_attributes("\t", title=node.title, comment=original.description)
+    yield from text_attributes("\t", quote, title=node.title, comment=original.description)
     yield f"\tvisual V1 {{\n\t\tcenter = ({round(centre[0])}, {round(centre[1])});\n\t\t}};"
     yield "\t};"
 

@@ -10,7 +10,7 @@ from bayesnet.errors import ModelError, warn
 from bayesnet.formats._draft import Draft, unsupported
 from bayesnet.formats._numbers import TableAxes, TableReader
 from bayesnet.formats._xml import Element, parse
-from bayesnet.formats.xdsl import dynamic, looks
+from bayesnet.formats.xdsl import dynamic, looks, reversal
 from bayesnet.formats.xdsl.definitions import id_of, noisy_max_keys, table_reader
 from bayesnet.model.model import Model
 from bayesnet.model.rows import PlacedArray
@@ -46,7 +46,8 @@ def read(content: str | bytes, source: str, plates: Mapping[str, Any] | None = N
             draft.annotations.add("MAU nodes (now folded into the utilities)", name)
         else:
             _read_node(draft, node, shown.get(name, {}), weights.get(name, 1.0), name in later)
-    return dynamic.model(draft, root, later, plates or {})
+    turned = {id_of(node) for node in nodes if any(map(reversal.is_property, node.children))}
+    return reversal.undone(dynamic.model(draft, root, later, plates or {}), turned)
 
 
 def _warn_of_agrum(genie: Element, nodes: list[Element]) -> None:
@@ -81,8 +82,10 @@ def _read_node(
     if node.tag == "deterministic":
         draft.deterministic.add(name)
     for child in node.children:
-        if child.tag not in (*_READ, "utilities"):
+        if child.tag not in (*_READ, "utilities") and not reversal.is_property(child):
             draft.annotations.add(f"<{printable(child.tag)}> elements", name)
+        elif child.tag == "state" and child.attributes.keys() & {"label", "fault", "default"}:
+            draft.annotations.add("labels and roles of states in diagnosis", name)
     if node.attributes.keys() & {"diagtype", "target"}:
         draft.annotations.add("targets and roles in diagnosis", name)
 

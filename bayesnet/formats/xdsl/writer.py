@@ -11,7 +11,7 @@ from bayesnet.formats._export import Export, Format, Node, rows
 from bayesnet.formats._layout import Point, positions
 from bayesnet.formats._spelling import identifier, respelled
 from bayesnet.formats._xml import DECLARATION, attribute, tag
-from bayesnet.formats.xdsl import looks
+from bayesnet.formats.xdsl import looks, reversal
 from bayesnet.formats.xdsl.dynamic import PLATE
 from bayesnet.model.cycles import same_step_parents
 from bayesnet.model.model import Model
@@ -72,25 +72,40 @@ def _node(export: Export, node: Node, role: str) -> Iterator[str]:
     element, numbers = _definition(export, node)
     yield f'    <{element} id="{node.name}"{role}>'
     if node.kind != "utility":
-        yield from (f'      <state id="{state}" />' for state in node.states)
+        yield from (f'      <state id="{state}" />' for state in node.states[_order(node)])
     if node.parents:
         yield f"      {tag('parents', ' '.join(export.nodes[p].name for p in node.parents))}"
     yield from (f"      {tag(name, text)}" for name, text in numbers.items())
+    if _is_reversed(node):
+        yield f"      {reversal.PROPERTY}"
     yield f"    </{element}>"
+
+
+def _is_reversed(node: Node) -> bool:
+    rule = node.original.rule
+    if node.table is not None or not isinstance(rule, NoisyMax):
+        return False
+    return rule.absent != node.original.states[-1]
+
+
+def _order(node: Node) -> slice:
+    """Its states as the file lists them."""
+    return np.s_[::-1] if _is_reversed(node) else np.s_[:]
 
 
 def _definition(export: Export, node: Node) -> tuple[str, dict[str, str]]:
     """The node's element, and the elements in it that hold its numbers."""
     if node.kind == "decision":
         return "decision", {}
-    if node.kind == "utility":
-        return "utility", {"utilities": " ".join(rows(node.utilities))}
     if node.table is None:
         return "noisymax", _noisy_max(export, node)
+    as_listed = tuple(_order(export.nodes[parent]) for parent in node.parents)
+    if node.kind == "utility":
+        return "utility", {"utilities": " ".join(rows(node.utilities[as_listed]))}
     if (results := export.results(node)) is not None:
-        states = " ".join(rows(results, " ", node.states.__getitem__))
+        states = " ".join(rows(results[as_listed], " ", node.states.__getitem__))
         return "deterministic", {"resultingstates": states}
-    return "cpt", {"probabilities": " ".join(rows(node.table))}
+    return "cpt", {"probabilities": " ".join(rows(node.table[as_listed]))}
 
 
 def _noisy_max(export: Export, node: Node) -> dict[str, str]:
@@ -99,15 +114,16 @@ def _noisy_max(export: Export, node: Node) -> dict[str, str]:
     assert isinstance(rule, NoisyMax)
     strengths: list[int] = []
     draws: list[np.ndarray] = []
-    for parent in inputs.parents:
-        effects = rule.effects(inputs, parent)
+    for parent, position in zip(inputs.parents, node.parents, strict=True):
+        effects = rule.effects(inputs, parent)[:, _order(node)]
         listed = [inputs.position(parent, state, rule.key) for state in rule.causes.get(parent, ())]
         order = list(dict.fromkeys([*listed, *range(len(effects))]))
         idle = next(state for state in reversed(order) if not effects[state, :-1].any())
         order.append(order.pop(order.index(idle)))
-        strengths += order
+        in_file = range(len(effects))[_order(export.nodes[position])]
+        strengths += [in_file[state] for state in order]
         draws.append(effects[order])
-    parameters = np.vstack([*draws, rule.background(inputs)])
+    parameters = np.vstack([*draws, rule.background(inputs)[_order(node)]])
     return {"strengths": " ".join(map(str, strengths)), "parameters": " ".join(rows(parameters))}
 
 
@@ -138,7 +154,7 @@ def _roles_in_time(model: Model) -> dict[str, str]:
 
 def _later_steps(export: Export) -> Iterator[str]:
     """The tables after the first step: over the ordinary parents, then the step before's."""
-    [plate], names = export.model.plates.values(), {n.original.name: n.name for n in export.nodes}
+    [plate], nodes = export.model.plates.values(), {n.original.name: n for n in export.nodes}
     if plate.name != PLATE:
         export.renamed.append(f"{PLATE} for the plate {quoted(plate.name)}")
     yield f'  <dynamic numslices="{plate.size}">'
@@ -147,8 +163,9 @@ def _later_steps(export: Export) -> Iterator[str]:
         if variable.rule is not None:
             table = variable.rule.table(export.expansion.inputs_of(variable, first=False))
         assert table is not None
+        table = table[tuple(_order(nodes[parent.name]) for parent in variable.parents)]
         axes = sorted(range(len(variable.parents)), key=lambda axis: variable.parents[axis].lagged)
-        before = (names[parent.name] for parent in variable.parents if parent.lagged)
+        before = (nodes[parent.name].name for parent in variable.parents if parent.lagged)
         yield f'    <cpt id="{node.name}" order="1">'
         yield f"      {tag('parents', ' '.join(before))}"
         yield f"      {tag('probabilities', ' '.join(rows(table.transpose(*axes, -1))))}"

@@ -285,7 +285,7 @@ class BayesianNetwork:
         if max_memory is not QUERY_BYTES:
             max_memory = _bytes(max_memory)
         engine = self._prepared or self._engine()
-        usual = engine.usual_posterior(targets, evidence, max_memory)
+        usual = engine.shortcut.posterior(targets, evidence, max_memory)
         if usual is not None:
             return usual
         return posteriors.posterior(engine, targets, evidence, max_memory)
@@ -316,7 +316,11 @@ class BayesianNetwork:
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> dict[str, Distribution]:
         """The posterior of every variable, the observed ones too."""
-        return marginals.marginals(self._engine(), evidence, _bytes(max_memory))
+        if max_memory is not QUERY_BYTES:
+            max_memory = _bytes(max_memory)
+        engine = self._prepared or self._engine()
+        usual = engine.shortcut.marginals(evidence, max_memory)
+        return usual or marginals.marginals(engine, evidence, max_memory)
 
     def mpe(
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES

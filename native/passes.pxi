@@ -105,7 +105,7 @@ cdef class Pass:
             floats_of(result)[i] = safe_log(entries[i])
         return result
 
-    def marginals(self):
+    cpdef cnp.ndarray marginals(self):
         """A vector of the visible nodes' marginals, which is 0 for those that are not wanted."""
         self.result_entries()
         require(self.state.lanes == 1, "marginals need one lane")

@@ -1,4 +1,5 @@
-# The usual query by the shortest road: one target, and findings spelled exactly as declared.
+# The usual questions by the shortest road: one target or all the marginals, given findings that are
+# spelled exactly as declared.
 #
 # On a small network the arithmetic takes a microsecond, and the calls and objects of the general
 # road would take ten.
@@ -21,29 +22,55 @@ cdef class Shortcut:
 
     def posterior(self, target, evidence, double max_memory):
         """The answer; or None if the query is unusual, costly or impossible."""
-        if type(target) is not str or not (evidence is None or type(evidence) is dict):
-            return None
-        cdef tuple asked = self.known.get(target)
-        cdef Pool scratch = new_pool()
-        cdef Py_ssize_t room = 0 if evidence is None else len(<dict>evidence)
-        cdef Request request = new_request(scratch, room + 1, RELEVANT)
+        cdef tuple asked = self.known.get(target) if type(target) is str else None
         if asked is None or len(asked) != 3:
             return None
         cdef int node = self.factors.graph.checked_node(asked[0])
-        if room and not self.read(&request, evidence, node, room):
+        cdef Pass finished = self.run(evidence, node, max_memory)
+        return None if finished is None else asked[2](finished.result())
+
+    def marginals(self, evidence, double max_memory):
+        """As `posterior`, for every variable."""
+        cdef Graph graph = self.factors.graph
+        cdef Pass finished = None
+        if len(self.known) == graph.visible:
+            finished = self.run(evidence, -1, max_memory)
+        if finished is None:
             return None
-        add_role(&request, node, KEPT)
+        cdef cnp.ndarray vector = finished.marginals()
+        cdef dict answer = {}
+        cdef int node
+        for name, (number, _, label) in self.known.items():
+            node = graph.checked_node(number)
+            require(node < graph.visible, "there is no such node")
+            answer[name] = label(
+                copied_floats(floats_of(vector) + graph.first_state[node], graph.sizes[node])
+            )
+        return answer
+
+    cdef Pass run(self, evidence, int target, double max_memory):
+        """The forward pass for a target, or with -1 for the marginals."""
+        if not (evidence is None or type(evidence) is dict):
+            return None
+        cdef Pool scratch = new_pool()
+        cdef int extent = EVERYTHING if target < 0 else RELEVANT
+        cdef Py_ssize_t room = 0 if evidence is None else len(<dict>evidence)
+        cdef Request request = new_request(scratch, room + 1, extent)
+        if room and not self.read(&request, evidence, target, room):
+            return None
+        if target >= 0:
+            add_role(&request, target, KEPT)
         cdef Program program = program_for(self.factors, &request, scratch)
-        if not program.peak_bytes(False) < max_memory or not self.is_cheap(program):
+        if not (program.peak_bytes(target < 0) < max_memory and self.is_cheap(program)):
             return None
-        cdef Pass made = new_pass(self.factors, program, 1, False)
-        cdef int64_t* states = <int64_t*>scratch.take(request.findings, sizeof(int64_t))
+        cdef Pass made = new_pass(self.factors, program, 1, target < 0)
+        cdef int64_t* states = <int64_t*>made.pool.take(request.findings, sizeof(int64_t))
         cdef int i
         for i in range(request.findings):
             states[i] = request.states[i]
         made.state.states = states
         made.go_forward()
-        return asked[2](made.result()) if made.state.possible[0] else None
+        return made if made.state.possible[0] else None
 
     cdef inline bint is_cheap(self, Program program) noexcept:
         cdef Problem* problem = &program.problem

@@ -54,11 +54,11 @@ class Engine:
     def _twin(self, flat: Flat) -> "Engine":
         twin = copy(self)
         twin.flat, twin.factors = flat, native.Factors(self.factors.graph, flat.values)
-        vars(twin).pop("usual_posterior", None)
+        vars(twin).pop("shortcut", None)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: part for name, part in vars(self).items() if name != "usual_posterior"}
+        return {name: part for name, part in vars(self).items() if name != "shortcut"}
 
     @cached_property
     def state_offsets(self) -> np.ndarray:
@@ -73,22 +73,23 @@ class Engine:
         return [(name, _labeller(name, variable), span) for name, variable, span in nodes]
 
     @cached_property
-    def usual_posterior(self) -> Callable[[Any, Any, float], Distribution | None]:
-        """A function of a target, evidence and `max_memory`, all as the user gave them.
-
-        It answers the usual query by the shortest road: one target, and findings spelled exactly as
-        declared. For anything else it returns None.
-        """
+    def shortcut(self) -> native.Shortcut:
+        """Answers the usual questions, as the user put them, and returns None for any other."""
         limits = costs.CHEAP_OPERATIONS, costs.SIMPLIFYING_PER_ENTRY, costs.SIMPLIFYING_PER_LEAF
-        return native.Shortcut(self.factors, self._usual_names, limits).posterior
+        return native.Shortcut(self.factors, self._usual_names, limits)
 
     @cached_property
     def _usual_names(self) -> dict[str, tuple[int, tuple[str, ...], Labeller]]:
+        if self.decisions:
+            return {}
+        if not self.model.plates:
+            variables = self.expansion.variables
+            return {v.name: (n, v.states, _labeller(v.name, v)) for n, v in enumerate(variables)}
         known = {}
-        for variable in () if self.decisions else self.model.variables.values():
+        for variable in self.model.variables.values():
             nodes = self.expansion.nodes(variable)
             for node in nodes if len(nodes) <= _MOST_INSTANCES else ():
-                name = self.expansion.name(node) if variable.plates else variable.name
+                name = self.expansion.name(node)
                 known[name] = node, variable.states, _labeller(name, variable)
         return known
 

@@ -44,7 +44,7 @@ def rich_oracle(seed):
 def forced(request, monkeypatch):
     """Every plan is treated as costly."""
     tally = []
-    monkeypatch.setattr(Engine, "usual_posterior", lambda *_: None)
+    monkeypatch.setattr(Engine, "_usual_names", {})
     for name, value in (("CHEAP_OPERATIONS", -1), ("WORTH_SEARCHING", -1), ("SEARCH_SHARE", 1e3)):
         monkeypatch.setattr(costs, name, value)
     monkeypatch.setattr(costs, "LONGEST_SEARCH", 1e6)

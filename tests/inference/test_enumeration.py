@@ -24,7 +24,7 @@ def arithmetic(request, monkeypatch):
             return start(factors, program, findings, keep, True, *rest)
 
         monkeypatch.setattr(native, "run", in_logarithms)
-        monkeypatch.setattr(Engine, "usual_posterior", lambda *_: None)
+        monkeypatch.setattr(Engine, "_usual_names", {})
 
 
 def cases(count, **options):

@@ -20,7 +20,7 @@ FORMULAS = [
     ("6 of 10 states", "bernoulli(logistic({sum} - 27))", "states: [yes, no]"),
     ("6 of 10 states", "normal({sum}, 5)", "bins: [15, 25, 35, 45]"),
     ("3 of 100 bins", "{sum}", "bins: [100, 150, 200]"),
-    ("3 of 100 bins", "normal({sum}, 5)", "bins: [100, 200]"),
+    ("3 of 100 bins", "normal({sum}, 5)", "bins: [50, 100, 150, 200]"),
 ]
 
 
@@ -65,15 +65,22 @@ def formula_text(parents: str, formula: str, keys: str) -> str:
     return "\n".join(["variables:", *lines])
 
 
+def first_answer(text: str) -> None:
+    bayesnet.loads(text).query("Y")
+
+
 def formulas() -> None:
     rows = []
     for parents, formula, keys in FORMULAS:
-        load = partial(bayesnet.loads, formula_text(parents, formula, keys))
+        text = formula_text(parents, formula, keys)
+        load, ask = partial(bayesnet.loads, text), partial(first_answer, text)
         states = len(load().states("Y"))
         shown = f"`{formula.format(sum='sum')}`"
-        rows.append([shown, parents, states, duration(median_seconds(load, 3))])
-    title = "Loading a formula with a million rows"
-    print_table(title, ["formula", "parents", "states", "time"], rows)
+        rows.append(
+            [shown, parents, states, *(duration(median_seconds(j, 3)) for j in (load, ask))]
+        )
+    title = "A formula with a million rows"
+    print_table(title, ["formula", "parents", "states", "to load", "to load and answer"], rows)
 
 
 def main() -> None:

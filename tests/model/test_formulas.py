@@ -404,3 +404,32 @@ def test_any_text_gives_a_table_or_a_clear_error(seed):
         accepted += 1
         assert rows.min() >= 0 and np.allclose(rows.sum(axis=-1), 1), formula
     assert accepted > 15
+
+
+@pytest.mark.parametrize("sd, tolerance", [(5, 0.002), (0.01, 0.06)])
+def test_a_large_table_takes_few_points_only_for_a_wide_distribution(sd, tolerance):
+    net, cuts = BayesianNetwork(), np.arange(50, 500, 100)
+    for name in "XY":
+        net.add(name, bins=list(range(1, 440)), range=[0, 440], table=np.full(440, 1 / 440))
+    table = net.add("Z", bins=cuts, formula=f"normal(X + Y, {sd})").table("Z").values
+    shares = (np.arange(60) + 0.5) / 60
+    means = np.arange(440)[:, None] + np.add.outer(shares, shares).ravel()
+    right = stats.norm.cdf(cuts[0], means, sd).mean(axis=1)
+    assert np.abs(table[:, 0, 0] - right).max() < tolerance
+
+
+@pytest.mark.parametrize("new", [("spills", "holds"), ("no", "yes"), ("Load", "all is well")])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "Load > 1",
+        "(Load > 1) or (not Rain)",
+        "bernoulli(0.2) if Rain else (no if X > 1 else Y < 1)",
+    ],
+)
+def test_the_states_of_a_truth_can_be_renamed(formula, new, tmp_path):
+    net = parents().add("Z", states=["yes", "no"], formula=formula)
+    before = net.table("Z").values
+    net.set_states("Z", dict(zip(("yes", "no"), new, strict=True))).save(tmp_path / "net.yaml")
+    loaded = bayesnet.load(tmp_path / "net.yaml")
+    assert loaded.states("Z") == new and np.array_equal(loaded.table("Z").values, before)

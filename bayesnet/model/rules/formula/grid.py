@@ -79,6 +79,15 @@ def blocks(
         yield Grid(sources, codes, fractions), (len(numbers), across)
 
 
+def trial(
+    sources: Mapping[Parent, Variable], spread: Sequence[Parent], points: int, rows: int
+) -> Grid:
+    """Some rows from all over the table. They are the same for any number of points."""
+    random = np.random.default_rng(0)
+    codes = {p: random.integers(len(v.states), size=(rows, 1, 1)) for p, v in sources.items()}
+    return Grid(sources, codes, dict(zip(spread, _even_points(len(spread), points), strict=True)))
+
+
 def _codes(rows: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, ...]:
     return np.unravel_index(rows, sizes) if sizes else ()
 

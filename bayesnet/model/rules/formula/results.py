@@ -55,7 +55,7 @@ class Results:
             raise FormulaError.at(
                 node,
                 f"this is true or false, but the states of {self.name} are {listing(states)}. "
-                f"Say which is meant, as in: {last} if … else {first}",
+                f"Say which is meant, as in: {last} if … else {first}, or the other way round",
             )
         return positions
 
@@ -108,7 +108,8 @@ class Results:
         values = self._values[order]
         if not len(values):
             cause = f"this is a number, but the states of {self.name} stand for none"
-            raise FormulaError.at(node, f"{cause}. Give it bins or values")
+            for_a_chance = ". For a chance, write bernoulli(…)" if len(self._values) == 2 else ""
+            raise FormulaError.at(node, f"{cause}. Give it bins or values{for_a_chance}")
         if (twice := values[1:][np.diff(values) == 0]).size:
             raise FormulaError.at(node, f"two states of {self.name} have the value {twice[0]:g}")
         return order, values

@@ -1,10 +1,11 @@
 """The rule whose table is worked out from a formula."""
 
+import ast
 import math
 import textwrap
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -24,7 +25,7 @@ from bayesnet.model.rules.formula.syntax import (
     spell_state,
     spell_variable,
 )
-from bayesnet.model.rules.formula.terms import Terms, is_truth, state_position
+from bayesnet.model.rules.formula.terms import Terms, is_truth, state_position, yes_and_no
 from bayesnet.model.rules.reading import Reading
 from bayesnet.model.rules.rule import YES_NO, Codes, Inputs, Rule, table_shape
 from bayesnet.model.states import state_name
@@ -82,9 +83,10 @@ class Formula(Rule):
         return any(self.source.function(leaf) in _COUNTS for leaf in branches(self.source.tree))
 
     def usual_states(self, parents: int) -> tuple[str, ...]:
-        leaves = branches(self.source.tree)
-        truths = (is_truth(leaf) or self.source.function(leaf) == "bernoulli" for leaf in leaves)
-        return YES_NO if all(truths) else ()
+        return YES_NO if all(map(self._is_yes_or_no, branches(self.source.tree))) else ()
+
+    def _is_yes_or_no(self, leaf: ast.expr) -> bool:
+        return is_truth(leaf) or self.source.function(leaf) == "bernoulli"
 
     def derived_states(self, inputs: Inputs) -> tuple[str, ...]:
         checked_shape(inputs.child.label, [*inputs.sizes, 1], inputs.place)
@@ -104,12 +106,19 @@ class Formula(Rule):
         return math.prod(table_shape(inputs))
 
     def check(self, inputs: Inputs) -> None:
-        self.table(inputs)
+        self._tabulated(inputs)
 
     def table(self, inputs: Inputs) -> np.ndarray:
-        shape = table_shape(inputs)
+        shape, rows = table_shape(inputs), self._tabulated(inputs)
+        if rows.ndim == 1:
+            positions, rows = rows, np.zeros((len(rows), shape[-1]))
+            rows[np.arange(len(rows)), positions] = 1
+        return np.broadcast_to(rows.reshape(*self._axes(inputs), shape[-1]), shape)
+
+    def _tabulated(self, inputs: Inputs) -> np.ndarray:
+        table_shape(inputs)
         with self._terms(inputs) as terms:
-            axes = self._axes(inputs)
+            self._axes(inputs)
             used = tabulation.used_sources(terms)
             key = (*used, *map(_meaning, [*used.values(), inputs.child]))
             rows = self._kept.get(key)
@@ -117,7 +126,7 @@ class Formula(Rule):
                 rows = tabulation.table(terms)
                 self._kept.clear()
                 self._kept[key] = rows
-        return np.broadcast_to(rows.reshape(*axes, shape[-1]), shape)
+        return rows
 
     def numbers(self, inputs: Inputs) -> np.ndarray:
         """The number that it comes to, with an axis for each parent; within a bin, the mean."""
@@ -188,7 +197,26 @@ class Formula(Rule):
                     return spell_state(state, bare=bare)
             return None
 
-        return self._rewritten(self.source.rewritten(respelled), self.variables)
+        rule, child = (
+            self._rewritten(self.source.rewritten(respelled), self.variables),
+            inputs.child,
+        )
+        if name == child.name and child.bins is None and (positions := yes_and_no(child)):
+            states = tuple(new.get(state, state) for state in child.states)
+            if yes_and_no(replace(child, states=states)) != positions:
+                named = (states[position] for position in positions)
+                return rule._choosing(*(spell_state(s, bare=s not in inputs.known) for s in named))
+        return rule
+
+    def _choosing(self, if_true: str, if_false: str) -> Self:
+        """The formula with a choice between two states wherever it came to true or false."""
+        text, tree = self.source.text, self.source.tree
+        for leaf in sorted(branches(tree), key=lambda leaf: -leaf.col_offset):
+            if self._is_yes_or_no(leaf):
+                start, end = leaf.col_offset, leaf.end_col_offset
+                choice = f"{if_true} if {text[start:end]} else {if_false}"
+                text = text[:start] + (choice if leaf is tree else f"({choice})") + text[end:]
+        return self._rewritten(text, self.variables)
 
     def _rewritten(self, text: str, variables: dict[str, Parent]) -> Self:
         return type(self)(parse(text), variables, self.role, self.names_states)

@@ -11,7 +11,7 @@ from bayesnet._text import counted, printable
 from bayesnet.errors import TooLargeError, warn
 from bayesnet.model.bins import spelled
 from bayesnet.model.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.model.rules.formula.grid import Term, blocks
+from bayesnet.model.rules.formula.grid import Term, blocks, trial
 from bayesnet.model.rules.formula.results import Results, draws
 from bayesnet.model.rules.formula.syntax import FormulaError, branches
 from bayesnet.model.rules.formula.terms import Terms, is_spread
@@ -22,6 +22,8 @@ from bayesnet.model.variable import Parent, Variable
 _OPERATION_STEPS, _RESULT_STEPS = 3, 20
 _STEPS_FOR_POINTS = 2e8
 _POINTS = (1024, 512, 256, 128, 64, 32, 16)
+_STEPS_WORTH_A_TRIAL, _TRIAL_CELLS = 1e9, 2**14
+_FEWER_POINTS, _CLOSE_ENOUGH = (4, 8), 0.005
 _NOTICEABLE_LOSS = 0.01
 
 
@@ -32,13 +34,19 @@ def used_sources(terms: Terms) -> dict[Parent, Variable]:
 
 
 def table(terms: Terms) -> np.ndarray:
-    """The probabilities of the variable's states: a row for each combination of `used_sources`."""
+    """The probabilities of the variable's states: a row for each combination of `used_sources`.
+
+    If every row is certain, the result is just the position of each row's state.
+    """
     tree, child, results = terms.source.tree, terms.inputs.child, Results(terms)
     size = len(child.states)
     if draws(terms.source, tree):
         parts = (masses.mean(axis=1) for masses in _worked_out(terms, results.masses(tree), size))
     else:
-        parts = (_shares(found, size) for found in _worked_out(terms, results.position(tree)))
+        positions = _worked_out(terms, results.position(tree))
+        if not terms.spread:
+            return np.concatenate([found[:, 0] for found in positions])
+        parts = (_shares(found, size) for found in positions)
     rows, done = np.empty((_row_count(terms), size)), 0
     for part in parts:
         rows[done : done + len(part)] = part
@@ -116,13 +124,13 @@ def _row_count(terms: Terms) -> int:
 
 def _worked_out(terms: Terms, term: Term, size: int | None = None) -> Iterator[np.ndarray]:
     """Blocks of the term's values: by row, by point, and by state if it has a `size`."""
-    points, last = _points(terms, size), () if size is None else (size,)
+    points, last = _points(terms, term, size), () if size is None else (size,)
     for grid, shape in blocks(used_sources(terms), list(terms.spread), points, size or 1):
         values = np.broadcast_to(term(grid), (*shape, points, *last))
         yield values.reshape(-1, points, *last)
 
 
-def _points(terms: Terms, size: int | None) -> int:
+def _points(terms: Terms, term: Term, size: int | None) -> int:
     """How many points to take within bins. A formula that would take too long is refused."""
     source, inputs, rows = terms.source, terms.inputs, _row_count(terms)
     steps = _RESULT_STEPS * len(list(branches(source.tree))) * (size or 1)
@@ -131,6 +139,9 @@ def _points(terms: Terms, size: int | None) -> int:
     steps += (size or 0) * sum(law.cost for law in draws(source, source.tree))
     affordable = (points for points in _POINTS if rows * points * steps <= _STEPS_FOR_POINTS)
     points = next(affordable, _POINTS[-1]) if terms.spread else 1
+    if size and terms.spread and rows * points * steps > _STEPS_WORTH_A_TRIAL:
+        within_limit = rows * _FEWER_POINTS[0] * steps <= _limits.FORMULA_STEPS
+        points = _enough_points(terms, term, size) if within_limit else points
     if rows * points * steps > _limits.FORMULA_STEPS:
         raise TooLargeError(
             f"{printable(inputs.child.label)}: to work the formula out for {counted(rows, 'row')} "
@@ -139,6 +150,19 @@ def _points(terms: Terms, size: int | None) -> int:
             place=inputs.place,
         )
     return points
+
+
+def _enough_points(terms: Terms, masses: Term, size: int) -> int:
+    """A distribution that is wide beside its parents' bins needs few points. Some rows tell."""
+    count = min(_row_count(terms) // _POINTS[-1], _TRIAL_CELLS // size) + 1
+
+    def rows(points: int) -> np.ndarray:
+        grid = trial(used_sources(terms), list(terms.spread), points, count)
+        return np.broadcast_to(masses(grid), (count, 1, points, size)).mean(axis=2)
+
+    right = rows(_POINTS[-1])
+    enough = (n for n in _FEWER_POINTS if np.abs(rows(n) - right).max() <= _CLOSE_ENOUGH)
+    return next(enough, _POINTS[-1])
 
 
 def _shares(positions: np.ndarray, size: int) -> np.ndarray:

@@ -212,7 +212,8 @@ class Draft:
                 place=place,
             )
         if self.dropped:
-            cause = f"the network is loaded without {self.dropped}"
+            lost = "; ".join(str(each) for each in (self.dropped, self.annotations) if each)
+            cause = f"the network is loaded without {lost}"
             warn(cause, place=Place(self._source))
 
 

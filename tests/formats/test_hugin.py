@@ -123,3 +123,13 @@ def test_an_expression_is_dropped_with_a_warning():
 def test_a_decision_without_a_potential_may_have_been_cut_off():
     with pytest.warns(BayesNetWarning, match="D: it has no potential"):
         assert loaded('decision D { states = ("a" "b"); }').decisions == ("D",)
+
+
+@pytest.mark.parametrize(("numbers", "second"), [("", 2), (r'HR_Groups_IDs = "4\t7\t";', 7)])
+def test_a_node_has_the_group_that_it_gives_the_number_of(numbers, second):
+    net = loaded(
+        rf'net {{ HR_Groups_GroupNames = "Causes\tLab tests\t"; {numbers} }}'
+        f'node A {{ states = ("a"); HR_Group = "{second}"; }} potential (A) {{ data = (1); }}'
+        'node B { states = ("b"); HR_Group = "0"; } potential (B) { data = (1); }'
+    )
+    assert (net.about("A"), net.about("B")) == ({"group": "Lab tests"}, {})

@@ -208,3 +208,23 @@ def test_text_beyond_ascii_is_escaped_as_netica_does_it(tmp_path, written, text)
     back = through_yaml(net.edit("X", label=text), tmp_path / "a.dne")
     assert net.states("X")[0] == back.about("X")["description"] == back.about("X")["label"] == text
     assert (tmp_path / "a.dne").read_bytes().isascii()
+
+
+def test_a_function_may_be_undefined_in_part_or_whole(tmp_path):
+    fields = "chance = DETERMIN; states = (y, n); parents = (A); functable = ({}, @undef);"
+    with pytest.warns(BayesNetWarning, match="X: 1 row is undefined, and taken as uniform"):
+        net = with_x(fields.format("n"))
+    assert through_yaml(net, tmp_path / "a.dne").ask("P(X=y)") == pytest.approx(0.35)
+    with pytest.raises(ModelError, match="no table"):
+        with_x(fields.format("@undef")).query("X")
+
+
+def test_a_discrete_utility_is_worth_the_level_of_its_state():
+    fields = "kind = UTILITY; discrete = TRUE; states = (low, high); levels = (10, 50);"
+    net = with_x(f"{fields} parents = (A); functable = (#1, low);")
+    assert net.decide().expected_utility == pytest.approx(0.3 * 50 + 0.7 * 10)
+
+
+def test_a_load_that_warns_lists_all_that_it_drops():
+    with pytest.warns(BayesNetWarning, match="saved findings of X; the notes and constants of N"):
+        with_x("states = (y, n); probs = (1, 0); evidence = y;", "node N { kind = CONSTANT; };")

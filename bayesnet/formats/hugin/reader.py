@@ -33,6 +33,7 @@ def read(text: str, source: str) -> Model:
     blocks, in_class = _blocks(text, source)
     nodes: list[tuple[str, Kind, Section]] = []
     potentials: list[tuple[re.Match[str], Section]] = []
+    groups: dict[str, str] = {}
     for block in blocks:
         words = block.header.text.split()
         if found := _POTENTIAL.fullmatch(block.header.text):
@@ -40,6 +41,7 @@ def read(text: str, source: str) -> Model:
         elif [word.lower() for word in words[:1]] == ["class" if in_class else "net"]:
             draft.name = block.text("name") or " ".join(words[1:])
             draft.description = block.text("HR_Desc")
+            groups = _groups(block)
         else:
             nodes.append((words[-1] if words else "", _kind(block), block))
         if block.blocks:
@@ -47,7 +49,7 @@ def read(text: str, source: str) -> Model:
             raise block.blocks[0].header.unexpected(f"a }} for the {{ of line {opened}")
     points = [read_point(block.extra_text("position")) for _, _, block in nodes]
     for (name, kind, block), point in zip(nodes, turned_over(points), strict=True):
-        _read_node(draft, name, kind, block, point)
+        _read_node(draft, name, kind, block, point, groups)
     kinds = {name: kind for name, kind, _ in nodes}
     for found, block in potentials:
         children, parents = found[1].split(), found[2].replace(",", " ").split()
@@ -112,9 +114,21 @@ def _kind(node: Section) -> Kind:
     return _KINDS[keyword]
 
 
-def _read_node(draft: Draft, name: str, kind: Kind, node: Section, position: Any) -> None:
+def _groups(net: Section) -> dict[str, str]:
+    """The name of each group, by the number that its nodes give. Tabs part the names."""
+    names = net.extra_text("HR_Groups_GroupNames").split("\t")
+    numbers = net.extra_text("HR_Groups_IDs").split() or map(str, range(1, len(names) + 1))
+    return dict(zip(numbers, names, strict=False))
+
+
+def _read_node(
+    draft: Draft, name: str, kind: Kind, node: Section, position: Any, groups: dict[str, str]
+) -> None:
     states = [] if kind == "utility" else _states(node)
     keys = {"description": node.text("HR_Desc"), "label": node.extra_text("label")}
+    if (group := node.extra_text("HR_Group")) not in ("", "0"):
+        keys["group"] = groups.get(group) or f"Group {group}"
+        draft.annotations.add("group colors", name)  # they are numbers in Hugin's own palette
     numeric: dict[str, Any] = {}
     if states and (numbers := node.extra("state_values")):
         is_interval = node.extra_text("subtype").lower() == "interval"
@@ -129,8 +143,6 @@ def _read_node(draft: Draft, name: str, kind: Kind, node: Section, position: Any
 
 def _annotation(node: Section, attribute: str) -> str:
     """What a user has put in an attribute that is not read. Those of Hugin's editor begin HR_."""
-    if attribute == "hr_group":
-        return "" if node.extra_text(attribute) in ("", "0") else "Hugin groups"
     if attribute.startswith("hr_state_"):
         return node.extra_text(attribute) and "descriptions of states"
     return "" if attribute.startswith("hr") else node.extra_text(attribute) and "user attributes"

@@ -170,12 +170,12 @@ def _table(draft: Draft, node: Section, name: str, kind: Kind) -> TableReader | 
             draft.annotations.add("stored policies", name)
         return None
     if kind == "utility" and function:
-        return partial(tables.utilities, function)
+        return partial(tables.utilities, node, function)
     if kind == "chance" and probs:
         return None if tables.is_undefined(probs) else partial(tables.probabilities, draft, probs)
-    if function:
+    if function and not tables.is_undefined(function):
         draft.deterministic.add(name)
-        return partial(tables.function, node, function)
+        return partial(tables.function, draft, node, function)
     for field, (piece, *_) in node.attributes.items():
         if field not in {*_KNOWN, *_DROPPED, *_ANNOTATIONS} and piece.text.startswith("("):
             cause = f"it has no table (probs), and {quoted(field)} is no field of a node"

@@ -9,7 +9,7 @@ from operator import neg
 import numpy as np
 
 from bayesnet._text import counted, quoted
-from bayesnet.errors import ModelError
+from bayesnet.errors import ModelError, Place
 from bayesnet.formats._blocks import Section, Value
 from bayesnet.formats._draft import Draft
 from bayesnet.formats._levels import read_level
@@ -74,8 +74,7 @@ def _marked_rows(
         else:
             table[row] = values[start:end]
     if undefined:
-        message = f"{counted(len(undefined), 'row is', 'rows are')} undefined, and taken as uniform"
-        draft.repair(axes.axes[-1].name, message, numbers.place_of(undefined[0]))
+        _note_undefined(draft, len(undefined), axes, numbers.place_of(undefined[0]))
     return PlacedArray(table.reshape(axes.shape), lambda row: numbers.place_of(starts[row]))
 
 
@@ -96,13 +95,16 @@ def _row_starts(
     )
 
 
-def utilities(functable: Value, axes: TableAxes) -> PlacedArray:
-    """A number for each row. What cannot occur may be given any."""
-    numbers = functable.numbers()
-    return numbers._replace(text=numbers.text.replace(_IMPOSSIBLE, "0")).in_row_order(axes)
+def utilities(node: Section, functable: Value, axes: TableAxes) -> PlacedArray:
+    """A number for each row, or a state that has a level. What cannot occur may be given any."""
+    numbers, levels = functable.numbers(), [] if is_continuous(node) else node.words("levels")
+    worth = {f"#{position}": level for position, level in enumerate(levels)} | {_IMPOSSIBLE: "0"}
+    worth |= zip(node.words("states"), levels, strict=False)
+    text = re.sub(r"(?<!\S)[@#A-Za-z]\S*", lambda word: worth.get(word[0], word[0]), numbers.text)
+    return numbers._replace(text=text).in_row_order(axes)
 
 
-def function(node: Section, functable: Value, axes: TableAxes) -> PlacedArray:
+def function(draft: Draft, node: Section, functable: Value, axes: TableAxes) -> PlacedArray:
     """A table of certain rows, each of which gives its state by name, #position or a number."""
     words, states = functable.words(), axes.axes[-1].states
     levels = [read_level(level) for level in node.words("levels")]
@@ -115,8 +117,17 @@ def function(node: Section, functable: Value, axes: TableAxes) -> PlacedArray:
     else:
         by_level = dict(zip(levels, states, strict=False))
         meaning |= {word: by_level[x] for word, x in numbers.items() if x in by_level}
-    meaning[_IMPOSSIBLE] = states[0]
-    return deterministic([meaning.get(word, word) for word in words], functable.piece.place, axes)
+    meaning |= dict.fromkeys(_MARKS, states[0])
+    table = deterministic([meaning.get(word, word) for word in words], functable.piece.place, axes)
+    if undefined := [row for row, word in enumerate(words) if word in _UNDEFINED]:
+        table.values.reshape(axes.rows, -1)[undefined] = 1 / len(states)
+        _note_undefined(draft, len(undefined), axes, functable.piece.place)
+    return table
+
+
+def _note_undefined(draft: Draft, rows: int, axes: TableAxes, place: Place) -> None:
+    message = f"{counted(rows, 'row is', 'rows are')} undefined, and taken as uniform"
+    draft.repair(axes.axes[-1].name, message, place)
 
 
 def _interval(number: float, levels: list[float], functable: Value) -> int:

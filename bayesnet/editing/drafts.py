@@ -56,10 +56,11 @@ def require_table(variable: Variable, change: str) -> None:
     if variable.rule is not None:
         key = "utility" if variable.kind == "utility" else variable.rule.key
         name = quoted(variable.name)
+        cure = f"Rewrite it with edit({name}, {key}=…)"
+        if not any(map(variable.free_plates, variable.parents)):  # no table runs over a plate
+            cure += f", or first turn it into a table with set_table({name}, net.table({name}))"
         raise ModelError(
-            f"{printable(variable.label)} follows a rule ({variable.rule.key}), so {change}. "
-            f"Rewrite it with edit({name}, {key}=…), or first turn it into a table with "
-            f"set_table({name}, net.table({name}))"
+            f"{printable(variable.label)} follows a rule ({variable.rule.key}), so {change}. {cure}"
         )
 
 

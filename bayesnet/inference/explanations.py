@@ -5,11 +5,17 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from bayesnet.engine import Engine, Goal, Request
+from bayesnet.engine import MORE_MEMORY, Engine, Goal, Request
+from bayesnet.errors import Remedy, TooLargeError
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import execute, log_probability, read_targets
 from bayesnet.inference.results import Explanation
 from bayesnet.model.nodes import MAXIMISED, SUMMED
+
+_EXPLAIN_LESS = Remedy(
+    "Raise max_memory, explain fewer variables with map(), or rank the causes with marginals()",
+    "Raise --max-memory, explain fewer variables with --map, or rank the causes with --marginals",
+)
 
 
 def most_probable(
@@ -26,7 +32,12 @@ def most_probable(
     else:
         nodes = read_targets(engine, targets)
     maximiser, maximised = prepare_maximising(engine, nodes, known)
-    run = execute(maximiser, Request(Goal.BEST, findings, maximise=maximised), max_memory)
+    try:
+        run = execute(maximiser, Request(Goal.BEST, findings, maximise=maximised), max_memory)
+    except TooLargeError as error:
+        if error.remedy != MORE_MEMORY:
+            raise
+        raise TooLargeError(error.cause, remedy=_EXPLAIN_LESS) from None
     best = run.best() | known
     log_joint = run.log_total
     del run

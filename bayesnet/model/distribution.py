@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesnet._text import aligned, counted, listing, printable, quoted
 from bayesnet.errors import EvidenceError
+from bayesnet.model.kinds import UTILITY_STATES
 from bayesnet.model.moments import NumericStates
 from bayesnet.model.states import StateIndex, as_number
 
@@ -170,7 +171,8 @@ class Distribution:
 
     def _title(self) -> str:
         given = f" | {', '.join(self.given)}" if self._given else ""
-        return printable(f"P({', '.join(self.variables)}{given})")
+        sign = "U" if self._states[-1] == UTILITY_STATES else "P"
+        return printable(f"{sign}({', '.join(self.variables)}{given})")
 
     def _cells(self) -> tuple[list[list[str]], int]:
         """A header and the first rows, and how many rows are left out."""
@@ -178,6 +180,8 @@ class Distribution:
         down = len(self._names) - across
         numbers = self.values.reshape(-1, len(self._states[-1]) if across else 1)
         header = [f"{self._names[-1]}={s}" for s in self._states[-1]] if across else ["probability"]
+        if self._states[-1] == UTILITY_STATES:
+            header = ["utility"]
         if self._error is not None:
             numbers, header = np.c_[numbers, self._error.ravel()], [*header, "standard error"]
         rows = islice(zip(product(*self._states[:down]), numbers, strict=True), _ROWS_SHOWN)

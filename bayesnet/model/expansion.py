@@ -211,8 +211,11 @@ class Expansion:
             raise ModelError(
                 f"{printable(name)} is a decision and has no table. For its policy, call decide()"
             )
-        if members is None and variable.table is not None:
-            table: np.ndarray | None = variable.table
+        table = variable.table
+        spans_plates = any(map(variable.free_plates, variable.parents))
+        if members is None and table is None and variable.rule and not spans_plates:
+            table = variable.rule.table(self.inputs_of(variable, first=False))
+        if members is None and table is not None:
             axes = slot_axes(variable, "table", self.model.variables, self.model.plates)
             names, states = zip(*axes, strict=True)
         else:

@@ -188,7 +188,8 @@ class Model:
             )
         if children := self.children(variable):
             names = listing(child.label for child in children)
-            raise ModelError(f"{printable(name)} has children ({names}): remove them first")
+            cure = "remove them first, or pass sum_out=True"
+            raise ModelError(f"{printable(name)} has children ({names}): {cure}")
         self._account(variable, -1)
         for holder in (self.variables, self.decisions, self.utilities, self._waiting):
             holder.pop(variable.name, None)

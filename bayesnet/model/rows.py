@@ -66,6 +66,8 @@ def read_rows(
         written = _by_name(written, label, axes)
     elif hasattr(written, "to_dict"):
         written = _by_label(written, label, axes)
+    elif len(axes) > 1 and isinstance(written, str | int | np.bool_):  # a state, for every row
+        written = {ANY: written}
     is_row = isinstance(written, list | str | int | np.bool_) or type(written) is tuple
     if isinstance(written, Mapping) or (len(axes) == 1 and is_row):
         rows = _gathered(written, len(axes))

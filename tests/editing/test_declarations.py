@@ -249,3 +249,28 @@ def test_removing_a_leaf_does_not_look_at_the_other_variables(monkeypatch):
     for i in range(50, 0, -1):
         net.remove(f"V{i}")
     assert list(net._model.variables) == ["V0"]
+
+
+@pytest.mark.parametrize("name", ["Wear", "Clog", "Vibration", "Heat", "Power"])
+def test_a_rule_turns_into_a_table_as_the_message_says(name):
+    net = bayesnet.example("pump_station")
+    before = net.query("Alarm").values
+    with pytest.raises(ModelError, match=rf'set_table\("{name}", net.table\("{name}"\)\)'):
+        net.add_arc("Season", name)
+    net.set_table(name, net.table(name)).add_arc("Season", name)
+    assert np.allclose(net.query("Alarm").values, before)
+
+
+def test_no_table_is_offered_for_a_rule_over_a_plate():
+    with pytest.raises(ModelError, match=r"count=…\)$"):
+        bayesnet.example("pump_station").add_arc("Season", "Running")
+
+
+def test_a_gate_that_names_its_parents_may_name_others():
+    gate = {"when": {"Clog": "yes", "Worry": "yes"}, "then": "halt"}
+    assert bayesnet.loads(PLANT).edit("Stop", any=gate).parents("Stop") == ("Clog", "Worry")
+
+
+def test_a_utility_does_not_print_as_a_probability():
+    lines = repr(bayesnet.example("roof").table("Fee")).splitlines()
+    assert lines[:3] == ["U(Fee | Survey)", "Survey  utility", "yes     -600"]

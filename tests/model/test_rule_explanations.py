@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bayesnet import BayesianNetwork
+from bayesnet import BayesianNetwork, TooLargeError
 from tests.model.rule_oracle import roots, tabulated
 
 DEGREES = ["none", "mild", "severe"]
@@ -66,3 +66,5 @@ def test_an_absent_effect_is_explained_whatever_the_causes():
     best = net.add("E", states=DEGREES, noisy_max={"causes": causes}).mpe({"E": "none"})
     each = np.maximum(priors[:, 0], priors[:, 1] * effects[:, 0])
     assert np.isclose(best.log_joint, np.log(each).sum())
+    with pytest.raises(TooLargeError, match="explain fewer variables with map"):
+        net.mpe({"E": "severe"})

@@ -134,3 +134,15 @@ def test_rows_may_be_named_by_intervals():
       Z: {states: [a, b], parents: [X, Y], table: {"(1,2], b": b, _: a}}
     """)
     assert net.query(["Y", "Z"]).values.tolist() == [[0.5, 0], [0, 0.5]]
+
+
+def test_a_state_stands_for_every_row(tmp_path):
+    net = bayesnet.loads("""
+plates: {t: 3}
+variables:
+  In[t]: {states: [0, 1], table: [0.5, _]}
+  Stock[t]: {states: [0, 1, 2], initial: 0, formula: "min(2, Stock[t-1] + In[t])"}
+""")
+    net.save(tmp_path / "net.yaml")
+    for each in (net, bayesnet.load(tmp_path / "net.yaml")):
+        assert each.query("Stock[3]").values.tolist() == [0.25, 0.5, 0.25]

@@ -52,6 +52,10 @@ cdef void undo_rescaling(
     cdef const double* scales = entries - state.lanes
     cdef double* gradient = gradient_of(state, factor)
     cdef int64_t i, lane, at
+    if state.lanes == 1 and not state.logs and scales[0] == 1:  # the usual case, which vectorises
+        for i in range(0 if even_at_zeros else factor.entries):
+            gradient[i] = gradient[i] if entries[i] else 0
+        return
     for i in range(factor.entries):
         for lane in range(state.lanes):
             at = i * state.lanes + lane

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayesnet._progress import progress
 from bayesnet._text import listing
+from bayesnet.engine import Engine
 from bayesnet.errors import warn
-from bayesnet.inference.engine import Engine
 from bayesnet.inference.posteriors import posterior
 
 _MOST_RULE_ENTRIES = 2**22  # a rule, unlike a table, may have any number of parents

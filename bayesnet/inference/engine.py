@@ -1,3 +1,0 @@
-from bayesnet.engine import Engine
-
-__all__ = ["Engine"]

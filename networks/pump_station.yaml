@@ -1,7 +1,7 @@
-# A storm-water pump station on one wet day: will the wet well overflow, and why?
+# A storm-water pump station on one day: will the wet well overflow, and why?
 # Three pumps share a power supply and an intake. docs/experts.md explains each way of writing.
 #
-#   bayesnet query pump_station "P(Overflow | Rain > 30)"
+#   bayesnet query pump_station "P(Overflow | Rain >= 30)"
 #   bayesnet query pump_station "P(Wear[1] | Vibration[1]=high, Heat[1] > 80)"
 #   bayesnet query pump_station "P(Overflow | do(Upkeep=good))"
 #   bayesnet query pump_station "P(Capacity | Alarm=sounds)" --plate pump=4
@@ -16,19 +16,20 @@ variables:
   Season:
     states: [dry, wet]
     table: [0.6, _]                      # _ is the rest
-  Rain:
-    bins: [2, 10, 30]                    # four states, named by their intervals
-    range: [0, 80]
+  Rain:                                  # 3 mm on average in the dry season, 10 mm in the wet
+    bins: [2, 5, 10, 20, 30, 45, 60]     # the states are named by their intervals
+    range: [0, 100]
+    closed: left                         # a reading of 30 falls in [30, 45)
     unit: mm
     formula: exponential(1/3 if Season == dry else 1/10)
-  Inflow:
-    bins: [100, 200, 300, 450]
-    range: [0, 900]
+  Inflow:                                # at its peak: 50 l/s, and 6 more for each mm of rain
+    bins: [80, 160, 240, 320, 480]       # cut at the capacities that it is compared with
+    range: [0, 1000]
     unit: l/s
-    formula: normal(50 + 6 * Rain, 25 + Rain)
-  Debris:
+    formula: normal(50 + 6 * Rain, sd=25 + Rain)
+  Debris:                                # washed in on 5% of days, and 1.5% more for each mm
     states: [little, much]
-    formula: much if bernoulli(logistic(0.1 * Rain - 3)) else little
+    formula: much if bernoulli(min(0.05 + 0.015 * Rain, 0.95)) else little
 
   # The site
   Upkeep:
@@ -43,14 +44,14 @@ variables:
       _:          [_, 0.01]
 
   # Power
-  Grid:
+  Grid:                                  # fails in 1 storm of 20, and on 1 other day of 500
     states: [up, down]
-    formula: down if bernoulli(0.05 if Rain > 30 else 0.002) else up
-  Fuel:
+    formula: down if bernoulli(0.05 if Rain >= 30 else 0.002) else up
+  Fuel:                                  # for the standby generator
     states: [full, empty]
     parents: [Upkeep]
     table: {poor: [_, 0.1], _: [_, 0.01]}
-  Battery:
+  Battery:                               # that starts it
     states: [charged, flat]
     table: [_, 0.03]
   Generator:                             # a fault tree's OR gate
@@ -63,6 +64,8 @@ variables:
   # Each pump
   Age[pump]:
     states: [new, used, old]
+    values: [2, 8, 15]
+    unit: years
     table: [0.3, 0.4, 0.3]
   Wear[pump]:                            # age counts twice as much as upkeep, which works against it
     states: [low, medium, high]
@@ -72,7 +75,7 @@ variables:
     noisy_or:
       when: {Debris: much, Screen: blocked}
       link: {Debris: 0.1, Screen: 0.3}   # the chance that each alone would clog it
-      leak: 0.005
+      leak: 0.005                        # the chance that it clogs with neither
       then: yes
   Vibration[pump]:
     states: [low, medium, high]
@@ -81,13 +84,13 @@ variables:
         Wear[pump]: {medium: [0.6, 0.35, 0.05], high: [0.2, 0.5, 0.3]}
         Clog[pump]: {yes: [0.3, 0.5, 0.2]}
       leak: [0.95, 0.05, 0]
-  Heat[pump]:                            # of the bearing; a condition counts as 1 or 0
+  Heat[pump]:                            # of the bearing: high wear adds 12 °C, a clog 15 °C
     states: [normal, warm, hot]
     bins: [65, 80]
     range: [20, 120]
     unit: °C
-    formula: normal(52 + 12 * (Wear[pump] == high) + 15 * (Clog[pump] == yes), 8)
-  Pump[pump]:
+    formula: normal(52 + 12 * (Wear[pump] == high) + 15 * (Clog[pump] == yes), sd=8)
+  Pump[pump]:                            # trips when it is hot or shakes
     states: [runs, stopped]
     parents: Power, Heat[pump], Vibration[pump]
     table:
@@ -101,12 +104,12 @@ variables:
   Running:                               # its states are 0 to the number of pumps
     parents: Pump[pump]
     count: {when: runs}
-  Capacity:                              # its states are the distinct results
-    unit: l/s
+  Capacity:                              # 160 l/s a pump, halved by a blocked screen
+    unit: l/s                            # its states are the distinct results
     formula: 160 * Running * (0.5 if Screen == blocked else 1)
   Overflow:
     formula: Inflow > Capacity
-  Alarm:
+  Alarm:                                 # in the control room
     states: [silent, sounds]
     noisy_or:
       when: {Overflow: yes, Power: lost}

@@ -16,15 +16,22 @@ _ATTRIBUTE = re.compile(r"([^\s=]++)\s*+=\s*+")
 _STRING = re.compile(STRING, re.DOTALL)
 _WORD = re.compile(rf'{STRING}|[^\s,()"]++', re.DOTALL)
 _ENTRY = re.compile(rf"{_WORD.pattern}|(?<=[(,])\s*+(?=,)", re.DOTALL)
+_PARENTHESIS = re.compile("[()]")
+_STEPS = {"(": 1, ")": -1}
 _UNGROUPED = str.maketrans("(),", "   ")
 
 
 class Value(NamedTuple):
-    """What stands after an equals sign. `label` names it in a message."""
+    """What stands after an equals sign."""
 
-    label: str
+    block: "Section"
+    name: str
     piece: Piece
-    unquote: Callable[[str], str]
+
+    @property
+    def label(self) -> str:
+        """How a message names it."""
+        return f"{printable(' '.join(self.block.header.text.split()))}, {self.name}"
 
     def words(self) -> list[str]:
         """The names or strings of a list, however deeply it is nested."""
@@ -42,7 +49,7 @@ class Value(NamedTuple):
     def _listed(self, item: re.Pattern[str]) -> list[str]:
         text = self.piece.text
         self._check(_STRING.sub("", text) if '"' in text else text)
-        return [self.unquote(word.strip()) for word in item.findall(text)]
+        return [self.block.unquote(word.strip()) for word in item.findall(text)]
 
     def _check(self, bare: str) -> None:
         if "=" in bare:
@@ -50,7 +57,7 @@ class Value(NamedTuple):
         opened = bare.count("(")
         if opened == bare.count(")") <= 1 and bare.find("(") <= bare.find(")"):
             return
-        steps = (1 if mark == "(" else -1 for mark in re.findall("[()]", bare))
+        steps = map(_STEPS.__getitem__, _PARENTHESIS.findall(bare))
         depths = list(accumulate(steps, initial=0))
         if max(depths) > NESTING:
             raise too_deep(self.piece.place)
@@ -71,10 +78,10 @@ class Section(NamedTuple):
         pieces = self.attributes.get(name.lower())
         if not pieces:
             return None
-        label = f"{printable(' '.join(self.header.text.split()))}, {name}"
+        value = Value(self, name, pieces[0])
         if len(pieces) > 1:
-            raise ModelError(f"{label} is given twice", place=pieces[1].place)
-        return Value(label, pieces[0], self.unquote)
+            raise ModelError(f"{value.label} is given twice", place=pieces[1].place)
+        return value
 
     def words(self, name: str) -> list[str]:
         """The words of an attribute, or none."""

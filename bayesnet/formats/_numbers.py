@@ -16,6 +16,7 @@ from bayesnet.model.states import StateIndex, as_number
 from bayesnet.model.tables import Axis
 
 _ROUNDING = 1e-6
+_COORDINATE = re.compile(r'[^\s,()"]+')
 
 
 class TableAxes(NamedTuple):
@@ -81,7 +82,7 @@ def read_floats(words: Sequence[str], label: str, place_of: Callable[[int], Plac
 
 def read_point(text: str) -> list[float] | None:
     """The two numbers of `(120, 40)`, or None: no file is refused for how it looks."""
-    numbers = [as_number(word) for word in re.findall(r'[^\s,()"]+', text[:200])]
+    numbers = [as_number(word) for word in _COORDINATE.findall(text[:200])]
     point = [number for number in numbers if number is not None and abs(number) < 1e9]
     return point if len(point) == len(numbers) == 2 else None
 

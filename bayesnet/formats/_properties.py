@@ -14,7 +14,7 @@ _PROPERTY = re.compile(r"\s*+(description|label|position)\b\s*+=? ?(.*)", re.DOT
 
 def says_nothing(text: str) -> bool:
     """pgmpy writes `None` where it has nothing to say, and aGrUM's `fast` repeats the states."""
-    name, _, value = (part.strip() for part in text.partition("="))
+    name, _, value = map(str.strip, text.partition("="))
     return name in ("", "None", "fast") or (value == "None" and name in ("weight", "position"))
 
 

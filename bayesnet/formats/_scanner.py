@@ -102,13 +102,16 @@ def with_line_feeds(text: str) -> str:
 
 def place_in(text: str, position: int, start: Place) -> Place:
     """The place of a position in a text that begins at `start`."""
-    return Place(start.file, (start.line or 1) + text.count("\n", 0, position))
+    lines = text.count("\n", 0, position)
+    return Place(start.file, (start.line or 1) + lines) if lines or not start.line else start
 
 
 def unquote(word: str) -> str:
     """A bare word as it is, or the text of a string. A backslash can continue a line."""
     if not word.startswith('"'):
         return word
+    if "\\" not in word:
+        return word[1:-1]
     return re.sub(
         r"\\(?:\n[ \t]*|(.))",
         lambda found: _ESCAPES.get(found[1], found[0]) if found[1] else "",

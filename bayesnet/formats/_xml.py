@@ -1,8 +1,8 @@
 """XML with line numbers, through Expat. Entities and outside references are refused."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple, NoReturn
+from dataclasses import dataclass
+from typing import NoReturn
 from xml.parsers import expat
 
 from bayesnet._limits import NESTING
@@ -19,18 +19,20 @@ _TEXT = str.maketrans(_IN_TEXT)
 _ATTRIBUTE = str.maketrans({**_IN_TEXT, '"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 
 
-class Element(NamedTuple):
+@dataclass(slots=True)
+class Element:
     """An element. Its tag and its attributes' names are in lower case, without a namespace."""
 
     tag: str
     attributes: dict[str, str]
-    place: Place
+    source: str
+    line: int
     children: list["Element"]
-    fragments: list[str]
+    text: str = ""
 
     @property
-    def text(self) -> str:
-        return "".join(self.fragments)
+    def place(self) -> Place:
+        return Place(self.source, self.line)
 
     def all(self, tag: str) -> list["Element"]:
         tag = tag.lower()
@@ -54,11 +56,6 @@ class Element(NamedTuple):
         child = self.optional(tag)
         return "" if child is None else child.text
 
-    def descendants(self) -> Iterator["Element"]:
-        for child in self.children:
-            yield child
-            yield from child.descendants()
-
     def numbers(self) -> Numbers:
         return Numbers(self.text, self.place)
 
@@ -68,7 +65,9 @@ def parse(content: str | bytes, source: str, root: str) -> Element:
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.specified_attributes = True  # a long default in the DOCTYPE would be copied everywhere
-    path = [Element("", {}, Place(source), [], [])]
+    path = [Element("", {}, source, 1, [])]
+    texts: list[str] = []  # the fragments of all the open elements
+    starts: list[int] = []  # where those of each begin
 
     def here() -> Place:
         return Place(source, parser.CurrentLineNumber)
@@ -76,19 +75,27 @@ def parse(content: str | bytes, source: str, root: str) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(path) > NESTING:
             raise too_deep(here())
-        if not all(map(str.islower, attributes)):
+        if attributes and not all(map(str.islower, attributes)):
             attributes = {name.lower(): value for name, value in attributes.items()}
-        element = Element(tag.rpartition(":")[2].lower(), attributes, here(), [], [])
+        element = Element(
+            tag.rpartition(":")[2].lower(), attributes, source, parser.CurrentLineNumber, []
+        )
         path[-1].children.append(element)
         path.append(element)
+        starts.append(len(texts))
+
+    def end(_: str) -> None:
+        first = starts.pop()
+        path.pop().text = "".join(texts[first:])
+        del texts[first:]
 
     def refuse_entity(name: str, *_: object) -> NoReturn:
         cause = f"the entity {quoted(name)} is not allowed: write its text in its place"
         raise ModelError(cause, place=here())
 
     parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: path.pop()
-    parser.CharacterDataHandler = lambda text: path[-1].fragments.append(text)
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = texts.append
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
     try:
         parser.Parse(content, True)

@@ -23,9 +23,10 @@ class Declaration(NamedTuple):
         """The place of a key, or else of the variable."""
         if self.place is None:
             return None
-        return place_of(
-            *(name for name in self.keys if name == key), self.keys.get(key), self.place
-        )
+        for name in self.keys:
+            if name == key:
+                return place_of(name, self.keys[name], self.place)
+        return self.place
 
     def error(self, cause: str, key: str = "", value: object = None) -> ModelError:
         """An error about this variable, placed at the value, or else at the key."""
@@ -34,7 +35,7 @@ class Declaration(NamedTuple):
     def listed(self, key: str, example: str) -> list[Any]:
         """The items of a key whose value is a list; none if it is absent."""
         values = self.keys.get(key, ())
-        if isinstance(values, list | tuple):
+        if isinstance(values, (list, tuple)):
             return list(values)
         if isinstance(values, str | Mapping | set | frozenset) or not isinstance(values, Iterable):
             raise self.error(f"{key} is a list, such as {example}, not {quoted(values)}", key)
@@ -64,7 +65,7 @@ class Declaration(NamedTuple):
 
     def text(self, key: str) -> str:
         """The text of a key; empty if it is absent."""
-        return self.as_text(self.keys.get(key, ""), key)
+        return self.as_text(self.keys[key], key) if key in self.keys else ""
 
     def as_text(self, value: object, key: str) -> str:
         if not isinstance(value, str) and (isinstance(value, Collection) or is_missing(value)):

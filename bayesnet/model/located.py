@@ -29,6 +29,6 @@ def place_of(*values: object) -> Place | None:
     for value in values:
         if isinstance(value, Place):
             return value
-        if isinstance(value, Text | Items | Entries):
+        if isinstance(value, (Text, Items, Entries)):
             return value.place
     return None

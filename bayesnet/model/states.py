@@ -24,6 +24,8 @@ _NUMBER = re.compile(r"[+-]?(?:(?:\d++\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf)", re.ASCI
 
 def state_name(value: object) -> str:
     """The name of the state that a Python value stands for: 1.0 is named `1`."""
+    if type(value) is str:
+        return value
     if (
         isinstance(value, float | np.floating)
         and float(value).is_integer()

@@ -220,9 +220,11 @@ def _unfilled(draft: Draft, kind: Kind, place: Place, axes: TableAxes) -> Placed
 def _table(draft: Draft, numbers: Numbers, axes: TableAxes) -> PlacedArray:
     """Hugin takes a row for weights, and fills a new table with ones."""
     table, name = without_rounding_errors(numbers.in_row_order(axes)), axes.axes[-1].name
-    with np.errstate(all="ignore"):
-        sums = table.values.sum(axis=-1, keepdims=True)
-    weighted = (np.abs(sums - 1) > TOLERATED) & (sums > 0) & np.isfinite(sums)
+    sums = np.einsum("...i->...", table.values)[..., None]  # which is silent if it overflows
+    off = np.abs(sums - 1)
+    if off.max() <= TOLERATED:
+        return table
+    weighted = (off > TOLERATED) & (sums > 0) & np.isfinite(sums)
     if not weighted.any() or table.values.min() < 0:  # the check of every table names that fault
         return table
     rows = np.flatnonzero(weighted)

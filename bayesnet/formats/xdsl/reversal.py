@@ -33,7 +33,7 @@ def _turned(model: Model, names: Collection[str]) -> Iterator[Variable]:
         for slot, table in variable.tables.items():
             parents = [p.name for p in variable.parents if slot != "initial" or not p.lagged]
             axes = [axis for axis, name in enumerate([*parents, variable.name]) if name in names]
-            tables[slot] = np.ascontiguousarray(np.flip(table, axes))
+            tables[slot] = np.ascontiguousarray(np.flip(table, tuple(axes)))
             tables[slot].flags.writeable = False
         if variable.name in names and isinstance(rule, NoisyMax) and rule.leak is not None:
             causes = {

@@ -140,7 +140,7 @@ cdef void refine_estimate(
                 grower.finer.entries + fine, grower.so_far.entries + coarse, width * sizeof(double)
             )
             continue  # no row will look at `left_out` here
-        for state in range(table.states):
+        for _ in range(table.states):
             for k in range(classes):
                 count, total = grower.counts[fine], grower.totals[k]
                 grower.finer.entries[fine] = max(
@@ -324,7 +324,7 @@ def grow_member(
     cdef Member member
     cdef Grower grower
     cdef int feature
-    held = start_member(&member, pool, codes, sizes, classes)
+    _held = start_member(&member, pool, codes, sizes, classes)
     cdef cnp.ndarray row_weights = float_array(weights, 1)
     require(len(row_weights) == member.rows, "an array has the wrong length")
     require(0 < cell_limit < 2**30, "the limit is out of range")

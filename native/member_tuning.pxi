@@ -209,7 +209,7 @@ def tune_member(
     cdef Tuner tuner
     require(scores.ndim == 2 and cnp.PyArray_TYPE(scores) == cnp.NPY_DOUBLE, "wrong scores")
     require(cnp.PyArray_ISCARRAY(scores) and cnp.PyArray_ISCARRAY(entries), "cannot write in place")
-    held = start_member(&member, pool, codes, sizes, scores.shape[1])
+    _held = start_member(&member, pool, codes, sizes, scores.shape[1])
     attach_tables(&member, pool, parents, entries)
     cdef cnp.ndarray row_weights = float_array(weights, 1)
     require(len(row_weights) == len(scores) == member.rows, "an array has the wrong length")

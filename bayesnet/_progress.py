@@ -5,16 +5,23 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
 _QUIET_SECONDS = 0.5
 _one_bar = threading.Lock()
+_outer: ContextVar[Callable[[float], None]] = ContextVar("outer", default=lambda amount: None)
 
 
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yields `advance(amount)`. Quick work shows nothing, and nor does work inside other work."""
+    """Yields `advance(amount)`. Quick work shows nothing.
+
+    Work inside other work has no bar of its own. It makes the outer one appear, which would
+    otherwise wait for the end of its first part.
+    """
     if not (sys.stderr and sys.stderr.isatty() and _one_bar.acquire(blocking=False)):
-        yield lambda amount: None
+        outer = _outer.get()
+        yield lambda amount: outer(0)
         return
     began, done, bar = time.monotonic(), 0.0, None
 
@@ -33,4 +40,5 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
 
     with ExitStack() as cleanup:
         cleanup.callback(_one_bar.release)
+        cleanup.callback(_outer.reset, _outer.set(advance))
         yield advance

@@ -164,7 +164,8 @@ def _batches(engine: Engine, asked: RowsRequest, max_memory: float) -> Iterator[
                 [_Task(shared, columns, _part(rows, i, 1), 0)] for i in range(_length(rows))
             )
             continue
-        shared = searched(shared)
+        if (better := searched(shared)).peak_bytes <= max(max_memory, shared.peak_bytes):
+            shared = better
         lanes = _lanes(shared, max_memory)
         each = shared.operations + 10 * shared.n_steps
         length = lanes * max(1, int(_TASK_OPERATIONS / (each * lanes)))

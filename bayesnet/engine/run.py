@@ -2,13 +2,14 @@
 
 import math
 
-from bayesnet.engine import costs
 from bayesnet.engine.limits import current_resources, too_large, too_long
 from bayesnet.engine.passes import Run, WholeRun
 from bayesnet.engine.plan import Plan
-from bayesnet.engine.searching import refined
-from bayesnet.engine.simplifying import ReducedRun
+from bayesnet.engine.searching import refined, work
+from bayesnet.engine.simplifying import ReducedRun, simplified
 from bayesnet.engine.slices import SlicedRun
+
+_SPARE_BYTES = 2**25  # to find out, under a tiny limit, how much memory a request really needs
 
 
 def run(first: Plan, max_memory: float, *, in_logs: bool = False) -> Run:
@@ -18,10 +19,10 @@ def run(first: Plan, max_memory: float, *, in_logs: bool = False) -> Run:
     """
     plan, was_too_large = refined(first, max_memory)
     if (needed := plan.peak_bytes) > max_memory or needed == math.inf:
+        if max_memory < _SPARE_BYTES < needed:
+            needed = min(needed, simplified(first, _SPARE_BYTES).peak_bytes)
         raise too_large(needed, max_memory)
-    if was_too_large:
-        overhead = plan.slices * (costs.SLICE + costs.SLICE_PER_STEP * plan.n_steps)
-        if (work := max(plan.operations, overhead)) > current_resources().operations:
-            raise too_long(work, max_memory)
+    if was_too_large and work(plan) > current_resources().operations:
+        raise too_long(work(plan), max_memory)
     finished = SlicedRun(plan, in_logs) if plan.slice_sizes else WholeRun(plan, in_logs)
     return ReducedRun(plan.request, plan.reduction, finished) if plan.reduction else finished

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import _bayesnet_native as native
 
 from bayesnet.engine import costs
+from bayesnet.engine.limits import current_resources
 from bayesnet.engine.plan import Plan, Strategy
 from bayesnet.engine.request import TRACED, Goal
 from bayesnet.engine.simplifying import simplified
@@ -35,7 +36,16 @@ def refined(first: Plan, max_memory: float) -> tuple[Plan, bool]:
     plan = searched(simpler)
     found = simpler.program.improvement
     too_large = (found.greedy_bytes if found else plan.peak_bytes) > max_memory
-    return _sliced(plan, max_memory), too_large
+    plan = _sliced(plan, max_memory)
+    if first.peak_bytes > max_memory:
+        return plan, too_large
+    is_worse = plan.peak_bytes > max_memory or (plan.slices > 1 and work(plan) > first.operations)
+    return first if is_worse else plan, False
+
+
+def work(plan: Plan) -> float:
+    """Its multiplications or, if that is more, what it costs to start so many slices."""
+    return max(plan.operations, plan.slices * (costs.SLICE + costs.SLICE_PER_STEP * plan.n_steps))
 
 
 def searched(plan: Plan) -> Plan:
@@ -97,7 +107,9 @@ def _sliced(plan: Plan, max_memory: float) -> Plan:
             return plan
         sweeps = int(_budget(tree.cost * sliced.slices) / 30 / max(tree.sweep_cost, 1))
         sweeps = min(sweeps, _PATIENT_SWEEPS // 5)
-        if _may_rearrange(plan):
+        # Once the mere number of slices rules the plan out, no better tree can save it.
+        is_lost = work(sliced) > max(sliced.operations, current_resources().operations)
+        if _may_rearrange(plan) and not is_lost:
             tree.anneal(sweeps, _COOL, _COLD, max_memory / 24)
         sliced = plan.following(_strategy_of(tree, plan))
     return sliced

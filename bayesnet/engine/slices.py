@@ -1,6 +1,7 @@
 """Running a plan a slice at a time: once for each joint state of a few fixed nodes."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from typing import Any, NamedTuple
@@ -48,7 +49,7 @@ class SlicedRun(Run):
             length = -(-plan.slices // _MOST_TASKS)
             parts = [range(plan.slices)[i : i + length] for i in range(0, plan.slices, length)]
             task = partial(_elsewhere, plan.factors, plan.posed, plan.strategy, job)
-            futures = [executor.submit(task, part) for part in parts]
+            futures = deque(executor.submit(task, part) for part in parts)
             try:
                 return reduce(merge, _in_turn(futures, parts, advance))
             finally:
@@ -88,11 +89,14 @@ class SlicedRun(Run):
         numbers = random.choice(plan.slices, count, p=shares / shares.sum())
         draws = np.empty((len(self.drawn), count), np.int64)
         draws[free:] = np.unravel_index(numbers, plan.slice_sizes)
-        for number in np.unique(numbers).tolist():
-            columns = np.flatnonzero(numbers == number)
-            finished = forward_pass(plan, self.in_logs, self._threads, None, _states(plan, number))
-            draws[:free, columns] = finished.states(random.random((free, len(columns))))
-            del finished
+        distinct = np.unique(numbers).tolist()
+        with progress("Slices", len(distinct)) as advance:
+            for number in distinct:
+                columns = np.flatnonzero(numbers == number)
+                finished = _slice(plan, number, self.in_logs, self._threads, advance)
+                draws[:free, columns] = finished.states(random.random((free, len(columns))))
+                del finished
+                advance(1)
         return draws
 
 
@@ -104,9 +108,15 @@ def _shares(
     plan: Plan, job: Job, numbers: Iterable[int], advance: Callable[[float], None]
 ) -> Iterator[Share]:
     for number in numbers:
-        states = _states(plan, number)
-        yield job.read(forward_pass(plan, job.in_logs, job.threads, None, states), number)
+        yield job.read(_slice(plan, number, job.in_logs, job.threads, advance), number)
         advance(1)
+
+
+def _slice(
+    plan: Plan, number: int, in_logs: bool, threads: int, advance: Callable[[float], None]
+) -> native.Pass:
+    """Its forward pass. The bar need not wait for the end of a long one to appear."""
+    return forward_pass(plan, in_logs, threads, lambda _: advance(0), _states(plan, number))
 
 
 def _elsewhere(
@@ -118,10 +128,12 @@ def _elsewhere(
 
 
 def _in_turn(
-    futures: list, parts: list[range], advance: Callable[[float], None]
+    futures: deque, parts: list[range], advance: Callable[[float], None]
 ) -> Iterator[Share]:
-    for future, part in zip(futures, parts, strict=True):
-        yield future.result()
+    """A future holds its share, so each is let go once it has been read."""
+    for part in parts:
+        yield futures[0].result()
+        futures.popleft()
         advance(len(part))
 
 

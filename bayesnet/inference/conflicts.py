@@ -1,20 +1,25 @@
 """Impossible evidence: finding the findings that are to blame."""
 
 import math
+from contextlib import suppress
 
+from bayesnet._progress import progress
 from bayesnet._text import listing
-from bayesnet.engine import Engine, Goal, Request, plan, run
+from bayesnet.engine import Engine, Goal, Request, plan, resources, run, simplified
 from bayesnet.errors import ImpossibleEvidenceError, TooLargeError
 from bayesnet.inference.evidence import Findings, spelled
 
 # The search tests sets of findings, and stops once their sizes add up to this.
 _BUDGET, _BUDGET_PER_FINDING = 100_000, 20
+_OPERATIONS = 3e10  # for all its tests. Fewer findings can leave a far harder problem
 
 
 def impossible(engine: Engine, findings: Findings, max_memory: float) -> ImpossibleEvidenceError:
     """The error for findings of probability 0, naming a minimal set of them that conflict."""
     search = _Search(engine, findings, max_memory)
-    conflict = dict(findings.only(search.needed([], list(findings), False)).described(engine))
+    with progress("Finding the conflict", None):
+        needed = search.needed([], list(findings), False)
+    conflict = dict(findings.only(needed).described(engine))
     names = listing((f"{name}={spelled(value)}" for name, value in conflict.items()), most=30)
     if len(conflict) == 1:
         cause = f"{names} has probability 0. Check it"
@@ -32,6 +37,7 @@ class _Search:
     def __init__(self, engine: Engine, findings: Findings, max_memory: float) -> None:
         self.engine, self.findings, self.max_memory = engine, findings, max_memory
         self.budget = _BUDGET + _BUDGET_PER_FINDING * len(findings)
+        self.operations = _OPERATIONS
         self.is_minimal = True
 
     def needed(self, base: list[int], suspects: list[int], grown: bool) -> list[int]:
@@ -50,8 +56,10 @@ class _Search:
     def conflicting(self, nodes: list[int]) -> bool:
         self.budget -= len(nodes)
         request = Request(Goal.POSTERIOR, self.findings.only(sorted(nodes)))
-        try:
-            return run(plan(self.engine, request), self.max_memory).log_total == -math.inf
-        except TooLargeError:  # without the others it cannot be decided, so they stay suspects
-            self.is_minimal = False
-            return False
+        chosen = simplified(plan(self.engine, request), self.max_memory)
+        if chosen.operations < (share := self.operations / 4):
+            self.operations -= chosen.operations
+            with suppress(TooLargeError), resources(operations=share):
+                return run(chosen, self.max_memory).log_total == -math.inf
+        self.is_minimal = False  # without the others it cannot be decided, so they stay suspects
+        return False

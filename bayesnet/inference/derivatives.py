@@ -3,8 +3,16 @@
 import numpy as np
 
 from bayesnet.engine import Engine, Goal, Request
+from bayesnet.errors import Remedy, TooLargeError
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import execute
+
+_UNSIMPLIFIED = "Derivatives cannot be simplified under the findings, so they can cost far more"
+_FEWER_FINDINGS = Remedy(
+    f"{_UNSIMPLIFIED} than a query. Give fewer findings, raise max_memory, or allow more with "
+    "bayesnet.resources(operations=…)",
+    f"{_UNSIMPLIFIED} than a query. Give fewer findings, or raise --max-memory or --max-operations",
+)
 
 
 def with_parameters(engine: Engine) -> Engine:
@@ -26,7 +34,10 @@ def posterior_gradient(
     request = Request(Goal.DERIVATIVES, read_evidence(engine, evidence), keep=(target,))
     chosen = np.arange(engine.flat.sizes[target]) == state
     for in_logs in (False, True):
-        run = execute(engine, request, max_memory, in_logs=in_logs)
+        try:
+            run = execute(engine, request, max_memory, in_logs=in_logs)
+        except TooLargeError as error:
+            raise TooLargeError(error.cause, remedy=_FEWER_FINDINGS) from None
         logs, gradient = run.log_joint(), np.zeros(len(engine.flat.values))
         for sign, entries in ((1, chosen), (-1, ~chosen)):
             if (log_share := np.logaddexp.reduce(logs[~entries], initial=-np.inf)) > -np.inf:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayesnet._progress import progress
 from bayesnet.engine import Engine
 from bayesnet.engine.openness import undecided
 from bayesnet.errors import warn
@@ -37,11 +38,15 @@ def next_test(
     else:
         nodes = list(dict.fromkeys(engine.expansion.select(candidates)))
     prior = joint(engine, [node], findings, max_memory).values
-    before = marginal_vector(engine, findings, max_memory, nodes)
-    terms = np.zeros(len(before))
-    for state in np.flatnonzero(prior).tolist():
-        after = marginal_vector(engine, Findings(findings | {node: state}), max_memory, nodes)
-        terms += prior[state] * (_log_ratio_terms(after, before) + (before - after) / np.log(2))
+    states = np.flatnonzero(prior).tolist()
+    with progress("States of the target", 1 + len(states)) as advance:
+        before = marginal_vector(engine, findings, max_memory, nodes)
+        terms = np.zeros(len(before))
+        advance(1)
+        for state in states:
+            after = marginal_vector(engine, Findings(findings | {node: state}), max_memory, nodes)
+            terms += prior[state] * (_log_ratio_terms(after, before) + (before - after) / np.log(2))
+            advance(1)
     bits = _denoised(np.add.reduceat(terms, engine.state_offsets[:-1])[nodes])
     names = pd.Index([engine.expansion.names[each] for each in nodes], name="variable")
     return pd.Series(bits, names, name="bits").iloc[_largest_first(bits)].cummin()

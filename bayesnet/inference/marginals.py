@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesnet._progress import progress
 from bayesnet.engine import Engine, Goal, Plan, Request, plan, simplified
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.posteriors import execute_plan
@@ -23,10 +24,14 @@ def marginal_vector(
     engine: Engine, findings: Findings, max_memory: float, wanted: Sequence[int] | None = None
 ) -> np.ndarray:
     """All the marginals, or at least those wanted, as `engine.state_offsets` lays them out."""
-    first, *others = _plans(engine, findings, max_memory, wanted)
-    vector = execute_plan(engine, first, max_memory).marginals()
-    for part in others:
-        np.maximum(vector, execute_plan(engine, part, max_memory).marginals(), out=vector)
+    parts = _plans(engine, findings, max_memory, wanted)
+    if len(parts) == 1:
+        return execute_plan(engine, parts[0], max_memory).marginals()
+    vector = np.zeros(engine.state_offsets[-1])
+    with progress("Marginals", len(parts)) as advance:
+        for part in parts:
+            np.maximum(vector, execute_plan(engine, part, max_memory).marginals(), out=vector)
+            advance(1)
     return vector
 
 
@@ -62,6 +67,7 @@ def _plans(
         else:
             parts.append(part)
             total += cost(part)
+    parts.sort(key=cost, reverse=True)  # if one has to be refused, that comes first
     return parts if total < cost(whole) else [whole]
 
 

@@ -18,6 +18,8 @@ from bayesnet.inference.results import Plan
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
 
+_RARE = 1e-20
+
 
 def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: float) -> Any:
     question = parse(text, engine.model)
@@ -52,11 +54,11 @@ def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: flo
 def _by_rows(run: exact.Run, rows: int) -> np.ndarray:
     """The joint as a matrix whose rows each add up to 1, or are NaN if they are impossible."""
     with np.errstate(invalid="ignore"):
-        if run.in_logs:  # a rare row would be lost if it left logarithms unscaled
+        values = run.joint().reshape(rows, -1)
+        if values.sum(axis=1).min() < _RARE:  # a rare row is lost if it leaves logarithms unscaled
+            del values
             logs = run.log_joint().reshape(rows, -1)
             values = np.exp(logs - logs.max(axis=1, keepdims=True))
-        else:
-            values = run.joint().reshape(rows, -1)
         return values / values.sum(axis=1, keepdims=True)
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import signal
+import sys
 import threading
 import time
 import tracemalloc
@@ -15,7 +16,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesnet
-from bayesnet.engine import Engine, costs, searching, slices
+from bayesnet import _progress
+from bayesnet.engine import Engine, Goal, Request, costs, plan, searching, slices
+from bayesnet.inference import conflicts
 from tests.inference.oracle import Oracle, random_table, yes_no
 from tests.inference.test_cases import all_pairs
 from tests.shared import SHARED, needs_shared
@@ -59,6 +62,7 @@ def forced(request, monkeypatch):
 
     if request.param != "simplified":
         monkeypatch.setattr(searching, "_sliced", slice_twice)
+        monkeypatch.setattr(searching, "work", lambda plan: 0)  # or the first plan would be kept
     yield
     assert request.param != "sliced" or any(tally)
 
@@ -204,6 +208,73 @@ def test_too_much_work_is_refused_with_both_figures():
         ):
             net.query("R0", evidence, max_memory=2**16)
         assert net.query("R0", evidence)["yes"] == pytest.approx(pairs_posterior(22))
+
+
+def test_a_first_plan_that_fits_is_never_given_up_for_one_that_does_not(monkeypatch):
+    net, evidence = all_pairs(12)
+    hopeless, findings = all_pairs(70)
+    request = Request(Goal.TOTAL, dict.fromkeys(range(70, 70 + len(findings)), 0))
+    worse = plan(hopeless._engine(), request)
+    monkeypatch.setattr(searching, "simplified", lambda first, max_memory: worse)
+    monkeypatch.setattr(searching, "searched", lambda plan: plan)
+    monkeypatch.setattr(Engine, "_usual_names", {})
+    close(net.query("R0", evidence)["yes"], pairs_posterior(12))
+
+
+def test_a_rare_row_of_a_conditional_survives_slicing():
+    net, evidence = all_pairs(16)
+    yes_no(yes_no(net, "A", ["R0"], 1e-200, 1e-200), "B", ["A"], 1e-200, 0)
+    yes_no(net, "C", ["B"], 0.25, 0.5)
+    assert net.plan("P(C | B)", evidence, max_memory=2**16).slices > 1
+    close(net.ask("P(C | B)", evidence, max_memory=2**16).values, [[0.25, 0.75], [0.5, 0.5]])
+
+
+def negative_findings():
+    random, net = np.random.default_rng(0), bayesnet.BayesianNetwork()
+    for i in range(200):
+        yes_no(net, f"D{i}", [], 0.02)
+    for j in range(100):
+        causes = [f"D{i}" for i in random.choice(200, 10, replace=False)]
+        net.add(
+            f"F{j}", states=["yes", "no"], parents=causes, noisy_or={"when": "yes", "link": 0.5}
+        )
+    return net, dict.fromkeys(net.variables[200:], "no")
+
+
+def test_a_limit_too_small_to_simplify_in_is_told_what_would_do():
+    net, evidence = negative_findings()
+    with pytest.raises(bayesnet.TooLargeError, match=r"needs \d\.\d+ MiB"):
+        net.query("D0", evidence, max_memory=10_000)
+    assert net.query("D0", evidence, max_memory=10 * 2**20)["yes"] < 0.02
+
+
+def test_refused_derivatives_do_not_recommend_an_estimate():
+    net, evidence = negative_findings()
+    with pytest.raises(bayesnet.TooLargeError, match="Give fewer findings") as caught:
+        net.sensitivity("D0", "yes", evidence)
+    assert "approximate" not in str(caught.value)
+
+
+def test_the_search_for_a_conflict_is_bounded_in_work(monkeypatch):
+    net, evidence = all_pairs(16)
+    yes_no(yes_no(net, "A", ["R0"], 1, 0), "B", ["R0"], 0, 1)
+    evidence = {"A": "yes", **evidence, "B": "yes"}
+    with pytest.raises(bayesnet.ImpossibleEvidenceError, match="A=yes, B=yes cannot hold"):
+        net.query("R1", evidence)
+    monkeypatch.setattr(conflicts, "_OPERATIONS", 1)
+    with pytest.raises(bayesnet.ImpossibleEvidenceError, match="may not be minimal") as caught:
+        net.query("R1", evidence)
+    assert net.log_evidence(caught.value.conflict) == -math.inf
+
+
+def test_inner_work_makes_the_outer_bar_appear(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", -1)
+    monkeypatch.setenv("TERM", "xterm")
+    with _progress.progress("Outer", 2), _progress.progress("Inner", 5) as advance:
+        advance(1)
+    shown = capsys.readouterr().err
+    assert "Outer" in shown and "Inner" not in shown
 
 
 @pytest.mark.parametrize(

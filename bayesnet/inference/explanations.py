@@ -13,8 +13,10 @@ from bayesnet.inference.results import Explanation
 from bayesnet.model.nodes import MAXIMISED, SUMMED
 
 _EXPLAIN_LESS = Remedy(
-    "Raise max_memory, explain fewer variables with map(), or rank the causes with marginals()",
-    "Raise --max-memory, explain fewer variables with --map, or rank the causes with --marginals",
+    "Raise max_memory, explain fewer variables with map(), or rank the causes with marginals() "
+    "or approximate()",
+    "Raise --max-memory, explain fewer variables with --map, or rank the causes with --marginals "
+    "or query --approximate",
 )
 
 

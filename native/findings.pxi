@@ -41,12 +41,12 @@ cdef int check_states(const State* state, Graph graph) except -1:
     cdef const int64_t* states = state.states
     cdef Named finding
     cdef int64_t lane, least, size
-    cdef bint fits = True
+    cdef int64_t signs = 0  # becomes negative if any state is out of range
     cdef int i
     for i in range(state.problem.n_findings):
         finding = state.problem.findings[i]
         least, size = 0 if is_fixed(finding.role) else -1, graph.sizes[finding.node]
         for lane in range(state.lanes):
-            fits &= (states[lane] >= least) & (states[lane] < size)
+            signs |= states[lane] - least | size - 1 - states[lane]
         states += state.lanes
-    return require(fits, "there is no such state")
+    return require(signs >= 0, "there is no such state")

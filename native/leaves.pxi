@@ -63,9 +63,16 @@ cdef inline int64_t start_in_lane(
 
 
 cdef inline void find_starts(const State* state, const Leaf* leaf, int64_t* starts) noexcept nogil:
-    cdef int64_t lane
-    for lane in range(state.lanes):
-        starts[lane] = start_in_lane(state, leaf, lane)
+    """As `start_in_lane`, for every lane."""
+    cdef int64_t lanes = state.lanes, lane, stride
+    cdef const int64_t* states
+    cdef int i
+    for lane in range(lanes):
+        starts[lane] = leaf.start
+    for i in range(leaf.n_fixed):
+        states, stride = state.states + leaf.fixed[i].finding * lanes, leaf.fixed[i].stride
+        for lane in range(lanes):
+            starts[lane] += states[lane] * stride
 
 
 cdef inline View view_of(const State* state, const Factor* factor) noexcept nogil:
@@ -106,11 +113,14 @@ cdef Range prepare_leaf(const State* state, const Factor* leaf) noexcept nogil:
 cdef void write_mask(const State* state, const Factor* mask, double* out) noexcept nogil:
     cdef const int64_t* found = state.states + mask.of.leaf.source * state.lanes
     cdef double one = NEUTRAL[state.logs], zero = -INFINITY if state.logs else 0.0
-    cdef int64_t entry, lane
-    for entry in range(mask.entries):
-        for lane in range(state.lanes):
-            out[lane] = one if (found[lane] < 0) | (found[lane] == entry) else zero
-        out += state.lanes
+    cdef int64_t lanes = state.lanes, lane, entry
+    cdef double[2] choices = [zero, one]  # looked up, because a branch would be mispredicted
+    for lane in range(lanes):
+        out[lane] = choices[found[lane] < 0]
+    for entry in range(1, mask.entries):
+        memcpy(out + entry * lanes, out, lanes * sizeof(double))
+    for lane in range(lanes):
+        out[max(found[lane], 0) * lanes + lane] = one
 
 
 cdef void load_leaf(const State* state, const Factor* leaf, double* out) noexcept nogil:

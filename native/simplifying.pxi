@@ -10,6 +10,7 @@ cdef double SAFE_PRODUCT = 1e-250  # factors are not multiplied if an entry coul
 cdef enum:
     MOST_SCANNED = 32  # of a variable's factors, so that a hub does not take quadratic time
     MOST_FOR_FUNCTIONS = 1024  # entries
+    SMALL_PRODUCT = 8192  # entries
 
 
 cdef struct Numbers:  # a list that grows in a pool
@@ -190,7 +191,8 @@ cdef class Simplifier:
         return 0
 
     cdef int try_to_eliminate(self, int v) except -1:
-        """Only if that makes no factor larger than the largest that it replaces."""
+        """Only if that leaves no factor larger than the largest that it replaces, and makes none
+        much larger on the way."""
         cdef Unknown* unknown = &self.unknowns[v]
         if unknown.is_gone or not unknown.is_free or unknown.degree > MOST_SCANNED:
             return 0
@@ -209,7 +211,9 @@ cdef class Simplifier:
             entries *= both.sizes[i] if both.variables[i] != v else 1
             if self.variables[both.variables[i]].phase < self.variables[v].phase:
                 return 0
-        return self.eliminate(v) if entries <= largest and low > SAFE_PRODUCT else 0
+        if entries > largest or entries * unknown.size > max(2 * largest, SMALL_PRODUCT):
+            return 0
+        return self.eliminate(v) if low > SAFE_PRODUCT else 0
 
     cdef int eliminate(self, int v) except -1:
         cdef Unknown* unknown = &self.unknowns[v]

@@ -1,6 +1,7 @@
 """The paths through the kernels that small networks of few states never take."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -84,9 +85,13 @@ def test_large_sparse_tables():
 @pytest.mark.parametrize("threads", [1, 3])
 def test_large_matrix_products_with_odd_sides(either_path, threads):
     random, net = np.random.default_rng(0), bayesnet.BayesianNetwork()
-    tables = [random_table(random, shape, 0.5) for shape in ([331], [331, 263], [263, 173])]
+    tables = [random_table(random, shape, 0.5) for shape in ([331], [331, 263], [263, 307])]
     for name, parents, table in zip("ABC", ([], ["A"], ["B"]), tables, strict=True):
         net.add(name, states=list(range(table.shape[-1])), parents=parents, table=table)
+    tracemalloc.start()
     with bayesnet.resources(threads=threads):
-        joint = net.query(["C", "A"])
+        joint = net.query(["C", "A"], max_memory=2**23)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**23
     assert_allclose(joint, (tables[0][:, None] * tables[1] @ tables[2]).T, rtol=1e-12)

@@ -216,7 +216,9 @@ cdef void compute_in_pieces(Piece* piece) noexcept nogil:
     for i in range(step.count):
         if step.loops[i].length > 1 and step.loops[i].out:
             slowest = i
-    if slowest < 0 or not (share or piece.entries > PIECE_ENTRIES or work > 20 * POLL_WORK):
+    # A matrix product packs its right operand again for each piece, so its pieces are larger.
+    cdef int64_t most = PIECE_ENTRIES * (16 if work > 32 * piece.entries else 1)
+    if slowest < 0 or not (share or piece.entries > most or work > 50 * POLL_WORK):
         compute_whole(piece, work)
         return
     cdef Piece later = piece[0]

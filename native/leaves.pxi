@@ -176,11 +176,16 @@ cdef void scatter_leaf(
 cdef inline double weighted_sum(
     const double* entries, const double* weights, int64_t count
 ) noexcept nogil:
-    cdef Vector sums = spread(0)
-    cdef int64_t i, whole = count // VECTOR
-    for i in range(whole):
-        sums += vector_at(entries)[i] * vector_at(weights)[i]
-    cdef double total = total_of(&sums, 0)
-    for i in range(whole * VECTOR, count):
+    """Several sums side by side, so that they overlap."""
+    cdef double[16] sums
+    cdef double total = 0
+    cdef int64_t i, j, whole = count // 16 * 16
+    fill(sums, 16, 0)
+    for i in range(0, whole, 16):
+        for j in range(16):
+            sums[j] += entries[i + j] * weights[i + j]
+    for j in range(4 if whole else 0):
+        total += (sums[j] + sums[j + 4]) + (sums[j + 8] + sums[j + 12])
+    for i in range(whole, count):
         total += entries[i] * weights[i]
     return total

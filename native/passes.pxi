@@ -1,5 +1,6 @@
 # A pass as Python sees it: the owner of the arena, and the checker of what is handed in.
 
+cdef size_t CACHE_LINE = 64
 cdef int64_t SMALL_ARENA = 1 << 15  # entries. NumPy asks for huge pages under a large array
 
 
@@ -29,12 +30,13 @@ cdef class Pass:
         state.possible = <bint*>self.pool.take(lanes, sizeof(bint))
         if program.arena_entries(keep) > CEILING // 8 // lanes:
             raise MemoryError()
-        cdef int64_t entries = program.arena_entries(keep) * lanes
+        cdef int64_t entries = program.arena_entries(keep) * lanes + CACHE_LINE // 8
         if entries <= SMALL_ARENA:
             state.arena = <double*>self.pool.take(entries, sizeof(double))
         else:
             self.large_arena = new_floats(entries)
             state.arena = floats_of(self.large_arena)
+        state.arena += -<size_t>state.arena % CACHE_LINE // 8  # so that no vector straddles two
         return 0
 
     cdef inline bint is_brief(self) noexcept:

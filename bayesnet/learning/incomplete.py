@@ -146,7 +146,7 @@ class _Contest:
         graph = self.best
         chosen: dict[int, Arc] = {}
         for gain, (parent, child) in sorted(gains, reverse=True):
-            if gain <= 0 or child in chosen or (parent, child) in refuted:
+            if gain <= self._goal.tie or child in chosen or (parent, child) in refuted:
                 continue
             if not (adding and child in _ancestors(graph, parent)):
                 graph = _toggled(graph, [(parent, child)])

@@ -11,6 +11,7 @@ from bayesnet.learning.search import exact
 from bayesnet.structure import compare, consensus
 from tests.learning.enumeration import assert_same_tables, random_frame, random_network
 from tests.learning.graphs import D, lawn, skeleton
+from tests.shared import SHARED, needs_shared
 
 WEAK = pd.DataFrame({"A": [0, 1, 0, 1], "B": [0, 1, 1, 0], "n": [30, 30, 20, 20]})
 DROWNED = pd.concat([D, pd.DataFrame({"A": np.nan, "B": [0, 1] * 10_000})], ignore_index=True)
@@ -110,3 +111,9 @@ def test_weights_that_are_shares_or_all_0_are_pointed_out():
         bayesnet.learn(D, weights=np.full(100, 0.01))
     with pytest.raises(EvidenceError):
         bayesnet.learn(D, weights=np.zeros(100))
+
+
+@needs_shared
+def test_rounding_does_not_make_a_constant_column_a_parent():
+    mushrooms = pd.read_csv(SHARED / "data/mushroom.csv").sample(1500, random_state=0)
+    assert bayesnet.learn(mushrooms).graph.degree("veil-type") == 0

@@ -15,6 +15,8 @@ from bayesnet.engine.members import grow_tables
 _LEAST_CELLS, _MOST_CELLS = 512, 2048  # a table may have a cell for each row, within these
 _MEMBER_ENTRIES = 2**19  # no parent is added that takes a table past its equal share of these
 _MOST_SEARCHED = 8192  # rows on which a member chooses its parents
+_MANY_ROWS = 100  # distinct ones; fewer do not show whether chance repeated them
+_HARDLY_ANY = 0.05  # as a share of the distinct rows
 _GOLDEN = 0.381966  # steps of this around a circle spread evenly, however many are taken
 _SEARCHED_SAY = 1e-9  # a member's say in the evidence on a row that it searched on
 _LEAST_SHARPNESS = 0.01  # sharpness is 1 over the temperature
@@ -47,7 +49,7 @@ def train(
 ) -> tuple[list[Member], float]:
     """So many members, and the temperature by which their mean log likelihood is divided."""
     cell_limit = _cell_limit(tally, count)
-    rows = _gathered(sample)
+    rows = _without_copies(_gathered(sample), sample.schema.sizes)
     members, evidence = [], np.zeros((len(rows.labels), len(prior)))
     says = np.zeros((len(evidence), 1))
     for grown in _grow(rows, tally, cell_limit, count, random, n_jobs):
@@ -80,6 +82,27 @@ def _gathered(sample: Sample) -> _Rows:
         np.concatenate([part.classes for part in parts], dtype=np.int64),
         np.concatenate(weights),
     )
+
+
+def _without_copies(rows: _Rows, sizes: np.ndarray) -> _Rows:
+    """The rows, with each distinct one weighing 1 on average if chance did not repeat them.
+
+    Leaving a row out does not leave out its copies, so survey weights and oversampling would
+    flatter every table. Rows that repeat by chance fill much of the space of possible rows, or
+    leave many that occur only once, or disagree on the class.
+    """
+    by_level = np.random.default_rng(0).integers(2**64, size=int(sizes.sum()) + 1, dtype=np.uint64)
+    features = sum((by_level[line] for line in rows.places), np.zeros(len(rows.labels), np.uint64))
+    which = np.unique(features + rows.labels.astype(np.uint64), return_inverse=True)[1]
+    totals = np.bincount(which, rows.weights)
+    distinct = len(totals)
+    by_chance = (
+        distinct < _MANY_ROWS
+        or np.log(sizes).sum() < math.log(distinct / _HARDLY_ANY**2)
+        or np.mean(totals <= 1) > _HARDLY_ANY
+        or distinct - len(np.unique(features)) > _HARDLY_ANY * distinct
+    )
+    return rows if by_chance else rows._replace(weights=rows.weights / totals.mean())
 
 
 def _grow(

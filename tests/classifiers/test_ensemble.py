@@ -200,3 +200,31 @@ def test_the_native_module_checks_what_it_is_given(parents, cells, code):
         Tables(np.full(3, 2), padded, np.ones((cells, 2))).log_likelihoods(
             np.full((3, 1), code, "i4")
         )
+
+
+def noisy_measurements(rows):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, rows)
+    return pd.DataFrame(rng.normal(0.4 * y[:, None], size=(rows, 5))), y
+
+
+def test_survey_weights_and_copies_do_not_make_it_too_sure():
+    X, y = noisy_measurements(1300)
+    rows, survey = np.arange(300), np.random.default_rng(0).lognormal(6, 0.5, 300)
+
+    def loss(rows, weights=None):
+        model = Ensemble(8).fit(X.iloc[rows], y[rows], weights)
+        return log_loss(y[300:], model.predict_proba(X[300:]))
+
+    plain, copied = loss(rows), loss(rows.repeat(3))
+    assert copied == pytest.approx(loss(rows, np.full(300, 3)))
+    assert copied < plain + 0.02
+    assert loss(rows, survey) == pytest.approx(loss(rows, survey / survey.mean()), abs=0.03)
+
+
+def test_weights_that_count_the_rows_of_each_combination_stay_counts():
+    cells = pd.DataFrame(np.indices([2] * 8).reshape(8, -1).T)
+    X, y = cells.iloc[:, 1:], cells[0]
+    sure = y == X[1] ^ X[2]
+    model = Ensemble().fit(X, y, np.where(sure, 990, 10))
+    assert model.predict_proba(X[sure]).max(axis=1) == pytest.approx(0.99, abs=0.01)

@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 
+from bayesnet._text import quoted
 from bayesnet.data.survey import Survey
 from bayesnet.model.states import as_number
 
@@ -11,12 +12,13 @@ FEW = 20
 
 MANY = 1000
 
-LOCAL_DATES = "its dates are not written as 2024-03-01, the one form that is never ambiguous"
 # Three numbers, or a day and a month's name either way round before a year.
 _LOCAL_DATE = re.compile(
     r"\s*(\d{1,4}([-/.])\d\d?\2\d{1,4}|"
     r"(\d\d?\W+[^\W\d]{3,9}|[^\W\d]{3,9}\W+\d\d?)\W+\d{4})\b(?![.-])"
 )
+_AMOUNT = r"[-+−]?\d[\d.,'’\s]*"
+_WITH_UNIT = re.compile(rf"[-(]?[$€£¥₹]\s?{_AMOUNT}\)?|{_AMOUNT}([$€£¥₹%]|\s[^\W\d_]{{1,3}})")
 
 
 def is_empty(column: Survey) -> bool:
@@ -48,12 +50,16 @@ def is_numbers_as_text(column: Survey) -> bool:
     return numbers > max(FEW, 0.75 * len(column.values))
 
 
-def is_local_dates(column: Survey) -> bool:
-    """Many values of text such as `01/03/2024`."""
+def why_unreadable(column: Survey) -> str | None:
+    """Why many values such as `01/03/2024` or `$1127` are not read as a measurement."""
     if column.numbers is not None or len(column.used) <= FEW:
-        return False
-    dates = sum(isinstance(v, str) and bool(_LOCAL_DATE.match(v)) for v in column.used)
-    return dates > 0.75 * len(column.used)
+        return None
+    texts, most = [v.strip() for v in column.used if isinstance(v, str)], 0.75 * len(column.used)
+    if sum(bool(_LOCAL_DATE.match(text)) for text in texts) > most:
+        return "its dates are not written as 2024-03-01, the one form that is never ambiguous"
+    if len(amounts := list(filter(_WITH_UNIT.fullmatch, texts))) > most:
+        return f"its numbers have a symbol or unit, as in {quoted(amounts[0])}, which must go first"
+    return None
 
 
 def is_times(column: Survey) -> bool:

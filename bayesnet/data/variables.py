@@ -15,7 +15,7 @@ from bayesnet.data.encoding import as_numbers, encode_columns
 from bayesnet.data.gaps import is_gap
 from bayesnet.data.measures import Measure, as_intervals, measure_of, type_of
 from bayesnet.data.partitions import Partitions, Weighted
-from bayesnet.data.screening import FEW, LOCAL_DATES, is_local_dates, is_serial
+from bayesnet.data.screening import FEW, is_serial, why_unreadable
 from bayesnet.data.survey import Survey
 from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.model.bins import Bins
@@ -86,8 +86,8 @@ def _to_cut(
                 numeric[name] = _Numeric(labels, _named_measure(name, survey), cuttings.named[name])
             continue
         measure = measure_of(survey) if len(survey.used) > FEW else None
-        if measure is None and cuttings.general is not None and is_local_dates(survey):
-            warn(f"The column {quoted(name)} is not cut into bins: {LOCAL_DATES}")
+        if measure is None and cuttings.general is not None and (why := why_unreadable(survey)):
+            warn(f"The column {quoted(name)} is not cut into bins: {why}")
         if measure is None or len(measure.values) <= FEW:
             continue
         described = f"{name} ({len(survey.used):,})"

@@ -59,7 +59,7 @@ def read_columns(
     """The frame, encoded. Identifiers and empty columns are left out, unless they are `needed`."""
     frame = in_memory(frame)
     checked = checked_weights(frame, weights)
-    if isinstance(weights, str | int):
+    if np.isscalar(weights):
         frame = frame.drop(columns=find_label(frame, weights))
     labels: dict[str, Hashable] = {str(label): label for label in frame.columns}
     outline = Model.from_arcs((), labels)  # a bad name is better found before the search
@@ -123,8 +123,8 @@ def _reason_to_leave_out(column: Survey, cuttings: Cuttings) -> str | None:
         return "it numbers the rows, like an identifier"
     if not screening.is_identifier(column) or measure_of(column) is not None:
         return None
-    if screening.is_local_dates(column):
-        return screening.LOCAL_DATES
+    if reason := screening.why_unreadable(column):
+        return reason
     words = [value for value in column.used if as_number(str(value)) is None]
     if words and screening.is_numbers_as_text(column):
         return f"it holds {quoted(words[0])} among its numbers"

@@ -224,3 +224,12 @@ def test_a_column_that_is_asked_for_stays():
     assert bayesnet.learn(frame, bins={"row": 2, "age": 2}).bins("row") == (299.5,)
     with pytest.warns(BayesNetWarning, match="may be an identifier"):
         assert "row" in bayesnet.learn(frame, bins="auto").variables
+
+
+@pytest.mark.parametrize("form", ["${:,}", "{} €", "{}.5%", "{} kg"])
+def test_numbers_with_a_unit_are_not_taken_for_identifiers(form):
+    rows = pd.DataFrame({"amount": map(form.format, range(1000, 1060)), "sold": [0, 1] * 30})
+    with pytest.warns(BayesNetWarning, match="Leaving out amount .its numbers have a symbol"):
+        bayesnet.learn(rows)
+    with pytest.warns(BayesNetWarning, match="not cut into bins: its numbers have a symbol"):
+        bayesnet.learn(pd.concat([rows] * 3), bins="auto")

@@ -268,3 +268,9 @@ def test_a_refused_table_leaves_the_old_file(tmp_path, name, cause):
     with pytest.raises(BayesNetError, match=cause):
         write_table(pd.DataFrame({"x": ["\x1b"]}), tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_spreadsheets_error_among_numbers_is_an_empty_cell(read):
+    with pytest.warns(BayesNetWarning, match="rows.csv:3: .*#DIV/0!. Taking 2 such cells as empty"):
+        frame = read("Sky,Ratio\nsun,1.5\nrain,#DIV/0!\nsun,2\nrain,#VALUE!\n")
+    assert np.array_equal(frame["Ratio"], [1.5, np.nan, 2, np.nan], equal_nan=True)

@@ -16,6 +16,7 @@ from bayesnet.model.states import StateIndex, folded, state_name
 from bayesnet.model.variable import Variable
 
 _FEW_LEVELS = 10
+_SHEET_ERRORS = frozenset(["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"])
 
 
 class _Names:
@@ -162,7 +163,7 @@ def _as_states(
 def _is_numeric(table: Table, name: str) -> bool:
     """Whether every value is a number. A stray word among measurements gets a warning."""
     values = _values(table.cells[name])
-    words = [text for text in values if not is_number(text)]
+    words = [text for text in values if not is_number(text) and text not in _SHEET_ERRORS]
     # Codes such as 01 are no strays, and nor is the last of 1, 2, 3, more.
     stray = next((word for word in words if not re.fullmatch(r"\s*[0-9]+\s*", word)), None)
     if stray is not None and 3 * len(words) < len(values):
@@ -173,13 +174,20 @@ def _is_numeric(table: Table, name: str) -> bool:
                 "plain number. Rewrite that cell, or leave it empty",
                 place=table.place(name, stray),
             )
-    return bool(values) and not words
+    return not words and not _SHEET_ERRORS.issuperset(values)
 
 
 def _as_numbers(table: Table, name: str, numbers: NumberReader) -> np.ndarray:
     """Integers where every cell holds one, else floats."""
     column = table.cells[name]
     texts = _values(column)
+    if errors := [text for text in texts if text in _SHEET_ERRORS]:
+        warn(
+            f"the column {quoted(name)} holds the spreadsheet error {errors[0]}. "
+            f"Taking {counted(int(column.isin(errors).sum()), 'such cell')} as empty",
+            place=table.place(name, errors[0]),
+        )
+        texts = [text for text in texts if text not in errors]
     for text in texts:
         if not is_number(text):
             cause = f"the column {quoted(name)} holds {quoted(text)}, which is not a number"

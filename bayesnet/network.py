@@ -742,6 +742,7 @@ def learn(
     weights: Any = None,
     index: Index | None = None,
     by: By = None,
+    unknown: str = "error",
 ) -> BayesianNetwork:
     """A fitted network whose arcs are learned from the frame.
 
@@ -754,7 +755,7 @@ def learn(
     from bayesnet.learning import structure
 
     options = structure.Options(
-        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by
+        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by, unknown
     )
     return BayesianNetwork._of(structure.learn(frame, options))
 
@@ -773,11 +774,12 @@ def arc_strength(
     weights: Any = None,
     index: Index | None = None,
     by: By = None,
+    unknown: str = "error",
 ) -> pd.DataFrame:
     """How often `learn` finds each arc in bootstrap resamples of the frame."""
     from bayesnet.learning import resampling, structure
 
     options = structure.Options(
-        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by
+        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by, unknown
     )
     return resampling.arc_strength(frame, resamples, options)

@@ -13,10 +13,11 @@ from bayesnet.inference.frames import Reading
 from bayesnet.inference.influence import arc_bits
 from bayesnet.learning import dependence, resampling, validation
 from bayesnet.learning.dependence import IndependenceTest
+from bayesnet.learning.search.constraints import items
 from bayesnet.learning.structure import Options
 from bayesnet.model.equivalence import arcs_of, undecided_arcs
 from bayesnet.model.model import Model
-from bayesnet.network import BayesianNetwork, Frame
+from bayesnet.network import BayesianNetwork, By, Frame, Index
 
 __all__ = [
     "Comparison",
@@ -105,9 +106,15 @@ def independence_test(
     given: Hashable | Iterable[Hashable] = (),
     *,
     weights: Any = None,
+    index: Index | None = None,
+    by: By = None,
+    unknown: str = "error",
 ) -> IndependenceTest:
-    """The G-test of whether two columns are independent given others. It skips rows with gaps."""
-    return dependence.g_test(frame, a, b, given, weights)
+    """The G-test of whether two columns are independent given others. It skips rows with gaps.
+
+    With `index` and `by`, as in `learn`, a name such as `"Rain[t-1]"` means the step before.
+    """
+    return dependence.g_test(frame, [a, b, *items(given)], weights, Reading(unknown, index, by))
 
 
 def cross_validate(

@@ -18,7 +18,7 @@ from bayesnet.classifiers._priors import ClassPrior, given_prior
 from bayesnet.classifiers._schema import Schema, unused_name
 from bayesnet.classifiers._variables import NumericAs, infer_schema, widen_schema
 from bayesnet.data.encoding import EMPTY
-from bayesnet.data.frames import is_dask
+from bayesnet.data.frames import is_dask, is_table
 from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, ModelError, warn
 from bayesnet.learning.priors import check_amount
@@ -82,7 +82,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             classes=classes,
         )
         self._learn(schema, parts, resumed=False)
-        self._by_name = hasattr(X, "columns")
+        self._by_name = _inputs.has_names(X)
         self.n_features_in_ = len(labels)
         self.__dict__.pop("feature_names_in_", None)
         if self._by_name and all(isinstance(label, str) for label in labels):
@@ -236,7 +236,8 @@ class NetworkClassifier(Smoothed, Explained):
 def _one_row(row: Any, columns: Sequence[Hashable], by_name: bool) -> Any:
     if isinstance(row, Mapping) or (isinstance(row, pd.Series) and by_name):
         return pd.DataFrame([dict(row)])
-    rows = row if isinstance(row, pd.DataFrame) else np.atleast_2d(np.array(row, dtype=object))
+    is_frame = isinstance(row, pd.DataFrame) or is_table(row)
+    rows = _inputs.as_frame(row) if is_frame else np.atleast_2d(np.array(row, dtype=object))
     if len(rows) != 1:
         raise EvidenceError(f"explain takes one row, not {len(rows):,}")
     return rows

@@ -38,6 +38,11 @@ def as_frame(X: Any) -> Any:
     return X
 
 
+def has_names(X: Any) -> bool:
+    """Whether X names its columns. Asking a lazy Polars frame for them would bring a warning."""
+    return frames.is_table(X) or hasattr(X, "columns")
+
+
 def _from_array(X: Any) -> pd.DataFrame:
     # Left to itself, NumPy would turn the numbers in a list of mixed rows into text.
     cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
@@ -68,7 +73,7 @@ def select_columns(
     frame = as_frame(X)
     names = [str(label) for label in used]
     present = {str(label): label for label in frame.columns}
-    if hasattr(X, "columns") and (by_name or present.keys() >= set(names)):
+    if has_names(X) and (by_name or present.keys() >= set(names)):
         if absent := [name for name in names if name not in present]:
             raise EvidenceError(
                 f"X lacks {counted(len(absent), 'column')} of the fit: {listing(absent)}."

@@ -205,7 +205,7 @@ def checked_weights(frame: pd.DataFrame, weights: Any) -> np.ndarray | None:
     """A weight for each row, from a column's label, a Series (matched by index) or a sequence."""
     if weights is None:
         return None
-    if isinstance(weights, str | int) and (label := find_label(frame, weights)) is not None:
+    if np.isscalar(weights) and (label := find_label(frame, weights)) is not None:
         weights = frame[label]
     elif isinstance(weights, str):
         raise EvidenceError(

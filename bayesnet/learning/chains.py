@@ -11,7 +11,7 @@ from bayesnet._text import listing, printable, quoted
 from bayesnet.data.runs import Axis, LongFormat, Runs
 from bayesnet.errors import EvidenceError, ModelError
 from bayesnet.learning.columns import Coded, in_memory, read_columns
-from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints, items
+from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints
 from bayesnet.model.equivalence import Graph
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, make_plate
@@ -85,13 +85,11 @@ class TwoSteps:
             rows._replace(variables=outside, codes=by_run[outer], weights=shares),
         )
 
-    def bare(self, arcs: Any) -> list[Any]:
-        """The user's arcs, with `X` for `X[t]`. What is no arc is left for others to refuse."""
-        suffix = f"[{self.plate.name}]"
-        return [
-            [str(end).removesuffix(suffix) for end in arc] if isinstance(arc, tuple | list) else arc
-            for arc in items(arcs)
-        ]
+    def bare(self, given: Any) -> Any:
+        """The user's arcs or tiers, with `X` for `X[t]`. Other forms are for others to refuse."""
+        if isinstance(given, list | tuple):
+            return [self.bare(each) for each in given]
+        return given.removesuffix(f"[{self.plate.name}]") if isinstance(given, str) else given
 
     def divided(self, constraints: Constraints) -> tuple[Constraints, Constraints]:
         """The constraints for the pairs, where arcs lead only into the step, and for `outer`."""

@@ -1,6 +1,6 @@
 """The G-test of whether two columns are independent, given others."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +9,14 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from bayesnet._text import counted, listing, quoted, suggestion
-from bayesnet.data.encoding import checked_weights, encode_columns
+from bayesnet.data.encoding import check_unknown, checked_weights, encode_columns
 from bayesnet.data.frames import find_label
+from bayesnet.data.runs import LongFormat
 from bayesnet.data.survey import survey_column
 from bayesnet.errors import EvidenceError, warn
+from bayesnet.inference.frames import Reading
+from bayesnet.learning.chains import TwoSteps
 from bayesnet.learning.columns import in_memory
-from bayesnet.learning.search.constraints import items
 from bayesnet.model.states import StateIndex
 
 _ROWS_PER_DEGREE = 2  # with fewer, the chi-squared distribution is no guide at all
@@ -29,18 +31,25 @@ class IndependenceTest:
     p_value: float
 
 
-def g_test(frame: Any, a: Hashable, b: Hashable, given: Any, weights: Any) -> IndependenceTest:
-    """The test on the rows that show all these columns. Each distinct value is a state."""
+def g_test(
+    frame: Any, columns: Sequence[Hashable], weights: Any, reading: Reading
+) -> IndependenceTest:
+    """The test of the first two columns given the rest, on the rows that show them all."""
+    check_unknown(reading.unknown, fitting=True)
     frame = in_memory(frame)
-    labels = [column_label(frame, name) for name in (a, b, *items(given))]
-    if twice := [label for place, label in enumerate(labels) if label in labels[:place]]:
+    names, counts = [str(column) for column in columns], checked_weights(frame, weights)
+    if reading.index is None and reading.by is None:
+        labels = [column_label(frame, name) for name in names]
+        indexes = [StateIndex(survey_column(frame[label]).states(label)) for label in labels]
+        codes = encode_columns(frame, labels, indexes)
+    else:
+        names, codes, counts = _along_runs(frame, names, counts, reading)
+    if twice := [name for place, name in enumerate(names) if name in names[:place]]:
         raise EvidenceError(f"The column {quoted(twice[0])} is named twice: name it once")
-    indexes = [StateIndex(survey_column(frame[label]).states(label)) for label in labels]
-    codes, counts = encode_columns(frame, labels, indexes), checked_weights(frame, weights)
-    counts = np.ones(len(frame)) if counts is None else counts
+    counts = np.ones(codes.shape[1]) if counts is None else counts
     known = (codes.min(axis=0) >= 0) & (counts > 0)
     if not known.any():
-        raise EvidenceError(f"No row has a value in each of {listing(labels)}")
+        raise EvidenceError(f"No row has a value in each of {listing(names)}")
     (first, second, *others), counts = codes[:, known], counts[known]
 
     strata = _groups(np.zeros(len(counts), np.intp), others)
@@ -63,6 +72,26 @@ def g_test(frame: Any, a: Hashable, b: Hashable, given: Any, weights: Any) -> In
             "its p-value cannot be trusted. Group rare values, or cut numbers with pandas.qcut"
         )
     return IndependenceTest(statistic, df, float(chdtrc(df, statistic)) if df else 1.0)
+
+
+def _along_runs(
+    frame: pd.DataFrame, names: list[str], weights: np.ndarray | None, reading: Reading
+) -> tuple[list[str], np.ndarray, np.ndarray | None]:
+    """The names without `[t]`, and their codes and weights: by run, by step or by pair of steps."""
+    long = LongFormat.read(frame, reading.index, reading.by)
+    plate = next(iter(long.index))
+    names = [name.removesuffix(f"[{plate}]") for name in names]
+    labels = [column_label(frame, name.removesuffix(f"[{plate}-1]")) for name in names]
+    frame = frame.loc[:, frame.columns.isin([*labels, *long.keys])]
+    uncut = dict.fromkeys(label for label in labels if label not in long.keys)
+    steps = TwoSteps.read(frame, reading.index, reading.by, uncut, weights, ())
+    for data in steps.outer, steps.rows, steps.pairs:
+        if not (absent := [name for name in names if name not in data.names]):
+            return names, data.codes[[data.names.index(name) for name in names]], data.weights
+    raise EvidenceError(
+        f"{quoted(absent[0])} cannot be tested: its column is in index or by, or never changes "
+        "within a run"
+    )
 
 
 def column_label(frame: pd.DataFrame, name: Hashable) -> Hashable:

@@ -12,6 +12,7 @@ from bayesnet import _limits
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import byte_size, counted, listing, quoted, suggestion
+from bayesnet.data.encoding import check_unknown
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError, warn
 from bayesnet.learning import fitting, incomplete
 from bayesnet.learning.chains import TwoSteps
@@ -42,6 +43,7 @@ class Options:
     weights: Any = None
     index: Any = None
     by: Any = None
+    unknown: str = "error"  # no value is unknown, since the states come from the rows
 
     @classmethod
     def read(cls, keywords: Mapping[str, Any]) -> "Options":
@@ -151,6 +153,7 @@ def solved(problem: Problem) -> Model:
 
 def read_problem(frame: Any, options: Options) -> Problem:
     check_score(options.score)
+    check_unknown(options.unknown, fitting=True)
     if options.score == "loglik" and options.max_parents is None:
         raise ModelError(
             'Every arc raises the score "loglik", so it would join all the columns. '
@@ -158,19 +161,20 @@ def read_problem(frame: Any, options: Options) -> Problem:
         )
     required = list(items(options.required))
     needed = {str(end) for arc in required for end in items(arc)}
-    forbidden, steps = options.forbidden, None
+    forbidden, tiers, steps = list(items(options.forbidden)), options.tiers, None
     if options.index is None and options.by is None:
         data = read_columns(frame, options.bins, options.weights, needed=needed)
     else:
         steps = TwoSteps.read(
             frame, options.index, options.by, options.bins, options.weights, needed
         )
-        data, required, forbidden = steps.pairs, steps.bare(required), steps.bare(forbidden)
+        data = steps.pairs
+        required, forbidden, tiers = map(steps.bare, (required, forbidden, tiers))
     names, sizes = data.names, data.sizes
     _check_memory(sizes, len(data.frame))
     _check_weights(data.weights)
     constraints = read_constraints(
-        names, required, forbidden, options.tiers, options.max_parents, data.left_out
+        names, required, forbidden, tiers, options.max_parents, data.left_out
     )
     for name, size, parents in zip(names, sizes, constraints.required, strict=True):
         checked_shape(name, [*(sizes[parent] for parent in parents), size])

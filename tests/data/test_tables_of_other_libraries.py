@@ -9,7 +9,7 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork
-from bayesnet.classifiers import NaiveBayes
+from bayesnet.classifiers import TAN, NaiveBayes
 
 CELLS = {
     "A": ["a", "b", "a", None] * 10,
@@ -78,3 +78,20 @@ def test_integers_name_variables_when_building_and_fitting():
     net.fit(NUMBERED.join(pd.Series(2, NUMBERED.index, name=2)), weights=2, keep=0, bins={1: [0.5]})
     assert net.table(0)[1] == 0.7
     assert net.table(1).values[1, 1] == pytest.approx(81 / 102)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_explain_keeps_the_types_of_a_polars_row(lazy):
+    polars = pytest.importorskip("polars")
+    X = pd.DataFrame({"wet": [True, True, False, False] * 20, "mm": np.arange(80) % 4 + 0.5})
+    y, table = [1, 1, 0, 0] * 20, polars.from_pandas(X)
+    table = table.lazy() if lazy else table
+    expected = TAN().fit(X, y).explain(X.head(1))
+    pd.testing.assert_series_equal(TAN().fit(table, y).explain(table.head(1)), expected)
+
+
+def test_a_numpy_integer_names_the_column_of_weights():
+    frame = pd.DataFrame([["a", 7], ["b", 1]], columns=np.arange(2))
+    net = bayesnet.learn(frame, weights=frame.columns[-1])
+    assert net.variables == ("0",)
+    assert net.query(0)["a"] == pytest.approx(0.8)

@@ -126,7 +126,7 @@ def _reason_to_leave_out(column: Survey, cuttings: Cuttings) -> str | None:
     if reason := screening.why_unreadable(column):
         return reason
     words = [value for value in column.used if as_number(str(value)) is None]
-    if words and screening.is_numbers_as_text(column):
+    if 0 < len(words) < len(column.used) / 4:
         return f"it holds {quoted(words[0])} among its numbers"
     return f"with {len(column.used):,} distinct values, it looks like an identifier"
 

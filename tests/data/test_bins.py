@@ -233,3 +233,9 @@ def test_numbers_with_a_unit_are_not_taken_for_identifiers(form):
         bayesnet.learn(rows)
     with pytest.warns(BayesNetWarning, match="not cut into bins: its numbers have a symbol"):
         bayesnet.learn(pd.concat([rows] * 3), bins="auto")
+
+
+def test_a_stray_word_is_named_also_in_a_categorical_as_files_give_it():
+    size = pd.Categorical(["about 12", *map(str, range(100, 159))])
+    with pytest.warns(BayesNetWarning, match='size .it holds "about 12" among its numbers'):
+        bayesnet.learn(pd.DataFrame({"size": size, "sold": [0, 1] * 30}))

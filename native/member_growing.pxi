@@ -131,7 +131,7 @@ cdef void refine_estimate(
 ) noexcept nogil:
     """Make the counted table, smoothed, the table so far."""
     cdef double count, total
-    cdef int classes = grower.member.classes, configuration, state, k
+    cdef int classes = grower.member.classes, configuration, k
     cdef int64_t width = table.states * classes, fine, coarse
     for configuration in range(table.cells // table.states * branches):
         fine, coarse = configuration * width, configuration // branches * width

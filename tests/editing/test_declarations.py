@@ -52,7 +52,7 @@ def tables(net):
     "text",
     [PLANT, OIL, MACHINE]
     + [p.read_text("utf-8") for p in sorted((ROOT / "networks").glob("*.yaml"))]
-    + [(ROOT / "tests/formats/released/format-1.yaml").read_text("utf-8")],
+    + [p.read_text("utf-8") for p in sorted((ROOT / "tests/formats/released").glob("*.yaml"))],
     ids=lambda _: "",
 )
 def test_an_empty_edit_changes_nothing(text, saved):

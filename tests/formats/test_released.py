@@ -1,9 +1,20 @@
 """A file of each released format still opens, whole. The values are worked out by hand."""
 
+import math
+from statistics import NormalDist
+
 import pytest
+import yaml
 
 import bayesnet
+from bayesnet.formats import yaml_reader
+from bayesnet.model import numeric, outline
+from bayesnet.model.rules import RULES
+from bayesnet.model.rules.reading import Reading
 from tests.shared import ROOT
+
+RELEASED = ROOT / "tests/formats/released"
+WITH_RULES = RELEASED / "format-1-rules.yaml"
 
 KIND = 0.75 / 3 + 0.25 * 0.1
 NORTH = KIND * 0.5 * 0.5 + (1 - KIND) * 0.2
@@ -22,7 +33,7 @@ FORMAT_1 = {
 
 
 def test_format_1(tmp_path):
-    net = bayesnet.load(ROOT / "tests/formats/released/format-1.yaml")
+    net = bayesnet.load(RELEASED / "format-1.yaml")
     net.save(tmp_path / "again.yaml")
     for each in (net, bayesnet.load(tmp_path / "again.yaml")):
         assert {question: each.ask(question) for question in FORMAT_1} == pytest.approx(FORMAT_1)
@@ -30,3 +41,100 @@ def test_format_1(tmp_path):
         upper = each.credible_interval("Age", level=0.5)["upper"]["young"]
         assert upper == pytest.approx(0.75 ** (1 / 3))  # of Beta(3, 1)
     assert "In years." in (tmp_path / "again.yaml").read_text()
+
+
+def share(normal, part, whole):
+    """The share of the normal's mass within `whole` that lies within `part`."""
+    inner, outer = (normal.cdf(high) - normal.cdf(low) for low, high in (part, whole))
+    return inner / outer
+
+
+RULES_ANSWERS = {
+    "P(Main pump=Broken down)": 0.1,
+    "P(Switch=stuck)": 0,
+    "P(Flow=yes)": 0.9 * 0.75,
+    "P(Outage=failed)": 1 - 0.9 * 0.75,
+    "P(Both=failed)": 0.1 * 0.25,
+    "P(Faults=1)": 0.1 * 0.75 + 0.9 * 0.25,
+    "P(Alarm=quiet)": 0.95 * (1 - 0.1 * 0.8) * (1 - 0.25 * 0.4),
+    "P(Shaking=high)": 0.1 * 0.5,
+    "P(Shaking=low)": 0.9 * (1 - 0.1 * 0.8) * (1 - 0.25 * 0.4),
+    "P(Wear=low | Pump=ok, Flow=yes)": share(NormalDist(1.25 / 3, 0.2), (0, 1 / 3), (0, 1)),
+    "P(Heat < 65 | Load=heavy)": share(NormalDist(85, 8), (20, 65), (20, 120)),
+    "P(Heat >= 65 | Heat=65)": 1,
+    "P(Depth > 2)": 0.5,
+    "P(Depth=middle | Depth=10)": 1,
+    "P(Built=old | Built=2019-12-31)": 1,
+    "P(Crew=1)": 0.75,
+    "P(Manned=True)": 1,
+    "P(Code=02)": 0.5,
+    "P(Rust[3]=yes)": 1 - 0.8**2,
+    "P(Mood[2]=low | Mood[1]=low)": share(NormalDist(0.25, 0.25), (0, 0.5), (0, 1)),
+    "P(Level[3]=2)": 1,
+    "P(Leak[south]=yes)": 0.1 * 0.5 + 0.9 * 0.1,
+    "P(Flooded=wet)": 0.1 * 0.5**2 + 0.9 * 0.1**2,
+    "P(Valve[north]=open)": 0.75,
+    "P(Valve[south]=shut)": 1,
+    "P(Busy[2]=0)": 0.25 * 0.75 + 0.75 * 0.5,
+}
+
+
+def as_text(path):
+    """The file's keys and values, with nothing taken for a number or a truth."""
+    return yaml.load(path.read_text("utf-8"), yaml.BaseLoader)
+
+
+def test_the_file_with_rules_opens_whole(tmp_path):
+    bayesnet.load(WITH_RULES).save(tmp_path / "again.yaml")
+    assert as_text(tmp_path / "again.yaml") == as_text(WITH_RULES)
+
+
+def test_the_file_with_rules_gives_its_answers():
+    net = bayesnet.load(WITH_RULES)
+    assert {asked: net.ask(asked) for asked in RULES_ANSWERS} == pytest.approx(RULES_ANSWERS)
+    assert net.query("Load").expectation() == 2
+    assert net.query("Seen", {"Seen": "2024-03-01 07:00"})["day"] == 1
+    assert net.log_evidence({"Built": "2025-06-01"}) == pytest.approx(math.log(0.75))
+    assert net.about("Pump") == {
+        "label": "Main pump",
+        "labels": ("Running", "Broken down"),
+        "position": (120, 40.5),
+        "color": "#336699",
+        "group": "Plant",
+    }
+    with pytest.warns(bayesnet.BayesNetWarning, match="EM"):
+        net.credible_interval("Crew")
+
+
+def test_the_file_with_rules_gives_its_strategy():
+    """It is best not to inspect, to paint whatever has rusted, and to seal whatever leaks."""
+    with pytest.warns(bayesnet.BayesNetWarning, match="declared order"):
+        strategy = bayesnet.load(WITH_RULES).decide()
+    change, upkeep, damage = 7 - 0.2, -2 * (0.2 + 0.36), 2 * -4 * 0.14
+    assert strategy.expected_utility == pytest.approx(change + upkeep + damage)
+
+
+def test_every_key_of_the_format_is_in_a_released_file(monkeypatch):
+    """A new key needs a new file there, saved by the release that brings the key."""
+    allowed, read_settings = set(), Reading.settings
+
+    def noting(reading, required, optional=()):
+        allowed.update((reading.key, setting) for setting in (*required, *optional))
+        return read_settings(reading, required, optional)
+
+    monkeypatch.setattr(Reading, "settings", noting)
+    paths = list(RELEASED.glob("*.yaml"))
+    for path in paths:
+        bayesnet.load(path)
+    files = list(map(as_text, paths))
+    variables = [keys for file in files for keys in file["variables"].values()]
+    assert set().union(*files) == set(yaml_reader._KEYS)
+    assert set().union(*variables) == set(outline.KEYS)
+    assert {keys["type"] for keys in variables if "type" in keys} == set(numeric.TYPES)
+    assert allowed == {
+        (rule, setting)
+        for keys in variables
+        for rule in RULES
+        if isinstance(keys.get(rule), dict)
+        for setting in keys[rule]
+    }

@@ -13,7 +13,9 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
+from bayesnet.cli import _app
 from tests.shared import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -64,8 +66,34 @@ def test_the_examples_run_as_written(page, tmp_path, monkeypatch):
             (tmp_path / saved[1]).write_text(body, encoding="utf-8")
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), flags=re.M)
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    text = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    for path, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    contents = prose(PAGES[0]).partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in contents] == []
+
+
+def test_the_page_on_the_command_names_every_flag():
+    def flags(command):
+        yield from (flag for option in command.params for flag in option.opts if flag[0] == "-")
+        for subcommand in getattr(command, "commands", {}).values():
+            yield from flags(subcommand)
+
+    named = re.findall(r"(?<![\w-])--?[a-z][a-z-]*", prose(ROOT / "docs" / "command.md"))
+    assert set(flags(typer.main.get_command(_app))) - set(named) == set()

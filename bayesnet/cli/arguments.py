@@ -140,7 +140,7 @@ def check_writable(path: Path | None) -> None:
 def check_network_output(path: Path) -> None:
     """As `check_writable`, and the suffix must name a network's format."""
     check_writable(path)
-    formats._format_of(str(path))
+    formats.format_of(str(path))
 
 
 def columns_of(network: BayesianNetwork, *, long: bool = False) -> dict[str, Variable]:

@@ -13,7 +13,7 @@ from bayesnet.cli.printing import print_json, print_rows, say, size_of
 from bayesnet.errors import Place, warn
 
 
-class Kind(StrEnum):
+class Classifier(StrEnum):
     nb = "nb"
     spode = "spode"
     tan = "tan"
@@ -37,7 +37,7 @@ def classify(
     data: given.Data,
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column of the classes.")],
     models: Annotated[
-        list[Kind] | None,
+        list[Classifier] | None,
         typer.Option("--model", case_sensitive=False, help="Try only this one. May be repeated."),
     ] = None,
     out: Annotated[
@@ -61,7 +61,7 @@ def classify(
     from bayesnet.cli.validation import cross_validate
     from bayesnet.data import files
 
-    kinds = [kind.value for kind in Kind if kind in (models or Kind)]
+    kinds = [kind.value for kind in Classifier if kind in (models or Classifier)]
     if out is not None:
         if _AVERAGES.issuperset(kinds):
             name = _CLASSES[kinds[0]]

@@ -15,7 +15,7 @@ from bayesnet.errors import EvidenceError, TooLargeError, warn
 _LEAST_PROBABILITY = 1e-15  # keeps one hopeless row from making the log loss infinite
 
 
-class Score(NamedTuple):
+class Performance(NamedTuple):
     accuracy: float
     log_loss: float
 
@@ -26,7 +26,7 @@ def cross_validate(
     classes: pd.Series,
     folds: int,
     seed: int | None,
-) -> dict[str, Score]:
+) -> dict[str, Performance]:
     """Each estimator's score over all the rows, each predicted from the other folds.
 
     After the first, one that is too large for these columns is left out, with a warning.
@@ -35,7 +35,7 @@ def cross_validate(
         raise EvidenceError(f"{counted(len(classes), 'row')} with a class is too few to compare on")
     fold_of = _stratified_folds(classes, folds, seed)
     held_out = [fold_of == fold for fold in range(min(folds, len(classes)))]
-    scores: dict[str, Score] = {}
+    scores: dict[str, Performance] = {}
     with progress("Cross-validating", len(estimators) * len(held_out)) as advance:
         for name, estimator in estimators.items():
             total = np.zeros(2)
@@ -48,7 +48,7 @@ def cross_validate(
                     raise
                 warn(f"leaving out {name}. {error.cause}", remedy=error.remedy)
             else:
-                scores[name] = Score(*(total / len(classes)).tolist())
+                scores[name] = Performance(*(total / len(classes)).tolist())
     return scores
 
 
@@ -63,7 +63,7 @@ def _tested(
     estimator: Any, features: pd.DataFrame, classes: pd.Series, test: np.ndarray
 ) -> tuple[int, float]:
     """The right answers and the summed log loss on the test rows, after fitting the others."""
-    # A value that one fold lacks is our doing, and no news to the user.
+    # The split can leave a value out of the training rows. That is no fault of the data.
     with warnings.catch_warnings(action="ignore"):
         estimator.fit(features[~test], classes[~test])
         posteriors = estimator.predict_proba(features[test])

@@ -106,7 +106,7 @@ def plate_label(plate: Plate, colour: str) -> str:
 
 
 def _bars(belief: Distribution, states: Iterable[str], worth: Sequence[float]) -> str:
-    """A bar for each state; of too many, for the likeliest, and one for the rest together.
+    """A bar for each state. If there are too many, the least likely share one bar.
 
     An option has its expected utility where a state has its probability.
     """

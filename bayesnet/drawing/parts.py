@@ -1,12 +1,12 @@
 """The part of a network that lies around some of its variables."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import NamedTuple
 
 from bayesnet._text import counted, quoted
 from bayesnet.errors import BayesNetError
+from bayesnet.model.graphs import children_of
 
 
 class Part(NamedTuple):
@@ -32,10 +32,7 @@ def read_part(around: str | Iterable[str] | None, depth: int | None) -> Part | N
 
 def near(centres: Iterable[int], depth: int, parents: Sequence[Sequence[int]]) -> dict[int, str]:
     """The nodes of the part in order, each with a note that counts its arcs that are left out."""
-    children = defaultdict(list)
-    for child, its_parents in enumerate(parents):
-        for parent in its_parents:
-            children[parent].append(child)
+    children = children_of(parents)
     kept = set(centres)
     edge = set(kept)
     while edge and depth:

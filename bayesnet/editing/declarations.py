@@ -138,8 +138,9 @@ def _with_tables_turned(
         return array.transpose([*map(old.index, new), len(old)])
 
     def key_of(slot: Slot) -> str:
-        own = "utility" if variable.kind == "utility" else "table"
-        return "tables" if isinstance(slot, tuple) else own if slot == "table" else slot
+        if isinstance(slot, tuple):
+            return "tables"
+        return variable.table_key if slot == "table" else slot
 
     tables, counts = (
         {slot: turned(slot, array) for slot, array in arrays.items() if key_of(slot) in stale}

@@ -11,7 +11,7 @@ from bayesnet.model.declaration import Declaration
 from bayesnet.model.keys import keys_of
 from bayesnet.model.model import Model
 from bayesnet.model.outline import read_parent
-from bayesnet.model.variable import Index, Parent, Slot, Variable
+from bayesnet.model.variable import Parent, Slot, Variable
 
 Tables = Mapping[Slot, np.ndarray]
 
@@ -32,8 +32,7 @@ def as_parent(model: Model, name: str, child: Variable) -> Parent:
     if isinstance(name, str) and model.plates and "[" in name:
         parent = read_parent(name, Declaration(child.label, {}), model.plates)
         return parent._replace(name=model.find(parent.name, utilities=True)[0].name)
-    variable = model.find(name, utilities=True)[0]
-    return Parent(variable.name, tuple(map(Index, variable.plates)))
+    return model.find(name, utilities=True)[0].as_parent
 
 
 def existing_parent(model: Model, name: str, child: Variable) -> Parent:
@@ -54,9 +53,8 @@ def existing_parent(model: Model, name: str, child: Variable) -> Parent:
 def require_table(variable: Variable, change: str) -> None:
     """A rule says how its parents act, so no edit can guess what it should say of others."""
     if variable.rule is not None:
-        key = "utility" if variable.kind == "utility" else variable.rule.key
         name = quoted(variable.name)
-        cure = f"Rewrite it with edit({name}, {key}=…)"
+        cure = f"Rewrite it with edit({name}, {variable.rule_key}=…)"
         if not any(map(variable.free_plates, variable.parents)):  # no table runs over a plate
             cure += f", or first turn it into a table with set_table({name}, net.table({name}))"
         raise ModelError(

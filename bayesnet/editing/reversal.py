@@ -5,19 +5,18 @@ Both are Shachter's (1986). They work on variables as declared, so plates stay p
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from graphlib import TopologicalSorter
 
 import numpy as np
 
 from bayesnet._text import listing, printable
 from bayesnet.editing.drafts import existing_parent, require_table, store, whole, with_new_tables
 from bayesnet.errors import ModelError
-from bayesnet.model.cycles import same_step_parents
+from bayesnet.model.cycles import same_step_order
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.slots import is_first, slot_of, slot_parents
 from bayesnet.model.tables import checked_shape
-from bayesnet.model.variable import Index, Parent, Slot, Variable
+from bayesnet.model.variable import Parent, Slot, Variable
 
 
 def reverse_arc(model: Model, parent_name: str, child_name: str) -> Model:
@@ -41,8 +40,8 @@ def sum_out(model: Model, name: str) -> Model:
     if children:
         _check_summable(variable, children)
         if len(children) > 1:
-            order = TopologicalSorter(same_step_parents(model.with_utilities().variables))
-            position = {each: i for i, each in enumerate(order.static_order())}
+            order = same_step_order(model.with_utilities().variables)
+            position = {each: i for i, each in enumerate(order)}
             children.sort(key=lambda child: (child.kind == "utility", position[child.name]))
         store(draft, _as_table(model, variable))
     for child in children:
@@ -72,7 +71,7 @@ def _check_summable(variable: Variable, children: list[Variable]) -> None:
 
 def _require_pairs(parent: Variable, arc: Parent, child: Variable, refusal: str) -> None:
     """In plates, each instance of the parent must go with one of the child, and in its step."""
-    if parent.plates != child.plates or arc != _own_step(parent):
+    if parent.plates != child.plates or arc != parent.as_parent:
         raise ModelError(
             f"{refusal}: {printable(arc)} -> {printable(child.label)} joins different steps or "
             "plates, so the new tables would tie their instances together. Save the network as "
@@ -86,10 +85,6 @@ def _require_pairs(parent: Variable, arc: Parent, child: Variable, refusal: str)
         raise ModelError(
             f"{refusal}: {printable(waiting.label)} has no table yet. Write one, or fit the network"
         )
-
-
-def _own_step(variable: Variable) -> Parent:
-    return Parent(variable.name, tuple(map(Index, variable.plates)))
 
 
 def _as_table(model: Model, variable: Variable) -> Variable:
@@ -110,12 +105,12 @@ def _as_table(model: Model, variable: Variable) -> Variable:
 def _reverse(draft: Model, parent: Variable, child: Variable) -> None:
     """P(x | a) P(y | x, b) = P(y | a, b) P(x | y, a, b)."""
     above = _without(child, parent)
-    below = replace(parent, parents=(*_union(parent.parents, above.parents), _own_step(child)))
+    below = replace(parent, parents=(*_union(parent.parents, above.parents), child.as_parent))
     store(draft, with_new_tables(above, {}))
     store(draft, with_new_tables(below, {}))  # a cycle is found here, before any table is made
     tables: dict[Slot, np.ndarray] = {}
     for slot in _slots(parent, child, above):
-        axes = [*slot_parents(below, slot, draft.plates), _own_step(parent)]
+        axes = [*slot_parents(below, slot, draft.plates), parent.as_parent]
         joint = _product(draft, parent, child, slot, axes)
         totals = joint.sum(axis=-1, keepdims=True)
         prior = np.broadcast_to(_spread(draft, parent, slot, axes), joint.shape)
@@ -128,13 +123,13 @@ def _summed_over(model: Model, parent: Variable, child: Variable) -> Variable:
     """The child with the parent's parents in its place: Σₓ P(x | a) P(y | x, b)."""
     summed, tables = _without(child, parent), {}
     for slot in _slots(parent, child, summed):
-        axes = [*slot_parents(summed, slot, model.plates), _own_step(child), _own_step(parent)]
+        axes = [*slot_parents(summed, slot, model.plates), child.as_parent, parent.as_parent]
         tables[slot] = _product(model, parent, child, slot, axes).sum(axis=-1)
     return with_new_tables(summed, tables)
 
 
 def _without(child: Variable, parent: Variable) -> Variable:
-    others = [each for each in child.parents if each != _own_step(parent)]
+    others = [each for each in child.parents if each != parent.as_parent]
     return replace(child, parents=_union(others, parent.parents))
 
 
@@ -166,7 +161,7 @@ def _spread(model: Model, variable: Variable, slot: Slot, axes: list[Parent]) ->
     elif not (variable.chain and is_first(variable, slot, model.plates)):
         slot = "table"
     own, table = (
-        [*slot_parents(variable, slot, model.plates), _own_step(variable)],
+        [*slot_parents(variable, slot, model.plates), variable.as_parent],
         variable.tables[slot],
     )
     shape = [table.shape[own.index(axis)] if axis in own else 1 for axis in axes]

@@ -47,7 +47,7 @@ def load(
 ) -> Model:
     """The network in a file, whose suffix names its format."""
     source = os.fspath(path)
-    format, packed = _format_of(source)
+    format, packed = format_of(source)
     data = _unpacked(source) if packed else _read_bytes(source)
     if format in _XML and encoding is None:
         return _read(data, format, source, plates)
@@ -74,7 +74,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 
     from bayesnet._files import replacing
 
-    format, packed = _format_of(os.fspath(path))
+    format, packed = format_of(os.fspath(path))
     data = _written(model, format)
     with replacing(path) as scratch:
         scratch.write_bytes(gzip.compress(data, compresslevel=6, mtime=0) if packed else data)
@@ -106,7 +106,7 @@ def _module(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
 
-def _format_of(path: str) -> tuple[str, bool]:
+def format_of(path: str) -> tuple[str, bool]:
     """The format that a file's name gives, and whether the file is gzipped."""
     name = path.lower()
     suffix = os.path.splitext(name.removesuffix(".gz"))[1]

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from graphlib import TopologicalSorter
 from itertools import product
 
 from bayesnet.formats._export import Node
+from bayesnet.model.graphs import children_of, layers_of
 
 Point = tuple[float, float]
 """A node's centre, with y downward."""
@@ -70,13 +70,11 @@ def _groups_collide(points: Sequence[Point], groups: Sequence[str]) -> bool:
 
 def _layered(nodes: Sequence[Node]) -> list[Point]:
     """Arcs point down, nodes keep apart, and each is drawn towards its neighbours."""
-    children: list[list[int]] = [[] for _ in nodes]
-    for child, each in enumerate(nodes):
-        for parent in each.parents:
-            children[parent].append(child)
+    graph = [node.parents for node in nodes]
+    children = children_of(graph)
     widths = [_width(node) for node in nodes]
     neighbours = [node.parents + own for node, own in zip(nodes, children, strict=True)]
-    layers, xs = _layers(nodes, children), [0.0] * len(nodes)
+    layers, xs = _by_layer(layers_of(graph)), [0.0] * len(nodes)
     for layer in layers:
         _spread(layer, [0.0] * len(layer), widths, xs)
     for layer in [*layers[1:], *layers[-2::-1]] * _SWEEPS:
@@ -101,14 +99,8 @@ def _width(node: Node) -> int:
     return min(max(160, 7 * len(node.title) + _MARGIN), 320)
 
 
-def _layers(nodes: Sequence[Node], children: Sequence[Sequence[int]]) -> list[list[int]]:
-    """Each node lies below its parents, and then as close above its children as it can."""
-    order = list(TopologicalSorter(dict(enumerate(node.parents for node in nodes))).static_order())
-    depths = [0] * len(nodes)
-    for node in order:
-        depths[node] = max((depths[parent] + 1 for parent in nodes[node].parents), default=0)
-    for node in reversed(order):
-        depths[node] = min((depths[child] - 1 for child in children[node]), default=depths[node])
+def _by_layer(depths: Sequence[int]) -> list[list[int]]:
+    """The nodes of each layer, from the top down."""
     layers: list[list[int]] = [[] for _ in range(max(depths) + 1)]
     for node, depth in enumerate(depths):
         layers[depth].append(node)

@@ -8,7 +8,7 @@ from itertools import count
 _SIGNS = str.maketrans({"<": " lt ", ">": " gt ", "=": " eq ", "+": " plus "})
 
 
-def respelled(
+def legal_names(
     names: Sequence[str], mend: Callable[[str], str], longest: int | None = None
 ) -> list[str]:
     """Each name mended. A name that needs no mending is kept; the others give way with a number."""

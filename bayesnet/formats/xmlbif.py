@@ -8,7 +8,7 @@ from bayesnet.formats._draft import Draft, unsupported
 from bayesnet.formats._export import Export, Format, Node, rows
 from bayesnet.formats._layout import positions_on_one_canvas
 from bayesnet.formats._properties import read_properties, says_nothing, write_properties
-from bayesnet.formats._spelling import respelled
+from bayesnet.formats._spelling import legal_names
 from bayesnet.formats._xml import DECLARATION, Element, legal, parse, tag
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
@@ -101,7 +101,7 @@ def _definition(node: Node, nodes: Sequence[Node]) -> Iterator[str]:
 
 
 def _spelled(names: Sequence[str]) -> list[str]:
-    return respelled(names, _trimmed)
+    return legal_names(names, _trimmed)
 
 
 def _trimmed(name: str) -> str:

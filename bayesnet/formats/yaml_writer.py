@@ -16,10 +16,10 @@ import yaml
 from bayesnet._text import quoted, width
 from bayesnet.errors import ModelError
 from bayesnet.model.dates import DATE_TYPES, spelled_date
+from bayesnet.model.keys import parents_follow, states_follow
 from bayesnet.model.model import Model
 from bayesnet.model.numeric import listed_numbers
-from bayesnet.model.rules import Inputs
-from bayesnet.model.shorthand import ANY, ANY_STATE, Key, respelled
+from bayesnet.model.shorthand import ANY, ANY_STATE, Key, rows_as_written
 from bayesnet.model.slots import slot_axes
 from bayesnet.model.states import as_number
 from bayesnet.model.tables import Axis
@@ -68,12 +68,11 @@ def _variable(variable: Variable, model: Model) -> Tree:
     if variable.look.labels:
         keys["labels"] = _names(variable.look.labels)
     keys |= _numeric(variable)
-    if variable.parents and not (rule and rule.named_parents(model.variables) == variable.parents):
+    if not parents_follow(variable, model):
         keys["parents"] = _parents(variable)
     if rule is not None and variable.kind != "utility":
         keys[rule.key] = _settings(rule.written())
-    shared = "utility" if variable.kind == "utility" else "table"
-    keys |= _slots(variable, variable.tables, ("initial", shared, "tables"), model)
+    keys |= _slots(variable, variable.tables, ("initial", variable.table_key, "tables"), model)
     if rule is not None and variable.kind == "utility":
         keys["utility"] = _settings(rule.written())
     if not variable.shared and "tables" not in keys:
@@ -107,12 +106,8 @@ def _placing(look: Look) -> Tree:
 
 
 def _implies_states(variable: Variable, model: Model) -> bool:
-    """States that follow from bins or a rule are left unsaid, so that they follow an edit too."""
-    if variable.binning is not None:
-        return variable.rule is not None and variable.states == variable.binning.names
-    if variable.rule is None:
-        return False
-    return variable.rule.implies_states(Inputs.of(variable, model.variables, model.plates))
+    """A rule's states are left unsaid where they can be, so that they follow an edit too."""
+    return variable.rule is not None and states_follow(variable, model)
 
 
 def _parents(variable: Variable) -> str:
@@ -152,7 +147,7 @@ def _slots(
         axes = slot_axes(variable, slot, model.variables, model.plates)
         spell = _utility if variable.kind == "utility" else _numbers
         short = variable.shorthand.get(slot) if arrays is variable.tables else None
-        if short and (as_written := respelled(short, arrays[slot], variable.states)):
+        if short and (as_written := rows_as_written(short, arrays[slot], variable.states)):
             if variable.kind == "utility":
                 as_written = [(key, number) for key, (number,) in as_written]
             rows = _short_table(as_written, axes[:-1])

@@ -12,18 +12,19 @@ def find_cycle(variables: Mapping[str, Variable]) -> list[str] | None:
     if _parents_come_first(variables):
         return None
     try:
-        TopologicalSorter(same_step_parents(variables)).prepare()
+        same_step_order(variables)
     except CycleError as error:
         return list(error.args[1])
     return _cycle_across_steps(variables)
 
 
-def same_step_parents(variables: Mapping[str, Variable]) -> dict[str, list[str]]:
-    """The graph without its arcs from a previous step, which may close a loop of names."""
-    return {
+def same_step_order(variables: Mapping[str, Variable]) -> list[str]:
+    """The names, parents first. Arcs from a previous step do not count: they may close a loop."""
+    parents = {
         name: [parent.name for parent in variable.parents if not parent.lagged]
         for name, variable in variables.items()
     }
+    return list(TopologicalSorter(parents).static_order())
 
 
 class Rank(NamedTuple):
@@ -43,8 +44,7 @@ def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank] | None:
     graph = nx.DiGraph((p.name, name) for name, v in variables.items() for p in v.parents)
     graph.add_nodes_from(variables)
     loops = nx.condensation(graph)
-    in_a_step = TopologicalSorter(same_step_parents(variables)).static_order()
-    within_step = {name: position for position, name in enumerate(in_a_step)}
+    within_step = {name: position for position, name in enumerate(same_step_order(variables))}
     found: dict[str, Rank] = {}
     for position, loop in enumerate(nx.topological_sort(loops)):
         names = loops.nodes[loop]["members"]

@@ -1,18 +1,10 @@
 """Equivalence classes: the graphs that state the same independences, and so score alike."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from graphlib import TopologicalSorter
+from collections.abc import Callable, Iterable
 
-Graph = Sequence[Collection[int]]
-"""The parents of each variable, by number."""
+from bayesnet.model.graphs import Graph, arcs_of, parents_first
 
-
-def arcs_of(graph: Graph) -> list[tuple[int, int]]:
-    return [(parent, child) for child, parents in enumerate(graph) for parent in parents]
-
-
-def parents_first(graph: Graph) -> list[int]:
-    return list(TopologicalSorter(dict(enumerate(graph))).static_order())
+__all__ = ["Graph", "arcs_of", "undecided_arcs"]
 
 
 def undecided_arcs(

@@ -14,6 +14,7 @@ from bayesnet.model.cycles import Rank, ranks
 from bayesnet.model.declaration import fan_in
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
+from bayesnet.model.nodes import certain
 from bayesnet.model.plates import join_indices
 from bayesnet.model.rules import Inputs
 from bayesnet.model.slots import instance_count, instances, is_first, slot_axes, slot_of
@@ -192,7 +193,7 @@ class Expansion:
         if (slot := self.slot(node)) is not None:
             return variable.tables.get(slot)
         if members in variable.fixed:
-            return (np.arange(len(variable.states)) == variable.fixed[members]).astype(np.float64)
+            return certain(len(variable.states), variable.fixed[members])
         assert variable.rule is not None
         return variable.rule.table(self.inputs(node))
 

@@ -34,20 +34,20 @@ def _nodes(expansion: Expansion, names: str | Iterable[str]) -> set[int]:
 
 
 @dataclass(eq=False)
-class _Part:
+class _Component:
     """A connected part of the moral graph, as a set in a union-find."""
 
     waiting: int  # how many of its nodes have parents yet to be looked at
-    merged_into: "_Part | None" = None
+    merged_into: "_Component | None" = None
 
-    def root(self) -> "_Part":
+    def root(self) -> "_Component":
         part = self
         while part.merged_into:
             part.merged_into = part.merged_into.merged_into or part.merged_into
             part = part.merged_into
         return part
 
-    def merge(self, other: "_Part") -> None:
+    def merge(self, other: "_Component") -> None:
         one, other = self.root(), other.root()
         if one is not other:
             one.waiting += other.waiting
@@ -62,8 +62,8 @@ def _connected(expansion: Expansion, one: set[int], other: set[int], known: set[
     ends there, however many ancestors the other side has.
     """
     expansion.model.check_resolved()
-    sides = _Part(len(one)), _Part(len(other))
-    parts: dict[int, _Part | None] = dict.fromkeys(known)
+    sides = _Component(len(one)), _Component(len(other))
+    parts: dict[int, _Component | None] = dict.fromkeys(known)
     parts |= dict.fromkeys(one, sides[0]) | dict.fromkeys(other, sides[1])
     lowest_first = [(-expansion.depth(node), node) for node in parts]
     heapq.heapify(lowest_first)
@@ -72,7 +72,7 @@ def _connected(expansion: Expansion, one: set[int], other: set[int], known: set[
         parents = expansion.parents_of(node)
         for parent in parents:
             if parent not in parts:
-                parts[parent] = _Part(1)
+                parts[parent] = _Component(1)
                 heapq.heappush(lowest_first, (-expansion.depth(parent), parent))
         family = [part for member in (node, *parents) if (part := parts[member])]
         for part in family[1:]:

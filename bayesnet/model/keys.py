@@ -17,14 +17,13 @@ def keys_of(variable: Variable, model: Model) -> dict[str, Any]:
     rule, keys = variable.rule, variable.about | _numeric(variable)
     if variable.kind == "decision":
         keys["decision"] = variable.states
-    elif variable.kind == "chance" and variable.states and not _states_follow(variable, model):
+    elif variable.kind == "chance" and variable.states and not states_follow(variable, model):
         keys["states"] = variable.states
-    if variable.parents and not (rule and rule.named_parents(model.variables) == variable.parents):
+    if not parents_follow(variable, model):
         keys["parents"] = list(map(str, variable.parents))
-    shared = "utility" if variable.kind == "utility" else "table"
-    keys |= _by_slot(variable.tables, "initial", shared, "tables")
+    keys |= _by_slot(variable.tables, "initial", variable.table_key, "tables")
     if rule is not None:
-        keys[shared if variable.kind == "utility" else rule.key] = rule.written()
+        keys[variable.rule_key] = rule.written()
     if variable.counts:
         keys |= _by_slot(variable.counts, "initial_counts", "counts", "counts")
         keys |= {"estimate": variable.estimate, "by_em": variable.by_em}
@@ -35,7 +34,14 @@ def keys_of(variable: Variable, model: Model) -> dict[str, Any]:
     return keys
 
 
-def _states_follow(variable: Variable, model: Model) -> bool:
+def parents_follow(variable: Variable, model: Model) -> bool:
+    """Whether `parents` may be left out: there are none, or its rule names them in their order."""
+    rule, parents = variable.rule, variable.parents
+    return not parents or bool(rule and rule.named_parents(model.variables) == parents)
+
+
+def states_follow(variable: Variable, model: Model) -> bool:
+    """Whether `states` may be left out: its bins or its rule give the same."""
     if variable.binning is not None:
         return variable.binning.names == variable.states
     rule = variable.rule

@@ -14,6 +14,7 @@ from bayesnet.errors import EvidenceError, ModelError, Place, Remedy, TooLargeEr
 from bayesnet.model.cycles import find_cycle
 from bayesnet.model.declaration import Declaration, fan_in, read_description
 from bayesnet.model.located import place_of
+from bayesnet.model.nodes import certain
 from bayesnet.model.outline import TABLE_KEYS, check_parent, read_outline
 from bayesnet.model.plates import Plate, make_plate, split_indices
 from bayesnet.model.ruled import awaiting_states, with_rule_states
@@ -222,7 +223,7 @@ class Model:
             if members:
                 fixed.setdefault(variable.name, dict(variable.fixed))[members] = state
                 continue
-            table = (np.arange(len(variable.states)) == state).astype(np.float64)
+            table = certain(len(variable.states), state)
             changed[variable.name] = replace(
                 variable,
                 parents=(),

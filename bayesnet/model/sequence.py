@@ -4,31 +4,29 @@ import heapq
 from typing import NamedTuple
 
 from bayesnet.model.expansion import Expansion
+from bayesnet.model.graphs import children_of
 
 
-class Sequence(NamedTuple):
+class DecisionSequence(NamedTuple):
     """The decisions' nodes in order, and the pairs of them that no path of arcs puts in order."""
 
     decisions: list[int]
     unordered: list[tuple[int, int]]
 
 
-def decision_sequence(expansion: Expansion) -> Sequence:
+def decision_sequence(expansion: Expansion) -> DecisionSequence:
     """The arcs order the decisions, and the declared order breaks ties: in a plate, by member.
 
     This is Kahn's topological sort, in which a decision goes only when no other variable can.
     """
     priority = _priorities(expansion)
     if len(priority) < 2:
-        return Sequence(list(priority), [])
+        return DecisionSequence(list(priority), [])
     waiting = list(map(len, expansion.parents))
-    children: list[list[int]] = [[] for _ in waiting]
-    for node, parents in enumerate(expansion.parents):
-        for parent in parents:
-            children[parent].append(node)
+    children = children_of(expansion.parents)
     free = [node for node, count in enumerate(waiting) if not count]
     due: list[tuple[int, int, int]] = []
-    sequence = Sequence([], [])
+    sequence = DecisionSequence([], [])
     while free or due:
         if not free:
             node = heapq.heappop(due)[-1]

@@ -56,7 +56,7 @@ def rest_of(numbers: Sequence[float], position: int) -> float:
     return 0.0 if -_SAME < rest < 2e-16 else rest
 
 
-def respelled(
+def rows_as_written(
     shorthand: Shorthand, table: np.ndarray, states: Sequence[str]
 ) -> list[tuple[Key, Any]] | None:
     """The table's rows as they were written, or None if it has changed and they no longer fit.

@@ -177,7 +177,7 @@ def _with_origin(
     if by_em is None:
         raise written.error("by_em is true or false", "by_em")
     estimate = written.choice("estimate", ("mean", "map"))
-    if not estimate:  # files of version 0.1 never say, so there the tables have to tell
+    if not estimate:  # the first release did not save this key, so the tables must show it
         modes = (_is_mode(tables[slot], counts[slot]) for slot in counts if slot in tables)
         estimate = "map" if any(modes) else "mean"
     return replace(variable, estimate=estimate, by_em=bool(by_em))

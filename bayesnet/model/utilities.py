@@ -86,7 +86,7 @@ def _from_rows(
     place: Place | None,
     rest: np.ndarray | None,
 ) -> tuple[np.ndarray, Shorthand]:
-    """Rows are named as in any table. So number the utilities, and read a table of those."""
+    """Reuses the reader of named rows: each utility stands in as an index, then is put back."""
     if len(axes) == 1:
         raise ModelError(f"{printable(label)}: rows need parents. List them", place=place)
     numbered: dict[float, int] = {}

@@ -101,7 +101,7 @@ class Variable:
     intervened: bool = False  # outside the plates, `do` gave it a table of one certain state
 
     def changed(self, **changes: Any) -> "Variable":
-        """As `dataclasses.replace`, whose cost is most of that of loading a small variable."""
+        """A quicker `dataclasses.replace`, which would take most of a small variable's loading."""
         twin, own = object.__new__(Variable), vars(self)
         if len(own) > len(self.__dataclass_fields__):  # the others are cached properties
             own = {name: own[name] for name in self.__dataclass_fields__}
@@ -131,7 +131,7 @@ class Variable:
         return {key: value for key, value in keys.items() if value}
 
     def written_as(self, other: "Variable") -> "Variable":
-        """With the other's notes on how its tables came about, which hold only while they fit."""
+        """Itself, but remembering how the variable that it replaces was written or set by `do`."""
         notes = ("shorthand", "intervened")
         rule = self.rule and self.rule.in_place_of(other.rule)
         return replace(self, rule=rule, **{note: getattr(other, note) for note in notes})
@@ -147,6 +147,18 @@ class Variable:
     def table(self) -> np.ndarray | None:
         """The table that its instances share."""
         return self.tables.get("table")
+
+    @property
+    def table_key(self) -> str:
+        """The YAML key of the table that its instances share."""
+        return "utility" if self.kind == "utility" else "table"
+
+    @property
+    def rule_key(self) -> str:
+        """The YAML key of its rule, if it has one. A utility's formula stands under `utility`."""
+        if self.rule is None:
+            return ""
+        return "utility" if self.kind == "utility" else self.rule.key
 
     @property
     def has_numbers(self) -> bool:
@@ -189,6 +201,11 @@ class Variable:
             return self.states
         dated = self.binning is not None and self.binning.dated
         return NumericStates.of(self.states, self.numbers, self.unit, dated=dated)
+
+    @property
+    def as_parent(self) -> Parent:
+        """How a child in the same plates and the same step lists it."""
+        return Parent(self.name, tuple(map(Index, self.plates)))
 
     def free_plates(self, parent: Parent) -> list[str]:
         """The parent's plates that this variable is outside: its rule runs over them."""

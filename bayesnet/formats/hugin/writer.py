@@ -10,7 +10,7 @@ from bayesnet.formats._export import Export, Format, Node, nested_rows, spell_ca
 from bayesnet.formats._layout import positions_on_one_canvas
 from bayesnet.formats._levels import spell_level
 from bayesnet.formats._scanner import quote
-from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats._spelling import identifier, legal_names
 from bayesnet.formats.hugin.reader import OTHER_KINDS, turned_over
 from bayesnet.model.model import Model
 
@@ -21,7 +21,7 @@ _KEYWORDS |= {"decision", "utility", *OTHER_KINDS}
 
 def write(model: Model) -> Iterator[str]:
     """The lines of a NET file."""
-    export = Export(model, Format("Hugin NET", _KEEPS, partial(respelled, mend=_name)))
+    export = Export(model, Format("Hugin NET", _KEEPS, partial(legal_names, mend=_name)))
     nodes = export.nodes
     yield "net\n{"
     placed = any(node.original.look.position for node in nodes)  # perhaps close together

@@ -7,7 +7,7 @@ from bayesnet.formats._blocks import text_attributes
 from bayesnet.formats._export import Export, Format, Node, nested_rows, spell_cases
 from bayesnet.formats._layout import Point, positions_on_one_canvas
 from bayesnet.formats._levels import interval_ends, interval_names, read_level, spell_level
-from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats._spelling import identifier, legal_names
 from bayesnet.formats.netica import node_sets
 from bayesnet.formats.netica.strings import quote
 from bayesnet.model.model import Model
@@ -39,12 +39,12 @@ def write(model: Model) -> Iterator[str]:
 
 
 def _spelled(names: Sequence[str]) -> list[str]:
-    return respelled(names, identifier, _LONGEST_NAME)
+    return legal_names(names, identifier, _LONGEST_NAME)
 
 
 def _set_names(export: Export, groups: Sequence[str]) -> list[str]:
     built_in = _BUILT_IN_SETS.split()
-    names = respelled(groups, lambda name: identifier(name, reserved=built_in), _LONGEST_NAME)
+    names = legal_names(groups, lambda name: identifier(name, reserved=built_in), _LONGEST_NAME)
     pairs = zip(names, groups, strict=True)
     export.renamed += [f"{name} for the group {quoted(own)}" for name, own in pairs if name != own]
     return names

@@ -14,14 +14,14 @@ from bayesnet.formats._export import Node
 from bayesnet.formats._layout import Point
 from bayesnet.formats._levels import distinct
 from bayesnet.formats._losses import Losses
-from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats._spelling import identifier, legal_names
 from bayesnet.formats._xml import Element, tag
 from bayesnet.model.states import as_number
 
 APP = "bayesnet"
 _WITHIN = " / "
 _LONGEST_NAME = 200  # of a submodel, whose name is repeated in the group of each one inside it
-_NO_COLOR = "#ffffff"  # GeNIe needs one for every node, so this is written for none
+_NO_COLOR = "#ffffff"  # GeNIe needs a color for every node; this one means none
 _ANNOTATIONS = {"textbox": "text boxes", "arccomment": "comments on arcs"}
 
 
@@ -87,8 +87,10 @@ def write(nodes: Sequence[Node], points: Sequence[Point]) -> Iterator[str]:
                 submodels.append(canvas.submodels[name])
             canvas = canvas.submodels[name]
         canvas.nodes.append((node, point))
-    # Nodes and submodels share their ids. With its space, a submodel's is the one that gives way.
-    ids = respelled([*(node.name for node in nodes), *(each.id for each in submodels)], str.rstrip)
+    # Ids must be distinct. A submodel's ends in a space, so in a clash it gets the number.
+    ids = legal_names(
+        [*(node.name for node in nodes), *(each.id for each in submodels)], str.rstrip
+    )
     for submodel, id in zip(submodels, ids[len(nodes) :], strict=True):
         submodel.id = id
     return _write_canvas(top, "      ")

@@ -51,7 +51,7 @@ def read(content: str | bytes, source: str, plates: Mapping[str, Any] | None = N
 
 
 def _warn_of_agrum(genie: Element, nodes: list[Element]) -> None:
-    """Its rows add up to 1 in either order, and a later version may mend it, so we cannot tell."""
+    """Only a warning: rows add up to 1 in aGrUM's order too, so the numbers show no fault."""
     by_agrum = genie.attributes.get("app", "").startswith("aGrUM")
     if by_agrum and any(len(_parents(node)) > 1 for node in nodes):
         warn(

@@ -1,7 +1,6 @@
 """Writing an XDSL file. A chain that GeNIe's temporal plate can hold is written as one."""
 
 from collections.abc import Iterator, Sequence
-from graphlib import TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
@@ -9,11 +8,11 @@ import numpy as np
 from bayesnet._text import quoted
 from bayesnet.formats._export import Export, Format, Node, rows
 from bayesnet.formats._layout import Point, positions
-from bayesnet.formats._spelling import identifier, respelled
+from bayesnet.formats._spelling import identifier, legal_names
 from bayesnet.formats._xml import DECLARATION, attribute, tag
 from bayesnet.formats.xdsl import looks, reversal
 from bayesnet.formats.xdsl.dynamic import PLATE
-from bayesnet.model.cycles import same_step_parents
+from bayesnet.model.cycles import same_step_order
 from bayesnet.model.model import Model
 from bayesnet.model.rules.noisy_max import NoisyMax
 
@@ -49,7 +48,7 @@ def write(model: Model) -> Iterator[str]:
 
 
 def _spelled(names: Sequence[str]) -> list[str]:
-    return respelled(names, lambda name: identifier(name, ascii=False))
+    return legal_names(names, lambda name: identifier(name, ascii=False))
 
 
 def _parents_first(nodes: list[Node]) -> Iterator[Node]:
@@ -137,7 +136,7 @@ def _roles_in_time(model: Model) -> dict[str, str]:
     if not (is_chain and plate.size and plate.names is None):
         return {}
     roles: dict[str, str] = {}
-    for name in TopologicalSorter(same_step_parents(variables)).static_order():
+    for name in same_step_order(variables):
         variable = variables[name]
         indices = {index.text for parent in variable.parents for index in parent.indices}
         after_end = any(roles.get(parent.name) == "terminal" for parent in variable.parents)

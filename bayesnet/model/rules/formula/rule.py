@@ -17,9 +17,9 @@ from bayesnet.model.rules.formula import tabulation
 from bayesnet.model.rules.formula.results import Results
 from bayesnet.model.rules.formula.syntax import (
     FormulaError,
-    Kind,
     Source,
     Word,
+    WordKind,
     branches,
     parse,
     spell_state,
@@ -151,7 +151,7 @@ class Formula(Rule):
     def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
         for word in _names(self.source):
             parent = self.variables.get(word.text)
-            if word.kind == Kind.NAME and (word.text in known) != (parent == Parent(word.text)):
+            if word.kind == WordKind.NAME and (word.text in known) != (parent == Parent(word.text)):
                 return ()  # only `parents` makes the word mean what it does
         return tuple(dict.fromkeys(self.variables.values()))
 
@@ -172,7 +172,7 @@ class Formula(Rule):
         }
 
         def respelled(word: Word) -> str | None:
-            if word.kind not in (Kind.NAME, Kind.VARIABLE):
+            if word.kind not in (WordKind.NAME, WordKind.VARIABLE):
                 return None
             if word.text in renamed:
                 return spell_variable(new, renamed[word.text][0].removeprefix(new))
@@ -193,7 +193,7 @@ class Formula(Rule):
                 position = state_position(scale, word.text)
                 if scale.name == name and position is not None and scale.states[position] in new:
                     state = new[scale.states[position]]
-                    bare = word.kind != Kind.STATE and state not in inputs.known
+                    bare = word.kind != WordKind.STATE and state not in inputs.known
                     return spell_state(state, bare=bare)
             return None
 
@@ -223,20 +223,22 @@ class Formula(Rule):
 
 
 def _names(source: Source) -> list[Word]:
-    return [word for word in source.words.values() if word.kind in (Kind.NAME, Kind.VARIABLE)]
+    return [
+        word for word in source.words.values() if word.kind in (WordKind.NAME, WordKind.VARIABLE)
+    ]
 
 
 def _parent(word: Word, reading: Reading) -> Parent | None:
     """The parent that a word names, which joins the variable's parents. None for a state."""
     parent = reading.as_parent(word.text)
-    if not reading.has_parents and (word.kind == Kind.VARIABLE or word.text in reading.known):
+    if not reading.has_parents and (word.kind == WordKind.VARIABLE or word.text in reading.known):
         reading.parents[parent] = None
     if parent in reading.parents:
         return parent
     namesakes = [each for each in reading.parents if each.name == word.text]
     if reading.has_parents and len(namesakes) == 1:
         return namesakes[0]
-    if word.kind == Kind.NAME and not (reading.has_parents and namesakes):
+    if word.kind == WordKind.NAME and not (reading.has_parents and namesakes):
         return None
     names = list(map(str, reading.parents))
     cause = f"this is not a parent.{suggestion(word.text, names)} The parents: {listing(names)}"

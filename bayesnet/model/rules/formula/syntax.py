@@ -63,7 +63,7 @@ class FormulaError(Exception):
         return f"at {where}: {self.cause}"
 
 
-class Kind(Enum):
+class WordKind(Enum):
     NUMBER = auto()
     NAME = auto()  # bare: a variable if there is one so named, else a state
     VARIABLE = auto()  # in backquotes, or with indices
@@ -75,7 +75,7 @@ class Kind(Enum):
 class Word(NamedTuple):
     """A name or a number in the text. `text` is without its quotes."""
 
-    kind: Kind
+    kind: WordKind
     text: str
     start: int
     end: int
@@ -192,17 +192,17 @@ def _word(token: re.Match[str]) -> Word:
     if token["number"]:
         if not math.isfinite(float(token[0])):
             raise FormulaError("the number is too large", start, end)
-        return Word(Kind.NUMBER, token[0], start, end)
+        return Word(WordKind.NUMBER, token[0], start, end)
     if token["quoted"]:
-        return Word(Kind.STATE, re.sub(r"""\\(["'\\])""", r"\1", token[0][1:-1]), start, end)
+        return Word(WordKind.STATE, re.sub(r"""\\(["'\\])""", r"\1", token[0][1:-1]), start, end)
     if token["indices"] is not None or token["backquoted"]:
         name = token["name"] or token["backquoted"].replace("``", "`")
         indices = "" if token["indices"] is None else f"[{token['indices']}]"
-        return Word(Kind.VARIABLE, name + indices, start, end)
+        return Word(WordKind.VARIABLE, name + indices, start, end)
     if _CALL.match(token.string, end):
-        return Word(Kind.FUNCTION, token[0], start, end)
+        return Word(WordKind.FUNCTION, token[0], start, end)
     is_parameter = _ASSIGNMENT.match(token.string, end)
-    return Word(Kind.PARAMETER if is_parameter else Kind.NAME, token[0], start, end)
+    return Word(WordKind.PARAMETER if is_parameter else WordKind.NAME, token[0], start, end)
 
 
 def _unreadable(skeleton: str, position: int) -> FormulaError:
@@ -241,7 +241,10 @@ def _checked_operations(node: ast.expr, words: dict[int, Word], depth: int) -> i
 
 def _parts(node: ast.expr, words: dict[int, Word]) -> Iterator[ast.expr]:
     if isinstance(node, ast.Call):
-        if not isinstance(node.func, ast.Name) or words[node.func.col_offset].kind != Kind.FUNCTION:
+        if (
+            not isinstance(node.func, ast.Name)
+            or words[node.func.col_offset].kind != WordKind.FUNCTION
+        ):
             raise FormulaError.at(node, "only a function can be called. To multiply, write *")
         if any(keyword.arg is None for keyword in node.keywords):
             raise FormulaError.at(node, "a formula cannot hold this")

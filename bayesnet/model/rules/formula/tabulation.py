@@ -153,7 +153,7 @@ def _points(terms: Terms, term: Term, size: int | None) -> int:
 
 
 def _enough_points(terms: Terms, masses: Term, size: int) -> int:
-    """A distribution that is wide beside its parents' bins needs few points. Some rows tell."""
+    """A distribution much wider than its parents' bins needs few points. Trial rows decide."""
     count = min(_row_count(terms) // _POINTS[-1], _TRIAL_CELLS // size) + 1
 
     def rows(points: int) -> np.ndarray:

@@ -12,7 +12,13 @@ from bayesnet._text import listing, printable, quoted, suggestion
 from bayesnet.model.bins import spelled
 from bayesnet.model.rules.formula.distributions import DISTRIBUTIONS
 from bayesnet.model.rules.formula.grid import NOWHERE, Grid, Term
-from bayesnet.model.rules.formula.syntax import COLLECTIONS, FormulaError, Kind, Source, branches
+from bayesnet.model.rules.formula.syntax import (
+    COLLECTIONS,
+    FormulaError,
+    Source,
+    WordKind,
+    branches,
+)
 from bayesnet.model.rules.rule import Inputs
 from bayesnet.model.states import StateIndex
 from bayesnet.model.variable import Parent, Variable
@@ -115,8 +121,8 @@ class Terms:
 
     def parent(self, node: ast.expr) -> Parent | None:
         """The parent that the node names, if it names one."""
-        if isinstance(node, ast.Name) and (word := self.source.word(node)).kind != Kind.STATE:
-            return None if word.kind == Kind.NUMBER else self.variables.get(word.text)
+        if isinstance(node, ast.Name) and (word := self.source.word(node)).kind != WordKind.STATE:
+            return None if word.kind == WordKind.NUMBER else self.variables.get(word.text)
         return None
 
     def variable(self, node: ast.expr) -> Variable | None:
@@ -125,7 +131,7 @@ class Terms:
 
     def is_state(self, node: ast.expr) -> bool:
         """Whether the node is a word that can only be the name of a state."""
-        is_word = isinstance(node, ast.Name) and self.source.word(node).kind != Kind.NUMBER
+        is_word = isinstance(node, ast.Name) and self.source.word(node).kind != WordKind.NUMBER
         return is_word and self.parent(node) is None
 
     def _candidates(self, node: ast.expr) -> list[ast.expr]:
@@ -164,9 +170,9 @@ class Terms:
         if (parent := self.parent(node)) is not None:
             return self._value(node, parent)
         word = self.source.word(node)
-        if word.kind == Kind.NUMBER:
+        if word.kind == WordKind.NUMBER:
             return constant(float(word.text))
-        if word.kind == Kind.NAME and word.text.lower() in _TRUTHS:
+        if word.kind == WordKind.NAME and word.text.lower() in _TRUTHS:
             return constant(float(_TRUTHS[word.text.lower()]))
         raise self.unknown(node, None)
 
@@ -315,10 +321,10 @@ class Terms:
             self.number(node)  # its own fault is the likelier one
             raise self._no_numbers(node, scale)
         word = self.source.word(node)
-        name = spelled(float(word.text)) if word.kind == Kind.NUMBER else word.text
+        name = spelled(float(word.text)) if word.kind == WordKind.NUMBER else word.text
         position = state_position(scale, word.text, name)
         if position is None:
-            is_number = word.kind == Kind.NUMBER
+            is_number = word.kind == WordKind.NUMBER
             raise self._no_numbers(node, scale) if is_number else self.unknown(node, scale)
         self.states.setdefault(word.start, []).append(scale)
         return constant(position)
@@ -341,7 +347,7 @@ class Terms:
     def unknown(self, node: ast.expr, scale: Variable | None) -> FormulaError:
         """The error for a word that is neither a parent nor one of the states of `scale`."""
         word, states = self.source.word(node), scale.states if scale else ()
-        if word.kind == Kind.STATE:
+        if word.kind == WordKind.STATE:
             if scale is None:
                 cause = "a state in quotes is no number. A variable's name goes in backquotes"
                 return FormulaError.at(node, cause)

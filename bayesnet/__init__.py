@@ -11,9 +11,10 @@ from bayesnet.errors import (
     ModelError,
     TooLargeError,
 )
+from bayesnet.from_data import arc_strength, learn
 from bayesnet.inference.results import Explanation, Plan
 from bayesnet.model.distribution import Distribution
-from bayesnet.network import BayesianNetwork, arc_strength, example, learn, load, loads, warm_up
+from bayesnet.network import BayesianNetwork, example, load, loads, warm_up
 
 if TYPE_CHECKING:
     from bayesnet import classifiers as classifiers

@@ -1,4 +1,4 @@
-"""BayesianNetwork and the functions that make one. Each method hands over to the layers below.
+"""BayesianNetwork and the functions that load one. Each method hands over to the layers below.
 
 Most import their layer when they are first called, so that a new process loads only what it uses.
 """
@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -244,11 +243,11 @@ class BayesianNetwork:
         return self._model.find(name)[0].states
 
     def bins(self, name: str) -> tuple[float, ...] | None:
-        """The right-closed cuts that sort numbers into a variable's states, if it has any."""
+        """The cuts that sort numbers into a variable's states, if it has any."""
         return self._model.find(name)[0].bins
 
     def about(self, name: str) -> dict[str, Any]:
-        """Those that it has of label, labels, position, color, group, description and unit."""
+        """Its label, labels, position, color, group, description and unit, where it has them."""
         return self._model.find(name, utilities=True)[0].about
 
     def parents(self, name: str) -> tuple[str, ...]:
@@ -410,7 +409,7 @@ class BayesianNetwork:
 
         return diagnosis.sensitivity(self._engine(), target, state, evidence, _bytes(max_memory))
 
-    def filter(self, plate: str | None = None, *, max_memory: float = QUERY_BYTES) -> Filter:
+    def filter(self, *, plate: str | None = None, max_memory: float = QUERY_BYTES) -> Filter:
         """A Filter, which follows a chain as its readings arrive, for any number of steps."""
         from bayesnet.inference.filtering import Filter
 
@@ -544,7 +543,7 @@ class BayesianNetwork:
         from bayesnet.learning import fitting
 
         options = fitting.EMOptions(seed, tol, max_iter, restarts)
-        self._model = fitting.fit(
+        fitted = fitting.fit(
             self._model,
             frame,
             prior,
@@ -558,8 +557,7 @@ class BayesianNetwork:
             index=index,
             by=by,
         )
-        self._forget()
-        return self
+        return self._become(fitted)
 
     def partial_fit(
         self,
@@ -579,7 +577,7 @@ class BayesianNetwork:
         from bayesnet.learning import fitting
 
         options = fitting.EMOptions(seed, tol, max_iter, None)
-        self._model = fitting.partial_fit(
+        fitted = fitting.partial_fit(
             self._model,
             frame,
             strength,
@@ -590,8 +588,7 @@ class BayesianNetwork:
             index=index,
             by=by,
         )
-        self._forget()
-        return self
+        return self._become(fitted)
 
     @property
     def history(self) -> tuple[float, ...]:
@@ -647,21 +644,12 @@ class BayesianNetwork:
         and whether its direction is decided.
         """
         from bayesnet import drawing
-        from bayesnet.inference import beliefs
-        from bayesnet.inference.decisions import solving
+        from bayesnet.inference import shown
 
         part = drawing.read_part(around, depth)
         observed = infer = worths = None
         if evidence is not None:
-            observed = marginals.observed(self._engine(), evidence)
-            infer = partial(
-                beliefs.marginals_of, self._engine(), evidence=evidence, max_memory=QUERY_BYTES
-            )
-            if self._model.utilities:
-                from bayesnet.inference.decisions import pictured
-
-                solution = solving.solve(self._diagram(), evidence, QUERY_BYTES)
-                infer, worths = partial(pictured.beliefs, solution), pictured.worths(solution)
+            observed, infer, worths = shown.for_picture(self._engine(), evidence, self._diagram)
         return drawing.to_graphviz(
             self._expansion(), expand, tables, observed, infer, part, arcs, worths
         )
@@ -727,59 +715,3 @@ def example(name: str, *, plates: Mapping[str, Any] | None = None) -> BayesianNe
 
 def warm_up() -> None:
     """Do nothing: the engine is at full speed from the first query."""
-
-
-def learn(
-    frame: Frame,
-    score: str = "bic",
-    max_parents: int | None = None,
-    required: Arcs = (),
-    forbidden: Arcs = (),
-    seed: Any = 0,
-    *,
-    tiers: Iterable[Names] | None = None,
-    bins: Any = None,
-    weights: Any = None,
-    index: Index | None = None,
-    by: By = None,
-    unknown: str = "error",
-) -> BayesianNetwork:
-    """A fitted network whose arcs are learned from the frame.
-
-    `tiers` are lists of columns, the earliest first: no arc points to an earlier tier.
-    `bins` cuts the columns of over 20 distinct numbers or dates: `"auto"`, a count, or a mapping
-    from a column to either, to its cuts, or to None for a state per value.
-    `weights` says how many rows each row counts for, as in `fit`.
-    With `index` and `by`, as in `fit`, the arcs lie within a step and come from the step before.
-    """
-    from bayesnet.learning import structure
-
-    options = structure.Options(
-        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by, unknown
-    )
-    return BayesianNetwork._of(structure.learn(frame, options))
-
-
-def arc_strength(
-    frame: Frame,
-    resamples: int = 100,
-    seed: Any = 0,
-    *,
-    score: str = "bic",
-    max_parents: int | None = None,
-    required: Arcs = (),
-    forbidden: Arcs = (),
-    tiers: Iterable[Names] | None = None,
-    bins: Any = None,
-    weights: Any = None,
-    index: Index | None = None,
-    by: By = None,
-    unknown: str = "error",
-) -> pd.DataFrame:
-    """How often `learn` finds each arc in bootstrap resamples of the frame."""
-    from bayesnet.learning import resampling, structure
-
-    options = structure.Options(
-        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by, unknown
-    )
-    return resampling.arc_strength(frame, resamples, options)

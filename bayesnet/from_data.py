@@ -1,0 +1,67 @@
+"""`learn` and `arc_strength`, which start from data alone. Each hands over to `learning/`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from bayesnet.network import Arcs, BayesianNetwork, By, Frame, Index, Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def learn(
+    frame: Frame,
+    score: str = "bic",
+    max_parents: int | None = None,
+    required: Arcs = (),
+    forbidden: Arcs = (),
+    seed: Any = 0,
+    *,
+    tiers: Iterable[Names] | None = None,
+    bins: Any = None,
+    weights: Any = None,
+    index: Index | None = None,
+    by: By = None,
+    unknown: str = "error",
+) -> BayesianNetwork:
+    """A fitted network whose arcs are learned from the frame.
+
+    `tiers` are lists of columns, the earliest first: no arc points to an earlier tier.
+    `bins` cuts the columns of over 20 distinct numbers or dates: `"auto"`, a count, or a mapping
+    from a column to either, to its cuts, or to None for a state per value.
+    `weights` says how many rows each row counts for, as in `fit`.
+    With `index` and `by`, as in `fit`, the arcs lie within a step and come from the step before.
+    """
+    from bayesnet.learning import structure
+
+    options = structure.Options(
+        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by, unknown
+    )
+    return BayesianNetwork._of(structure.learn(frame, options))
+
+
+def arc_strength(
+    frame: Frame,
+    resamples: int = 100,
+    seed: Any = 0,
+    *,
+    score: str = "bic",
+    max_parents: int | None = None,
+    required: Arcs = (),
+    forbidden: Arcs = (),
+    tiers: Iterable[Names] | None = None,
+    bins: Any = None,
+    weights: Any = None,
+    index: Index | None = None,
+    by: By = None,
+    unknown: str = "error",
+) -> pd.DataFrame:
+    """How often `learn` finds each arc in bootstrap resamples of the frame."""
+    from bayesnet.learning import resampling, structure
+
+    options = structure.Options(
+        score, max_parents, required, forbidden, seed, tiers, bins, weights, index, by, unknown
+    )
+    return resampling.arc_strength(frame, resamples, options)

@@ -459,7 +459,7 @@ class BayesianNetwork:
         """The target's posterior for each row, a column per state. Takes a Dask frame too."""
         from bayesnet.inference import frames
 
-        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        reading = frames.FrameReading(unknown, index, by, threads, _bytes(max_memory))
         return frames.predict_proba(self._engine(), frame, target, reading)
 
     def predict(
@@ -477,7 +477,7 @@ class BayesianNetwork:
         """The target's most probable state for each row. `as_data` is as in `sample`."""
         from bayesnet.inference import frames
 
-        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        reading = frames.FrameReading(unknown, index, by, threads, _bytes(max_memory))
         return frames.predict(self._engine(), frame, target, reading, as_data)
 
     def log_likelihood(
@@ -493,7 +493,7 @@ class BayesianNetwork:
         """ln P(row), or with `index` ln P(run), with empty cells summed out. Takes Dask too."""
         from bayesnet.inference import frames
 
-        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        reading = frames.FrameReading(unknown, index, by, threads, _bytes(max_memory))
         return frames.log_likelihood(self._engine(), frame, reading)
 
     def impute(
@@ -509,7 +509,7 @@ class BayesianNetwork:
         """The frame with each row's empty cells filled by their most probable joint completion."""
         from bayesnet.inference import frames
 
-        reading = frames.Reading(unknown, index, by, threads, _bytes(max_memory))
+        reading = frames.FrameReading(unknown, index, by, threads, _bytes(max_memory))
         return frames.impute(self._engine(), frame, reading)
 
     # Learning

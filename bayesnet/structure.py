@@ -9,12 +9,12 @@ import pandas as pd
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import listing
 from bayesnet.errors import ModelError
-from bayesnet.inference.frames import Reading
+from bayesnet.inference.frames import FrameReading
 from bayesnet.inference.influence import arc_bits
 from bayesnet.learning import dependence, resampling, validation
 from bayesnet.learning.dependence import IndependenceTest
-from bayesnet.learning.search.constraints import items
 from bayesnet.learning.structure import Options
+from bayesnet.model.arguments import items
 from bayesnet.model.equivalence import arcs_of, undecided_arcs
 from bayesnet.model.model import Model
 from bayesnet.network import BayesianNetwork, By, Frame, Index
@@ -114,7 +114,9 @@ def independence_test(
 
     With `index` and `by`, as in `learn`, a name such as `"Rain[t-1]"` means the step before.
     """
-    return dependence.g_test(frame, [a, b, *items(given)], weights, Reading(unknown, index, by))
+    return dependence.g_test(
+        frame, [a, b, *items(given)], weights, FrameReading(unknown, index, by)
+    )
 
 
 def cross_validate(
@@ -131,7 +133,7 @@ def cross_validate(
     """
     seed, unknown = options.get("seed", 0), options.get("unknown", "error")
     adds = unknown == "add"
-    reading = Reading("error" if adds else unknown, options.get("index"), options.get("by"))
+    reading = FrameReading("error" if adds else unknown, options.get("index"), options.get("by"))
     if net is None:
         trial = validation.learning_trial(frame, Options.read(options))
         return validation.cross_validate(trial, folds, target, seed, reading)

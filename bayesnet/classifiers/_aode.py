@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from bayesnet.classifiers._base import Columns, Incremental
-from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, all_but, check_size
+from bayesnet.classifiers._counts import ClassTally, Siblings, TrainingSet, all_but, check_size
 from bayesnet.classifiers._joint import Joint
 from bayesnet.classifiers._priors import ClassPrior
 from bayesnet.data.encoding import EMPTY
-from bayesnet.learning.priors import check_amount
+from bayesnet.model.arguments import check_amount
 from bayesnet.network import BayesianNetwork
 
 
@@ -39,13 +39,13 @@ class AODE(Incremental):
         super()._check_parameters()
         check_amount("min_count", self.min_count)
 
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         schema = sample.schema
         sizes = schema.sizes.astype(np.int64)
         check_size(schema, len(schema.classes) * int(sizes @ (sizes.sum() - sizes)))
         return [all_but(schema, parent) for parent in range(len(sizes))]
 
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         prior = self._given_prior(tally.schema)
         self._spodes = [
             Joint.smoothed(tally, [group], self.alpha, self.alpha * int(states), prior)

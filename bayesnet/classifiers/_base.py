@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bayesnet._text import counted, quoted
 from bayesnet.classifiers import _inputs
-from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, chunks
+from bayesnet.classifiers._counts import ClassTally, Siblings, TrainingSet, chunks
 from bayesnet.classifiers._joint import Joint
 from bayesnet.classifiers._priors import ClassPrior, given_prior
 from bayesnet.classifiers._schema import Schema, unused_name
@@ -21,7 +21,7 @@ from bayesnet.data.encoding import EMPTY
 from bayesnet.data.frames import is_dask, is_table
 from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, ModelError, warn
-from bayesnet.learning.priors import check_amount
+from bayesnet.model.arguments import check_amount
 from bayesnet.network import BayesianNetwork
 
 Columns = Iterable[Hashable] | None
@@ -35,16 +35,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     _tally: ClassTally
 
     @abstractmethod
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         """The features that have parents besides the class."""
 
     @abstractmethod
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         """Keep the tables. `resumed` says that the tally includes rows before the sample."""
 
     @abstractmethod
     def _log_scores(self, codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """ln P(class | row) but for a constant in each row."""
+        """ln P(class | row), up to a constant in each row."""
 
     @abstractmethod
     def _check_parameters(self) -> None:
@@ -66,7 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any, *, is_whole: bool) -> Self:
         self._check_parameters()
-        frame = _inputs.as_frame(X)
+        frame = _inputs.feature_frame(X)
         labels = list(frame.columns)
         _inputs.check_names(labels)
         parts = _inputs.batches(frame, y, sample_weight)
@@ -99,7 +99,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _learn(self, schema: Schema, parts: Partitions, *, resumed: bool) -> None:
         self._given_prior(schema)  # a wrong one fails before anything has changed
-        sample = Sample(schema, parts.map(schema.encode_batch).persist())
+        sample = TrainingSet(schema, parts.map(schema.encode_batch).persist())
         tally = ClassTally.of(sample, self._structure(sample))
         if resumed:
             tally.include(self._tally)
@@ -214,7 +214,7 @@ class Explained(Classifier):
 class NetworkClassifier(Smoothed, Explained):
     """A classifier that is one network."""
 
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         prior = self._given_prior(tally.schema)
         self._joint = Joint.smoothed(tally, tally.groups, self.alpha, self.alpha, prior)
 
@@ -237,7 +237,7 @@ def _one_row(row: Any, columns: Sequence[Hashable], by_name: bool) -> Any:
     if isinstance(row, Mapping) or (isinstance(row, pd.Series) and by_name):
         return pd.DataFrame([dict(row)])
     is_frame = isinstance(row, pd.DataFrame) or is_table(row)
-    rows = _inputs.as_frame(row) if is_frame else np.atleast_2d(np.array(row, dtype=object))
+    rows = _inputs.feature_frame(row) if is_frame else np.atleast_2d(np.array(row, dtype=object))
     if len(rows) != 1:
         raise EvidenceError(f"explain takes one row, not {len(rows):,}")
     return rows

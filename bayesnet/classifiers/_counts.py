@@ -124,7 +124,7 @@ def check_size(schema: Schema, entries: int, *, members: int = 1) -> None:
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSet:
     """The training rows: EncodedRows in each partition."""
 
     schema: Schema
@@ -156,7 +156,7 @@ class ClassTally:
     groups: list[tuple[Siblings, np.ndarray]]  # the features that have more parents
 
     @classmethod
-    def of(cls, sample: Sample, structure: Sequence[Siblings]) -> "ClassTally":
+    def of(cls, sample: TrainingSet, structure: Sequence[Siblings]) -> "ClassTally":
         plain, *counts = sample.count(every_feature(sample.schema), *structure)
         groups = list(zip(structure, counts, strict=True))
         return cls(sample.schema, sample.class_counts(), plain, groups)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
+from bayesnet._arrays import log
 from bayesnet._text import quoted
 from bayesnet.classifiers._base import Columns, Explained
-from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, chunks
-from bayesnet.classifiers._joint import log
+from bayesnet.classifiers._counts import ClassTally, Siblings, TrainingSet, chunks
 from bayesnet.classifiers._levels import places
 from bayesnet.classifiers._priors import ClassPrior
 from bayesnet.classifiers._training import train
 from bayesnet.classifiers._variables import NumericAs
 from bayesnet.errors import ModelError
+from bayesnet.model.arguments import is_whole
 from bayesnet.network import BayesianNetwork
 
 
@@ -42,11 +43,11 @@ class Ensemble(Explained):
         self.class_prior = class_prior
 
     def _check_parameters(self) -> None:
-        if not (_is_whole(self.n_members) and self.n_members > 0):
+        if not (is_whole(self.n_members) and self.n_members > 0):
             raise ModelError(
                 f"n_members is a whole number, 1 or more, not {quoted(self.n_members)}"
             )
-        if not (self.n_jobs is None or (_is_whole(self.n_jobs) and self.n_jobs)):
+        if not (self.n_jobs is None or (is_whole(self.n_jobs) and self.n_jobs)):
             raise ModelError(
                 f"n_jobs is a number of threads, or -1 for every core, not {quoted(self.n_jobs)}"
             )
@@ -55,10 +56,10 @@ class Ensemble(Explained):
     def _numeric_as(self) -> NumericAs:
         return "levels"
 
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         return []
 
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         counted = (tally.classes + 1) / (tally.classes + 1).sum()
         given = self._given_prior(sample.schema)
         random = _generator(self.random_state)
@@ -91,10 +92,6 @@ class Ensemble(Explained):
             schema, rows = self._tally.schema, self._tally.plain.sum(axis=0)
             self._networks += [each.network(schema, self._prior, rows) for each in self._members]
         return list(self._networks)
-
-
-def _is_whole(number: object) -> bool:
-    return isinstance(number, int | np.integer) and not isinstance(number, bool)
 
 
 def _generator(random_state: Any) -> np.random.Generator:

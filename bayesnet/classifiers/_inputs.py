@@ -10,9 +10,10 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from bayesnet._text import counted, listing, quoted, suggestion
 from bayesnet.data import frames
-from bayesnet.data.encoding import checked_weights, factorize, row_name
-from bayesnet.data.frames import is_dask
+from bayesnet.data.distinct import factorize
+from bayesnet.data.frames import is_dask, row_name
 from bayesnet.data.partitions import Partitions
+from bayesnet.data.weights import checked_weights
 from bayesnet.errors import EvidenceError, ModelError
 
 _CLASS, _WEIGHT = "\0class", "\0weight"  # labels that no user's column has
@@ -27,7 +28,7 @@ class Batch(NamedTuple):
     weights: np.ndarray | None
 
 
-def as_frame(X: Any) -> Any:
+def feature_frame(X: Any) -> Any:
     """X as a pandas or a Dask frame. The columns of a bare array are named x0, x1, …"""
     if isinstance(X, pd.DataFrame) or frames.is_table(X):
         X = frames.as_frame(X)
@@ -70,7 +71,7 @@ def select_columns(
 
     They are matched by name if both X and the training frame have names, and else by position.
     """
-    frame = as_frame(X)
+    frame = feature_frame(X)
     names = [str(label) for label in used]
     present = {str(label): label for label in frame.columns}
     if has_names(X) and (by_name or present.keys() >= set(names)):

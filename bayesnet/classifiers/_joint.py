@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bayesnet._arrays import log
 from bayesnet.classifiers._counts import ClassTally, Siblings, chunks
 from bayesnet.classifiers._schema import Schema
 from bayesnet.network import BayesianNetwork
@@ -150,9 +151,3 @@ def _shared_out(orphans: np.ndarray, posterior: np.ndarray) -> np.ndarray:
     totals = posterior.sum(axis=1, keepdims=True)
     even = np.full(posterior.shape, 1 / posterior.shape[1])
     return posterior + orphans[:, None] * np.divide(posterior, totals, out=even, where=totals > 0)
-
-
-def log(probabilities: np.ndarray) -> np.ndarray:
-    """The logarithm, with no warning for a zero."""
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)

@@ -8,13 +8,13 @@ import numpy as np
 
 from bayesnet._text import printable
 from bayesnet.classifiers._base import Columns, NetworkClassifier
-from bayesnet.classifiers._counts import ClassTally, Sample, Siblings
+from bayesnet.classifiers._counts import ClassTally, Siblings, TrainingSet
 from bayesnet.classifiers._information import corrected_information
 from bayesnet.classifiers._joint import Joint, SiblingTables
 from bayesnet.classifiers._leave_one_out import LeaveOneOut
 from bayesnet.classifiers._priors import ClassPrior
 from bayesnet.errors import ModelError
-from bayesnet.learning.priors import check_amount
+from bayesnet.model.arguments import check_amount
 
 _MOST_PARENTS = 5
 _TABLE_ENTRIES, _ALL_ENTRIES = 2**18, 2**22  # no parent is added that takes the tables past these
@@ -58,12 +58,12 @@ class KDB(NetworkClassifier):
             shown = printable(repr(self.k))
             raise ModelError(f"k is a whole number from 0 to {_MOST_PARENTS}, not {shown}")
 
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         held_out = LeaveOneOut(sample, self.alpha)
         selection = _Selection(held_out, _candidate_parents(held_out, self.k), self.smoothing)
         return [Siblings(sample.schema, [child], of) for child, of in selection.best().items()]
 
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         schema = sample.schema
         families = [self._family(sample, siblings) for siblings, _ in tally.groups]
         kept = {int(family.siblings.children[0]) for family in families}
@@ -73,7 +73,7 @@ class KDB(NetworkClassifier):
         self._joint = Joint(schema, tally.classes + self.alpha, prior, families, dropped)
         self.k_ = max((len(family.siblings.parents) for family in families), default=0)
 
-    def _family(self, sample: Sample, siblings: Siblings) -> SiblingTables:
+    def _family(self, sample: TrainingSet, siblings: Siblings) -> SiblingTables:
         levels = _levels(sample, int(siblings.children[0]), siblings.parents)
         plain, *deeper = sample.count(*levels)
         posterior = plain + self.alpha
@@ -82,7 +82,7 @@ class KDB(NetworkClassifier):
         return SiblingTables(siblings, posterior)
 
 
-def _levels(sample: Sample, child: int, parents: Sequence[int]) -> list[Siblings]:
+def _levels(sample: TrainingSet, child: int, parents: Sequence[int]) -> list[Siblings]:
     """The child's family at each depth: with no parents, then with one more each time."""
     return [Siblings(sample.schema, [child], parents[:k]) for k in range(len(parents) + 1)]
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayesnet.classifiers._counts import Sample, Siblings, every_feature
+from bayesnet.classifiers._counts import Siblings, TrainingSet, every_feature
 from bayesnet.classifiers._information import corrected_information
 from bayesnet.classifiers._schema import EncodedRows
 
@@ -22,7 +22,7 @@ class LeaveOneOut:
     as they only rank models. A row of weight 3 stands for three rows, of which one is left out.
     """
 
-    def __init__(self, sample: Sample, alpha: float) -> None:
+    def __init__(self, sample: TrainingSet, alpha: float) -> None:
         self.sample, self.alpha = sample, max(float(alpha), _LEAST_ALPHA)
         schema = sample.schema
         most = max(_WORK // (len(schema.features) * len(schema.classes)), _LEAST_ROWS)

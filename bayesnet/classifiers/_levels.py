@@ -34,7 +34,8 @@ class Levels:
     def draw_groups(self, random: np.random.Generator) -> np.ndarray:
         """Each level's group, cut at equal steps of the quantiles from a random start.
 
-        A feature with few levels keeps them. So, mostly, does one whose categories are mostly rare.
+        A feature with few levels is not grouped. A categorical one is also left ungrouped with a
+        chance equal to the share of its rows that are in rare categories.
         """
         sizes, starts = self._schema.sizes, self._schema.starts
         wanted = random.integers(_LEAST_GROUPS, _MOST_GROUPS + 1, len(sizes))

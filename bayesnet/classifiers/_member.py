@@ -8,7 +8,7 @@ import numpy as np
 from bayesnet.classifiers._schema import Feature, Schema, unused_name
 from bayesnet.data.binning import bin_means
 from bayesnet.data.encoding import EMPTY
-from bayesnet.engine.members import Tables
+from bayesnet.engine.members import MemberTables
 from bayesnet.network import BayesianNetwork
 
 
@@ -25,7 +25,7 @@ class View(NamedTuple):
 
 class Member(NamedTuple):
     view: View
-    tables: Tables
+    tables: MemberTables
 
     def log_likelihoods(self, places: np.ndarray) -> np.ndarray:
         """ln P(row | class) by row and class, but for a constant in each row."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesnet._text import quoted
 from bayesnet.classifiers._base import Columns, Incremental, NetworkClassifier
-from bayesnet.classifiers._counts import ClassTally, Sample, Siblings
+from bayesnet.classifiers._counts import ClassTally, Siblings, TrainingSet
 from bayesnet.classifiers._gaussian import Moments, Normals
 from bayesnet.classifiers._priors import ClassPrior
 from bayesnet.classifiers._variables import NumericAs
@@ -47,10 +47,10 @@ class NaiveBayes(NetworkClassifier, Incremental):
     def _numeric_as(self) -> NumericAs:
         return "gaussian" if self.numeric == "gaussian" else "bins"
 
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         return []
 
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         classes = sample.schema.classes
         moments = sample.parts.map(Moments.of, len(classes)).reduce(Moments.merged)
         if resumed:

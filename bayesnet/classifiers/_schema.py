@@ -10,7 +10,9 @@ import pandas as pd
 
 from bayesnet._text import listing, printable, quoted
 from bayesnet.classifiers._inputs import Batch, find_columns
-from bayesnet.data.encoding import as_numbers, code_type, encode_columns, factorize, row_name
+from bayesnet.data.distinct import factorize
+from bayesnet.data.encoding import as_numbers, code_type, encode_columns
+from bayesnet.data.frames import row_name
 from bayesnet.errors import EvidenceError, ModelError, warn
 from bayesnet.model.states import StateIndex
 

@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 
 from bayesnet import _limits
 from bayesnet.classifiers._base import Columns, NetworkClassifier
-from bayesnet.classifiers._counts import ClassTally, Sample, Siblings, all_but, every_feature
+from bayesnet.classifiers._counts import ClassTally, Siblings, TrainingSet, all_but, every_feature
 from bayesnet.classifiers._leave_one_out import LeaveOneOut
 from bayesnet.classifiers._priors import ClassPrior
 
@@ -41,12 +41,12 @@ class SPODE(NetworkClassifier):
         self.numeric_columns = numeric_columns
         self.class_prior = class_prior
 
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         if self.parent is not None:
             return [all_but(sample.schema, sample.schema.find(self.parent, "parent"))]
         return [all_but(sample.schema, _best_parent(LeaveOneOut(sample, self.alpha)))]
 
-    def _estimate(self, sample: Sample, tally: ClassTally, resumed: bool) -> None:
+    def _estimate(self, sample: TrainingSet, tally: ClassTally, resumed: bool) -> None:
         super()._estimate(sample, tally, resumed)
         ((children, _),) = tally.groups
         self.parent_ = sample.schema.features[children.parents[0]].label

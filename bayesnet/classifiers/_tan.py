@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from bayesnet.classifiers._base import Columns, NetworkClassifier
-from bayesnet.classifiers._counts import Sample, Siblings, small_groups
+from bayesnet.classifiers._counts import Siblings, TrainingSet, small_groups
 from bayesnet.classifiers._information import information
 from bayesnet.classifiers._priors import ClassPrior
 
@@ -30,13 +30,13 @@ class TAN(NetworkClassifier):
         self.numeric_columns = numeric_columns
         self.class_prior = class_prior
 
-    def _structure(self, sample: Sample) -> list[Siblings]:
+    def _structure(self, sample: TrainingSet) -> list[Siblings]:
         root = 0 if self.root is None else sample.schema.find(self.root, "root")
         tree = _maximum_spanning_tree(sample, root)
         return [Siblings(sample.schema, sorted(below), [p]) for p, below in tree.items() if below]
 
 
-def _maximum_spanning_tree(sample: Sample, root: int) -> dict[int, list[int]]:
+def _maximum_spanning_tree(sample: TrainingSet, root: int) -> dict[int, list[int]]:
     """Each feature's children, from the root down, by Prim's algorithm.
 
     An edge is weighed only when one of its ends joins the tree, so no matrix of all pairs is held.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from bayesnet.classifiers._counts import ClassTally, Sample, check_size
+from bayesnet.classifiers._counts import ClassTally, TrainingSet, check_size
 from bayesnet.classifiers._levels import Levels, places
 from bayesnet.classifiers._member import Member, View
 from bayesnet.engine.members import grow_tables
@@ -15,10 +15,10 @@ from bayesnet.engine.members import grow_tables
 _LEAST_CELLS, _MOST_CELLS = 512, 2048  # a table may have a cell for each row, within these
 _MEMBER_ENTRIES = 2**19  # no parent is added that takes a table past its equal share of these
 _MOST_SEARCHED = 8192  # rows on which a member chooses its parents
-_MANY_ROWS = 100  # distinct ones; fewer do not show whether chance repeated them
+_MANY_ROWS = 100  # with fewer distinct rows, repeats are always put down to chance
 _HARDLY_ANY = 0.05  # as a share of the distinct rows
 _GOLDEN = 0.381966  # steps of this around a circle spread evenly, however many are taken
-_SEARCHED_SAY = 1e-9  # a member's say in the evidence on a row that it searched on
+_SEARCHED_SAY = 1e-9  # a member's weight in the evidence on a row that chose its parents
 _LEAST_SHARPNESS = 0.01  # sharpness is 1 over the temperature
 _SHARPNESS_VARIANCE = 4  # of a normal prior, which keeps it finite when no row is wrong
 _MOST_STEPS = 160  # of tuning, one member at a time
@@ -40,14 +40,14 @@ class _Grown(NamedTuple):
 
 
 def train(
-    sample: Sample,
+    sample: TrainingSet,
     tally: ClassTally,
     prior: np.ndarray,
     count: int,
     random: np.random.Generator,
     n_jobs: int | None,
 ) -> tuple[list[Member], float]:
-    """So many members, and the temperature by which their mean log likelihood is divided."""
+    """Train `count` members, and find the temperature that divides their mean log likelihood."""
     cell_limit = _cell_limit(tally, count)
     rows = _without_copies(_gathered(sample), sample.schema.sizes)
     members, evidence = [], np.zeros((len(rows.labels), len(prior)))
@@ -74,7 +74,7 @@ def _cell_limit(tally: ClassTally, members: int) -> int:
     return limit
 
 
-def _gathered(sample: Sample) -> _Rows:
+def _gathered(sample: TrainingSet) -> _Rows:
     parts = sample.parts.map(lambda rows: [rows]).reduce(list.__add__)
     weights = [np.ones(len(p.classes)) if p.weights is None else p.weights for p in parts]
     return _Rows(
@@ -113,9 +113,10 @@ def _grow(
     random: np.random.Generator,
     n_jobs: int | None,
 ) -> Iterator[_Grown]:
-    """The members as counted. Each chooses its parents on a different half of the rows."""
+    """The members before tuning. Each chooses its parents on a different half of the rows."""
     schema, levels = tally.schema, Levels(tally)
-    # A row's lot comes from its cells, so neither order nor weights in place of copies change it.
+    # Each row's random number is a hash of its cells. So the halves do not depend on the order of
+    # the rows, and a row of weight 3 falls where its three copies would.
     by_level = random.random(int(schema.sizes.sum()) + 1)
     lots = sum((by_level[line] for line in rows.places), np.zeros(len(rows.labels)))
     searched_share = min(0.5, _MOST_SEARCHED / len(lots))
@@ -156,7 +157,7 @@ def _best_sharpness(log_prior: np.ndarray, evidence: np.ndarray, rows: _Rows) ->
 
 
 def _tune(members: list[Member], scores: np.ndarray, share: float, rows: _Rows) -> None:
-    """Go round the members for as long as that pays. `scores` start as the leave-one-out ones."""
+    """Tune the members in turn until a round gains little. `scores` start as leave-one-out ones."""
     loss = _log_loss(scores, rows)
     for _ in range(math.ceil(_MOST_STEPS / len(members))):
         for view, tables in members:

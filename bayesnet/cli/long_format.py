@@ -28,7 +28,7 @@ By = Annotated[
 def matched(table: "Table", network: BayesianNetwork, variables: Collection[str]) -> "Table":
     """As `files.matched`, but a table that lacks only `--index` is told so."""
     from bayesnet.data import files
-    from bayesnet.data.encoding import long_format_remedy
+    from bayesnet.data.matching import long_format_remedy
 
     try:
         return files.matched(table, variables)

@@ -14,7 +14,7 @@ import numpy as np
 from bayesnet.data.counting import count
 from bayesnet.data.encoding import EMPTY
 
-_MOST_BINS = 10  # that `informative_cuts` makes: more would make every arc too dear
+_MOST_BINS = 10  # from `informative_cuts`. With more, the score would reject most arcs
 _COARSE_BINS = 3
 _LEAST_SHARE = 0.2
 _TABLES = 3  # to which a further bin adds parameters: its own table and its children's

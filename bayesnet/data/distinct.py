@@ -1,10 +1,12 @@
-"""A column's distinct values, and which of them each cell holds."""
+"""Distinct values: those of a column, and the distinct combinations of several columns' codes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bayesnet._arrays import representatives
 from bayesnet._text import quoted
 from bayesnet.errors import EvidenceError
 
@@ -55,6 +57,23 @@ def _by_identity(objects: np.ndarray) -> Factorized | None:
     positions, distinct = pd.factorize(addresses, size_hint=_SAMPLE)
     if len(distinct) * _CELLS_PER_OBJECT > len(objects):
         return None
-    example = np.empty(len(distinct), np.intp)
-    example[positions] = np.arange(len(objects))
-    return positions, objects[example].tolist()
+    return positions, objects[representatives(positions)].tolist()
+
+
+def combined(lines: Sequence[np.ndarray] | np.ndarray, *, sort: bool = True) -> np.ndarray:
+    """Number the distinct combinations in these lines of integers, and give each row its number.
+
+    The numbers count from 0 in sorted order or, without `sort`, in order of appearance.
+    """
+    keys, count = np.zeros(len(lines[0]), np.int64), 1
+    for line in lines:
+        low = int(line.min(initial=0))
+        span = int(line.max(initial=0)) - low + 1
+        if count * span >= 2**62:
+            keys, count = pd.factorize(keys, sort=sort)[0], len(keys)
+        keys *= span
+        keys += line
+        if low:
+            keys -= low
+        count *= span
+    return pd.factorize(keys, sort=sort)[0]

@@ -1,11 +1,13 @@
-"""The kinds of frame that users pass. Below this, a frame is pandas' or Dask's."""
+"""Users' frames: converting other kinds to pandas, finding a column, and naming a row."""
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from bayesnet._text import listing, printable, quoted, suggestion
 from bayesnet.errors import EvidenceError
 
 
@@ -61,3 +63,22 @@ def _without_views(frame: pd.DataFrame) -> pd.DataFrame:
 def find_label(frame: pd.DataFrame, name: object) -> Hashable | None:
     """The label of the column so named: `1` and `"1"` name the same one."""
     return next((label for label in frame.columns if str(label) == str(name)), None)
+
+
+def column_label(frame: pd.DataFrame, name: object) -> Hashable:
+    """As `find_label`, for a column that must be there."""
+    if (label := find_label(frame, name)) is None:
+        raise EvidenceError(f"The data has {no_column(name, frame.columns)}")
+    return label
+
+
+def no_column(name: object, labels: Iterable[Hashable]) -> str:
+    """The end of a message about a column that is not there."""
+    names = list(map(str, labels))
+    return f"no column {quoted(name)}.{suggestion(name, names)} Its columns: {listing(names)}"
+
+
+def row_name(rows: pd.DataFrame | pd.Series | pd.Index, position: int | np.integer) -> str:
+    """`row 7`: a row as a message names it, by its label in the index."""
+    (label,) = getattr(rows, "index", rows)[position : position + 1].tolist()
+    return f"row {quoted(label) if isinstance(label, str) else printable(label)}"

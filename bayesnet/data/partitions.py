@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesnet.data.encoding import checked_weights
 from bayesnet.data.frames import is_dask
+from bayesnet.data.weights import checked_weights
 from bayesnet.errors import EvidenceError
 
 _FAN_IN = 8

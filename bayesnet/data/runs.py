@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesnet._text import counted, listing, printable, quoted, suggestion
-from bayesnet.data.distinct import factorize
-from bayesnet.data.encoding import EMPTY, row_name
-from bayesnet.data.frames import find_label, is_dask
+from bayesnet._text import counted, listing, printable, quoted
+from bayesnet.data.distinct import combined, factorize
+from bayesnet.data.encoding import EMPTY
+from bayesnet.data.frames import find_label, is_dask, no_column, row_name
 from bayesnet.data.gaps import is_gap
 from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, Remedy
@@ -83,18 +83,14 @@ def _label(frame: Any, argument: str, name: object) -> Hashable:
         return label
     if name is not None and name in (frame._meta if is_dask(frame) else frame).index.names:
         return name
-    names = list(map(str, frame.columns))
-    raise EvidenceError(
-        f"{argument}: the data has no column {quoted(name)}.{suggestion(name, names)} "
-        f"Its columns: {listing(names)}"
-    )
+    raise EvidenceError(f"{argument}: the data has {no_column(name, frame.columns)}")
 
 
 def _run_labels(part: pd.DataFrame, by: Sequence[Hashable]) -> pd.Index:
     return runs_by(part, by)[1]
 
 
-class Axis(NamedTuple):
+class PlateAxis(NamedTuple):
     """How the values of an index column become positions in a plate."""
 
     plate: Plate
@@ -114,7 +110,7 @@ class Runs:
     row_labels: pd.Index  # in the frame's own order
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, long: LongFormat, axes: Sequence[Axis]) -> "Runs":
+    def of(cls, frame: pd.DataFrame, long: LongFormat, axes: Sequence[PlateAxis]) -> "Runs":
         """The runs of a frame. `axes` has one for each plate of the index, the outer ones first."""
         run, labels = runs_by(frame, long.by)
         members: dict[str, np.ndarray] = {}
@@ -182,18 +178,6 @@ class Runs:
         return row_name(self.row_labels, self.order[row])
 
 
-def combined(lines: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-    """A number from 0 for each distinct column of these lines of integers, in sorted order."""
-    keys, count = np.zeros(len(lines[0]), np.int64), 1
-    for line in lines:
-        low = int(line.min(initial=0))
-        span = int(line.max(initial=0)) - low + 1
-        if count * span >= 2**62:
-            keys, count = pd.factorize(keys, sort=True)[0], len(keys)
-        keys, count = keys * span + line - low, count * span
-    return pd.factorize(keys, sort=True)[0]
-
-
 def _key(frame: pd.DataFrame, label: Hashable) -> tuple[np.ndarray, pd.Index]:
     """Each row's position among a key column's sorted values, and those values."""
     column = frame[label] if label in frame.columns else frame.index.get_level_values(label)
@@ -204,7 +188,7 @@ def _key(frame: pd.DataFrame, label: Hashable) -> tuple[np.ndarray, pd.Index]:
     except TypeError:  # values of several kinds have no order
         codes, distinct = factorize(pd.Series(column))
         values = pd.Index(distinct, dtype=object)
-    blank = codes < 0
+    blank = codes < 0  # not every marker of `is_gap`, since NA may be the name of a run
     if values.dtype.kind == "O":
         blank |= np.array([*(str(v).strip() in ("", "?") for v in values), True])[codes]
     if blank.any():
@@ -228,7 +212,7 @@ def runs_by(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[np.ndarray, pd
 
 
 def _positions(
-    frame: pd.DataFrame, label: Hashable | None, groups: np.ndarray, axis: Axis
+    frame: pd.DataFrame, label: Hashable | None, groups: np.ndarray, axis: PlateAxis
 ) -> np.ndarray:
     """Each row's position in the plate."""
     plate, codes = axis.plate, np.arange(len(frame))

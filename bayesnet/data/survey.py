@@ -16,7 +16,7 @@ from bayesnet.errors import EvidenceError, warn
 from bayesnet.model.rows import ANY
 from bayesnet.model.states import as_number, folded, is_missing, state_name
 
-_FIRST_ROWS = 4096  # which mostly show every category, and spare a look at the rest
+_FIRST_ROWS = 4096  # if these hold every category, the other rows need not be read
 _MOST_NUMBERS = 2**14  # of a column's distinct numbers, kept to place its cuts
 
 

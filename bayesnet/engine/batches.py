@@ -13,14 +13,15 @@ from typing import NamedTuple, TypeVar
 import _bayesnet_native as native
 import numpy as np
 
+from bayesnet._arrays import positions_by_group
 from bayesnet._progress import progress
 from bayesnet.engine import costs
 from bayesnet.engine.engine import Engine
 from bayesnet.engine.limits import thread_count, too_large
-from bayesnet.engine.plan import Plan, plan
+from bayesnet.engine.plan import ContractionPlan, plan
+from bayesnet.engine.refining import searched
 from bayesnet.engine.request import Goal, Request
 from bayesnet.engine.run import run
-from bayesnet.engine.searching import searched
 
 T = TypeVar("T")
 Rows = slice | np.ndarray
@@ -45,7 +46,7 @@ class Lanes:
 
     __slots__ = ("_pass", "_plan", "rows")
 
-    def __init__(self, shared: Plan, codes: np.ndarray, rows: Rows) -> None:
+    def __init__(self, shared: ContractionPlan, codes: np.ndarray, rows: Rows) -> None:
         keep = shared.keeps_factors
         self._pass = native.run_lanes(shared.factors, shared.program, codes, keep, False)
         self._plan, self.rows = shared, rows
@@ -66,28 +67,30 @@ class Lanes:
 
 
 class _OneRow(Lanes):
-    __slots__ = ("_run",)
+    __slots__ = ("_result",)
 
     def __init__(self, engine: Engine, asked: RowsRequest, row: int, max_memory: float) -> None:
         pairs = zip(asked.nodes.tolist(), asked.codes[:, row].tolist(), strict=True)
         request = asked.request._replace(findings={node: s for node, s in pairs if s >= 0})
-        self._run, self.rows = run(plan(engine, request), max_memory), slice(row, row + 1)
+        self._result, self.rows = run(plan(engine, request), max_memory), slice(row, row + 1)
 
     def log_totals(self) -> np.ndarray:
-        return np.array([self._run.log_total])
+        return np.array([self._result.log_total])
 
     def joints(self) -> np.ndarray:
-        return self._run.joint()[:, None] if self._run.log_total > -np.inf else np.zeros((1, 1))
+        return (
+            self._result.joint()[:, None] if self._result.log_total > -np.inf else np.zeros((1, 1))
+        )
 
     def best(self) -> tuple[list[int], np.ndarray]:
-        best = self._run.best() if self._run.log_total > -np.inf else {}
+        best = self._result.best() if self._result.log_total > -np.inf else {}
         return list(best), np.array(list(best.values()), int)[:, None]
 
 
 class _Task(NamedTuple):
     """Rows that share a plan, and the columns that it reads. With no lanes, each has its own."""
 
-    plan: Plan
+    plan: ContractionPlan
     columns: Rows
     rows: Rows
     lanes: int
@@ -179,7 +182,7 @@ def _batches(engine: Engine, asked: RowsRequest, max_memory: float) -> Iterator[
         yield batch
 
 
-def _lanes(shared: Plan, max_memory: float) -> int:
+def _lanes(shared: ContractionPlan, max_memory: float) -> int:
     needed = shared.peak_bytes
     if needed > max_memory or not shared.program.feasible:
         raise too_large(needed, max_memory)
@@ -190,12 +193,12 @@ def _lanes(shared: Plan, max_memory: float) -> int:
 
 def _groups(
     engine: Engine, asked: RowsRequest, max_memory: float
-) -> Iterator[tuple[Plan, Rows, Rows]]:
+) -> Iterator[tuple[ContractionPlan, Rows, Rows]]:
     """Plans, each with the columns that it reads and the rows that it answers."""
     request, nodes, codes = asked
     total = codes.shape[1]
 
-    def plan_for(columns: np.ndarray, gaps: np.ndarray | bool = False) -> Plan:
+    def plan_for(columns: np.ndarray, gaps: np.ndarray | bool = False) -> ContractionPlan:
         kinds = np.where(gaps, native.IN_SOME_ROWS, np.full(len(columns), native.IN_EVERY_ROW))
         findings = dict(zip(nodes[columns].tolist(), kinds.tolist(), strict=True))
         return plan(engine, request._replace(findings=findings))
@@ -213,9 +216,7 @@ def _groups(
         yield shared, used if len(used) < len(nodes) else slice(None), slice(0, total)
         return
     patterns = np.ascontiguousarray(np.packbits(codes >= 0, axis=0).T)
-    _, which, sizes = np.unique(
-        patterns.view(f"V{patterns.shape[1]}").ravel(), return_inverse=True, return_counts=True
-    )
-    for rows in np.split(np.argsort(which, kind="stable"), np.cumsum(sizes)[:-1]):
+    _, which = np.unique(patterns.view(f"V{patterns.shape[1]}").ravel(), return_inverse=True)
+    for rows in positions_by_group(which):
         columns = np.flatnonzero(codes[:, rows[0]] >= 0)
         yield plan_for(columns), columns, rows

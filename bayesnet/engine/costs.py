@@ -1,7 +1,7 @@
 """How much planning a request is worth. Costs are counted in multiplications."""
 
 CHEAP_OPERATIONS = 1.2e7
-"""A plan of no more runs on one thread, and with no progress bar."""
+"""A plan that costs no more than this runs on one thread, without a progress bar."""
 
 SIMPLIFYING_PER_ENTRY, SIMPLIFYING_PER_LEAF = 80, 8_000
 """What it costs to simplify a plan's leaves and to plan again."""

@@ -22,7 +22,10 @@ _MOST_INSTANCES = 100  # to look up the names of a larger plate would take longe
 
 
 class Engine:
-    """Nothing in it changes but its caches, so several threads may use it at once."""
+    """A network as flat arrays. Only its caches change, so several threads may use it at once.
+
+    `decided` and `expose` choose how rules become nodes, as `flatten` describes.
+    """
 
     def __init__(
         self, expansion: Expansion, decided: np.ndarray | None = None, *, expose: bool = False

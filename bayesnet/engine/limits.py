@@ -79,11 +79,12 @@ def too_long(operations: float, max_memory: float) -> TooLargeError:
     )
 
 
-def too_large(needed: float, max_memory: float) -> TooLargeError:
+def too_large(
+    needed: float, max_memory: float, job: str = "an exact answer", remedy: Remedy = MORE_MEMORY
+) -> TooLargeError:
     amount = byte_size(needed) if needed < math.inf else "petabytes"
     return TooLargeError(
-        f"an exact answer needs {amount} of memory; the limit is {byte_size(max_memory)}",
-        remedy=MORE_MEMORY,
+        f"{job} needs {amount} of memory; the limit is {byte_size(max_memory)}", remedy=remedy
     )
 
 

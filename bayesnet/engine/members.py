@@ -7,7 +7,7 @@ import _bayesnet_native as native
 import numpy as np
 
 
-class Tables(NamedTuple):
+class MemberTables(NamedTuple):
     """P(features | class) in one member. A feature's parents come before it and are all linked.
 
     The methods take `codes` with a line for each feature, along the rows, and EMPTY for a gap.
@@ -57,7 +57,7 @@ def grow_tables(
     classes: int,
     cell_limit: int,
     seed: int,
-) -> tuple[Tables, np.ndarray]:
+) -> tuple[MemberTables, np.ndarray]:
     """Choose parents and count. Also returns each row's leave-one-out ln P(row | class).
 
     Only the searched rows have a say in the parents and the smoothing; all rows are counted.
@@ -66,4 +66,4 @@ def grow_tables(
     parents, entries, left_out = native.grow_member(
         codes, sizes, labels, weights, is_searched, classes, cell_limit, seed
     )
-    return Tables(sizes, parents, entries), left_out
+    return MemberTables(sizes, parents, entries), left_out

@@ -10,6 +10,7 @@ from bayesnet._text import listing, printable
 from bayesnet.engine.engine import Engine
 from bayesnet.engine.request import Finding, Goal, Request
 from bayesnet.errors import EvidenceError, Remedy
+from bayesnet.model.ancestry import with_ancestors
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.sequence import decision_sequence
 
@@ -60,15 +61,7 @@ def _is_set(findings: Mapping[int, Finding], node: int) -> bool:
 
 
 def _ancestors(engine: Engine, nodes: Iterable[int]) -> dict[int, int]:
-    leads_to = {node: node for node in nodes}
-    pending = list(leads_to)
-    while pending:
-        child = pending.pop()
-        for parent in engine.flat.parents_of(child).tolist():
-            if parent not in leads_to:
-                leads_to[parent] = leads_to[child]
-                pending.append(parent)
-    return leads_to
+    return with_ancestors(nodes, lambda node: engine.flat.parents_of(node).tolist())
 
 
 def _requisite(engine: Engine, targets: Iterable[int], findings: Mapping[int, Finding]) -> set[int]:

@@ -1,4 +1,4 @@
-"""What can be read from a run, and the run that is a single native pass."""
+"""The result of a run, and its plainest kind: that of a single native pass."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,10 +9,10 @@ import numpy as np
 from bayesnet._progress import progress
 from bayesnet.engine import costs
 from bayesnet.engine.limits import thread_count
-from bayesnet.engine.plan import Plan
+from bayesnet.engine.plan import ContractionPlan
 
 
-class Run:
+class Result:
     """A finished forward pass, from which to read what the request's goal promised.
 
     `log_total` is ln of the sum that normalised the result, or of the best states' probability. If
@@ -63,7 +63,7 @@ class Run:
 
 
 def forward_pass(
-    plan: Plan,
+    plan: ContractionPlan,
     in_logs: bool,
     threads: int = 1,
     report: Callable[[float], object] | None = None,
@@ -74,8 +74,10 @@ def forward_pass(
     return native.run(plan.factors, plan.program, findings, keep, in_logs, threads, report)
 
 
-class WholeRun(Run):
-    def __init__(self, plan: Plan, in_logs: bool) -> None:
+class WholeResult(Result):
+    """Of a plan that runs in one pass."""
+
+    def __init__(self, plan: ContractionPlan, in_logs: bool) -> None:
         self._program = program = plan.program
         if program.operations <= costs.CHEAP_OPERATIONS:
             self._pass = forward_pass(plan, in_logs)

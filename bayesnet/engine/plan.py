@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bayesnet.engine.simplifying import Reduction
 
 
-class Factor(NamedTuple):
+class PlannedFactor(NamedTuple):
     """A leaf of a plan, or the result of one of its steps.
 
     | kind | origin |
@@ -32,7 +32,7 @@ class Factor(NamedTuple):
     origin: tuple[int, ...]
 
 
-class Strategy(NamedTuple):
+class Recipe(NamedTuple):
     """All the choices in a plan, so that another process can make the same one."""
 
     order: list[int]
@@ -40,7 +40,7 @@ class Strategy(NamedTuple):
     sliced: list[int]
 
 
-class Plan(NamedTuple):
+class ContractionPlan(NamedTuple):
     """Nothing large is allocated to make one. A hopeless plan has no steps, and infinite costs.
 
     The program answers `posed`, over `factors`. That is the request itself, over the network's
@@ -52,8 +52,8 @@ class Plan(NamedTuple):
     factors: native.Factors
     program: native.Program
     reduction: "Reduction | None" = None
-    strategy: Strategy | None = None
-    slice_sizes: tuple[int, ...] = ()  # of the strategy's sliced nodes
+    recipe: Recipe | None = None
+    slice_sizes: tuple[int, ...] = ()  # of the recipe's sliced nodes
 
     @property
     def slices(self) -> int:
@@ -86,30 +86,30 @@ class Plan(NamedTuple):
 
     @property
     def sliced(self) -> list[int]:
-        return self._original(self.strategy.sliced if self.strategy else [])
+        return self._original(self.recipe.sliced if self.recipe else [])
 
-    def steps(self) -> list[Factor]:
+    def steps(self) -> list[PlannedFactor]:
         """The leaves, and then the products in an order in which they can be computed."""
         return [
-            Factor(kind, tuple(self._original(scope)), entries, origin)
+            PlannedFactor(kind, tuple(self._original(scope)), entries, origin)
             for kind, scope, entries, origin in self.program.factors()
         ]
 
     def _original(self, nodes: Any) -> list[int]:
         return [self.reduction.nodes[node] for node in nodes] if self.reduction else list(nodes)
 
-    def following(self, strategy: Strategy) -> "Plan":
+    def following(self, recipe: Recipe) -> "ContractionPlan":
         graph = self.factors.graph
-        program = native.replan(graph, self.program, *strategy)
-        sizes = tuple(map(graph.size_of, strategy.sliced))
-        return self._replace(program=program, strategy=strategy, slice_sizes=sizes)
+        program = native.replan(graph, self.program, *recipe)
+        sizes = tuple(map(graph.size_of, recipe.sliced))
+        return self._replace(program=program, recipe=recipe, slice_sizes=sizes)
 
 
-def plan(engine: Engine, request: Request) -> Plan:
+def plan(engine: Engine, request: Request) -> ContractionPlan:
     """A first plan, by shapes alone and after a quick search. `refined` improves a costly one."""
     if engine.decisions:
         check_request(engine, request)
-    return Plan(request, request, engine.factors, first_program(engine.factors, request))
+    return ContractionPlan(request, request, engine.factors, first_program(engine.factors, request))
 
 
 def first_program(factors: native.Factors, request: Request) -> native.Program:

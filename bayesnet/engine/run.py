@@ -3,16 +3,16 @@
 import math
 
 from bayesnet.engine.limits import current_resources, too_large, too_long
-from bayesnet.engine.passes import Run, WholeRun
-from bayesnet.engine.plan import Plan
-from bayesnet.engine.searching import refined, work
-from bayesnet.engine.simplifying import ReducedRun, simplified
-from bayesnet.engine.slices import SlicedRun
+from bayesnet.engine.passes import Result, WholeResult
+from bayesnet.engine.plan import ContractionPlan
+from bayesnet.engine.refining import refined, work
+from bayesnet.engine.simplifying import ReducedResult, simplified
+from bayesnet.engine.slices import SlicedResult
 
 _SPARE_BYTES = 2**25  # to find out, under a tiny limit, how much memory a request really needs
 
 
-def run(first: Plan, max_memory: float, *, in_logs: bool = False) -> Run:
+def run(first: ContractionPlan, max_memory: float, *, in_logs: bool = False) -> Result:
     """Improve the plan if it is costly, check it against the limits, and run it.
 
     Logarithms are used where numbers would be lost without them, and wherever `in_logs` asks.
@@ -24,5 +24,5 @@ def run(first: Plan, max_memory: float, *, in_logs: bool = False) -> Run:
         raise too_large(needed, max_memory)
     if was_too_large and work(plan) > current_resources().operations:
         raise too_long(work(plan), max_memory)
-    finished = SlicedRun(plan, in_logs) if plan.slice_sizes else WholeRun(plan, in_logs)
-    return ReducedRun(plan.request, plan.reduction, finished) if plan.reduction else finished
+    finished = SlicedResult(plan, in_logs) if plan.slice_sizes else WholeResult(plan, in_logs)
+    return ReducedResult(plan.request, plan.reduction, finished) if plan.reduction else finished

@@ -8,8 +8,8 @@ import _bayesnet_native as native
 import numpy as np
 
 from bayesnet.engine import costs
-from bayesnet.engine.passes import Run
-from bayesnet.engine.plan import Plan, first_program
+from bayesnet.engine.passes import Result
+from bayesnet.engine.plan import ContractionPlan, first_program
 from bayesnet.engine.request import TRACED, Goal, Request
 
 _WORKING_COPIES = 3  # of the leaves: their own, their products, and what is handed back
@@ -41,7 +41,7 @@ class Reduction(NamedTuple):
         return max(self.working_bytes, self.held_bytes + of_the_pass)
 
 
-def simplified(plan: Plan, max_memory: float) -> Plan:
+def simplified(plan: ContractionPlan, max_memory: float) -> ContractionPlan:
     """The plan for what its numbers leave of the request, if that is sound and worth the time."""
     if not _is_worth_simplifying(plan, max_memory):
         return plan
@@ -65,10 +65,10 @@ def simplified(plan: Plan, max_memory: float) -> Plan:
     held += 8 * math.prod(map(graph.size_of, request.keep))
     reduction = Reduction(graph, plan.operations, working, held, log_constant, nodes, states, trail)
     posed = _renumbered(request, nodes)
-    return Plan(request, posed, factors, first_program(factors, posed), reduction)
+    return ContractionPlan(request, posed, factors, first_program(factors, posed), reduction)
 
 
-def _is_worth_simplifying(plan: Plan, max_memory: float) -> bool:
+def _is_worth_simplifying(plan: ContractionPlan, max_memory: float) -> bool:
     cost = costs.SIMPLIFYING_PER_ENTRY * plan.program.dense_entries
     cost += costs.SIMPLIFYING_PER_LEAF * plan.program.n_leaves
     return plan.operations > cost or plan.peak_bytes > max_memory
@@ -84,8 +84,10 @@ def _renumbered(request: Request, nodes: list[int]) -> Request:
     return Request(request.goal, {}, left_of(request.keep), left_of(request.maximise), wanted)
 
 
-class ReducedRun(Run):
-    def __init__(self, request: Request, reduction: Reduction, inner: Run) -> None:
+class ReducedResult(Result):
+    """The result of a simplified plan, translated back to the original nodes and states."""
+
+    def __init__(self, request: Request, reduction: Reduction, inner: Result) -> None:
         self._request, self._reduction, self._inner = request, reduction, inner
         self.log_total, self.in_logs = inner.log_total + reduction.log_constant, inner.in_logs
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from bayesnet._progress import progress
 from bayesnet.engine.limits import current_resources, thread_count
-from bayesnet.engine.passes import Run, forward_pass
-from bayesnet.engine.plan import Plan, Strategy, first_program
+from bayesnet.engine.passes import Result, forward_pass
+from bayesnet.engine.plan import ContractionPlan, Recipe, first_program
 from bayesnet.engine.request import Goal, Request
 
 _MOST_TASKS = 256
@@ -34,8 +34,10 @@ class Job(NamedTuple):
     threads: int
 
 
-class SlicedRun(Run):
-    def __init__(self, plan: Plan, in_logs: bool) -> None:
+class SlicedResult(Result):
+    """Of a plan that runs in slices. No pass is kept, so derivatives and draws run them again."""
+
+    def __init__(self, plan: ContractionPlan, in_logs: bool) -> None:
         self._plan, self._threads = plan, thread_count(None)
         self.in_logs = in_logs
         self.log_total, self._value = self._over_slices(*_FIRST_READING[plan.request.goal])
@@ -48,7 +50,7 @@ class SlicedRun(Run):
                 return reduce(merge, _shares(plan, job, range(plan.slices), advance))
             length = -(-plan.slices // _MOST_TASKS)
             parts = [range(plan.slices)[i : i + length] for i in range(0, plan.slices, length)]
-            task = partial(_elsewhere, plan.factors, plan.posed, plan.strategy, job)
+            task = partial(_elsewhere, plan.factors, plan.posed, plan.recipe, job)
             futures = deque(executor.submit(task, part) for part in parts)
             try:
                 return reduce(merge, _in_turn(futures, parts, advance))
@@ -75,8 +77,8 @@ class SlicedRun(Run):
         return dict(zip(self._nodes(), [*states, *_states(self._plan, number)], strict=True))
 
     def _nodes(self) -> list[int]:
-        assert self._plan.strategy is not None
-        return [*self._plan.program.order, *self._plan.strategy.sliced]
+        assert self._plan.recipe is not None
+        return [*self._plan.program.order, *self._plan.recipe.sliced]
 
     @property
     def drawn(self) -> list[int]:
@@ -100,12 +102,12 @@ class SlicedRun(Run):
         return draws
 
 
-def _states(plan: Plan, number: int) -> list[int]:
+def _states(plan: ContractionPlan, number: int) -> list[int]:
     return [int(state) for state in np.unravel_index(number, plan.slice_sizes)]
 
 
 def _shares(
-    plan: Plan, job: Job, numbers: Iterable[int], advance: Callable[[float], None]
+    plan: ContractionPlan, job: Job, numbers: Iterable[int], advance: Callable[[float], None]
 ) -> Iterator[Share]:
     for number in numbers:
         yield job.read(_slice(plan, number, job.in_logs, job.threads, advance), number)
@@ -113,17 +115,23 @@ def _shares(
 
 
 def _slice(
-    plan: Plan, number: int, in_logs: bool, threads: int, advance: Callable[[float], None]
+    plan: ContractionPlan,
+    number: int,
+    in_logs: bool,
+    threads: int,
+    advance: Callable[[float], None],
 ) -> native.Pass:
     """Its forward pass. The bar need not wait for the end of a long one to appear."""
     return forward_pass(plan, in_logs, threads, lambda _: advance(0), _states(plan, number))
 
 
 def _elsewhere(
-    factors: native.Factors, posed: Request, strategy: Any, job: Job, numbers: range
+    factors: native.Factors, posed: Request, recipe: Any, job: Job, numbers: range
 ) -> Share:
     """A task for an executor. A program cannot be pickled, so it is made again here."""
-    plan = Plan(posed, posed, factors, first_program(factors, posed)).following(Strategy(*strategy))
+    plan = ContractionPlan(posed, posed, factors, first_program(factors, posed)).following(
+        Recipe(*recipe)
+    )
     return reduce(job.merge, _shares(plan, job, numbers, lambda _: None))
 
 

@@ -6,7 +6,7 @@ import _bayesnet_native as native
 import numpy as np
 
 
-class Smoothed(NamedTuple):
+class PathPosteriors(NamedTuple):
     log_totals: np.ndarray  # by path
     case_weights: np.ndarray  # how often each transition is expected, by the paths' weights
     beliefs: np.ndarray  # by row, likewise weighted
@@ -19,7 +19,7 @@ def forward_backward(
     paths: np.ndarray,
     weights: np.ndarray | None,
     states: int,
-) -> Smoothed:
+) -> PathPosteriors:
     """Go forward along each path and, if the paths have `weights`, back again.
 
     A row has `widths[row]` states. Its matrices of transitions, from the states of the row before,
@@ -27,4 +27,4 @@ def forward_backward(
     the row after its last, and which matrix it uses in each. A belief is the posterior of a state's
     remainder when divided by `states`.
     """
-    return Smoothed(*native.forward_backward(logs, offsets, widths, paths, weights, states))
+    return PathPosteriors(*native.forward_backward(logs, offsets, widths, paths, weights, states))

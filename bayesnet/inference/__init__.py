@@ -1,1 +1,1 @@
-"""Answering questions: evidence, pruning, planning, kernels, then a file per question."""
+"""A file for each question. It reads the evidence, states a request, and labels the result."""

@@ -35,16 +35,19 @@ def posterior_gradient(
     chosen = np.arange(engine.flat.sizes[target]) == state
     for in_logs in (False, True):
         try:
-            run = execute(engine, request, max_memory, in_logs=in_logs)
+            result = execute(engine, request, max_memory, in_logs=in_logs)
         except TooLargeError as error:
             raise TooLargeError(error.cause, remedy=_FEWER_FINDINGS) from None
-        logs, gradient = run.log_joint(), np.zeros(len(engine.flat.values))
+        logs, gradient = result.log_joint(), np.zeros(len(engine.flat.values))
         for sign, entries in ((1, chosen), (-1, ~chosen)):
             if (log_share := np.logaddexp.reduce(logs[~entries], initial=-np.inf)) > -np.inf:
                 with np.errstate(invalid="ignore"):
-                    gradient += sign * run.table_derivatives(entries, log_share)
-        probability, done = float(run.joint()[state]), run.in_logs or np.isfinite(gradient).all()
-        del run
+                    gradient += sign * result.table_derivatives(entries, log_share)
+        probability, done = (
+            float(result.joint()[state]),
+            result.in_logs or np.isfinite(gradient).all(),
+        )
+        del result
         if done:  # otherwise a derivative at an entry of 0 has overflowed on its way
             break
     return probability, gradient

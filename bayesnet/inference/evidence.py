@@ -1,7 +1,7 @@
 """Reading evidence, as users give it, into findings on nodes."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,15 @@ class Findings(dict[int, Finding]):
     def states(self) -> dict[int, int]:
         """The state of each node that is observed in one."""
         return {node: finding for node, finding in self.items() if isinstance(finding, int)}
+
+    def likelihoods(self, engine: Engine) -> dict[int, Sequence[float]]:
+        """Each finding as a likelihood for every state of its node."""
+        return {
+            node: [float(state == finding) for state in range(engine.flat.sizes[node])]
+            if isinstance(finding, int)
+            else finding
+            for node, finding in self.items()
+        }
 
     def only(self, nodes: Iterable[int]) -> "Findings":
         return Findings({node: self[node] for node in nodes})

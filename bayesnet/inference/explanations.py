@@ -35,14 +35,14 @@ def most_probable(
         nodes = read_targets(engine, targets)
     maximiser, maximised = prepare_maximising(engine, nodes, known)
     try:
-        run = execute(maximiser, Request(Goal.BEST, findings, maximise=maximised), max_memory)
+        result = execute(maximiser, Request(Goal.BEST, findings, maximise=maximised), max_memory)
     except TooLargeError as error:
         if error.remedy != MORE_MEMORY:
             raise
         raise TooLargeError(error.cause, remedy=_EXPLAIN_LESS) from None
-    best = run.best() | known
-    log_joint = run.log_total
-    del run
+    best = result.best() | known
+    log_joint = result.log_total
+    del result
     names, variables = engine.expansion.names, engine.expansion.variables
     return Explanation(
         states={names[node]: variables[node].states[best.get(node, 0)] for node in nodes},

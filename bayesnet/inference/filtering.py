@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnet._arrays import log
 from bayesnet._text import counted, listing, printable, quoted
 from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError, EvidenceError, ImpossibleEvidenceError, ModelError
 from bayesnet.inference import marginals, posteriors
 from bayesnet.inference.evidence import Evidence, read_evidence, spelled
 from bayesnet.model import steps
+from bayesnet.model.arguments import is_whole
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
 from bayesnet.model.plates import split_indices
@@ -92,7 +93,7 @@ class Filter:
 
     def forecast(self, steps: int = 1) -> list[Marginals]:
         """The posteriors at each of the next steps, with no more evidence. No step is taken."""
-        if isinstance(steps, bool) or not isinstance(steps, Integral) or steps < 0:
+        if not is_whole(steps) or steps < 0:
             raise BayesNetError(f"steps is a whole number, 0 or more, not {quoted(steps)}")
         state, forecasts = self._state, []
         for _ in range(steps):
@@ -176,7 +177,7 @@ class Filter:
             joint = (
                 found[scope[0]].values if len(scope) == 1 else self._joint(engine, scope, evidence)
             )
-            log_joint = np.logaddexp(log_joint, _log(joint) + (log_share - log_total))
+            log_joint = np.logaddexp(log_joint, log(joint) + (log_share - log_total))
             share = math.exp(log_share - log_total)
             for name, variable in zip(self._first.names, self._first.variables, strict=True):
                 values = share * found[name].values + (
@@ -226,11 +227,7 @@ class Filter:
     def _log_prior(self, outer: list[str], outside: Evidence) -> np.ndarray:
         """ln P(the outer parents' states, and the findings outside the plate)."""
         log_total = posteriors.log_evidence(self._reader, outside, self._max_memory)
-        return np.asarray(_log(self._joint(self._reader, outer, outside)) + log_total)
-
-
-def _log(values: np.ndarray) -> np.ndarray:
-    return np.log(values, out=np.full(values.shape, -np.inf), where=values > 0)
+        return np.asarray(log(self._joint(self._reader, outer, outside)) + log_total)
 
 
 def _plate_to_follow(model: Model, plate: str | None) -> str:

@@ -12,17 +12,18 @@ from bayesnet._text import counted, listing
 from bayesnet.data import typed
 from bayesnet.data.decoding import decode, filled
 from bayesnet.data.distinct import factorize
-from bayesnet.data.encoding import EMPTY, check_unknown, long_format_remedy, match_columns, row_name
-from bayesnet.data.frames import as_frame, is_dask
+from bayesnet.data.encoding import EMPTY, check_unknown
+from bayesnet.data.frames import as_frame, is_dask, row_name
+from bayesnet.data.matching import long_format_remedy, match_columns
 from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, warn
 from bayesnet.inference import sampling
 from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.long.columns import LongColumns
 from bayesnet.inference.readers import LongReader, WideReader
-from bayesnet.inference.runs import LongColumns
 
 
-class Reading(NamedTuple):
+class FrameReading(NamedTuple):
     """How a frame is to be read, and what its rows may take. These are the methods' keywords."""
 
     unknown: str = "error"
@@ -32,7 +33,7 @@ class Reading(NamedTuple):
     max_memory: float = QUERY_BYTES
 
 
-def predict_proba(engine: Engine, frame: Any, target: str, reading: Reading) -> Any:
+def predict_proba(engine: Engine, frame: Any, target: str, reading: FrameReading) -> Any:
     """The target's posterior for each row, a column per state; NaN where the row is impossible."""
     frame = as_frame(frame)
     reader = _reader(engine, frame, reading, target)
@@ -45,7 +46,7 @@ def predict_proba(engine: Engine, frame: Any, target: str, reading: Reading) -> 
 
 
 def predict(
-    engine: Engine, frame: Any, target: str, reading: Reading, as_data: bool | None = None
+    engine: Engine, frame: Any, target: str, reading: FrameReading, as_data: bool | None = None
 ) -> pd.Series:
     """The target's most probable state for each row; the first declared where several tie."""
     _refuse_dask(frame, "predict")
@@ -94,7 +95,7 @@ def sample(
     return pd.DataFrame(columns, states.index, copy=False)
 
 
-def log_likelihood(engine: Engine, frame: Any, reading: Reading) -> Any:
+def log_likelihood(engine: Engine, frame: Any, reading: FrameReading) -> Any:
     """ln P(row) for each row, or in long format for each run; minus infinity if impossible."""
     frame = as_frame(frame)
     reader = _reader(engine, frame, reading)
@@ -102,7 +103,7 @@ def log_likelihood(engine: Engine, frame: Any, reading: Reading) -> Any:
     return logs.clear_divisions() if is_dask(logs) and reading.index is not None else logs
 
 
-def impute(engine: Engine, frame: Any, reading: Reading) -> pd.DataFrame:
+def impute(engine: Engine, frame: Any, reading: FrameReading) -> pd.DataFrame:
     """A copy of the frame with each row's gaps filled by their most probable joint completion."""
     _refuse_dask(frame, "impute")
     frame = as_frame(frame)
@@ -119,7 +120,7 @@ def impute(engine: Engine, frame: Any, reading: Reading) -> pd.DataFrame:
 
 
 def _reader(
-    engine: Engine, frame: Any, reading: Reading, target: str | None = None
+    engine: Engine, frame: Any, reading: FrameReading, target: str | None = None
 ) -> WideReader | LongReader:
     unknown, index, by, threads, max_memory = reading
     check_unknown(unknown)

@@ -61,11 +61,7 @@ def _all_at_once(
     if queries <= 2 * states:
         return rows
     sizes = engine.flat.sizes[list(findings)]
-    likelihoods = {
-        node: [float(s == finding) for s in range(size)] if isinstance(finding, int) else finding
-        for (node, finding), size in zip(findings.items(), sizes.tolist(), strict=True)
-    }
-    whole = plan(engine, Request(Goal.DERIVATIVES, likelihoods, keep=(target,)))
+    whole = plan(engine, Request(Goal.DERIVATIVES, findings.likelihoods(engine), keep=(target,)))
     single = plan(engine, Request(Goal.POSTERIOR, findings, keep=(target,)))
     each = single.operations + _OPERATIONS_PER_STEP * (single.n_steps + len(findings))
     if whole.peak_bytes > max_memory or 2 * states * whole.operations > queries * each:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesnet._progress import progress
-from bayesnet.engine import Engine, Goal, Plan, Request, plan, simplified
+from bayesnet.engine import ContractionPlan, Engine, Goal, Request, plan, simplified
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.posteriors import execute_plan
 from bayesnet.model.distribution import Distribution
@@ -37,18 +37,18 @@ def marginal_vector(
 
 def _plans(
     engine: Engine, findings: Findings, max_memory: float, wanted: Sequence[int] | None
-) -> list[Plan]:
+) -> list[ContractionPlan]:
     """One plan for all the nodes or, where that costs more, several that each prune the rest.
 
     An unobserved child marries its parents only in a plan that holds it. So a network of many
     symptoms, too dense as a whole, is easy a few symptoms at a time.
     """
 
-    def plan_for(nodes: Sequence[int] | None) -> Plan:
+    def plan_for(nodes: Sequence[int] | None) -> ContractionPlan:
         request = Request(Goal.MARGINALS, findings, wanted=None if nodes is None else (*nodes,))
         return simplified(plan(engine, request), max_memory)
 
-    def cost(part: Plan) -> float:
+    def cost(part: ContractionPlan) -> float:
         return part.operations * max(1.0, part.peak_bytes / max(max_memory, 1))  # for slicing
 
     whole = plan_for(wanted)

@@ -7,7 +7,17 @@ from contextlib import suppress
 import numpy as np
 
 from bayesnet._text import printable
-from bayesnet.engine import MORE_MEMORY, Engine, Goal, Plan, Request, Run, plan, run, too_large
+from bayesnet.engine import (
+    MORE_MEMORY,
+    ContractionPlan,
+    Engine,
+    Goal,
+    Request,
+    Result,
+    plan,
+    run,
+    too_large,
+)
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError
 from bayesnet.inference.conflicts import impossible
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
@@ -70,12 +80,16 @@ def read_targets(engine: Engine, targets: str | Iterable[str]) -> list[int]:
     return nodes
 
 
-def execute(engine: Engine, request: Request, max_memory: float, *, in_logs: bool = False) -> Run:
+def execute(
+    engine: Engine, request: Request, max_memory: float, *, in_logs: bool = False
+) -> Result:
     """Plan and run. Impossible findings are an error."""
     return execute_plan(engine, plan(engine, request), max_memory, in_logs=in_logs)
 
 
-def execute_plan(engine: Engine, chosen: Plan, max_memory: float, *, in_logs: bool = False) -> Run:
+def execute_plan(
+    engine: Engine, chosen: ContractionPlan, max_memory: float, *, in_logs: bool = False
+) -> Result:
     finished = run(chosen, max_memory, in_logs=in_logs)
     if finished.log_total == -math.inf:
         del finished

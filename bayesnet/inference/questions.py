@@ -26,8 +26,8 @@ def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: flo
     engine, given, targets, findings = _pose(engine, question, evidence)
     nodes = given + targets
     check_joint(engine, nodes, max_memory)
-    run = execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)), max_memory)
-    values = _by_rows(run, math.prod(engine.flat.sizes[given].tolist()))
+    result = execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)), max_memory)
+    values = _by_rows(result, math.prod(engine.flat.sizes[given].tolist()))
     names = [engine.expansion.name(node) for node in nodes]
     states = [engine.expansion.variables[node].axis for node in nodes]
     if undefined := int(np.isnan(values[:, 0]).sum()):
@@ -51,13 +51,13 @@ def answer(engine: Engine, text: str, evidence: Evidence | None, max_memory: flo
     return Distribution(tuple(names), tuple(states), values, len(given))
 
 
-def _by_rows(run: exact.Run, rows: int) -> np.ndarray:
+def _by_rows(result: exact.Result, rows: int) -> np.ndarray:
     """The joint as a matrix whose rows each add up to 1, or are NaN if they are impossible."""
     with np.errstate(invalid="ignore"):
-        values = run.joint().reshape(rows, -1)
+        values = result.joint().reshape(rows, -1)
         if values.sum(axis=1).min() < _RARE:  # a rare row is lost if it leaves logarithms unscaled
             del values
-            logs = run.log_joint().reshape(rows, -1)
+            logs = result.log_joint().reshape(rows, -1)
             values = np.exp(logs - logs.max(axis=1, keepdims=True))
         return values / values.sum(axis=1, keepdims=True)
 
@@ -114,7 +114,7 @@ def plan(
     return Plan(order, *costs, f"P({title})", saving, _names(engine, chosen.sliced), steps)
 
 
-def _saving(first: exact.Plan, simpler: exact.Plan) -> str:
+def _saving(first: exact.ContractionPlan, simpler: exact.ContractionPlan) -> str:
     before = f"{first.operations:.2g}" if first.operations < math.inf else "over 1e+17"
     left = len(simpler.order) + len(simpler.sliced)
     return (
@@ -129,7 +129,7 @@ def _names(engine: Engine, nodes: list[int]) -> tuple[str, ...]:
 
 
 def _steps(
-    engine: Engine, chosen: exact.Plan
+    engine: Engine, chosen: exact.ContractionPlan
 ) -> tuple[tuple[tuple[str, str, int], ...], tuple[str, ...]]:
     """What each eliminating product sums out and leaves, and the visible nodes in that order."""
     factors, names = chosen.steps(), engine.expansion.names

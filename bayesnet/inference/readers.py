@@ -11,8 +11,8 @@ from bayesnet.data.encoding import encode_columns
 from bayesnet.data.runs import runs_by
 from bayesnet.engine import Engine
 from bayesnet.inference import rows
-from bayesnet.inference.runs import LongColumns
-from bayesnet.inference.unrolled import Unrolled
+from bayesnet.inference.long.columns import LongColumns
+from bayesnet.inference.long.unrolled import Unrolled
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Variable
 

@@ -40,15 +40,15 @@ def sample(
         )
     findings = read_evidence(engine, evidence)
     check_set(engine, engine.decisions, findings)
-    run = execute(engine, Request(Goal.DRAWS, findings), max_memory) if findings else None
-    known, drawn = findings.states(), run.drawn if run else []
+    result = execute(engine, Request(Goal.DRAWS, findings), max_memory) if findings else None
+    known, drawn = findings.states(), result.drawn if result else []
     settled = {*known, *drawn}
     rest = [node for node in flat.parents_first(range(len(flat.sizes))) if node not in settled]
     codes, tables = np.empty((flat.visible, n), dtype), _Tables(flat)
     for rows in chunks(n, len(flat.sizes) + 16 * len(drawn)):
         states = np.empty((len(flat.sizes), rows.stop - rows.start), dtype)
-        if run is not None:
-            states[drawn] = run.draw(states.shape[1], random)
+        if result is not None:
+            states[drawn] = result.draw(states.shape[1], random)
             states[list(known)] = np.array(list(known.values()))[:, None]
         for node in rest:
             states[node] = tables.draw(node, states, random)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._text import listing, printable, quoted
-from bayesnet.data.runs import Axis, LongFormat, Runs
+from bayesnet.data.runs import LongFormat, PlateAxis, Runs
 from bayesnet.errors import EvidenceError, ModelError
 from bayesnet.learning.columns import Coded, in_memory, read_columns
 from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints
@@ -46,7 +46,7 @@ class TwoSteps:
                 "Keep the plate of the steps there, and name the other columns in by"
             )
         [name] = long.index
-        runs = Runs.of(frame, long, [Axis(make_plate(name, 0), ordered=True, declared=False)])
+        runs = Runs.of(frame, long, [PlateAxis(make_plate(name, 0), ordered=True, declared=False)])
         later = np.flatnonzero(np.diff(runs.run) == 0) + 1
         if not len(later):
             raise EvidenceError("Every run has just one row, so no step follows another")

@@ -125,7 +125,7 @@ def _encode(
     return Rows(codes.compress(kept, axis=1), checked[kept], part.index[kept])
 
 
-class Counter:
+class FamilyCounter:
     """Counts every table's family in Rows, pooling the instances that share the table."""
 
     def __init__(self, expansion: Expansion, flat: Flat, nodes: Sequence[int]) -> None:

@@ -1,6 +1,6 @@
 """The G-test of whether two columns are independent, given others."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from bayesnet._text import counted, listing, quoted, suggestion
-from bayesnet.data.encoding import check_unknown, checked_weights, encode_columns
-from bayesnet.data.frames import find_label
+from bayesnet._text import counted, listing, quoted
+from bayesnet.data.distinct import combined
+from bayesnet.data.encoding import check_unknown, encode_columns
+from bayesnet.data.frames import column_label
 from bayesnet.data.runs import LongFormat
 from bayesnet.data.survey import survey_column
+from bayesnet.data.weights import checked_weights
 from bayesnet.errors import EvidenceError, warn
-from bayesnet.inference.frames import Reading
+from bayesnet.inference.frames import FrameReading
 from bayesnet.learning.chains import TwoSteps
 from bayesnet.learning.columns import in_memory
 from bayesnet.model.states import StateIndex
@@ -32,7 +34,7 @@ class IndependenceTest:
 
 
 def g_test(
-    frame: Any, columns: Sequence[Hashable], weights: Any, reading: Reading
+    frame: Any, columns: Sequence[Hashable], weights: Any, reading: FrameReading
 ) -> IndependenceTest:
     """The test of the first two columns given the rest, on the rows that show them all."""
     check_unknown(reading.unknown, fitting=True)
@@ -52,9 +54,9 @@ def g_test(
         raise EvidenceError(f"No row has a value in each of {listing(names)}")
     (first, second, *others), counts = codes[:, known], counts[known]
 
-    strata = _groups(np.zeros(len(counts), np.intp), others)
-    with_first, with_second = _groups(strata, [first]), _groups(strata, [second])
-    cells = _groups(with_first, [second])
+    strata = combined([np.zeros(len(counts), np.intp), *others])
+    with_first, with_second = combined([strata, first]), combined([strata, second])
+    cells = combined([with_first, second])
 
     def terms(groups: np.ndarray) -> np.ndarray:
         return np.log(np.bincount(groups, counts))[groups]
@@ -75,7 +77,7 @@ def g_test(
 
 
 def _along_runs(
-    frame: pd.DataFrame, names: list[str], weights: np.ndarray | None, reading: Reading
+    frame: pd.DataFrame, names: list[str], weights: np.ndarray | None, reading: FrameReading
 ) -> tuple[list[str], np.ndarray, np.ndarray | None]:
     """The names without `[t]`, and their codes and weights: by run, by step or by pair of steps."""
     long = LongFormat.read(frame, reading.index, reading.by)
@@ -92,21 +94,3 @@ def _along_runs(
         f"{quoted(absent[0])} cannot be tested: its column is in index or by, or never changes "
         "within a run"
     )
-
-
-def column_label(frame: pd.DataFrame, name: Hashable) -> Hashable:
-    label = find_label(frame, name)
-    if label is None:
-        names = [str(each) for each in frame.columns]
-        raise EvidenceError(
-            f"The data has no column {quoted(name)}.{suggestion(name, names)} "
-            f"Its columns: {listing(names)}"
-        )
-    return label
-
-
-def _groups(within: np.ndarray, lines: Iterable[np.ndarray]) -> np.ndarray:
-    """The groups split by these codes. Only those that have rows get a number."""
-    for line in lines:
-        within = pd.factorize(within * (int(line.max()) + 1) + line)[0]
-    return within

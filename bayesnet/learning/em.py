@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesnet._progress import progress
 from bayesnet._seeds import generator
-from bayesnet._text import counted, quoted
-from bayesnet.errors import ImpossibleEvidenceError, ModelError, Remedy, warn
+from bayesnet._text import counted
+from bayesnet.errors import ImpossibleEvidenceError, Remedy, warn
 from bayesnet.learning.dirichlet import Layout
-from bayesnet.learning.priors import check_amount
+from bayesnet.model.arguments import check_amount, check_count
 
 _RESTARTS = 4
 _LEEWAY = 0.01  # how much of a uniform table is mixed into a start that rules out some row
@@ -32,12 +31,8 @@ class EMOptions:
 
     def __post_init__(self) -> None:
         check_amount("tol", self.tol)
-        for name, value, least in (
-            ("max_iter", self.max_iter, 1),
-            ("restarts", self.restarts or 0, 0),
-        ):
-            if not isinstance(value, Integral) or value < least:
-                raise ModelError(f"{name} is a whole number, {least} or more, not {quoted(value)}")
+        check_count("max_iter", self.max_iter, 1)
+        check_count("restarts", self.restarts or 0, 0)
 
 
 class Climb(NamedTuple):
@@ -102,10 +97,12 @@ class EM:
 def starts(
     layout: Layout, guess: np.ndarray, blind: Sequence[bool], options: EMOptions
 ) -> list[np.ndarray]:
-    """Tables to start from: the guess, with the `blind` blocks, which no row shows whole, shaken.
+    """Tables to start from: the guess, with random noise on the `blind` blocks.
+
+    A block is blind if no row has values for its whole family.
 
     A hidden variable's states are interchangeable in a uniform guess, and EM would keep them so.
-    A guess that tells them apart is shaken gently, so that they keep their meaning.
+    A guess that tells them apart gets only a little noise, so that they keep their meaning.
     """
     if not any(blind):
         return [guess]

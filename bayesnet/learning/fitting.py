@@ -8,18 +8,20 @@ from typing import Any, cast
 import numpy as np
 
 from bayesnet._text import counted, listing
-from bayesnet.data.encoding import check_unknown, match_columns
+from bayesnet.data.encoding import check_unknown
 from bayesnet.data.frames import as_frame
+from bayesnet.data.matching import match_columns
 from bayesnet.data.partitions import weighted
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
-from bayesnet.inference.runs import LongColumns
+from bayesnet.inference.long.columns import LongColumns
 from bayesnet.learning import dataset, em, outline
 from bayesnet.learning.dataset import TrainingData
 from bayesnet.learning.dirichlet import Estimate, Layout, mass
 from bayesnet.learning.em import EMOptions
 from bayesnet.learning.long import LongData
-from bayesnet.learning.priors import Prior, check_choice
+from bayesnet.learning.priors import Prior
 from bayesnet.learning.wide import WideData
+from bayesnet.model.arguments import check_choice
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import Block
 from bayesnet.model.model import Model
@@ -89,7 +91,7 @@ def partial_fit(
 
 
 def _with_tables_to_learn(model: Model, kept: Collection[str]) -> Model:
-    """The model with a table for each rule that gives way to one, unless that is too large."""
+    """The model with each rule that a fit replaces written out as a table, unless too large."""
     written_out = []
     for variable in model.variables.values():
         rule = variable.rule
@@ -155,7 +157,7 @@ def _learn(
             cause = "There are no rows, or none with a weight"
         raise EvidenceError(f"{cause}: the frame holds nothing to learn from")
 
-    # An empty cell with no known descendant tells nothing, so counting round it is exact.
+    # An empty cell with no known descendant tells nothing, so it is exact to skip it when counting.
     counts, history = census.counts, list[float]()
     if census.orphaned:
         guess = layout.normalised(counts + pseudo_counts + prior_tables)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet.engine import Engine, Finding, Goal, Request, plan
-from bayesnet.engine.search import CodedRows, information_where_known
+from bayesnet.engine.arc_search import CodedRows, information_where_known
 from bayesnet.errors import TooLargeError, unwarned
 from bayesnet.inference import rows
 from bayesnet.learning import fitting
@@ -23,6 +23,7 @@ from bayesnet.learning.scores import TRACE, Criterion, criterion
 from bayesnet.learning.search.constraints import FREE, Constraints, named_arcs
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import Search
+from bayesnet.model.ancestry import with_ancestors
 from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
@@ -67,7 +68,11 @@ class _Contest:
     """The best of the graphs entered so far. Of equals, the first stays."""
 
     def __init__(self, sample: Sample, search: Search) -> None:
-        self._sample, self._goal, self._rows = sample, search.goal(sample), CodedRows(*sample)
+        self._sample, self._objective, self._rows = (
+            sample,
+            search.objective(sample),
+            CodedRows(*sample),
+        )
         self._names = [f"V{variable}" for variable in range(len(sample.sizes))]
         self._states = [tuple(f"s{state}" for state in range(size)) for size in sample.sizes]
         columns = map(pd.Categorical.from_codes, sample.codes, self._states)
@@ -91,7 +96,7 @@ class _Contest:
                     return False
                 self._work_left -= work
             score = self._scored(model)
-            if score > self._score + self._goal.tie:
+            if score > self._score + self._objective.tie:
                 self.best, self._score = graph, score
                 return True
         return False
@@ -122,7 +127,9 @@ class _Contest:
             )
         engine = Engine(Expansion(model))
         counts = [variable.counts["table"] - TRACE for variable in model.variables.values()]
-        price = sum(Criterion().of_family(c) - self._goal.criterion.of_family(c) for c in counts)
+        price = sum(
+            Criterion().of_family(c) - self._objective.criterion.of_family(c) for c in counts
+        )
         return float(weights @ rows.log_likelihoods(engine, range(len(codes)), codes)) - price
 
     def revise(self, *, adding: bool) -> None:
@@ -146,15 +153,15 @@ class _Contest:
         graph = self.best
         chosen: dict[int, Arc] = {}
         for gain, (parent, child) in sorted(gains, reverse=True):
-            if gain <= self._goal.tie or child in chosen or (parent, child) in refuted:
+            if gain <= self._objective.tie or child in chosen or (parent, child) in refuted:
                 continue
-            if not (adding and child in _ancestors(graph, parent)):
+            if not (adding and child in with_ancestors([parent], graph.__getitem__)):
                 graph = _toggled(graph, [(parent, child)])
                 chosen[child] = parent, child
         return list(chosen.values())
 
     def _gains_by_adding(self) -> Iterator[tuple[float, Arc]]:
-        constraints = self._goal.constraints
+        constraints = self._objective.constraints
         for child, parents in enumerate(self.best):
             if len(parents) < constraints.max_parents:
                 free = np.flatnonzero(constraints.demands[child] == FREE)
@@ -164,18 +171,20 @@ class _Contest:
 
     def _gains_by_removing(self) -> Iterator[tuple[float, Arc]]:
         for parent, child in arcs_of(self.best):
-            if self._goal.constraints.demands[child, parent] == FREE:
+            if self._objective.constraints.demands[child, parent] == FREE:
                 others = [each for each in self.best[child] if each != parent]
                 yield -self._worth(child, others, np.array([parent]))[0], (parent, child)
 
     def _worth(self, child: int, parents: list[int], candidates: np.ndarray) -> np.ndarray:
         """What each candidate adds to the score as a parent, on the rows that show the family."""
-        sizes, goal, total = np.array(self._sample.sizes), self._goal, self._sample.total
+        sizes, objective, total = np.array(self._sample.sizes), self._objective, self._sample.total
         combinations = math.prod(sizes[parents].tolist())
-        limit = min(goal.most_entries, int(total * sizes[child]) or 1)
+        limit = min(objective.most_entries, int(total * sizes[child]) or 1)
         gains, _ = information_where_known(self._rows, child, parents, candidates, limit)
         like = (
-            goal.criterion if goal.criterion.strength is None else criterion("bic", max(total, 1))
+            objective.criterion
+            if objective.criterion.strength is None
+            else criterion("bic", max(total, 1))
         )
         return gains - like.penalty * float(combinations) * (sizes[child] - 1) * (
             sizes[candidates] - 1
@@ -190,7 +199,7 @@ def _through_hidden(graph: Graph, hidden: int, constraints: Constraints, extends
     children = {child for child, parents in enumerate(graph) if hidden in parents}
     if extends:
         near = {end for arc in arcs_of(graph) if children.intersection(arc) for end in arc}
-        near -= {hidden, *_ancestors(graph, hidden)}
+        near -= set(with_ancestors([hidden], graph.__getitem__))
         children |= {other for other in near if constraints.demands[other, hidden] == FREE}
     changed = list(graph)
     for child in children:
@@ -198,15 +207,6 @@ def _through_hidden(graph: Graph, hidden: int, constraints: Constraints, extends
         if len(kept | {hidden}) <= constraints.max_parents:
             changed[child] = tuple(sorted(kept | {hidden}))
     return changed
-
-
-def _ancestors(graph: Graph, variable: int) -> set[int]:
-    found, waiting = set[int](), [variable]
-    while waiting:
-        fresh = set(graph[waiting.pop()]) - found
-        found |= fresh
-        waiting += fresh
-    return found
 
 
 def _toggled(graph: Graph, arcs: Sequence[Arc]) -> Graph:

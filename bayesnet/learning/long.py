@@ -10,8 +10,8 @@ import pandas as pd
 from bayesnet.data.partitions import Partitions, Weighted
 from bayesnet.engine import Engine
 from bayesnet.errors import ImpossibleEvidenceError
-from bayesnet.inference.runs import LongColumns
-from bayesnet.learning.dataset import IMPOSSIBLE, Census, Counter, Rows, Tally
+from bayesnet.inference.long.columns import LongColumns
+from bayesnet.learning.dataset import IMPOSSIBLE, Census, FamilyCounter, Rows, Tally
 from bayesnet.model import steps
 from bayesnet.model.flat import Block
 from bayesnet.model.model import Model
@@ -70,7 +70,7 @@ class _Part:
             return Tally(np.zeros(self._size), 0.0, self._known, False), 0, 0
         weights = self._sequences.piece_weights(self._weights)
         tallies = [
-            Counter(engine.expansion, engine.flat, nodes)(Rows(codes, own, pd.Index([])))
+            FamilyCounter(engine.expansion, engine.flat, nodes)(Rows(codes, own, pd.Index([])))
             for (engine, nodes, codes), own in zip(self._sequences.pieces, weights, strict=True)
         ]
         counts = self._pooled([tally.counts for tally in tallies])

@@ -2,34 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from bayesnet import _limits
-from bayesnet._text import listing, quoted, suggestion
-from bayesnet.errors import ModelError
 from bayesnet.learning.dirichlet import Layout
+from bayesnet.model.arguments import check_amount, check_choice
 from bayesnet.model.flat import Block
 from bayesnet.model.model import Model
 from bayesnet.model.slots import slot_of
-from bayesnet.model.states import as_float
 
 KINDS = ("uniform", "bdeu", "current")
-
-
-def check_choice(name: str, value: object, options: tuple[str, ...]) -> None:
-    if not (isinstance(value, str) and value in options):
-        raise ModelError(
-            f"{name} cannot be {quoted(value)}.{suggestion(value, options)} "
-            f"It is one of: {listing(options)}"
-        )
-
-
-def check_amount(name: str, value: object) -> None:
-    if not (isinstance(value, Real) and 0 <= as_float(value) <= _limits.ROWS):
-        most = f"up to {_limits.ROWS:g}"
-        raise ModelError(f"{name} is a finite number, 0 or more and {most}, not {quoted(value)}")
 
 
 @dataclass(frozen=True)

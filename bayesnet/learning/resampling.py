@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from numbers import Integral, Real
+from numbers import Real
 from threading import Event
 from typing import Any
 
@@ -18,13 +18,14 @@ from bayesnet.learning import incomplete
 from bayesnet.learning.search.stages import Advance
 from bayesnet.learning.search.votes import Votes
 from bayesnet.learning.structure import Options, Problem, read_problem
+from bayesnet.model.arguments import check_count
 from bayesnet.model.equivalence import Graph
 from bayesnet.model.model import Model
 
 
 def arc_strength(frame: Any, resamples: int, options: Options) -> pd.DataFrame:
     """The share of resamples whose learned graph has each arc, the best supported first."""
-    _check_resamples(resamples)
+    check_count("resamples", resamples, 1)
     parts, rng, votes = read_problem(frame, options).parts, generator(options.seed), []
     # One stream of random numbers runs through all the resamples, so they go one after another.
     with progress("Resampling", resamples * len(parts)) as advance:
@@ -42,7 +43,7 @@ def consensus(
         raise ModelError(
             f"threshold is a share of the resamples, above 0 and at most 1, not {quoted(threshold)}"
         )
-    _check_resamples(resamples)
+    check_count("resamples", resamples, 1)
     problem = read_problem(frame, options)
     votes, graphs, dropped = [], [], []
     for part in problem.parts:
@@ -87,11 +88,6 @@ def _side_by_side(problem: Problem, resamples: int) -> list[Graph]:
         finally:
             abandoned.set()
     return graphs
-
-
-def _check_resamples(resamples: object) -> None:
-    if not isinstance(resamples, Integral) or resamples < 1:
-        raise ModelError(f"resamples is a whole number, 1 or more, not {quoted(resamples)}")
 
 
 def _frequencies(parts: Sequence[Problem], votes: Sequence[Votes]) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from bayesnet.data.runs import LongFormat
 from bayesnet.engine import Engine
 from bayesnet.errors import ModelError
 from bayesnet.inference import frames
-from bayesnet.inference.frames import Reading
+from bayesnet.inference.frames import FrameReading
 from bayesnet.learning import fitting
-from bayesnet.learning.priors import check_amount, check_choice
+from bayesnet.model.arguments import check_amount, check_choice
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.slots import instance_count
@@ -107,7 +107,9 @@ def score(
         # The counts are EM's, or leave out variables that have no table, so their likelihood is
         # not that of the rows. Swap the one for the other.
         # For BDeu with empty cells, this is Cheeseman and Stutz's estimate.
-        logs = frames.log_likelihood(Engine(Expansion(fitted)), frame, Reading(unknown, index, by))
+        logs = frames.log_likelihood(
+            Engine(Expansion(fitted)), frame, FrameReading(unknown, index, by)
+        )
         total += float(summed(logs.fillna(-math.inf).to_frame(), _total))
         total -= sum(map(Criterion().of_family, families))
     return total

@@ -18,9 +18,10 @@ from bayesnet.learning import fitting, incomplete
 from bayesnet.learning.chains import TwoSteps
 from bayesnet.learning.columns import Coded, read_columns
 from bayesnet.learning.scores import check_score
-from bayesnet.learning.search.constraints import Arcs, items, named_arcs, read_constraints
+from bayesnet.learning.search.constraints import Arcs, named_arcs, read_constraints
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import Search
+from bayesnet.model.arguments import items
 from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
 from bayesnet.model.model import Model
 from bayesnet.model.tables import checked_shape

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,16 +11,17 @@ from bayesnet._progress import progress
 from bayesnet._seeds import generator
 from bayesnet._text import counted, quoted
 from bayesnet.data.cutting import Cuttings
-from bayesnet.data.encoding import checked_weights, encode
-from bayesnet.data.frames import find_label
+from bayesnet.data.encoding import encode
+from bayesnet.data.frames import column_label, find_label
 from bayesnet.data.runs import LongFormat, runs_by
+from bayesnet.data.weights import checked_weights
 from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ModelError, unwarned
 from bayesnet.inference import frames
-from bayesnet.inference.frames import Reading
+from bayesnet.inference.frames import FrameReading
 from bayesnet.learning.columns import in_memory
-from bayesnet.learning.dependence import column_label
 from bayesnet.learning.structure import Options, read_problem, solved
+from bayesnet.model.arguments import is_whole
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 
@@ -79,7 +79,7 @@ def fitting_trial(frame: Any, model: Model, fit: Fit, weights: Any, adds_states:
 
 
 def cross_validate(
-    trial: Trial, folds: int, target: Hashable | None, seed: Any, reading: Reading
+    trial: Trial, folds: int, target: Hashable | None, seed: Any, reading: FrameReading
 ) -> pd.DataFrame:
     """A row for each fold: the mean log loss of its rows and, for a target, the share got right."""
     frame, results = trial.frame, []
@@ -102,7 +102,7 @@ def cross_validate(
     return pd.DataFrame(results).rename_axis("fold")
 
 
-def _runs(frame: pd.DataFrame, reading: Reading) -> np.ndarray:
+def _runs(frame: pd.DataFrame, reading: FrameReading) -> np.ndarray:
     """Each row's run, which is held out as a whole. In a wide frame, each row is a run."""
     if reading.index is None and reading.by is None:
         return np.arange(len(frame))
@@ -118,10 +118,10 @@ def _runs(frame: pd.DataFrame, reading: Reading) -> np.ndarray:
 def _held_out(
     weights: np.ndarray, folds: int, noun: str, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    """Each fold's share of every run's weight. A run that counts for many is dealt out as many."""
+    """Each fold's share of every run's weight. A run of weight 3 is split up as three runs."""
     whole = not (weights % 1).any() and weights.sum() < 2**53
     copies = (weights if whole else weights > 0).astype(np.int64)
-    if isinstance(folds, bool) or not isinstance(folds, Integral) or not 2 <= folds <= copies.sum():
+    if not is_whole(folds) or not 2 <= folds <= copies.sum():
         raise ModelError(
             f"folds is a whole number from 2 to the {counted(int(copies.sum()), noun)}, "
             f"not {quoted(folds)}"
@@ -137,7 +137,7 @@ def _held_out(
 
 
 def _accuracy(
-    engine: Engine, rows: pd.DataFrame, counts: np.ndarray, target: Hashable, reading: Reading
+    engine: Engine, rows: pd.DataFrame, counts: np.ndarray, target: Hashable, reading: FrameReading
 ) -> float:
     """Of the rows that show the target, the share in which it has its most probable state."""
     variable = engine.model.find(str(target))[0]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayesnet.data.counting import cell_numbers
-from bayesnet.data.encoding import row_name
+from bayesnet.data.frames import row_name
 from bayesnet.data.partitions import Partitions
 from bayesnet.engine import Engine
 from bayesnet.errors import ImpossibleEvidenceError
@@ -14,6 +14,7 @@ from bayesnet.inference.rows import expected_counts
 from bayesnet.learning import dataset
 from bayesnet.learning.dataset import IMPOSSIBLE, Census, Rows, Tally
 from bayesnet.learning.dirichlet import with_tables
+from bayesnet.model.ancestry import with_ancestors
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import flatten
 from bayesnet.model.model import Model
@@ -32,12 +33,11 @@ class WideData:
         self._rows = dataset.encoded(parts, self._expansion, columns, unknown)
 
     def census(self) -> Census:
-        tally: Tally = self._rows.sum(dataset.Counter(self._expansion, self._flat, self._nodes))
-        reached = set(waiting := np.array(self._nodes)[tally.known].tolist())
-        while waiting:
-            fresh = set(self._expansion.parents[waiting.pop()]) - reached
-            reached |= fresh
-            waiting += fresh
+        tally: Tally = self._rows.sum(
+            dataset.FamilyCounter(self._expansion, self._flat, self._nodes)
+        )
+        known = np.array(self._nodes)[tally.known].tolist()
+        reached = with_ancestors(known, self._expansion.parents.__getitem__)
         informed = set(self._flat.offsets[list(reached)].tolist())
         idle = set(self._flat.offsets[: self._expansion.size].tolist()) - informed
         return Census(

@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_predict
 import bayesnet
 from bayesnet import ModelError, TooLargeError
 from bayesnet.classifiers import KDB, Ensemble
-from bayesnet.engine.members import Tables, grow_tables
+from bayesnet.engine.members import MemberTables, grow_tables
 from tests.classifiers.samples import chained, mixed, with_gaps
 
 
@@ -150,7 +150,7 @@ def test_an_empty_parent_of_thousands_does_not_underflow():
     children, table = 3000, [[0.9, 0.6], [0.1, 0.4], [0.3, 0.5], [0.7, 0.5]]
     parents = np.full((children + 1, 5), -1)
     parents[1:, 0] = 0
-    tables = Tables(
+    tables = MemberTables(
         np.full(children + 1, 2), parents, np.array([[0.5, 0.5]] * 2 + table * children)
     )
     codes = np.array([[-1]] + [[0], [1]] * (children // 2), np.int32)
@@ -181,7 +181,7 @@ def test_tuning_keeps_the_scores_true_to_the_tables():
     codes = np.random.default_rng(0).integers(2, size=(3, 200), dtype=np.int32)
     labels, weights = (codes[0] & codes[1]).astype(np.int64), np.ones(200)
     parents = np.array([[-1] * 5, [0] + [-1] * 4, [1] + [-1] * 4])
-    tables = Tables(np.full(3, 2), parents, np.full((10, 2), 0.5))
+    tables = MemberTables(np.full(3, 2), parents, np.full((10, 2), 0.5))
     scores = 0.5 * tables.log_likelihoods(codes)
     for _ in range(5):
         tables.tune(codes, labels, weights, scores, 0.5)
@@ -197,7 +197,7 @@ def test_the_native_module_checks_what_it_is_given(parents, cells, code):
     padded = np.full((3, 5), -1)
     padded[:, 0] = parents
     with pytest.raises(ValueError, match=r"wrong|range"):
-        Tables(np.full(3, 2), padded, np.ones((cells, 2))).log_likelihoods(
+        MemberTables(np.full(3, 2), padded, np.ones((cells, 2))).log_likelihoods(
             np.full((3, 1), code, "i4")
         )
 

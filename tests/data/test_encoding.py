@@ -4,8 +4,10 @@ import pyarrow as pa
 import pytest
 
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError
-from bayesnet.data.encoding import checked_weights, encode, match_columns
+from bayesnet.data.encoding import encode
+from bayesnet.data.matching import match_columns
 from bayesnet.data.survey import survey_column
+from bayesnet.data.weights import checked_weights
 from bayesnet.model.states import StateIndex
 
 TEXT_TYPES = [object, "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string())]

@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 
 import bayesnet
 from bayesnet import _progress
-from bayesnet.engine import Engine, Goal, Request, costs, plan, searching, slices
+from bayesnet.engine import Engine, Goal, Request, costs, plan, refining, slices
 from bayesnet.inference import conflicts
 from tests.inference.oracle import Oracle, random_table, yes_no
 from tests.inference.test_cases import all_pairs
@@ -55,14 +55,14 @@ def forced(request, monkeypatch):
         monkeypatch.setattr(costs, "SIMPLIFYING_PER_LEAF", -1e9)
 
     def slice_twice(plan, max_memory):
-        tree = searching.native.Tree(plan.program)
+        tree = refining.native.Tree(plan.program)
         for _ in range(2):
-            tally.append(tree.slice_one(plan.request.goal is searching.Goal.BEST))
-        return plan.following(searching._strategy_of(tree, plan))
+            tally.append(tree.slice_one(plan.request.goal is refining.Goal.BEST))
+        return plan.following(refining._recipe_of(tree, plan))
 
     if request.param != "simplified":
-        monkeypatch.setattr(searching, "_sliced", slice_twice)
-        monkeypatch.setattr(searching, "work", lambda plan: 0)  # or the first plan would be kept
+        monkeypatch.setattr(refining, "_sliced", slice_twice)
+        monkeypatch.setattr(refining, "work", lambda plan: 0)  # or the first plan would be kept
     yield
     assert request.param != "sliced" or any(tally)
 
@@ -215,8 +215,8 @@ def test_a_first_plan_that_fits_is_never_given_up_for_one_that_does_not(monkeypa
     hopeless, findings = all_pairs(70)
     request = Request(Goal.TOTAL, dict.fromkeys(range(70, 70 + len(findings)), 0))
     worse = plan(hopeless._engine(), request)
-    monkeypatch.setattr(searching, "simplified", lambda first, max_memory: worse)
-    monkeypatch.setattr(searching, "searched", lambda plan: plan)
+    monkeypatch.setattr(refining, "simplified", lambda first, max_memory: worse)
+    monkeypatch.setattr(refining, "searched", lambda plan: plan)
     monkeypatch.setattr(Engine, "_usual_names", {})
     close(net.query("R0", evidence)["yes"], pairs_posterior(12))
 

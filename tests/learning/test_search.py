@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from bayesnet.data.counting import count
-from bayesnet.engine.search import (
+from bayesnet.engine.arc_search import (
     CodedRows,
     Families,
     GapSampler,
@@ -13,7 +13,7 @@ from bayesnet.engine.search import (
     information_where_known,
 )
 from bayesnet.learning.search.constraints import read_constraints
-from bayesnet.learning.search.goal import Goal
+from bayesnet.learning.search.objective import Objective
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import order_search
 
@@ -26,15 +26,15 @@ def related_rows(sizes, rows, rng, weights=(1,)):
     return Sample(codes, rng.choice(weights, rows).astype(float), sizes)
 
 
-def goal_for(sample, score="bic", required=()):
+def objective_for(sample, score="bic", required=()):
     names = [str(each) for each in range(len(sample.sizes))]
-    return Goal.of(score, read_constraints(names, required, (), None, None), sample)
+    return Objective.of(score, read_constraints(names, required, (), None, None), sample)
 
 
-def family_score(sample, goal, child, parents):
+def family_score(sample, objective, child, parents):
     lines = [*parents, child]
     table = count(sample.codes[lines], [sample.sizes[line] for line in lines], sample.weights)
-    return goal.criterion.of_family(table)
+    return objective.criterion.of_family(table)
 
 
 @pytest.mark.parametrize("score", ["bic", "bdeu"])
@@ -49,12 +49,12 @@ def family_score(sample, goal, child, parents):
 )
 def test_each_family_scores_as_its_table_of_counts_does(score, sizes, rows, weights):
     sample = related_rows(sizes, rows, np.random.default_rng(0), weights)
-    goal = goal_for(sample, score)
+    objective = objective_for(sample, score)
     for seen in sample, sample.merged():
-        search = order_search(seen, goal, list(range(len(sizes))))
+        search = order_search(seen, objective, list(range(len(sizes))))
         graph = search.parents()
         assert any(graph)
-        expected = [family_score(sample, goal, *family) for family in enumerate(graph)]
+        expected = [family_score(sample, objective, *family) for family in enumerate(graph)]
         assert search.family_scores == pytest.approx(expected)
 
 
@@ -62,14 +62,14 @@ def test_each_family_scores_as_its_table_of_counts_does(score, sizes, rows, weig
 def test_a_family_is_grown_by_the_best_addition_and_then_shrunk(seed):
     rng = np.random.default_rng(seed)
     sample, order = related_rows([2, 3] * 5, 800, rng), rng.permutation(10).tolist()
-    goal = goal_for(sample, "aic")
+    objective = objective_for(sample, "aic")
 
     def climbed(child, parents, changes):
         options = [parents, *(parents ^ {each} for each in changes(parents))]
-        best = max(options, key=lambda option: family_score(sample, goal, child, option))
+        best = max(options, key=lambda option: family_score(sample, objective, child, option))
         return parents if best == parents else climbed(child, best, changes)
 
-    for child, parents in enumerate(order_search(sample, goal, order).parents()):
+    for child, parents in enumerate(order_search(sample, objective, order).parents()):
         grown = climbed(child, set(), set(order[: order.index(child)]).difference)
         assert set(parents) == climbed(child, grown, set)
 
@@ -78,13 +78,15 @@ def test_a_family_is_grown_by_the_best_addition_and_then_shrunk(seed):
 def test_a_variable_moves_to_the_best_place_that_its_required_arcs_allow(seed):
     rng = np.random.default_rng(seed)
     sample = related_rows([2, 3] * 5, 500, rng)
-    goal = goal_for(sample, required=[("7", "2")])
-    search = order_search(sample, goal, goal.constraints.sorted(rng.permutation(10).tolist()))
+    objective = objective_for(sample, required=[("7", "2")])
+    search = order_search(
+        sample, objective, objective.constraints.sorted(rng.permutation(10).tolist())
+    )
     for variable in range(10):
         rest = [each for each in search.order if each != variable]
         orders = [[*rest[:place], variable, *rest[place:]] for place in range(10)]
         best = max(
-            order_search(sample, goal, order).family_scores.sum()
+            order_search(sample, objective, order).family_scores.sum()
             for order in orders
             if order.index(7) < order.index(2)
         )
@@ -95,8 +97,8 @@ def test_a_variable_moves_to_the_best_place_that_its_required_arcs_allow(seed):
 
 def test_required_parents_may_make_a_table_too_large_to_count():
     sample = related_rows([50] * 4 + [2], 200, np.random.default_rng(0))
-    goal = goal_for(sample, required=[(parent, "3") for parent in "012"])
-    assert order_search(sample, goal, list(range(5))).parents()[3] == (0, 1, 2)
+    objective = objective_for(sample, required=[(parent, "3") for parent in "012"])
+    assert order_search(sample, objective, list(range(5))).parents()[3] == (0, 1, 2)
 
 
 def test_information_is_measured_on_the_rows_that_show_the_family():

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.inference.approximation.factors import Guide, TableFactor, log
+from bayesnet._arrays import log
+from bayesnet.inference.approximation.factors import Guide, TableFactor
 from bayesnet.inference.approximation.posterior import Posterior
 from bayesnet.inference.approximation.propagation import Messages
 
@@ -25,7 +26,7 @@ _LEAST = -1e300  # stands for minus infinity where that would be subtracted from
 _FLAT = 1e-9  # a table whose logarithms vary less guides nothing
 
 
-class Bucket(NamedTuple):
+class BucketGuides(NamedTuple):
     """The tables whose last variable is this one: the network's own, and sums over later ones."""
 
     exact: list[Guide]
@@ -38,7 +39,7 @@ class _Table(NamedTuple):
     replaces: dict[int, np.ndarray]  # by variable, the messages of the factors that went into it
 
 
-def buckets(posterior: Posterior, messages: Messages) -> dict[int, Bucket]:
+def buckets(posterior: Posterior, messages: Messages) -> dict[int, BucketGuides]:
     """The variables in the order of drawing, each with its bucket."""
     sizes = {node: len(logs) for node, logs in posterior.local.items()}
     share = _ENTRIES_IN_ALL // max(1, sum(size > 1 for size in sizes.values()))
@@ -54,7 +55,9 @@ def buckets(posterior: Posterior, messages: Messages) -> dict[int, Bucket]:
             if table.scope and not table.logs.min() > -_FLAT:
                 summed[table.scope[0]].append(table)
     return {
-        node: Bucket(*([Guide(t.logs, t.scope[1:]) for t in each[node]] for each in (own, summed)))
+        node: BucketGuides(
+            *([Guide(t.logs, t.scope[1:]) for t in each[node]] for each in (own, summed))
+        )
         for node in reversed(turns)
     }
 

@@ -14,7 +14,7 @@ from bayesnet.errors import EvidenceError, Remedy, warn
 from bayesnet.inference.approximation.posterior import Contradiction, Posterior
 from bayesnet.inference.approximation.propagation import propagate
 from bayesnet.inference.approximation.proposal import Proposal
-from bayesnet.inference.evidence import Evidence, Findings, read_evidence
+from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.posteriors import (
     check_joint,
     check_possible,
@@ -41,7 +41,7 @@ def approximate(
         check_request(engine, Request(Goal.TOTAL, findings, keep=tuple(nodes)))
         engine = without_decisions(engine, findings)
     try:
-        posterior = Posterior(engine.expansion, nodes, _likelihoods(engine, findings))
+        posterior = Posterior(engine.expansion, nodes, findings.likelihoods(engine))
         proposal = Proposal(posterior, propagate(posterior))
     except Contradiction:
         raise impossible(engine, findings, _EXACT_CHECK_BYTES) from None
@@ -68,17 +68,6 @@ def approximate(
     values, errors = np.zeros(shape), np.zeros(shape)
     values[np.ix_(*allowed)], errors[np.ix_(*allowed)] = tally.estimate(), tally.standard_error()
     return labelled(engine, nodes, values, errors)
-
-
-def _likelihoods(engine: Engine, findings: Findings) -> dict[int, np.ndarray]:
-    """Each finding as a weight for every state of its node."""
-    sizes = engine.flat.sizes
-    return {
-        node: np.array(
-            np.arange(sizes[node]) == finding if isinstance(finding, int) else finding, float
-        )
-        for node, finding in findings.items()
-    }
 
 
 class _Tally:

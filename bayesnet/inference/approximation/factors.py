@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from bayesnet._arrays import log
+
 _TINY = 1e-300
 _MOST_COUNTS_AHEAD = 2**24
 
@@ -25,7 +27,7 @@ class Guide(NamedTuple):
     given: tuple[int, ...] | None
 
 
-class Factor(Protocol):
+class MessageFactor(Protocol):
     """`incoming` has a message from each variable in its `scope`."""
 
     scope: tuple[int, ...]
@@ -34,7 +36,7 @@ class Factor(Protocol):
         """For each variable, the factor with the others summed out under their messages."""
 
 
-class RuleFactor(Factor, Protocol):
+class RuleFactor(MessageFactor, Protocol):
     """A factor over too many variables for a table. They are drawn in the order of its scope."""
 
     def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
@@ -42,11 +44,6 @@ class RuleFactor(Factor, Protocol):
 
         A variable is in `states` before the next guide is asked for. The last guide is exact.
         """
-
-
-def log(numbers: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log(numbers)
 
 
 def _shares(logs: np.ndarray) -> np.ndarray:

@@ -7,14 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from bayesnet._arrays import log
 from bayesnet.inference.approximation.factors import (
     CountFactor,
-    Factor,
     HighestFactor,
+    MessageFactor,
     RuleFactor,
     TableFactor,
     at_most,
-    log,
 )
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.rules.combining import Highest
@@ -35,18 +35,19 @@ class Posterior:
     """
 
     def __init__(
-        self, expansion: Expansion, targets: Sequence[int], findings: Mapping[int, np.ndarray]
+        self, expansion: Expansion, targets: Sequence[int], findings: Mapping[int, Sequence[float]]
     ) -> None:
         self._expansion = expansion
         self.allowed: dict[int, np.ndarray] = {}
         self.local: dict[int, np.ndarray] = {}
-        self.factors: list[Factor] = []
+        self.factors: list[MessageFactor] = []
         self.rules: dict[int, RuleFactor] = {}  # by their place among the factors
         self.follows: defaultdict[int, list[int]] = defaultdict(list)
         order = _parents_first(expansion.parents, [*targets, *findings])
         self._places = {node: place for place, node in enumerate(order)}
         for node in order:
-            weights = findings.get(node, np.ones(len(expansion.variables[node].states)))
+            size = len(expansion.variables[node].states)
+            weights = np.array(findings[node], float) if node in findings else np.ones(size)
             self.allowed[node] = np.flatnonzero(weights)
             self.local[node] = np.log(weights[self.allowed[node]])
             if not weights.any():

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnet.inference.approximation.posterior import Contradiction, Posterior
 
-_MOST_ROUNDS = 4  # more only make it surer of what it counts twice
+_MOST_ROUNDS = 4  # more rounds only add confidence in evidence that loops count twice
 _UNDAMPED_ROUNDS = 2
 _SETTLED = 0.01  # no message has moved by more, in logarithms
 

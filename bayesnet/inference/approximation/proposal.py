@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bayesnet._arrays import log
 from bayesnet.inference.approximation.elimination import buckets
-from bayesnet.inference.approximation.factors import Guide, States, log
+from bayesnet.inference.approximation.factors import Guide, States
 from bayesnet.inference.approximation.posterior import Posterior
 from bayesnet.inference.approximation.propagation import Messages
 from bayesnet.inference.sampling import pick

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.engine.induction import elimination_order
-from bayesnet.inference.decisions.diagram import Factor, Scope, check_memory, too_large
+from bayesnet.engine import too_large
+from bayesnet.engine.induction import Scope, elimination_order
+from bayesnet.inference.decisions.diagram import SIMPLER, Factor, check_memory
 
 _ARRAYS_KEPT, _ARRAYS_IN_A_STEP = 5, 4  # each as large as a bucket
 
@@ -59,7 +60,7 @@ class BucketTree:
         self.sizes = sizes
         order = elimination_order(sizes, [factor.scope for factor in (*tables, *utilities)], keep)
         if order is None:
-            raise too_large(math.inf, max_memory, "the strategy")
+            raise too_large(math.inf, max_memory, "the strategy", SIMPLER)
         self._position = {node: position for position, node in enumerate((*order, *keep))}
         self.buckets = [Bucket((node,)) for node in order]
         self.root = Bucket(keep)

@@ -1,19 +1,17 @@
 """An influence diagram as nodes and arrays, and the pieces that its solution is made of."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet._text import byte_size, counted, printable
-from bayesnet.engine import Engine, Finding
+from bayesnet._arrays import log
+from bayesnet._text import counted, printable
+from bayesnet.engine import Engine, Finding, too_large
 from bayesnet.engine.induction import Induction, Scope
-from bayesnet.errors import ModelError, Remedy, TooLargeError, warn
+from bayesnet.errors import ModelError, Remedy, warn
 from bayesnet.model.sequence import decision_sequence
-
-__all__ = ["SIMPLER", "Diagram", "Factor", "Policy", "Scope", "check_memory", "too_large"]
 
 _CURE = "or simplify the diagram: a decision goes by all that it remembers of what is hidden"
 SIMPLER = Remedy(f"Raise max_memory, {_CURE}", f"Raise --max-memory, {_CURE}")
@@ -41,7 +39,7 @@ class Policy(NamedTuple):
 
 
 class Diagram:
-    """What does not depend on the evidence. In the engine's network the decisions are roots."""
+    """An influence diagram before any evidence. In the engine's network the decisions are roots."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.expansion = engine, engine.expansion
@@ -89,8 +87,7 @@ class Diagram:
         factors = [self.given(findings, scope, table)]
         if not isinstance(finding := findings.get(node, 0), int):
             factors.append(self.given(findings, (node,), np.array(finding)))
-        with np.errstate(divide="ignore"):
-            return [Factor(scope, np.log(values)) for scope, values in factors]
+        return [Factor(scope, log(values)) for scope, values in factors]
 
     def given(self, findings: Mapping[int, Finding], scope: Scope, values: np.ndarray) -> Factor:
         """The factor without the axes of nodes that are observed, or have only one state."""
@@ -117,10 +114,4 @@ class Diagram:
 
 def check_memory(entries: float, max_memory: float, job: str = "the strategy") -> None:
     if 8 * entries > max_memory:
-        raise too_large(8 * entries, max_memory, job)
-
-
-def too_large(needed: float, max_memory: float, job: str) -> TooLargeError:
-    amount = byte_size(needed) if needed < math.inf else "petabytes"
-    cause = f"{job} needs {amount} of memory; the limit is {byte_size(max_memory)}"
-    return TooLargeError(cause, remedy=SIMPLER)
+        raise too_large(8 * entries, max_memory, job, SIMPLER)

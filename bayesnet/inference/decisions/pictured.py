@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from bayesnet.engine import Engine
+from bayesnet.engine.induction import Scope
 from bayesnet.inference.beliefs import marginals_of
-from bayesnet.inference.decisions.diagram import Scope
 from bayesnet.inference.decisions.following import following
 from bayesnet.inference.decisions.situations import strategy_tree
 from bayesnet.inference.decisions.solving import Solution

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet._arrays import counted_off
 from bayesnet.inference.decisions.buckets import Bucket, BucketTree
 from bayesnet.inference.decisions.diagram import Factor, check_memory
 
@@ -57,8 +58,8 @@ def _added(one: _Outcomes, cells: np.ndarray, other: _Outcomes, max_memory: floa
     starts = np.searchsorted(other.cells, cells)
     counts = np.searchsorted(other.cells, cells, side="right") - starts
     check_memory(_ARRAYS_IN_A_STEP * int(counts.sum()), max_memory, "the risk profile")
-    left = np.repeat(np.arange(len(counts)), counts)
-    right = np.arange(len(left)) + (starts - (np.cumsum(counts) - counts))[left]
+    left, within = counted_off(counts)
+    right = starts[left] + within
     totals = one.totals[left] + other.totals[right]
     totals[np.abs(totals) <= _ROUNDING * np.abs(one.totals[left])] = 0  # as in 0.1 + 0.2 − 0.3
     return _Outcomes(one.cells[left], totals, one.probabilities[left] * other.probabilities[right])

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet.engine.induction import Scope
 from bayesnet.errors import TooLargeError
 from bayesnet.inference.decisions.buckets import Belief, BucketTree
-from bayesnet.inference.decisions.diagram import Factor, Policy, Scope
+from bayesnet.inference.decisions.diagram import Factor, Policy
 from bayesnet.inference.decisions.solving import Solution
 
 # ln of the chance that a decision strays from its policy. It is too small to move any expectation,

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from bayesnet._text import listing, printable
-from bayesnet.engine import Goal, Request
-from bayesnet.engine.induction import Induction, OverBudget
+from bayesnet.engine import Goal, Request, too_large
+from bayesnet.engine.induction import Induction, OverBudget, Scope
 from bayesnet.engine.openness import open_ancestors, with_free_decisions
 from bayesnet.errors import EvidenceError, TooLargeError
 from bayesnet.inference.decisions.buckets import BucketTree
-from bayesnet.inference.decisions.diagram import SIMPLER, Diagram, Policy, Scope, too_large
+from bayesnet.inference.decisions.diagram import SIMPLER, Diagram, Policy
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.posteriors import check_possible, execute
 from bayesnet.model.expansion import Expansion
@@ -20,8 +20,9 @@ _ROUNDING = 1e-13
 
 
 class Solution:
-    """`induction` is the diagram's own, or one in which the decisions know more.
+    """The best policies under some findings, and their expected utility.
 
+    `induction` is the diagram's own, or one in which the decisions know more.
     The solution is also that induction's `Helper`.
     """
 
@@ -36,15 +37,15 @@ class Solution:
             job = (
                 f"deciding {diagram.expansion.name(node)}" if node >= 0 else "the expected utility"
             )
-            raise too_large(needed, max_memory, printable(job)) from None
+            raise too_large(needed, max_memory, printable(job), SIMPLER) from None
 
     def log_joint(self, keep: Scope) -> np.ndarray:
         engine = with_free_decisions(self.diagram.engine)
         try:
-            run = execute(engine, Request(Goal.POSTERIOR, self.findings, keep), self.max_memory)
+            result = execute(engine, Request(Goal.POSTERIOR, self.findings, keep), self.max_memory)
         except TooLargeError as error:
             raise TooLargeError(f"the strategy: {error.cause}", remedy=SIMPLER) from None
-        return run.log_joint()
+        return result.log_joint()
 
     def at_once(
         self, tables: list[int], utilities: list[tuple[Scope, np.ndarray]], keep: Scope

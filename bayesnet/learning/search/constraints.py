@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from bayesnet._text import counted, listing, printable, quoted, suggestion
+from bayesnet._text import counted, listing, printable, quoted
+from bayesnet.data.frames import no_column
 from bayesnet.errors import ModelError
+from bayesnet.model.arguments import is_whole, items
 from bayesnet.model.equivalence import Graph, arcs_of
 from bayesnet.model.model import Model
 
@@ -56,7 +57,7 @@ def read_constraints(
     Columns that are `left_out` of the network may be in a tier or a forbidden arc, to no effect.
     """
     most = len(names) if max_parents is None else max_parents
-    if isinstance(most, bool) or not isinstance(most, Integral) or most < 0:
+    if not is_whole(most) or most < 0:
         raise ModelError(f"max_parents is a whole number, 0 or more, not {quoted(max_parents)}")
     numbers = {name: position for position, name in enumerate([*names, *left_out])}
     demands = np.zeros((len(numbers), len(numbers)), np.int8)
@@ -132,19 +133,7 @@ def _tier_numbers(tiers: Any, numbers: Mapping[str, int]) -> np.ndarray:
     return found
 
 
-def items(given: Any) -> Iterable[Any]:
-    """What the user listed. Anything else counts as a list of itself, and None as an empty one."""
-    if isinstance(given, set | frozenset):
-        return sorted(given, key=str)  # so that the same fault is named first in every process
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return () if given is None else [given]
-    return given
-
-
 def _number(argument: str, name: object, numbers: Mapping[str, int]) -> int:
     if str(name) not in numbers:
-        raise ModelError(
-            f"{argument}: the data has no column {quoted(name)}.{suggestion(name, numbers)} "
-            f"Its columns: {listing(numbers)}"
-        )
+        raise ModelError(f"{argument}: the data has {no_column(name, numbers)}")
     return numbers[str(name)]

@@ -9,17 +9,17 @@ import numpy as np
 
 from bayesnet.data.counting import count
 from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED
-from bayesnet.learning.search.goal import Goal
+from bayesnet.learning.search.objective import Objective
 from bayesnet.learning.search.sample import Sample
 from bayesnet.model.equivalence import Graph
 
 MOST_VARIABLES = 10  # each one more doubles the work
 
 
-def best_graph(sample: Sample, goal: Goal) -> Graph:
+def best_graph(sample: Sample, objective: Objective) -> Graph:
     """The best graph on a set is a last child, with its best parents, on the best of the rest."""
     size = len(sample.sizes)
-    within, chosen = _best_within(_family_scores(sample, goal))
+    within, chosen = _best_within(_family_scores(sample, objective))
     by_child, scores, last = within.tolist(), [0.0], [-1]
     for variables in range(1, 1 << size):
         score, child = max(
@@ -50,9 +50,9 @@ def _best_within(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return scores, chosen
 
 
-def _family_scores(sample: Sample, goal: Goal) -> np.ndarray:
+def _family_scores(sample: Sample, objective: Objective) -> np.ndarray:
     """By child and by set of parents; minus infinity where those parents are not permitted."""
-    sizes, demands = np.array(sample.sizes, float), goal.constraints.demands
+    sizes, demands = np.array(sample.sizes, float), objective.constraints.demands
     sets, bits = np.arange(1 << len(sizes)), 1 << np.arange(len(sizes))
     members, itself = (sets & bits[:, None]) > 0, bits[:, None]
     required, forbidden = (demands == REQUIRED) @ itself, (demands == FORBIDDEN) @ itself
@@ -60,26 +60,26 @@ def _family_scores(sample: Sample, goal: Goal) -> np.ndarray:
     permitted = (sets == required) | (
         (sets & required == required)
         & (sets & (forbidden | itself) == 0)
-        & (members.sum(axis=0) <= goal.constraints.max_parents)
-        & (combinations <= np.minimum(sample.total, goal.most_entries // sizes[:, None]))
+        & (members.sum(axis=0) <= objective.constraints.max_parents)
+        & (combinations <= np.minimum(sample.total, objective.most_entries // sizes[:, None]))
     )
-    joint = _joint_scores(sample, goal)
+    joint = _joint_scores(sample, objective)
     # Of equal families, the smaller wins.
-    scores = joint[sets | itself] - joint - goal.tie * members.sum(axis=0)
+    scores = joint[sets | itself] - joint - objective.tie * members.sum(axis=0)
     return np.where(permitted, scores, -np.inf)
 
 
-def _joint_scores(sample: Sample, goal: Goal) -> np.ndarray:
+def _joint_scores(sample: Sample, objective: Objective) -> np.ndarray:
     """The criterion's terms for each set's joint table, or 0 if no free choice needs them."""
     scores = np.zeros(1 << len(sample.sizes))
 
     def visit(members: list[int], table: np.ndarray | None, first_to_drop: int) -> None:
         shape = [sample.sizes[each] for each in members]
-        fits = math.prod(shape) <= goal.most_entries
-        if table is None and fits and len(members) <= goal.constraints.max_parents + 1:
+        fits = math.prod(shape) <= objective.most_entries
+        if table is None and fits and len(members) <= objective.constraints.max_parents + 1:
             table = count([sample.codes[each] for each in members], shape, sample.weights)
         if table is not None:
-            scores[sum(1 << each for each in members)] = goal.criterion.of_table(table)
+            scores[sum(1 << each for each in members)] = objective.criterion.of_table(table)
         for axis in range(first_to_drop, len(members)):
             smaller = None if table is None else table.sum(axis)
             visit(members[:axis] + members[axis + 1 :], smaller, axis)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesnet.engine.search import CodedRows, GapSampler, information_where_known
+from bayesnet.engine.arc_search import CodedRows, GapSampler, information_where_known
 from bayesnet.learning.search.sample import Sample
 from bayesnet.model.equivalence import Graph
 

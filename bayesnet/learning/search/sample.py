@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+
+from bayesnet._arrays import representatives
+from bayesnet.data.distinct import combined
 
 _WORTH_MERGING = 500  # rows
 _MOST_DRAWS = 2**62
@@ -60,16 +62,8 @@ class Sample(NamedTuple):
         """Equal rows as one, with their total weight. There must be no empty cell."""
         if self.rows < _WORTH_MERGING:
             return self
-        keys, span = np.zeros(self.rows, np.int64), 1
-        for line, size in zip(self.codes, self.sizes, strict=True):
-            if span * size >= 2**63:
-                keys, span = pd.factorize(keys)[0], self.rows
-            keys *= size
-            keys += line
-            span *= size
-        which, distinct = pd.factorize(keys)
-        example = np.empty(len(distinct), np.intp)
-        example[which] = np.arange(self.rows)
+        which = combined(self.codes, sort=False)
+        example = representatives(which)
         return Sample(
             self.codes.take(example, axis=1), np.bincount(which, self.weights), self.sizes
         )

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.engine.search import CodedRows, Families, OrderSearch
+from bayesnet.engine.arc_search import CodedRows, Families, OrderSearch
 from bayesnet.learning.search import exact, gaps
 from bayesnet.learning.search.constraints import Constraints
-from bayesnet.learning.search.goal import Goal
+from bayesnet.learning.search.objective import Objective
 from bayesnet.learning.search.sample import Sample
 from bayesnet.model.equivalence import Graph
 
@@ -20,7 +20,7 @@ _FIRST_ROWS = 2_500
 _GROWTH = 7
 _CHEAP_ROWS = 25_000
 _REDRAWS = 4  # at each stage
-_WORTH_GOING_ON = 0.05  # a sweep's gain by variable: wide frames yield crumbs for a long time
+_WORTH_GOING_ON = 0.05  # per variable and sweep. Wide frames go on making tiny gains for long
 _MOVES_AT_ONCE = 64
 
 
@@ -42,13 +42,13 @@ class Search:
     score: str
     constraints: Constraints
 
-    def goal(self, sample: Sample) -> Goal:
-        return Goal.of(self.score, self.constraints, sample)
+    def objective(self, sample: Sample) -> Objective:
+        return Objective.of(self.score, self.constraints, sample)
 
     def run(
         self, sample: Sample, rng: np.random.Generator, advance: Advance = lambda done: None
     ) -> Graph:
-        """The best graph that it finds. `advance` gets 1 in all."""
+        """The best graph that it finds. The progress reported to `advance` adds up to 1."""
         sample = gaps.split_heavy_rows(sample)
         shuffled = sample.take(rng.permutation(sample.rows))
         empty, filled = shuffled.codes < 0, gaps.drawn_alone(shuffled, rng)
@@ -63,26 +63,26 @@ class Search:
             if has_gaps:
                 gaps.redraw(seen, empty[:, :rows], graph, rng)
             if is_exact:
-                graph = exact.best_graph(seen.merged(), self.goal(seen))
+                graph = exact.best_graph(seen.merged(), self.objective(seen))
                 advance(1 / len(stages))
                 continue
-            effort, goal = _WIDE if rows <= _CHEAP_ROWS else _NARROW, self.goal(seen)
-            found = order_search(seen.merged(), goal, order)
-            _improve(found, effort, goal.tie, rng, lambda done: advance(done / len(stages)))
+            effort, objective = _WIDE if rows <= _CHEAP_ROWS else _NARROW, self.objective(seen)
+            found = order_search(seen.merged(), objective, order)
+            _improve(found, effort, objective.tie, rng, lambda done: advance(done / len(stages)))
             order, graph = found.order, found.parents()
         return graph
 
 
-def order_search(sample: Sample, goal: Goal, order: list[int]) -> OrderSearch:
+def order_search(sample: Sample, objective: Objective, order: list[int]) -> OrderSearch:
     """The engine's search, at this order of the variables."""
     families = Families(
         CodedRows(*sample),
-        penalty=goal.criterion.penalty,
-        strength=goal.criterion.strength or 0,
-        demands=goal.constraints.demands,
-        max_parents=goal.constraints.max_parents,
-        most_entries=goal.most_entries,
-        tie=goal.tie,
+        penalty=objective.criterion.penalty,
+        strength=objective.criterion.strength or 0,
+        demands=objective.constraints.demands,
+        max_parents=objective.constraints.max_parents,
+        most_entries=objective.most_entries,
+        tie=objective.tie,
     )
     return OrderSearch(families, order)
 
@@ -90,7 +90,7 @@ def order_search(sample: Sample, goal: Goal, order: list[int]) -> OrderSearch:
 def _improve(
     search: OrderSearch, effort: Effort, tie: float, rng: np.random.Generator, advance: Advance
 ) -> None:
-    """Move each variable in turn to its best place, while that gains. `advance` gets 1."""
+    """Move each variable in turn to its best place, until the score stops rising."""
     size, idle, left = len(search.order), 0, 1.0
     while idle < effort.patience:
         variables, shares, gained = rng.permutation(size), rng.random(size), 0.0

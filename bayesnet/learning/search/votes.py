@@ -7,7 +7,7 @@ from itertools import combinations
 from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints
 from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
 
-_OUT_OF_THE_QUESTION = 3  # unwanted collisions. Counting on would be quadratic at a hub
+_OUT_OF_THE_QUESTION = 3  # unwanted colliders. Counting them all would be quadratic at a hub
 
 
 class Votes:

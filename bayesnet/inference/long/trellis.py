@@ -13,12 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnet._arrays import counted_off, representatives
+from bayesnet.data.distinct import combined
 from bayesnet.data.encoding import EMPTY, code_type
-from bayesnet.data.runs import Runs, combined
+from bayesnet.data.runs import Runs
 from bayesnet.engine import Engine
-from bayesnet.engine.trellis import Smoothed, forward_backward
+from bayesnet.engine.trellis import PathPosteriors, forward_backward
 from bayesnet.inference import rows
-from bayesnet.inference.pieces import Codes, Piece
+from bayesnet.inference.long.pieces import Codes, Piece
 from bayesnet.model import steps
 from bayesnet.model.model import Model
 
@@ -26,7 +28,7 @@ _BYTES_PER_CASE = 64  # besides its codes
 _UNKNOWN = -2  # an empty cell whose states are tried in turn
 # Past these, a plan for the whole run does better: it never forms the joint of the unknowns.
 _CASES, _CASES_PER_ROW = 2**21, 16
-_CASES_PER_STEP_UNROLLED, _MOST_CASES = 256, 2**25  # but a very long run is dear to expand
+_CASES_PER_STEP_UNROLLED, _MOST_CASES = 256, 2**25  # but unrolling a very long run costs too
 _TRANSITIONS, _TRANSITIONS_PER_ROW = 2**26, 2**14
 
 
@@ -64,7 +66,7 @@ class Trellis:
         outer, carried = steps.outer_parents(model, plate), steps.carried_over(model, plate)
         outside = [v for v in model.variables.values() if plate not in v.plates]
         self._target_is_outer = any(variable.name == target for variable in outside)
-        if target is not None:  # as the last unknown, its state is a remainder
+        if target is not None:  # put it last, so that its state is the joint state modulo its size
             group = outer if self._target_is_outer else carried
             group[:] = [*(name for name in group if name != target), target]
         self._target_size = len(model.variables[target].states) if target else 0
@@ -167,12 +169,12 @@ class Trellis:
     @cached_property
     def _paths(self) -> tuple[np.ndarray, np.ndarray]:
         """A run is passed once for each joint state of its outer unknowns: the run, and which."""
-        return _counted_off(self._copies.astype(np.int64))
+        return counted_off(self._copies.astype(np.int64))
 
     def _log_cases(
         self, engines: Sequence[Engine], resources: dict[str, Any]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """ln P(case) less that of its pattern's likeliest, and by run the sum of what was taken."""
+        """ln P(case) minus the highest in its pattern, and each run's sum of those highest."""
         logs = np.concatenate(
             [
                 rows.log_likelihoods(engine, patterns.nodes, cases.codes, **resources)
@@ -189,7 +191,7 @@ class Trellis:
 
     def _pass(
         self, logs: np.ndarray, weights: np.ndarray | None = None, states: int = 0
-    ) -> Smoothed:
+    ) -> PathPosteriors:
         run, copy = self._paths
         bounds = np.append(self._starts, len(self._widths))
         paths = np.stack([bounds[run], bounds[run + 1], copy], axis=1)
@@ -248,8 +250,7 @@ def _patterns(
 ) -> _Patterns:
     codes = lines[nodes].take(at, axis=1)
     which = combined([np.zeros(len(at), np.int8), *codes])
-    example = np.empty(which.max(initial=-1) + 1, np.int64)
-    example[which] = np.arange(len(at))
+    example = representatives(which)
     return _Patterns(Engine(step), nodes, codes.take(example, axis=1), at, which, given)
 
 
@@ -262,16 +263,10 @@ def _joint_sizes(step: steps.Step, nodes: list[int], lines: np.ndarray) -> np.nd
     return sizes
 
 
-def _counted_off(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For groups of these sizes in a row: each item's group, and its number within that."""
-    group = np.repeat(np.arange(len(counts)), counts)
-    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
-
-
 def _cases(patterns: _Patterns) -> _Cases:
     choices = patterns.choices
     counts = choices.prod(axis=0, dtype=np.int64)
-    pattern, number = _counted_off(counts)
+    pattern, number = counted_off(counts)
     codes = patterns.codes.take(pattern, axis=1)
     for line, own in zip(codes[::-1], choices[::-1], strict=True):
         if (unknown := line == _UNKNOWN).any():

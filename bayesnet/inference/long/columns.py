@@ -9,12 +9,13 @@ import pandas as pd
 
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import listing, printable, quoted, suggestion
-from bayesnet.data.encoding import encode, match_columns
-from bayesnet.data.runs import Axis, LongFormat, Runs
+from bayesnet.data.encoding import encode
+from bayesnet.data.matching import match_columns
+from bayesnet.data.runs import LongFormat, PlateAxis, Runs
 from bayesnet.errors import EvidenceError
-from bayesnet.inference.pieces import Codes, Sequences
-from bayesnet.inference.trellis import Trellis
-from bayesnet.inference.unrolled import Unrolled
+from bayesnet.inference.long.pieces import Codes, Sequences
+from bayesnet.inference.long.trellis import Trellis
+from bayesnet.inference.long.unrolled import Unrolled
 from bayesnet.model import steps
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
@@ -27,7 +28,7 @@ class Arranged(NamedTuple):
 
     model: Model
     runs: Runs
-    axes: list[Axis]
+    axes: list[PlateAxis]
     codes: Codes
     target: str | None
 
@@ -115,7 +116,7 @@ def _with_plates_as_runs(model: Model, long: LongFormat) -> tuple[Model, LongFor
     return steps.assembled(plates, model.variables.values()), LongFormat(index, tuple(by))
 
 
-def _axes(model: Model, long: LongFormat) -> Iterator[Axis]:
+def _axes(model: Model, long: LongFormat) -> Iterator[PlateAxis]:
     """The plates of the index, with each after those in which it is nested."""
     variables = model.variables.values()
     chains = {variable.chain for variable in variables}
@@ -124,4 +125,4 @@ def _axes(model: Model, long: LongFormat) -> Iterator[Axis]:
     for position, plate in enumerate(order):
         within = tuple(outer for outer in order[:position] if held[plate] <= held[outer])
         declared = steps.why_members_differ(model, plate) is not None
-        yield Axis(model.plates[plate], plate in chains, declared, within)
+        yield PlateAxis(model.plates[plate], plate in chains, declared, within)

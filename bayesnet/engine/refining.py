@@ -7,7 +7,7 @@ import _bayesnet_native as native
 
 from bayesnet.engine import costs
 from bayesnet.engine.limits import current_resources
-from bayesnet.engine.plan import Plan, Strategy
+from bayesnet.engine.plan import ContractionPlan, Recipe
 from bayesnet.engine.request import TRACED, Goal
 from bayesnet.engine.simplifying import simplified
 
@@ -15,17 +15,17 @@ _GREEDY_EFFORT = 1e7
 _MOST_LEAVES = 5000  # a tree's scopes take memory in proportion to the square of this
 _FIRST_SWEEPS = 100
 _PATIENT_SWEEPS = 5000  # a round so long that gains little shows that longer ones will not
-_WARM, _COOL, _COLD = 0.7, 3.0, 7.0
+_WARM, _COOL, _COLD = 0.7, 3.0, 7.0  # inverse temperatures for annealing
 
 
-class Found(NamedTuple):
-    """What a search found. The first program keeps it, for as long as the graph keeps that."""
+class Improvement(NamedTuple):
+    """What a search found. It is stored on the first program, and so is cached with it."""
 
     greedy_bytes: float
-    strategy: Strategy
+    recipe: Recipe
 
 
-def refined(first: Plan, max_memory: float) -> tuple[Plan, bool]:
+def refined(first: ContractionPlan, max_memory: float) -> tuple[ContractionPlan, bool]:
     """The plan to run, and whether it would have passed `max_memory` without a long search.
 
     A plan that cannot be made to fit comes back too large.
@@ -43,12 +43,12 @@ def refined(first: Plan, max_memory: float) -> tuple[Plan, bool]:
     return first if is_worse else plan, False
 
 
-def work(plan: Plan) -> float:
-    """Its multiplications or, if that is more, what it costs to start so many slices."""
+def work(plan: ContractionPlan) -> float:
+    """The plan's multiplications, or the cost of starting all its slices if that is greater."""
     return max(plan.operations, plan.slices * (costs.SLICE + costs.SLICE_PER_STEP * plan.n_steps))
 
 
-def searched(plan: Plan) -> Plan:
+def searched(plan: ContractionPlan) -> ContractionPlan:
     """The best plan by shapes alone that turns up in a share of the time that it will take."""
     if plan.operations <= costs.WORTH_SEARCHING:
         return plan
@@ -57,13 +57,13 @@ def searched(plan: Plan) -> Plan:
         greedy = plan._replace(program=program)
         if not program.feasible:
             return greedy
-        plan.program.improvement = Found(greedy.peak_bytes, _annealed(greedy))
-    return plan.following(plan.program.improvement.strategy)
+        plan.program.improvement = Improvement(greedy.peak_bytes, _annealed(greedy))
+    return plan.following(plan.program.improvement.recipe)
 
 
-def _annealed(plan: Plan) -> Strategy:
+def _annealed(plan: ContractionPlan) -> Recipe:
     """Anneal for twice as long each round, while the plan is costly enough to repay that."""
-    plain = Strategy(plan.program.order, None, [])
+    plain = Recipe(plan.program.order, None, [])
     if not _may_rearrange(plan):
         return plain
     tree, sweeps, spent = native.Tree(plan.program), _FIRST_SWEEPS, 0.0
@@ -73,29 +73,29 @@ def _annealed(plan: Plan) -> Strategy:
         if sweeps > _PATIENT_SWEEPS and tree.cost > 0.9 * before:
             break
         sweeps *= 2
-    strategy = _strategy_of(tree, plan)
-    if plan.request.goal in TRACED and plan.following(strategy).operations > plan.operations:
+    recipe = _recipe_of(tree, plan)
+    if plan.request.goal in TRACED and plan.following(recipe).operations > plan.operations:
         return plain
-    return strategy if sweeps > _FIRST_SWEEPS else plain
+    return recipe if sweeps > _FIRST_SWEEPS else plain
 
 
 def _budget(cost: float) -> float:
     return min(costs.SEARCH_SHARE * cost, costs.LONGEST_SEARCH)
 
 
-def _may_rearrange(plan: Plan) -> bool:
+def _may_rearrange(plan: ContractionPlan) -> bool:
     """Sums must all come before maxima, which only an order of elimination can promise."""
     return plan.program.n_leaves <= _MOST_LEAVES and not plan.program.mixes_sums_and_maxima
 
 
-def _strategy_of(tree: native.Tree, plan: Plan) -> Strategy:
+def _recipe_of(tree: native.Tree, plan: ContractionPlan) -> Recipe:
     order, pairs, sliced = tree.strategy()
     if plan.program.mixes_sums_and_maxima:
         order = [node for node in plan.program.order if node not in sliced]
-    return Strategy(order, None if plan.request.goal in TRACED else pairs, sliced)
+    return Recipe(order, None if plan.request.goal in TRACED else pairs, sliced)
 
 
-def _sliced(plan: Plan, max_memory: float) -> Plan:
+def _sliced(plan: ContractionPlan, max_memory: float) -> ContractionPlan:
     """Fix one variable after another until a slice fits, mending the tree after each."""
     if plan.peak_bytes <= max_memory or not plan.program.feasible:
         return plan
@@ -111,5 +111,5 @@ def _sliced(plan: Plan, max_memory: float) -> Plan:
         is_lost = work(sliced) > max(sliced.operations, current_resources().operations)
         if _may_rearrange(plan) and not is_lost:
             tree.anneal(sweeps, _COOL, _COLD, max_memory / 24)
-        sliced = plan.following(_strategy_of(tree, plan))
+        sliced = plan.following(_recipe_of(tree, plan))
     return sliced

@@ -11,15 +11,17 @@ import numpy as np
 import pandas as pd
 
 from bayesnet import _limits
+from bayesnet._arrays import positions_by_group
 from bayesnet._text import counted, listing, printable
+from bayesnet.data.distinct import combined
 from bayesnet.data.encoding import EMPTY, code_type
-from bayesnet.data.runs import Axis, Runs, combined
+from bayesnet.data.runs import PlateAxis, Runs
 from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, TooLargeError
 from bayesnet.inference import rows
 from bayesnet.inference.evidence import Findings
+from bayesnet.inference.long.pieces import Codes, Piece
 from bayesnet.inference.marginals import marginal_vector
-from bayesnet.inference.pieces import Codes, Piece
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
@@ -39,13 +41,15 @@ class _Group(NamedTuple):
 
 class Unrolled:
     def __init__(
-        self, model: Model, runs: Runs, axes: Sequence[Axis], codes: Codes, target: str | None
+        self, model: Model, runs: Runs, axes: Sequence[PlateAxis], codes: Codes, target: str | None
     ) -> None:
         self._model, self._runs, self._codes, self._target = model, runs, codes, target
         sizes = {axis.plate.name: _sizes(model, runs, axis) for axis in axes}
         shape = combined([np.zeros(len(runs.labels), np.int8), *sizes.values()])
         self._groups, self.pieces = [], []
-        for own, at in zip(_grouped(shape), _grouped(shape[runs.run]), strict=True):
+        for own, at in zip(
+            positions_by_group(shape), positions_by_group(shape[runs.run]), strict=True
+        ):
             group = _Group(own, at, own.searchsorted(runs.run[at]))
             resized = _resized(model, {plate: int(size[own[0]]) for plate, size in sizes.items()})
             self._groups.append(group)
@@ -95,7 +99,7 @@ class Unrolled:
         for piece, group in zip(self.pieces, self._groups, strict=True):
             engine, nodes = piece.engine, np.array(piece.nodes, np.int64)
             targets = self._nodes(engine.expansion, self._target, group.rows)
-            for codes, at in zip(piece.codes.T, _grouped(group.lanes), strict=True):
+            for codes, at in zip(piece.codes.T, positions_by_group(group.lanes), strict=True):
                 known, wanted = codes >= 0, np.unique(targets[at]).tolist()
                 findings = Findings(zip(nodes[known].tolist(), codes[known].tolist(), strict=True))
                 with suppress(ImpossibleEvidenceError):
@@ -119,7 +123,7 @@ class Unrolled:
             patterns = np.array(
                 [column.tobytes() for column in np.packbits(present, axis=0).T], object
             )
-            for lanes in _grouped(pd.factorize(patterns)[0]):
+            for lanes in positions_by_group(pd.factorize(patterns)[0]):
                 kept = np.flatnonzero(present[:, lanes[0]])
                 cells = np.ix_(kept, lanes)
                 best[cells] = rows.completions(
@@ -130,12 +134,7 @@ class Unrolled:
         return completed
 
 
-def _grouped(numbers: np.ndarray) -> list[np.ndarray]:
-    """The positions at which each number from 0 stands."""
-    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers)))[:-1]
-
-
-def _sizes(model: Model, runs: Runs, axis: Axis) -> np.ndarray:
+def _sizes(model: Model, runs: Runs, axis: PlateAxis) -> np.ndarray:
     """The plate's size in each run."""
     plate = axis.plate
     if axis.declared:

@@ -10,7 +10,7 @@ _TABLE_ENTRIES = 2**16
 _COUNTS_IN_A_PASS = 2**26
 
 
-class Goal(NamedTuple):
+class Objective(NamedTuple):
     """The best graph by a criterion, within the constraints.
 
     Unless its parents are all required, a table has at most `most_entries`, and no more rows than
@@ -23,7 +23,7 @@ class Goal(NamedTuple):
     tie: float
 
     @classmethod
-    def of(cls, score: str, constraints: Constraints, sample: Sample) -> "Goal":
+    def of(cls, score: str, constraints: Constraints, sample: Sample) -> "Objective":
         most_entries = min(_TABLE_ENTRIES, _COUNTS_IN_A_PASS // sum(sample.sizes))
         tie = max(1e-5, 1e-12 * sample.total)
         return cls(criterion(score, max(sample.total, 1)), constraints, most_entries, tie)

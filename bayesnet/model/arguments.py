@@ -1,0 +1,43 @@
+"""Reading and checking the plain arguments of calls: choices, amounts, counts and lists."""
+
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+from bayesnet import _limits
+from bayesnet._text import listing, quoted, suggestion
+from bayesnet.errors import ModelError
+from bayesnet.model.states import as_float
+
+
+def check_choice(name: str, value: object, options: tuple[str, ...]) -> None:
+    if not (isinstance(value, str) and value in options):
+        raise ModelError(
+            f"{name} cannot be {quoted(value)}.{suggestion(value, options)} "
+            f"It is one of: {listing(options)}"
+        )
+
+
+def check_amount(name: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 <= as_float(value) <= _limits.ROWS):
+        most = f"up to {_limits.ROWS:g}"
+        raise ModelError(f"{name} is a finite number, 0 or more and {most}, not {quoted(value)}")
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise ModelError(f"{name} is a whole number, {least} or more, not {quoted(value)}")
+
+
+def is_whole(value: object) -> bool:
+    """Whether it is an integer of Python or NumPy. True and False are not."""
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def items(given: Any) -> Iterable[Any]:
+    """What the user listed. Anything else counts as a list of itself, and None as an empty one."""
+    if isinstance(given, set | frozenset):
+        return sorted(given, key=str)  # so that the same fault is named first in every process
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return () if given is None else [given]
+    return given

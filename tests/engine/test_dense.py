@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import threading
-import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -308,13 +307,14 @@ def test_threads_and_executors_change_nothing():
 
 
 @pytest.mark.parametrize("max_memory", [2**22, 2**32])
-def test_ctrl_c_is_heard(max_memory):
+def test_ctrl_c_is_heard(max_memory, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     net, evidence = all_pairs(35)
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
     with bayesnet.resources(operations=1e15), pytest.raises(KeyboardInterrupt):
         timer.start()
         net.query("R0", evidence, max_memory=max_memory)
-        time.sleep(0)
     timer.join()
     assert net.query("R0")["yes"] == 0.5
 

@@ -1,6 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 # cython: initializedcheck=False, auto_pickle=False, binding=False
-"""The planner and the passes of bayesnet. Only `bayesnet.engine` imports this module.
+"""The planner, the passes and the other inner loops. Only `bayesnet.engine` imports this module.
 
 It is one module from several files, listed here from the bottom up. docs/architecture.md has the
 glossary. Whatever Python hands over is checked where it comes in, and nothing is checked after.
@@ -11,15 +11,21 @@ cimport numpy as cnp
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from libc.math cimport INFINITY, exp, exp2, fabs, frexp, ldexp, log, log10, log1p, log2, sqrt
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.math cimport (
+    INFINITY, exp, exp2, fabs, frexp, ldexp, lgamma, log, log10, log1p, log2, sqrt
+)
+from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport qsort
 from libc.string cimport memchr, memcpy, memset
 
 import numpy as np
 
 cnp.import_array()
 
+# What every part builds on.
 include "memory.pxi"
+include "arrays.pxi"
+include "arithmetic.pxi"
 include "watch.pxi"
 
 # What is asked, and of what.

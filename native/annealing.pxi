@@ -256,7 +256,7 @@ cdef class Tree:
         cdef double slowdown = log1p((states - 1) * repeated / max(work, 1.0))
         return saved / memory * log(states) / (0.02 + slowdown)
 
-    def strategy(self):
+    def recipe(self):
         """The nodes in an order of elimination, the pairs of factors to multiply, and the slices.
 
         The product of the i-th pair has the number of the leaves plus i.

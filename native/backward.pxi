@@ -2,16 +2,16 @@
 #
 # A factor times its gradient is the posterior over its scope.
 
-cdef enum Harvest:
-    MARGINALS  # of the wanted variables
-    COUNTS  # each table's entries times their derivatives
-    TABLE_DERIVATIVES
-    LIKELIHOOD_DERIVATIVES
+cdef enum Readout:  # what the pass adds to its totals
+    READ_MARGINALS  # of the wanted variables
+    READ_COUNTS  # each table's entries times their derivatives
+    READ_TABLE_DERIVATIVES
+    READ_LIKELIHOOD_DERIVATIVES
 
 
 cdef struct Reverse:
-    Harvest harvest
-    double* totals  # what is harvested is added to these
+    Readout readout
+    double* totals  # laid out as the readout needs
     const int64_t* first_state  # by node: where its marginal starts in the totals
     const double* weights  # by lane; for counts, by leaf and then by lane
     double log_weight  # of all the lanes; it is applied before a logarithm can overflow
@@ -25,23 +25,23 @@ cdef void backward(State* state, Reverse* reverse) noexcept nogil:
     for step in range(state.schedule.n_steps - 1, -1, -1):
         f = state.schedule.steps[step]
         product = &factors[f]
-        if not needs_gradient(product, reverse.harvest):
+        if not needs_gradient(product, reverse.readout):
             continue
         if state.bounds[f].rescaled:
-            undo_rescaling(state, product, reverse.harvest >= TABLE_DERIVATIVES)
-        differentiate(state, product, True, reverse.harvest)
-        differentiate(state, product, False, reverse.harvest)
+            undo_rescaling(state, product, reverse.readout >= READ_TABLE_DERIVATIVES)
+        differentiate(state, product, True, reverse.readout)
+        differentiate(state, product, False, reverse.readout)
         if finish_step(state, product):
             return
-        harvest_from(state, product.of.product.left, reverse)
-        harvest_from(state, product.of.product.right, reverse)
+        read_out(state, product.of.product.left, reverse)
+        read_out(state, product.of.product.right, reverse)
 
 
-cdef inline bint needs_gradient(const Factor* factor, Harvest harvest) noexcept nogil:
-    if harvest == MARGINALS:
+cdef inline bint needs_gradient(const Factor* factor, Readout readout) noexcept nogil:
+    if readout == READ_MARGINALS:
         return factor.leads_home
-    cdef Kind harvested = LIKELIHOOD if harvest == LIKELIHOOD_DERIVATIVES else TABLE
-    return is_product(factor) or factor.kind == harvested
+    cdef Kind sought = LIKELIHOOD if readout == READ_LIKELIHOOD_DERIVATIVES else TABLE
+    return is_product(factor) or factor.kind == sought
 
 
 cdef void undo_rescaling(
@@ -66,7 +66,7 @@ cdef void undo_rescaling(
 
 
 cdef inline void differentiate(
-    const State* state, const Factor* product, bint of_left, Harvest harvest
+    const State* state, const Factor* product, bint of_left, Readout readout
 ) noexcept nogil:
     """An operand's gradient is the product's gradient times the other operand."""
     cdef const Factor* factors = state.problem.factors
@@ -74,7 +74,7 @@ cdef inline void differentiate(
     cdef const Factor* other = &factors[product.of.product.right]
     if not of_left:
         operand, other = other, operand
-    if not needs_gradient(operand, harvest):
+    if not needs_gradient(operand, readout):
         return
     cdef View view = view_of(state, other)
     cdef Piece piece
@@ -95,13 +95,13 @@ cdef inline void differentiate(
     compute(&piece, product.of.product.work * state.lanes, is_divisible(factors, product))
 
 
-cdef inline void harvest_from(const State* state, int f, const Reverse* reverse) noexcept nogil:
+cdef inline void read_out(const State* state, int f, const Reverse* reverse) noexcept nogil:
     cdef const Factor* factor = &state.problem.factors[f]
     cdef const Variable* variable
     cdef int i
-    if not needs_gradient(factor, reverse.harvest):
+    if not needs_gradient(factor, reverse.readout):
         return
-    if reverse.harvest == MARGINALS:
+    if reverse.readout == READ_MARGINALS:
         for i in range(factor.width):
             variable = &state.problem.variables[factor.axes[i].variable]
             if variable.home == f:
@@ -114,7 +114,7 @@ cdef void collect(const State* state, const Factor* leaf, const Reverse* reverse
     """Add a leaf's counts, or its derivatives, to the totals."""
     cdef double* gradient = gradient_of(state, leaf)
     cdef const double* entries = place_of(state, leaf)
-    cdef bint counting = reverse.harvest == COUNTS
+    cdef bint counting = reverse.readout == READ_COUNTS
     cdef int64_t i
     if state.logs:
         for i in range(leaf.entries * state.lanes):

@@ -74,7 +74,7 @@ cdef class Diagram:
         for i in range(utility.width):
             for j in range(i):
                 require(utility.scope[i] != utility.scope[j], "a scope has a node twice")
-        cdef double entries = entries_of(self.factors.graph, utility.scope, utility.width)
+        cdef double entries = joint_states(self.factors.graph.sizes, utility.scope, utility.width)
         require(entries == cnp.PyArray_SIZE(table), "a utility does not fit its scope")
         return utility
 
@@ -99,14 +99,6 @@ cdef class Diagram:
             self.utilities[u].tier = <int>min(digits_below / DIGITS_IN_A_TIER, MOST_TIERS - 1.0)
             self.tiers = max(self.tiers, self.utilities[u].tier + 1)
         return 0
-
-
-cdef inline double entries_of(Graph graph, const int* scope, int width) noexcept:
-    cdef double entries = 1
-    cdef int i
-    for i in range(width):
-        entries *= graph.sizes[scope[i]]
-    return entries
 
 
 def elimination_order(list sizes not None, list scopes not None, Py_ssize_t kept):

@@ -231,7 +231,7 @@ cdef class Induction:
         for i in range(self.n_collected):
             utility = self.collected[i]
             if utility.tier == tier:
-                entries = <int64_t>entries_of(self.graph, utility.scope, utility.width)
+                entries = <int64_t>joint_states(self.graph.sizes, utility.scope, utility.width)
                 scope = tuple([utility.scope[at] for at in range(utility.width)])
                 utilities.append((scope, copied_floats(utility.values, entries)))
         self.outlook.gather(self.collected, self.n_collected)
@@ -259,10 +259,10 @@ cdef class Induction:
         for row in range(rows):
             best = first = row * options
             for entry in range(first + 1, first + options):
-                if gain(prospects, tiers, entry, best) > 0:
+                if advantage(prospects, tiers, entry, best) > 0:
                     best = entry
             for entry in range(first, first + options):
-                floats_of(losses)[entry] = max(0, gain(prospects, tiers, best, entry))
+                floats_of(losses)[entry] = max(0, advantage(prospects, tiers, best, entry))
             for tier in range(tiers):
                 values[tier][row] = denoised(
                     prospects.expected[tier][best], prospects.magnitude[tier][best]

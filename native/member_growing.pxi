@@ -325,8 +325,7 @@ def grow_member(
     cdef Grower grower
     cdef int feature
     _held = start_member(&member, pool, codes, sizes, classes)
-    cdef cnp.ndarray row_weights = float_array(weights, 1)
-    require(len(row_weights) == member.rows, "an array has the wrong length")
+    cdef cnp.ndarray row_weights = checked_floats(weights, member.rows)
     require(0 < cell_limit < 2**30, "the limit is out of range")
     grower.labels = checked_copy(pool, labels, member.rows, 0, classes)
     grower.searched = rows_where(pool, is_searched, member.rows)

@@ -211,8 +211,8 @@ def tune_member(
     require(cnp.PyArray_ISCARRAY(scores) and cnp.PyArray_ISCARRAY(entries), "cannot write in place")
     _held = start_member(&member, pool, codes, sizes, scores.shape[1])
     attach_tables(&member, pool, parents, entries)
-    cdef cnp.ndarray row_weights = float_array(weights, 1)
-    require(len(row_weights) == len(scores) == member.rows, "an array has the wrong length")
+    cdef cnp.ndarray row_weights = checked_floats(weights, member.rows)
+    require(len(scores) == member.rows, "an array has the wrong length")
     tuner.member, tuner.scores, tuner.share = &member, floats_of(scores), share
     tuner.labels = checked_copy(pool, labels, member.rows, 0, member.classes)
     tuner.weights = floats_of(row_weights)

@@ -1,4 +1,4 @@
-# Memory that is owned by a Python object, and arrays that cross the boundary.
+# Memory that is owned by a Python object, and lists that grow in it.
 
 cdef extern from "platform.h":
     const bint SANITIZING
@@ -48,6 +48,13 @@ cdef class Pool:
             buffer[i] = value
         return buffer
 
+    cdef inline void* enlarged(
+        self, const void* items, size_t count, size_t capacity, size_t each
+    ) except NULL nogil:
+        """Room for `capacity` items, which starts with a copy of these `count`."""
+        cdef void* longer = self.take(capacity, each)
+        return memcpy(longer, items, count * each) if count else longer
+
     cdef int reserve(self, size_t wanted) except -1 nogil:
         """One chunk for what is about to be taken, in place of several."""
         return self.grow(wanted) if wanted > self.room and not SANITIZING else 0
@@ -68,65 +75,15 @@ cdef inline Pool new_pool():
     return Pool.__new__(Pool)
 
 
-cdef inline void fill(double* entries, int64_t count, double value) noexcept nogil:
-    cdef int64_t i
-    for i in range(count):
-        entries[i] = value
+cdef struct IntList:
+    int* items
+    int count, capacity
 
 
-cdef inline double safe_log(double value) noexcept nogil:
-    return log(value) if value > 0 else -INFINITY
-
-
-cdef inline uint32_t next_random(uint64_t* seed) noexcept nogil:
-    """Knuth's linear congruential generator. Searches are seeded, so plans can be repeated."""
-    seed[0] = seed[0] * 6364136223846793005ULL + 1442695040888963407ULL
-    return seed[0] >> 32
-
-
-cdef cnp.ndarray integer_array(values, int dimensions):
-    """The values as contiguous int64. NumPy refuses what it cannot convert safely."""
-    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY
-    return cnp.PyArray_FROMANY(values, cnp.NPY_INT64, dimensions, dimensions, flags)
-
-
-cdef cnp.ndarray float_array(values, int dimensions):
-    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY
-    return cnp.PyArray_FROMANY(values, cnp.NPY_DOUBLE, dimensions, dimensions, flags)
-
-
-cdef cnp.ndarray new_floats(cnp.npy_intp count):
-    return cnp.PyArray_EMPTY(1, &count, cnp.NPY_DOUBLE, 0)
-
-
-cdef cnp.ndarray copied_floats(const double* entries, cnp.npy_intp count):
-    cdef cnp.ndarray array = new_floats(count)
-    memcpy(floats_of(array), entries, count * sizeof(double))
-    return array
-
-
-cdef inline double* floats_of(cnp.ndarray array) noexcept:
-    return <double*>cnp.PyArray_DATA(array)
-
-
-cdef inline int64_t* integers_of(cnp.ndarray array) noexcept:
-    return <int64_t*>cnp.PyArray_DATA(array)
-
-
-cdef int require(bint condition, str what) except -1:
-    if not condition:
-        raise ValueError(what)
+cdef inline int append_int(IntList* ints, int item, Pool pool) except -1:
+    if ints.count == ints.capacity:
+        ints.capacity = 2 * ints.capacity + 4
+        ints.items = <int*>pool.enlarged(ints.items, ints.count, ints.capacity, sizeof(int))
+    ints.items[ints.count] = item
+    ints.count += 1
     return 0
-
-
-cdef int* checked_copy(Pool pool, values, Py_ssize_t count, int64_t low, int64_t high) except NULL:
-    """A copy of `count` integers, each from `low` up to but not including `high`."""
-    cdef cnp.ndarray array = integer_array(values, 1)
-    cdef int64_t* given = integers_of(array)
-    cdef Py_ssize_t i
-    require(len(array) == count, "an array has the wrong length")
-    cdef int* copy = <int*>pool.take(count, sizeof(int))
-    for i in range(count):
-        require(low <= given[i] < high, "an integer is out of range")
-        copy[i] = given[i]
-    return copy

@@ -167,14 +167,11 @@ cdef class Greedy:
         return 0
 
     cdef inline int add_neighbour(self, Vertex* vertex, int other) except -1 nogil:
-        cdef int* longer
-        cdef int i
         if vertex.listed == vertex.capacity:
             vertex.capacity = 2 * vertex.capacity + 8
-            longer = <int*>self.pool.take(vertex.capacity, sizeof(int))
-            for i in range(vertex.listed):
-                longer[i] = vertex.neighbours[i]
-            vertex.neighbours = longer
+            vertex.neighbours = <int*>self.pool.enlarged(
+                vertex.neighbours, vertex.listed, vertex.capacity, sizeof(int)
+            )
         vertex.neighbours[vertex.listed] = other
         vertex.listed += 1
         vertex.degree += 1

@@ -45,7 +45,7 @@ cdef class Outlook:
         return 0
 
     cdef int* in_order_of_sight(self, int turns) except NULL:
-        """Hand each node's turn up to its ancestors, the earliest first. Returns the nodes so."""
+        """Pass `seen_from` up to the ancestors, and return the nodes sorted by it."""
         cdef Graph graph = self.graph
         cdef int* first = self.pool.integers(turns + 2, -1)  # by turn + 1: a list of its nodes
         cdef int* following = <int*>self.pool.take(graph.nodes, sizeof(int))

@@ -113,7 +113,8 @@ cdef class Pass:
         require(self.state.lanes == 1, "marginals need one lane")
         cdef Graph graph = self.factors.graph
         cdef cnp.ndarray vector = new_floats(graph.first_state[graph.visible])
-        cdef Reverse reverse = Reverse(MARGINALS, floats_of(vector), graph.first_state, NULL, 0)
+        cdef double* totals = floats_of(vector)
+        cdef Reverse reverse = Reverse(READ_MARGINALS, totals, graph.first_state, NULL, 0)
         cdef int i, node
         fill(reverse.totals, len(vector), 0)
         self.go_back(&reverse, None)
@@ -129,8 +130,7 @@ cdef class Pass:
     def add_counts(self, cnp.ndarray totals not None, weights):
         """Add the expected counts, weighted by lane, to totals that are laid out as the values."""
         self.result_entries()
-        cdef cnp.ndarray shares = float_array(weights, 1)
-        require(len(shares) == self.state.lanes, "each lane needs a weight")
+        cdef cnp.ndarray shares = checked_floats(weights, self.state.lanes)
         require(
             cnp.PyArray_ISCARRAY(totals) and cnp.PyArray_TYPE(totals) == cnp.NPY_DOUBLE
             and cnp.PyArray_SIZE(totals) == self.factors.graph.entries,
@@ -140,7 +140,7 @@ cdef class Pass:
         cdef double* by_leaf = counting_weights(
             &self.state, self.factors.graph, floats_of(shares), self.pool
         )
-        cdef Reverse reverse = Reverse(COUNTS, floats_of(totals), NULL, by_leaf, 0)
+        cdef Reverse reverse = Reverse(READ_COUNTS, floats_of(totals), NULL, by_leaf, 0)
         self.go_back(&reverse, None)
 
     def derivatives(self, entries, double log_weight, bint by_likelihoods):
@@ -150,12 +150,14 @@ cdef class Pass:
         """
         self.result_entries()
         require(self.state.lanes == 1, "derivatives need one lane")
-        cdef Harvest harvest = LIKELIHOOD_DERIVATIVES if by_likelihoods else TABLE_DERIVATIVES
+        cdef Readout readout = (
+            READ_LIKELIHOOD_DERIVATIVES if by_likelihoods else READ_TABLE_DERIVATIVES
+        )
         cdef cnp.ndarray totals = np.zeros(
             self.state.problem.n_likelihoods if by_likelihoods else self.factors.graph.entries
         )
         cdef double weight = 1 if self.state.logs else exp(log_weight)
-        cdef Reverse reverse = Reverse(harvest, floats_of(totals), NULL, &weight, log_weight)
+        cdef Reverse reverse = Reverse(readout, floats_of(totals), NULL, &weight, log_weight)
         self.go_back(&reverse, integer_array(entries, 1))
         return totals
 

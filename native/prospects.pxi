@@ -108,7 +108,9 @@ cdef inline double denoised(double value, double magnitude) noexcept:
     return value if fabs(value) > NOISE * magnitude else 0
 
 
-cdef inline double gain(const Prospects* prospects, int tiers, int64_t one, int64_t other) noexcept:
+cdef inline double advantage(
+    const Prospects* prospects, int tiers, int64_t one, int64_t other
+) noexcept:
     """How much better one entry is than another; exactly 0 if rounding could account for it."""
     cdef double total = 0, scale = 0, magnitude, difference
     cdef int tier

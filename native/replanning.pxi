@@ -1,6 +1,6 @@
-# Planning a request again: with a longer search, or by a strategy that is given.
+# Planning a request again: with a longer search, or by a recipe that is given.
 
-def search(Graph graph not None, Program program not None, double effort):
+def replan_greedily(Graph graph not None, Program program not None, double effort):
     """The same request, with up to this much effort for the greedy search."""
     require(program.owner is graph.pool, "the program is for another graph")
     return make_program(graph, &program.request, effort, new_pool())

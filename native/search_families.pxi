@@ -93,7 +93,7 @@ cdef class Families:
         cdef Py_ssize_t child, count = data.variables
         require(0 < most_entries <= MOST_CELLS and tie > 0, "most_entries or tie is out of range")
         self.pool, self.data, self.branchings = new_pool(), data, Memo()
-        self.demands = <int8_t*>private_matrix(self.pool, demands, np.int8, count, count)
+        self.demands = <int8_t*>checked_matrix(self.pool, demands, np.int8, count, count)
         for child in range(count):
             require(self.demand(child, child) != ARC_REQUIRED, "a variable is its own parent")
         self.joint = JointScores(data, penalty, strength)
@@ -194,7 +194,8 @@ cdef class Families:
         # Growing one past max_parents lets a later parent replace an earlier one.
         if count > self.max_parents:
             return 0
-        # BDeu would go on adding parents to a child that they determine, but for the rows' bound.
+        # A table may have no more rows than the data. Without that bound, BDeu would go on adding
+        # parents to a child that they already determine.
         cdef double most_rows = self.most_entries // self.data.sizes[child]
         cdef double room = min(self.data.total, most_rows) / self.data.table_size(parents, count)
         cdef int variable, passed = 0, candidates = 0

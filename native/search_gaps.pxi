@@ -107,7 +107,7 @@ cdef class GapSampler:
         cdef Py_ssize_t i
         require(not data.has_gaps, "the codes need a state in every gap")
         self.pool, self.data, self.count = new_pool(), data, len(families)
-        self.empty = <uint8_t*>private_matrix(self.pool, empty, bool, data.variables, data.rows)
+        self.empty = <uint8_t*>checked_matrix(self.pool, empty, bool, data.variables, data.rows)
         for i in range(data.variables * data.rows):
             self.gaps += self.empty[i] != 0
         self.odds = <double*>self.pool.take(data.most_states(), sizeof(double))
@@ -136,7 +136,7 @@ cdef class GapSampler:
         """Draw every gap once for each row of `shares`, which has a random number for each gap."""
         cdef Pool pool = new_pool()
         cdef Py_ssize_t _sweep, i, sweeps = len(shares)
-        cdef const double* unused = <double*>private_matrix(
+        cdef const double* remaining = <double*>checked_matrix(
             pool, shares, np.float64, sweeps, self.gaps
         )
         with nogil:
@@ -144,7 +144,7 @@ cdef class GapSampler:
                 for i in range(self.count):
                     self.estimate(self.families + i)
                 for i in range(self.data.variables):
-                    unused += self.draw_line(i, unused)
+                    remaining += self.draw_line(i, remaining)
 
     cdef inline double* entry(
         self, GapFamily* family, Py_ssize_t row, int variable, Py_ssize_t* stride

@@ -69,7 +69,7 @@ cdef class OrderSearch:
         cdef Pool pool = new_pool()
         cdef Py_ssize_t i, count = len(variables)
         cdef const int* moving = checked_copy(pool, variables, count, 0, self.count)
-        cdef const double* picks = <double*>private_matrix(pool, [shares], np.float64, 1, count)
+        cdef const double* picks = <double*>checked_matrix(pool, [shares], np.float64, 1, count)
         cdef double gained = 0
         self.acquire()
         try:

@@ -1,9 +1,5 @@
 # What the search for arcs works on: rows of codes, and a memory of the sets that it has seen.
 
-from libc.math cimport lgamma
-from libc.stdint cimport int8_t, int16_t, uint16_t
-from libc.stdlib cimport qsort
-
 cdef enum:
     MOST_CELLS = 65536  # in a table that the search counts, so that a cell's number fits 16 bits
 
@@ -71,16 +67,6 @@ cdef class Memo:
         return 0
 
 
-cdef void* private_matrix(
-    Pool pool, values, dtype, Py_ssize_t lines, Py_ssize_t length
-) except NULL:
-    """A copy of a matrix of this shape, in C order."""
-    cdef cnp.ndarray array = np.ascontiguousarray(values, dtype)
-    require(np.shape(array) == (lines, length), "a matrix has the wrong shape")
-    cdef size_t size = cnp.PyArray_NBYTES(array)
-    return memcpy(pool.take(size, 1), cnp.PyArray_DATA(array), size)
-
-
 @cython.final
 cdef class CodedRows:
     """A checked copy of weighted rows: a line of codes for each variable, with -1 for a gap."""
@@ -98,8 +84,8 @@ cdef class CodedRows:
         self.pool, self.variables, self.rows = new_pool(), len(sizes), len(weights)
         require(self.variables > 0 and self.rows > 0, "there are no variables, or no rows")
         self.sizes = checked_copy(self.pool, sizes, self.variables, 1, 2**15)
-        self.codes = <int16_t*>private_matrix(self.pool, codes, np.int16, self.variables, self.rows)
-        self.weights = <double*>private_matrix(self.pool, [weights], np.float64, 1, self.rows)
+        self.codes = <int16_t*>checked_matrix(self.pool, codes, np.int16, self.variables, self.rows)
+        self.weights = <double*>checked_matrix(self.pool, [weights], np.float64, 1, self.rows)
         require(self.check_weights(), "a weight is out of range")
         require(self.check_codes(), "a code is out of range")
 
@@ -128,11 +114,7 @@ cdef class CodedRows:
         return True
 
     cdef double table_size(self, const int* members, int count) noexcept nogil:
-        cdef double size = 1
-        cdef int i
-        for i in range(count):
-            size *= self.sizes[members[i]]
-        return size
+        return joint_states(self.sizes, members, count)
 
     cdef int most_states(self) noexcept:
         cdef int variable, most = 1

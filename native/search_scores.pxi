@@ -1,13 +1,9 @@
 # Scores of sets of variables, each counted once. A family scores as itself less its parents.
 
 cdef enum:
-    MOST_IN_A_LANE = 255
+    MOST_IN_A_BYTE = 255
     MOST_KNOWN_TERMS = 16384
     BYTES_OF_SCORES_KEPT = 1 << 28
-
-
-cdef inline double n_log_n(double count) noexcept nogil:
-    return count * log(count) if count > 0 else 0
 
 
 @cython.final
@@ -17,8 +13,8 @@ cdef class JointScores:
 
     One pass over the rows counts a set together with each other variable in turn. A row has a
     byte, its mark, for each state but a variable's first, whose count is what the others leave;
-    mark 0 is set in every row. The pass adds each row's marks, eight to a word, to the lanes of
-    the row's cell, and empties the lanes into the cell's counts before one can overflow.
+    mark 0 is set in every row. The pass adds each row's marks, eight to a word, to the one-byte
+    tallies of the row's cell, and empties those into the cell's counts before one can overflow.
     """
 
     cdef Pool pool
@@ -29,16 +25,16 @@ cdef class JointScores:
     cdef Py_ssize_t width, words  # the marks of a row, and the words that hold them
     cdef Py_ssize_t* first_mark  # by variable, and one more for the end
     cdef uint8_t* marks  # by row. A set mark holds the row's load, or 1 if it has none
-    cdef uint8_t* loads  # a row's weight if it is whole and fits a lane, or else 0
+    cdef uint8_t* loads  # a row's weight if it is whole and fits a byte, or else 0
     cdef double* known_terms  # n ln n, for n below `known`
     cdef int known
     cdef Memo alone, extensions
 
-    # The table being counted. Only the `filled` cells, which have rows, get counts and lanes.
+    # The table being counted. Only the `filled` cells, which have rows, get counts and tallies.
     cdef uint16_t* cells  # by row
     cdef int* slots  # by cell, its place among the filled
     cdef double* counts  # by filled cell, then by mark
-    cdef uint8_t* lanes  # likewise
+    cdef uint8_t* tallies  # likewise
     cdef Py_ssize_t filled, most_filled
     cdef double* sums  # by mark, of the terms over the cells; or by cell, of the weights
 
@@ -78,7 +74,7 @@ cdef class JointScores:
         cdef uint8_t mark
         for row in range(self.data.rows):
             weight = self.data.weights[row]
-            if weight <= MOST_IN_A_LANE and weight == <int>weight:
+            if weight <= MOST_IN_A_BYTE and weight == <int>weight:
                 self.loads[row] = <uint8_t>weight
             mark = marks[0] = max(self.loads[row], 1)
             for variable in range(self.data.variables):
@@ -162,7 +158,7 @@ cdef class JointScores:
         return scores
 
     cdef int clear_filled_cells(self, Py_ssize_t size) except -1 nogil:
-        """Give each cell that has rows, in order, counts and lanes of 0."""
+        """Give each cell that has rows, in order, counts and tallies of 0."""
         cdef int* slots = <int*>memset(self.slots, 0, size * sizeof(int))
         cdef Py_ssize_t i, filled = 0
         for i in range(self.data.rows):
@@ -171,11 +167,11 @@ cdef class JointScores:
             filled, slots[i] = filled + slots[i], filled
         if filled > self.most_filled:
             self.counts = <double*>self.pool.take(2 * filled * self.width, sizeof(double))
-            self.lanes = <uint8_t*>self.pool.take(2 * filled * self.words, 8)
+            self.tallies = <uint8_t*>self.pool.take(2 * filled * self.words, 8)
             self.most_filled = 2 * filled
         self.filled = filled
         fill(self.counts, filled * self.width, 0)
-        memset(self.lanes, 0, filled * self.words * 8)
+        memset(self.tallies, 0, filled * self.words * 8)
         return 0
 
     cdef void count_marks(self) noexcept nogil:
@@ -184,21 +180,21 @@ cdef class JointScores:
         cdef const int* slots = self.slots
         cdef const uint8_t* marks = self.marks
         cdef const uint8_t* loads = self.loads
-        cdef uint8_t* lanes = self.lanes
-        cdef uint8_t* lane
+        cdef uint8_t* tallies = self.tallies
+        cdef uint8_t* tally
         for row in range(self.data.rows):
             slot = slots[cells[row]]
-            lane = lanes + slot * words * 8
+            tally = tallies + slot * words * 8
             if loads[row] == 0:
                 add_marks(self.counts + slot * width, marks, self.data.weights[row], width)
             else:
-                if lane[0] + loads[row] > MOST_IN_A_LANE:
-                    add_marks(self.counts + slot * width, lane, 1, width)
-                    memset(lane, 0, words * 8)
-                add_words(<uint64_t*>lane, <const uint64_t*>marks, words)
+                if tally[0] + loads[row] > MOST_IN_A_BYTE:
+                    add_marks(self.counts + slot * width, tally, 1, width)
+                    memset(tally, 0, words * 8)
+                add_words(<uint64_t*>tally, <const uint64_t*>marks, words)
             marks += words * 8
         for slot in range(self.filled):
-            add_marks(self.counts + slot * width, lanes + slot * words * 8, 1, width)
+            add_marks(self.counts + slot * width, tallies + slot * words * 8, 1, width)
 
     cdef double score_with(self, Py_ssize_t variable, Py_ssize_t size) noexcept nogil:
         """The score of the counted set with one more variable."""

@@ -13,29 +13,10 @@ cdef enum:
     SMALL_PRODUCT = 8192  # entries
 
 
-cdef struct Numbers:  # a list that grows in a pool
-    int* items
-    int count, capacity
-
-
-cdef inline int append(Numbers* numbers, int item, Pool pool) except -1:
-    cdef int* longer
-    cdef int i
-    if numbers.count == numbers.capacity:
-        numbers.capacity = 2 * numbers.capacity + 4
-        longer = <int*>pool.take(numbers.capacity, sizeof(int))
-        for i in range(numbers.count):
-            longer[i] = numbers.items[i]
-        numbers.items = longer
-    numbers.items[numbers.count] = item
-    numbers.count += 1
-    return 0
-
-
 cdef struct Unknown:  # a variable, as it is simplified
     int size
     int* states  # those of its node that are left
-    Numbers factors  # may still list some that no longer have it
+    IntList factors  # may still list some that no longer have it
     int degree  # how many do have it
     int priority  # of two variables that are copies of each other, the higher stands for both
     bint is_free  # whether it may be eliminated, once its phase allows
@@ -57,7 +38,7 @@ cdef class Simplifier:
     cdef int n_variables
     cdef Term** terms
     cdef int n_terms, capacity
-    cdef Numbers changed_terms, changed_variables
+    cdef IntList changed_terms, changed_variables
     cdef int* scratch  # room for any variable's states
     cdef Dense unit
     cdef double log_constant  # of what has been taken out of the factors; -inf if they are all 0
@@ -114,7 +95,7 @@ cdef class Simplifier:
     cdef int restrict(self, int v, int count) except -1:
         """Keep the states that `scratch` lists. A variable with one state left is gone."""
         cdef Unknown* unknown = &self.unknowns[v]
-        cdef Numbers* factors = self.factors_of(v)
+        cdef IntList* factors = self.factors_of(v)
         cdef Dense* factor
         cdef int i
         self.gains += 1
@@ -136,7 +117,7 @@ cdef class Simplifier:
         for i in range(1, factor.width):
             if self.unknowns[factor.variables[i]].degree < self.unknowns[v].degree:
                 v = factor.variables[i]
-        cdef Numbers* factors = self.latest_factors_of(v)
+        cdef IntList* factors = self.latest_factors_of(v)
         for i in range(factors.count - 1, max(factors.count - MOST_SCANNED, 0) - 1, -1):
             other = factors.items[i]
             if other != t and covers(&self.terms[other].dense, factor):
@@ -181,7 +162,7 @@ cdef class Simplifier:
         for state in range(given.size):
             if (i := self.scratch[state]) >= 0:
                 function.entries[i * given.size + state if x < y else state * result.size + i] = 1
-        cdef Numbers* factors = self.factors_of(x)
+        cdef IntList* factors = self.factors_of(x)
         for i in range(factors.count):
             other = factors.items[i]
             if other != t and (is_copy or axis_of(&self.terms[other].dense, y) >= 0):
@@ -196,7 +177,7 @@ cdef class Simplifier:
         cdef Unknown* unknown = &self.unknowns[v]
         if unknown.is_gone or not unknown.is_free or unknown.degree > MOST_SCANNED:
             return 0
-        cdef Numbers* factors = self.factors_of(v)
+        cdef IntList* factors = self.factors_of(v)
         cdef Dense both
         cdef Term* term
         cdef double low = 1, largest = 1, entries = 1
@@ -217,7 +198,7 @@ cdef class Simplifier:
 
     cdef int eliminate(self, int v) except -1:
         cdef Unknown* unknown = &self.unknowns[v]
-        cdef Numbers* factors = self.factors_of(v)
+        cdef IntList* factors = self.factors_of(v)
         cdef int t, one, other
         if factors.count == 0:
             t = self.new_term()
@@ -242,13 +223,11 @@ cdef class Simplifier:
     # Keeping the books.
 
     cdef int new_term(self) except -1:
-        cdef Term** longer
         if self.n_terms == self.capacity:
             self.capacity = 2 * self.capacity + 64
-            longer = <Term**>self.pool.take(self.capacity, sizeof(Term*))
-            if self.n_terms:
-                memcpy(longer, self.terms, self.n_terms * sizeof(Term*))
-            self.terms = longer
+            self.terms = <Term**>self.pool.enlarged(
+                self.terms, self.n_terms, self.capacity, sizeof(Term*)
+            )
         cdef Term* term = <Term*>self.pool.take(1, sizeof(Term))
         term.dense.entries, term.dense.width, term.is_waiting = NULL, 0, False
         self.terms[self.n_terms] = term
@@ -277,7 +256,7 @@ cdef class Simplifier:
             for i in range(term.dense.count):  # in two halves, since the whole might overflow
                 term.dense.entries[i] = term.dense.entries[i] * one * other
         for axis in range(term.dense.width):
-            append(&self.unknowns[term.dense.variables[axis]].factors, t, self.pool)
+            append_int(&self.unknowns[term.dense.variables[axis]].factors, t, self.pool)
             self.unknowns[term.dense.variables[axis]].degree += 1
         return self.note_term(t)
 
@@ -300,18 +279,18 @@ cdef class Simplifier:
             self.note_variable(term.dense.variables[axis])
         if not term.is_waiting:
             term.is_waiting = True
-            append(&self.changed_terms, t, self.pool)
+            append_int(&self.changed_terms, t, self.pool)
         return 0
 
     cdef inline int note_variable(self, int v) except -1:
         if not self.unknowns[v].is_waiting:
             self.unknowns[v].is_waiting = True
-            append(&self.changed_variables, v, self.pool)
+            append_int(&self.changed_variables, v, self.pool)
         return 0
 
-    cdef Numbers* factors_of(self, int v) noexcept:
+    cdef IntList* factors_of(self, int v) noexcept:
         """Exactly those that have the variable."""
-        cdef Numbers* factors = &self.unknowns[v].factors
+        cdef IntList* factors = &self.unknowns[v].factors
         cdef int i, kept = 0
         if factors.count > self.unknowns[v].degree:
             for i in range(factors.count):
@@ -320,7 +299,7 @@ cdef class Simplifier:
             factors.count = kept
         return factors
 
-    cdef inline Numbers* latest_factors_of(self, int v) noexcept:
+    cdef inline IntList* latest_factors_of(self, int v) noexcept:
         """As `factors_of`, but a long list is tidied only when that is worth the time."""
         cdef Unknown* unknown = &self.unknowns[v]
         if unknown.degree > MOST_SCANNED and unknown.factors.count < 2 * unknown.degree:

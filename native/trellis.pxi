@@ -169,8 +169,8 @@ def forward_backward(logs, offsets, widths, paths, weights, int64_t states):
     cdef cnp.ndarray width_array = integer_array(widths, 1).copy()
     cdef cnp.ndarray path_array = integer_array(paths, 2).copy()
     cdef int64_t i, rows = len(offset_array), count = len(path_array), longest = 1
-    cdef cnp.ndarray shares = np.zeros(count) if weights is None else float_array(weights, 1)
-    require(len(width_array) == rows and len(shares) == count, "an array has the wrong length")
+    cdef cnp.ndarray shares = np.zeros(count) if weights is None else checked_floats(weights, count)
+    require(len(width_array) == rows, "an array has the wrong length")
     require(path_array.shape[1] == 3, "a path has three numbers")
     cdef cnp.ndarray log_totals = new_floats(count)
     cdef cnp.ndarray expected = np.zeros(len(log_array))

@@ -15,7 +15,7 @@ _GREEDY_EFFORT = 1e7
 _MOST_LEAVES = 5000  # a tree's scopes take memory in proportion to the square of this
 _FIRST_SWEEPS = 100
 _PATIENT_SWEEPS = 5000  # a round so long that gains little shows that longer ones will not
-_WARM, _COOL, _COLD = 0.7, 3.0, 7.0  # inverse temperatures for annealing
+_WARM, _COOL, _COLD = 0.7, 3.0, 7.0  # the coldness of annealing, which is 1 over its temperature
 
 
 class Improvement(NamedTuple):
@@ -53,7 +53,7 @@ def searched(plan: ContractionPlan) -> ContractionPlan:
     if plan.operations <= costs.WORTH_SEARCHING:
         return plan
     if plan.program.improvement is None:
-        program = native.search(plan.factors.graph, plan.program, _GREEDY_EFFORT)
+        program = native.replan_greedily(plan.factors.graph, plan.program, _GREEDY_EFFORT)
         greedy = plan._replace(program=program)
         if not program.feasible:
             return greedy
@@ -89,7 +89,7 @@ def _may_rearrange(plan: ContractionPlan) -> bool:
 
 
 def _recipe_of(tree: native.Tree, plan: ContractionPlan) -> Recipe:
-    order, pairs, sliced = tree.strategy()
+    order, pairs, sliced = tree.recipe()
     if plan.program.mixes_sums_and_maxima:
         order = [node for node in plan.program.order if node not in sliced]
     return Recipe(order, None if plan.request.goal in TRACED else pairs, sliced)

@@ -68,7 +68,7 @@ def test_damaged_arguments_never_crash():
                 native.plan, factors, {2: 1, 0: [1, 2]}, (), (), (), native.EVERYTHING, True
             )
             call(native.simplify, factors, program, [1, [1, 2]], True, True)
-            order, _, sliced = native.Tree(program).strategy()
+            order, _, sliced = native.Tree(program).recipe()
             program, reached = call(native.replan, graph, program, order, None, sliced), 2
             finished = call(native.run, factors, program, [1, [1, 2]], True, False, 2, None)
             finished.marginals()
@@ -76,7 +76,7 @@ def test_damaged_arguments_never_crash():
             call(finished.add_counts, np.zeros(5), [1.0])
             call(finished.states, np.full((3, 2), 0.5))
             program = call(native.plan, factors, {2: -2}, (0,), (), (), native.ANCESTRAL, False)
-            call(native.replan, graph, program, *native.Tree(program).strategy())
+            call(native.replan, graph, program, *native.Tree(program).recipe())
             call(native.run_lanes, factors, program, np.array([[0, -1, 2]]), True, True).result()
             reached = 3
         outcomes.add(reached)

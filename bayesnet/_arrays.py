@@ -9,6 +9,11 @@ def log(numbers: np.ndarray) -> np.ndarray:
         return np.log(numbers)
 
 
+def x_log_x(counts: np.ndarray) -> np.ndarray:
+    """The terms x ln x of an entropy, with 0 for 0."""
+    return counts * np.log(np.maximum(counts, 1e-300))
+
+
 def positions_by_group(groups: np.ndarray) -> list[np.ndarray]:
     """For each group 0, 1, 2 …, the positions that have its number."""
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups)))[:-1]
@@ -25,3 +30,9 @@ def representatives(groups: np.ndarray) -> np.ndarray:
     positions = np.empty(groups.max(initial=-1) + 1, np.intp)
     positions[groups] = np.arange(len(groups))
     return positions
+
+
+def largest_first(values: np.ndarray) -> np.ndarray:
+    """Positions by falling value. Values that differ only by rounding keep their order."""
+    fraction, exponent = np.frexp(values)
+    return np.argsort(-np.ldexp(fraction.round(10), exponent), kind="stable")

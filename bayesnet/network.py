@@ -405,9 +405,9 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> pd.DataFrame:
         """The derivative of P(target = state | evidence) by each table entry, largest first."""
-        from bayesnet.inference import diagnosis
+        from bayesnet.inference import sensitivity
 
-        return diagnosis.sensitivity(self._engine(), target, state, evidence, _bytes(max_memory))
+        return sensitivity.sensitivity(self._engine(), target, state, evidence, _bytes(max_memory))
 
     def filter(self, *, plate: str | None = None, max_memory: float = QUERY_BYTES) -> Filter:
         """A Filter, which follows a chain as its readings arrive, for any number of steps."""

@@ -11,8 +11,8 @@ import numpy as np
 from bayesnet._limits import QUERY_BYTES
 from bayesnet._text import printable
 from bayesnet.errors import BayesNetError, EvidenceError
-from bayesnet.inference.beliefs import marginals_of
 from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.marginals import marginals_of
 from bayesnet.inference.swings import Swing, widest_swings
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, join_indices, split_indices

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bayesnet._arrays import x_log_x
 from bayesnet.classifiers._counts import Siblings
 
 _DIGITS = 12  # so that rounding errors do not break ties
@@ -14,8 +15,8 @@ def information(siblings: Siblings, counts: np.ndarray, rows: float) -> np.ndarr
     """
     counts = _stratified(counts)
     by_parent = siblings.by_child(counts)
-    nats = siblings.by_child(_xlogx(counts).sum(axis=(0, 1)) - _xlogx(counts.sum(axis=1)).sum(0))
-    nats += _xlogx(by_parent.sum(axis=1)).sum(axis=0) - _xlogx(by_parent).sum(axis=(0, 1))
+    nats = siblings.by_child(x_log_x(counts).sum(axis=(0, 1)) - x_log_x(counts.sum(axis=1)).sum(0))
+    nats += x_log_x(by_parent.sum(axis=1)).sum(axis=0) - x_log_x(by_parent).sum(axis=(0, 1))
     return np.round(nats / rows, _DIGITS)
 
 
@@ -37,7 +38,3 @@ def _stratified(counts: np.ndarray) -> np.ndarray:
     With a parent, the class is given and the parent is the other. With none, it is the class.
     """
     return counts if counts.ndim == 3 else counts[None]
-
-
-def _xlogx(counts: np.ndarray) -> np.ndarray:
-    return counts * np.log(np.maximum(counts, 1e-300))

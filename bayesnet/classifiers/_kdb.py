@@ -74,15 +74,15 @@ class KDB(NetworkClassifier):
         self.k_ = max((len(family.siblings.parents) for family in families), default=0)
 
     def _family(self, sample: TrainingSet, siblings: Siblings) -> SiblingTables:
-        levels = _levels(sample, int(siblings.children[0]), siblings.parents)
-        plain, *deeper = sample.count(*levels)
+        depths = _by_depth(sample, int(siblings.children[0]), siblings.parents)
+        plain, *deeper = sample.count(*depths)
         posterior = plain + self.alpha
-        for fewer, counts in zip(levels, deeper, strict=False):
+        for fewer, counts in zip(depths, deeper, strict=False):
             posterior = counts + self.smoothing * fewer.normalised(posterior)[..., None, :]
         return SiblingTables(siblings, posterior)
 
 
-def _levels(sample: TrainingSet, child: int, parents: Sequence[int]) -> list[Siblings]:
+def _by_depth(sample: TrainingSet, child: int, parents: Sequence[int]) -> list[Siblings]:
     """The child's family at each depth: with no parents, then with one more each time."""
     return [Siblings(sample.schema, [child], parents[:k]) for k in range(len(parents) + 1)]
 
@@ -140,7 +140,7 @@ class _Selection:
 
     def _terms(self, child: int) -> list[np.ndarray]:
         """What the child adds to the held-out rows' log odds, at each depth."""
-        plain, *deeper = _levels(self.held_out.sample, child, self.candidates[child])
+        plain, *deeper = _by_depth(self.held_out.sample, child, self.candidates[child])
         tables = [self.held_out.probabilities(plain)]
         for counts, totals in map(self.held_out.counts, deeper):
             tables.append((counts + self.smoothing * tables[-1]) / (totals + self.smoothing))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnet._arrays import x_log_x
 from bayesnet.data.counting import count
 from bayesnet.data.encoding import EMPTY
 
@@ -68,11 +69,7 @@ def _best_split(counts: np.ndarray) -> int | None:
 def _nats(counts: np.ndarray) -> np.ndarray:
     """The entropy of the classes, times the number of rows."""
     rows = counts.sum(axis=-1)
-    return _x_log_x(rows) - _x_log_x(counts).sum(axis=-1)
-
-
-def _x_log_x(counts: np.ndarray) -> np.ndarray:
-    return counts * np.log(np.where(counts > 0, counts, 1))
+    return x_log_x(rows) - x_log_x(counts).sum(axis=-1)
 
 
 def _code_book(counts: np.ndarray) -> float:
@@ -222,7 +219,7 @@ def _shortlist(partners: list[np.ndarray]) -> list[np.ndarray]:
 def _nats_by_partner(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """As `_nats`, for partners whose states lie side by side along the last axis."""
     rows = np.add.reduceat(counts, starts, axis=-1)
-    return _x_log_x(rows) - np.add.reduceat(_x_log_x(counts), starts, axis=-1)
+    return x_log_x(rows) - np.add.reduceat(x_log_x(counts), starts, axis=-1)
 
 
 def _informative_splits(partners: list[np.ndarray]) -> list[int]:

@@ -10,8 +10,8 @@ from bayesnet._text import listing, printable
 from bayesnet.engine.engine import Engine
 from bayesnet.engine.request import Finding, Goal, Request
 from bayesnet.errors import EvidenceError, Remedy
-from bayesnet.model.ancestry import with_ancestors
 from bayesnet.model.expansion import Expansion
+from bayesnet.model.graphs import with_ancestors
 from bayesnet.model.sequence import decision_sequence
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from bayesnet._progress import progress
 from bayesnet.engine import ContractionPlan, Engine, Goal, Request, plan, simplified
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
-from bayesnet.inference.posteriors import execute_plan
+from bayesnet.inference.posteriors import check_possible, execute_plan
 from bayesnet.model.distribution import Distribution
 
 _WORTH_SPLITTING, _SMALL_PART = 5e7, 2e6  # operations
@@ -18,6 +18,19 @@ def marginals(
 ) -> dict[str, Distribution]:
     vector = marginal_vector(engine, read_evidence(engine, evidence), max_memory)
     return {name: label(vector[span]) for name, label, span in engine.labels}
+
+
+def marginals_of(
+    engine: Engine, names: list[str], evidence: Evidence | None, max_memory: float
+) -> dict[str, Distribution]:
+    """The posterior of each instance so named. The rest of the network costs only what it must."""
+    findings, wanted = read_evidence(engine, evidence), engine.expansion.select(names)
+    if not wanted:
+        check_possible(engine, findings, max_memory)
+        return {}
+    vector = marginal_vector(engine, findings, max_memory, wanted)
+    labels = map(engine.labels.__getitem__, wanted)
+    return {name: label(vector[span]) for name, label, span in labels}
 
 
 def marginal_vector(

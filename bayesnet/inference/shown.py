@@ -6,7 +6,7 @@ from functools import partial
 from bayesnet._limits import QUERY_BYTES
 from bayesnet.drawing.figures import Inference, Observed, Worths
 from bayesnet.engine import Engine
-from bayesnet.inference import beliefs, marginals
+from bayesnet.inference import marginals
 from bayesnet.inference.decisions import pictured, solving
 from bayesnet.inference.decisions.diagram import Diagram
 from bayesnet.inference.evidence import Evidence
@@ -20,5 +20,5 @@ def for_picture(
     if engine.model.utilities:
         solution = solving.solve(diagram(), evidence, QUERY_BYTES)
         return observed, partial(pictured.beliefs, solution), pictured.worths(solution)
-    infer = partial(beliefs.marginals_of, engine, evidence=evidence, max_memory=QUERY_BYTES)
+    infer = partial(marginals.marginals_of, engine, evidence=evidence, max_memory=QUERY_BYTES)
     return observed, infer, None

@@ -1,6 +1,5 @@
 """How far a posterior swings when one of the network's numbers is off by a share of itself."""
 
-from itertools import product
 from numbers import Real
 from typing import NamedTuple
 
@@ -11,12 +10,12 @@ from bayesnet._text import quoted
 from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError
 from bayesnet.inference.derivatives import with_parameters
-from bayesnet.inference.diagnosis import sensitivity
 from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.posteriors import posterior
+from bayesnet.inference.sensitivity import row_labels, sensitivity
 from bayesnet.model.flat import Block
 from bayesnet.model.nodes import Parameter
-from bayesnet.model.slots import slot_axes, slot_label
+from bayesnet.model.slots import slot_label
 
 _TRIED_FOR_EACH = 3  # derivatives pick so many numbers to try, for each one that is asked for
 _ROUNDING = 1e-12
@@ -80,10 +79,8 @@ def widest_swings(
 
 def _row(engine: Engine, block: Block, given: str) -> Parameter:
     """The row of a table that `sensitivity` names so."""
-    model, size = engine.model, block.shape[-1]
-    parents = slot_axes(block.variable, block.slot, model.variables, model.plates)[:-1]
-    names = map(", ".join, product(*([f"{p.name}={s}" for s in p.states] for p in parents)))
-    row = next(row for row, name in enumerate(names) if name == given)
+    size, labels = block.shape[-1], row_labels(engine.model, block)
+    row = next(row for row, label in enumerate(labels) if label == given)
     return Parameter(block.variable, given, block.start + row * size, range(size))
 
 

@@ -12,7 +12,7 @@ from bayesnet.data.runs import LongFormat, PlateAxis, Runs
 from bayesnet.errors import EvidenceError, ModelError
 from bayesnet.learning.columns import Coded, in_memory, read_columns
 from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED, Constraints
-from bayesnet.model.equivalence import Graph
+from bayesnet.model.graphs import Graph
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, make_plate
 from bayesnet.model.steps import assembled

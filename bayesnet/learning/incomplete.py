@@ -23,9 +23,9 @@ from bayesnet.learning.scores import TRACE, Criterion, criterion
 from bayesnet.learning.search.constraints import FREE, Constraints, named_arcs
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import Search
-from bayesnet.model.ancestry import with_ancestors
-from bayesnet.model.equivalence import Graph, arcs_of, undecided_arcs
+from bayesnet.model.equivalence import undecided_arcs
 from bayesnet.model.expansion import Expansion
+from bayesnet.model.graphs import Graph, arcs_of, with_ancestors
 from bayesnet.model.model import Model
 
 _MANY_GAPS = 0.05  # the share of rows that have one

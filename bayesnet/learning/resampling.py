@@ -19,7 +19,7 @@ from bayesnet.learning.search.stages import Advance
 from bayesnet.learning.search.votes import Votes
 from bayesnet.learning.structure import Options, Problem, read_problem
 from bayesnet.model.arguments import check_count
-from bayesnet.model.equivalence import Graph
+from bayesnet.model.graphs import Graph
 from bayesnet.model.model import Model
 
 

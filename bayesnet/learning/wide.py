@@ -14,9 +14,9 @@ from bayesnet.inference.rows import expected_counts
 from bayesnet.learning import dataset
 from bayesnet.learning.dataset import IMPOSSIBLE, Census, Rows, Tally
 from bayesnet.learning.dirichlet import with_tables
-from bayesnet.model.ancestry import with_ancestors
 from bayesnet.model.expansion import Expansion
 from bayesnet.model.flat import flatten
+from bayesnet.model.graphs import with_ancestors
 from bayesnet.model.model import Model
 
 Group = tuple[list[int], Rows]

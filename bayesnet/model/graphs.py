@@ -1,6 +1,6 @@
 """Directed acyclic graphs whose nodes are numbers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from graphlib import TopologicalSorter
 
 Graph = Sequence[Collection[int]]
@@ -35,3 +35,18 @@ def layers_of(graph: Graph) -> list[int]:
     for node in reversed(order):
         layer[node] = min((layer[child] - 1 for child in children[node]), default=layer[node])
     return layer
+
+
+def with_ancestors(
+    nodes: Iterable[int], parents_of: Callable[[int], Iterable[int]]
+) -> dict[int, int]:
+    """The nodes and their ancestors, each mapped to one of the given nodes that it leads to."""
+    leads_to = {node: node for node in nodes}
+    pending = list(leads_to)
+    while pending:
+        child = pending.pop()
+        for parent in parents_of(child):
+            if parent not in leads_to:
+                leads_to[parent] = leads_to[child]
+                pending.append(parent)
+    return leads_to

@@ -13,7 +13,7 @@ import bayesnet
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError, ModelError
 from bayesnet.learning.search.constraints import read_constraints
 from bayesnet.learning.search.votes import Votes
-from bayesnet.model.equivalence import arcs_of
+from bayesnet.model.graphs import arcs_of
 from bayesnet.structure import compare, consensus, cross_validate, independence_test
 from tests.learning.graphs import D, equivalent, lawn, skeleton
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from bayesnet.engine import Engine
 from bayesnet.engine.induction import Scope
-from bayesnet.inference.beliefs import marginals_of
 from bayesnet.inference.decisions.following import following
 from bayesnet.inference.decisions.situations import strategy_tree
 from bayesnet.inference.decisions.solving import Solution
+from bayesnet.inference.marginals import marginals_of
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.expansion import Expansion
 

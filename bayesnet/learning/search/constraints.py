@@ -12,7 +12,7 @@ from bayesnet._text import counted, listing, printable, quoted
 from bayesnet.data.frames import no_column
 from bayesnet.errors import ModelError
 from bayesnet.model.arguments import is_whole, items
-from bayesnet.model.equivalence import Graph, arcs_of
+from bayesnet.model.graphs import Graph, arcs_of
 from bayesnet.model.model import Model
 
 Arcs = Iterable[tuple[str, str]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesnet.engine.arc_search import CodedRows, GapSampler, information_where_known
 from bayesnet.learning.search.sample import Sample
-from bayesnet.model.equivalence import Graph
+from bayesnet.model.graphs import Graph
 
 _SWEEPS = 8
 _SHARES_AT_ONCE = 2**20

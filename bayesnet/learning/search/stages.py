@@ -12,7 +12,7 @@ from bayesnet.learning.search import exact, gaps
 from bayesnet.learning.search.constraints import Constraints
 from bayesnet.learning.search.objective import Objective
 from bayesnet.learning.search.sample import Sample
-from bayesnet.model.equivalence import Graph
+from bayesnet.model.graphs import Graph
 
 Advance = Callable[[float], None]
 

@@ -111,7 +111,9 @@ def elimination_order(list sizes not None, list scopes not None, Py_ssize_t kept
     cdef int* states = checked_copy(pool, np.array(sizes, np.int64), count, 1, MOST_INT)
     problem.variables, problem.n_variables = <Variable*>pool.take(count, sizeof(Variable)), count
     for v in range(count):
-        problem.variables[v] = Variable(v, states[v], NEVER if v < kept else SUMMED, False, -1)
+        problem.variables[v] = Variable(
+            v, states[v], NEVER if v < kept else SUMMED, False, False, -1
+        )
     problem.factors, problem.n_factors = <Factor*>pool.take(len(scopes), sizeof(Factor)), 0
     for scope in map(frozenset, scopes):
         factor = new_factor(&problem, TABLE, len(scope), pool)

@@ -46,7 +46,9 @@ cdef void add_counts(Grower* grower, int feature, int parent, RowSet some) noexc
     """Count the feature's table with one more parent or, for -1, with the class alone."""
     cdef Member* member = grower.member
     cdef const int* own = codes_of(member, feature)
-    cdef const int* added = grower.configurations if parent < 0 else codes_of(member, parent)
+    cdef const int* added = grower.configurations
+    if parent >= 0:
+        added = codes_of(member, parent)
     cdef int states = member.tables[feature].states, classes = member.classes, row, i
     cdef int branches = 1 if parent < 0 else member.tables[parent].states
     cdef int64_t cell

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from bayesnet.model.graphs import Graph, arcs_of, parents_first
-
-__all__ = ["Graph", "arcs_of", "undecided_arcs"]
+from bayesnet.model.graphs import Graph, parents_first
 
 
 def undecided_arcs(

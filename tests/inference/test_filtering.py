@@ -94,3 +94,18 @@ def test_a_filter_needs_one_chain_of_like_steps():
         bayesnet.example("grades").filter()
     with pytest.raises(ModelError, match="an intervention sets"):
         bayesnet.example("umbrella").do({"Rain[3]": "yes"}).filter()
+
+
+def test_the_plate_to_follow_is_named_by_keyword():
+    net = BayesianNetwork().add_plate("day", 2).add_plate("week", 2)
+    for name, plate in (("Rain", "day"), ("Stock", "week")):
+        net.add(
+            f"{name}[{plate}]",
+            states=["yes", "no"],
+            parents=f"{name}[{plate}-1]",
+            initial=[0.5, 0.5],
+            table={"yes": [0.7, 0.3], "no": [0.2, 0.8]},
+        )
+    weeks = net.filter(plate="week")
+    weeks.step({"Stock": "yes"})
+    assert weeks.step({})["Stock"]["yes"] == pytest.approx(0.7)

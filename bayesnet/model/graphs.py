@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from graphlib import TopologicalSorter
+from typing import TypeVar
+
+_Key = TypeVar("_Key")  # a node's number, or a variable's name
 
 Graph = Sequence[Collection[int]]
 """The parents of each node."""
@@ -38,8 +41,8 @@ def layers_of(graph: Graph) -> list[int]:
 
 
 def with_ancestors(
-    nodes: Iterable[int], parents_of: Callable[[int], Iterable[int]]
-) -> dict[int, int]:
+    nodes: Iterable[_Key], parents_of: Callable[[_Key], Iterable[_Key]]
+) -> dict[_Key, _Key]:
     """The nodes and their ancestors, each mapped to one of the given nodes that it leads to."""
     leads_to = {node: node for node in nodes}
     pending = list(leads_to)

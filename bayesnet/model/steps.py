@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesnet._text import printable
 from bayesnet.model.expansion import Expansion
+from bayesnet.model.graphs import with_ancestors
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
 from bayesnet.model.rules import Inputs
@@ -101,11 +102,7 @@ def assembled(plates: Mapping[str, Plate], variables: Iterable[Variable]) -> Mod
 
 def ancestral(model: Model, names: Iterable[str]) -> Model:
     """The model of these variables and their ancestors, which is all that bears on them."""
-    reached = set(waiting := list(names))
-    while waiting:
-        fresh = {parent.name for parent in model.variables[waiting.pop()].parents} - reached
-        reached |= fresh
-        waiting += fresh
+    reached = with_ancestors(names, lambda name: (p.name for p in model.variables[name].parents))
     return assembled(model.plates, (v for v in model.variables.values() if v.name in reached))
 
 

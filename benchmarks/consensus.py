@@ -41,7 +41,8 @@ def released_seconds() -> float:
 
 def measured(name: str, call: Callable[[], object], released: float) -> list[str]:
     began = time.process_time()
-    seconds, _ = timed(call)
+    with bayesnet.resources(threads=2):
+        seconds, _ = timed(call)
     cores = (time.process_time() - began) / seconds
     return [name, duration(seconds), f"{cores:.1f}", f"{released / seconds:.1f}"]
 

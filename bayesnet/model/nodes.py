@@ -1,6 +1,7 @@
 """The nodes of a flat model while it is being built."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,20 @@ class Nodes:
         self.parents.append(parents)
         self.offsets.append(offset)
         return len(self.sizes) - 1
+
+    def chain(
+        self, first: int, others: Sequence[int], offsets: Sequence[int], determined: Iterable[bool]
+    ) -> int:
+        """An auxiliary node for each of `others`, whose parents are the one before and that.
+
+        They are of the size of `first`, which comes before them all. Returns the last.
+        """
+        added = range(len(self.sizes), len(self.sizes) + len(others))
+        self.sizes += [self.sizes[first]] * len(added)
+        self.parents += map(list, zip([first, *added], others, strict=False))
+        self.offsets += offsets
+        self.determined += compress(added, determined)
+        return added[-1] if added else first
 
     def connect(self, node: int, parents: list[int], offset: int) -> None:
         """Give a visible node these parents and this table, in place of its own."""

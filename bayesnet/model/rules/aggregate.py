@@ -30,12 +30,12 @@ When = States | dict[Parent, States]
 _YES = ("yes", "true")
 
 
-class Cause(NamedTuple):
-    """One parent of an instance: its position among them, its node, and which states fire."""
+class Causes(NamedTuple):
+    """Some parents of an instance: their positions among all, their nodes, and what fires."""
 
-    position: int
-    node: int
-    fires: tuple[bool, ...]
+    positions: Sequence[int]
+    nodes: list[int]
+    fires: list[tuple[bool, ...]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Aggregate(Rule):
     when: When
 
     @abstractmethod
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
+    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
         """Lay out an instance as a chain that takes in one cause at a time."""
 
     def states_of(self, parent: Parent) -> States:
@@ -75,7 +75,8 @@ class Aggregate(Rule):
             super().lay_out(nodes, node, inputs)
             return
         parents, fires = nodes.parents[node], inputs.once(self.fires)
-        causes = [Cause(i, parents[i], fires[i]) for i in nodes.folding_order(node)]
+        order = nodes.folding_order(node)
+        causes = Causes(order, [parents[i] for i in order], [fires[i] for i in order])
         self.fold(nodes, node, inputs, causes)
 
     def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
@@ -211,16 +212,17 @@ def _reversed(make: Callable[..., np.ndarray], *arguments: Hashable) -> np.ndarr
     return make(*arguments)[..., ::-1]
 
 
-def running_count(nodes: Nodes, causes: list[Cause], last: int | None = None) -> int:
+def running_count(nodes: Nodes, causes: Causes, last: int | None = None) -> int:
     """A running sum of the causes that fire, ending in the node `last` or in a new one."""
-    ones = nodes.derive(np.ones, len(causes) + 1 if last is None else nodes.sizes[last])
+    count = len(causes.nodes)
+    ones = nodes.derive(np.ones, count + 1 if last is None else nodes.sizes[last])
     total = -1
-    for seen, cause in enumerate(causes, 1):
-        fired = nodes.add(2, [cause.node], nodes.derive(indicator, cause.fires), determined=True)
+    for seen, (cause, fires) in enumerate(zip(causes.nodes, causes.fires, strict=True), 1):
+        fired = nodes.add(2, [cause], nodes.derive(indicator, fires), determined=True)
         if seen == 1:
             total = fired
             continue
-        if last is not None and seen == len(causes):
+        if last is not None and seen == count:
             nodes.connect(last, [total, fired], ones)
             total = last
         else:

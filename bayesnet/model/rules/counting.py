@@ -10,7 +10,7 @@ import numpy as np
 from bayesnet.model.nodes import Nodes, certain
 from bayesnet.model.rules.aggregate import (
     Aggregate,
-    Cause,
+    Causes,
     Gate,
     indicator,
     read_then,
@@ -46,7 +46,7 @@ class Count(Aggregate):
     def combining(self, inputs: Inputs) -> Counted:
         return Counted(inputs.once(self.fires), np.arange(len(inputs.parents) + 1))
 
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
+    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
         running_count(nodes, causes, node)
 
 
@@ -73,8 +73,8 @@ class Threshold(Gate):
         by_count = self.oriented(inputs, _enough(count, self.needed(count)))
         return Counted(inputs.once(self.fires), by_count.argmax(axis=1))
 
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
-        count, needed = len(causes), self.needed(len(causes))
+    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
+        needed = self.needed(count := len(causes.nodes))
         if not 0 < needed <= count:
             nodes.connect(node, [], self.last_table(nodes, inputs, certain, 2, int(needed > 0)))
         elif 2 * min(needed, count - needed) ** 2 <= max(count, 8):
@@ -83,17 +83,14 @@ class Threshold(Gate):
             total = running_count(nodes, causes)
             nodes.connect(node, [total], self.last_table(nodes, inputs, _enough, count, needed))
 
-    def _count_to_threshold(
-        self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]
-    ) -> None:
+    def _count_to_threshold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
         """A counter that stops at the threshold. It counts silent parents if that is shorter."""
-        count, needed = len(causes), self.needed(len(causes))
+        needed = self.needed(count := len(causes.nodes))
         silent = count - needed + 1 < needed
         top = count - needed + 1 if silent else needed
         total = nodes.add(top + 1, [], nodes.derive(certain, top + 1, 0), determined=True)
-        for cause in causes:
-            step = nodes.derive(_saturating, top, cause.fires, silent)
-            total = nodes.add(top + 1, [total, cause.node], step, determined=True)
+        steps = [nodes.derive(_saturating, top, fires, silent) for fires in causes.fires]
+        total = nodes.chain(total, causes.nodes, steps, [True] * count)
         stays_silent = tuple((i == top) == silent for i in range(top + 1))
         nodes.connect(node, [total], self.last_table(nodes, inputs, indicator, stays_silent))
 

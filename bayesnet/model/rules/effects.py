@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet.model.nodes import MAXIMISED, Nodes, Parameter, certain
-from bayesnet.model.rules.aggregate import Cause, running_count
+from bayesnet.model.rules.aggregate import Causes, running_count
 from bayesnet.model.rules.combining import Highest
 from bayesnet.model.rules.rule import Inputs
 
@@ -49,18 +49,18 @@ def fold_by_counts(nodes: Nodes, node: int, highest: Highest) -> bool:
         return False  # no cause has acted, and the engine takes such a chain apart
     effects = [tuple(map(tuple, each.tolist())) for each in highest.effects]
     maximised = (nodes.decided[parents] == MAXIMISED).tolist()
-    groups: dict[Row, list[Cause]] = {}
+    groups: dict[Row, list[int]] = {}
     for i in np.flatnonzero(maximised).tolist():
         for row in dict.fromkeys(row for row in effects[i] if any(row[1:])):
-            groups.setdefault(row, []).append(
-                Cause(i, parents[i], tuple(each == row for each in effects[i]))
-            )
+            groups.setdefault(row, []).append(i)
     combinations = math.prod(len(group) + 1 for group in groups.values())
     if combinations >= min(_MOST_COUNTS, 2 ** sum(maximised)):
         return False
     steps = []
     for row, group in groups.items():
-        total, count = running_count(nodes, group), len(group)
+        fires = [tuple(each == row for each in effects[i]) for i in group]
+        causes = Causes(group, [parents[i] for i in group], fires)
+        total, count = running_count(nodes, causes), len(group)
         steps += [(total, nodes.derive(_step_by_count, row, count, s)) for s in _shares(row, count)]
     for parent, rows, is_counted in zip(parents, effects, maximised, strict=True):
         if not is_counted:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesnet._text import counted
 from bayesnet.model.nodes import Nodes
-from bayesnet.model.rules.aggregate import Cause, Gate, read_then, read_when
+from bayesnet.model.rules.aggregate import Causes, Gate, read_then, read_when
 from bayesnet.model.rules.combining import Highest
 from bayesnet.model.rules.effects import Effect, expose_effects, fold_by_counts
 from bayesnet.model.rules.reading import Reading
@@ -71,19 +71,20 @@ class NoisyOr(Gate):
         levels = self.oriented(inputs, np.array([1, 0]))
         return Highest(effects, np.array([1 - self.leak, self.leak]), levels)
 
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: list[Cause]) -> None:
+    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
         """Each node of the chain says whether the leak or a cause so far has taken effect."""
         if nodes.decided is not None and fold_by_counts(nodes, node, inputs.once(self.combining)):
             return
-        links, leak = inputs.once(self.links), nodes.derive(np.array, (self.leak, 1 - self.leak))
-        so_far = nodes.add(2, [], leak, determined=self.leak in (0, 1))
-        *earlier, last = causes
-        for cause in earlier:
-            link = links[cause.position]
-            step = nodes.derive(_step, cause.fires, link)
-            so_far = nodes.add(2, [so_far, cause.node], step, determined=link in (0, 1))
-        step = self.last_table(nodes, inputs, _step, last.fires, links[last.position])
-        nodes.connect(node, [so_far, last.node], step)
+        links = list(map(inputs.once(self.links).__getitem__, causes.positions))
+        leak = nodes.derive(np.array, (self.leak, 1 - self.leak))
+        first = nodes.add(2, [], leak, determined=self.leak in (0, 1))
+        *earlier, last = zip(causes.fires, links, strict=True)
+        offset_of = {step: nodes.derive(_step, *step) for step in dict.fromkeys(earlier)}
+        offsets, certain = [offset_of[step] for step in earlier], [p in (0, 1) for p in links]
+        so_far = nodes.chain(first, causes.nodes[:-1], offsets, certain)
+        nodes.connect(
+            node, [so_far, causes.nodes[-1]], self.last_table(nodes, inputs, _step, *last)
+        )
 
     def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         effects, then = inputs.once(self._own_effects), int(self.is_reversed(inputs))

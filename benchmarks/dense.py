@@ -19,7 +19,8 @@ def competition_row(name: str, problem: dict) -> list[str]:
     net = bayesnet.load(path)
     evidence = {net.variables[int(v)]: state for v, state in problem["evidence"].items()}
     unobserved = [each for each in net.variables if each not in evidence]
-    target = net.variables[int(problem["target"])] if "target" in problem else unobserved[0]
+    hub = max(unobserved, key=net.graph.degree)  # for the two problems that name no target
+    target = net.variables[int(problem["target"])] if "target" in problem else hub
     try:
         seconds, answer = timed(lambda: net.query(target, evidence, max_memory=MEMORY))
     except bayesnet.TooLargeError:

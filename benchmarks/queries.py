@@ -109,11 +109,13 @@ def harder() -> None:
 
 
 def marginals() -> None:
-    times = {}
+    """Ours are all timed first: after a peer's fork, this process's first writes are slow."""
+    times, ours = {}, {}
     for name, queries in questions.published().items():
         net = bayesnet.load(network_path(name))
         asked = list({frozenset(evidence): (evidence,) for _, evidence in queries}.values())[:6]
-        results = in_process(net.marginals, asked)
+        ours[name] = net, asked, in_process(net.marginals, asked)
+    for name, (net, asked, results) in ours.items():
         answers = [np.concatenate([each.values for each in found.values()]) for _, found in results]
         ways = peers.pyagrum_marginals(to_pyagrum(net), net.variables)
         times[name] = [median(results), fastest(ways, asked, answers, safe=False)]

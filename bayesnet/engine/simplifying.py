@@ -29,7 +29,6 @@ class Reduction(NamedTuple):
     """The original product is exp(`log_constant`) times the simpler one."""
 
     graph: native.Graph  # the original
-    operations: float  # of the original's plan
     working_bytes: float  # while simplifying
     held_bytes: float  # from then on
     log_constant: float
@@ -63,7 +62,7 @@ def simplified(plan: ContractionPlan, max_memory: float) -> ContractionPlan:
     trail = list(map(Elimination._make, eliminated or ()))
     held = 8 * (factors.n_values + sum(each.values.size for each in trail))
     held += 8 * math.prod(map(graph.size_of, request.keep))
-    reduction = Reduction(graph, plan.operations, working, held, log_constant, nodes, states, trail)
+    reduction = Reduction(graph, working, held, log_constant, nodes, states, trail)
     posed = _renumbered(request, nodes)
     return ContractionPlan(request, posed, factors, first_program(factors, posed), reduction)
 

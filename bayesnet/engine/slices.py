@@ -50,6 +50,7 @@ class SlicedResult(Result):
                 return reduce(merge, _shares(plan, job, range(plan.slices), advance))
             length = -(-plan.slices // _MOST_TASKS)
             parts = [range(plan.slices)[i : i + length] for i in range(0, plan.slices, length)]
+            assert plan.recipe is not None
             task = partial(_elsewhere, plan.factors, plan.posed, plan.recipe, job)
             futures = deque(executor.submit(task, part) for part in parts)
             try:
@@ -74,15 +75,12 @@ class SlicedResult(Result):
 
     def best(self) -> dict[int, int]:
         number, states = self._value
-        return dict(zip(self._nodes(), [*states, *_states(self._plan, number)], strict=True))
-
-    def _nodes(self) -> list[int]:
-        assert self._plan.recipe is not None
-        return [*self._plan.program.order, *self._plan.recipe.sliced]
+        return dict(zip(self.drawn, [*states, *_states(self._plan, number)], strict=True))
 
     @property
     def drawn(self) -> list[int]:
-        return self._nodes()
+        assert self._plan.recipe is not None
+        return [*self._plan.program.order, *self._plan.recipe.sliced]
 
     def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
         """Draw each column's slice first, and then run again the slices that were drawn."""
@@ -126,13 +124,11 @@ def _slice(
 
 
 def _elsewhere(
-    factors: native.Factors, posed: Request, recipe: Any, job: Job, numbers: range
+    factors: native.Factors, posed: Request, recipe: Recipe, job: Job, numbers: range
 ) -> Share:
     """A task for an executor. A program cannot be pickled, so it is made again here."""
-    plan = ContractionPlan(posed, posed, factors, first_program(factors, posed)).following(
-        Recipe(*recipe)
-    )
-    return reduce(job.merge, _shares(plan, job, numbers, lambda _: None))
+    first = ContractionPlan(posed, posed, factors, first_program(factors, posed))
+    return reduce(job.merge, _shares(first.following(recipe), job, numbers, lambda _: None))
 
 
 def _in_turn(

@@ -6,6 +6,7 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork, ModelError
+from tests.decisions.diagrams import MACHINE
 from tests.formats.samples import reloaded, through_yaml
 from tests.shared import SHARED, needs_shared
 
@@ -31,18 +32,6 @@ variables:
   Payoff:
     parents: [Drill, Oil]
     utility: {"yes, dry": -70, "yes, wet": 50, "yes, soaking": 200, "no, _": 0}
-"""
-MACHINE = """
-plates: {t: 3}
-variables:
-  State[t]:
-    states: [good, bad]
-    parents: State[t-1], Repair[t-1]
-    initial: [1, 0]
-    table: {"_, yes": [1, 0], "good, no": [0.7, 0.3], "bad, no": [0, 1]}
-  Repair[t]: {decision: [yes, no], parents: "State[t]"}
-  Income[t]: {parents: "State[t]", utility: {good: 10, bad: 0}}
-  Cost[t]: {parents: "Repair[t]", utility: {yes: -6, no: 0}}
 """
 
 

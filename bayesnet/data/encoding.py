@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet.base.text import quoted
+from bayesnet.data.dates import with_iso_dates
 from bayesnet.data.distinct import factorize, factorize_loosely
 from bayesnet.data.frames import row_name
 from bayesnet.errors import EvidenceError, Remedy
@@ -62,6 +63,8 @@ def encode(column: pd.Series, index: StateIndex, *, unseen: list[Any] | None = N
         rows = np.flatnonzero((codes < 0) & ~np.isnan(numbers))
     else:
         positions, values = factorize_loosely(column)
+        if bins is not None and bins.dated:
+            values = with_iso_dates(values, column.name)
         found = [_code(value, index) for value in values]
         if found == list(range(len(found))):
             return positions.astype(dtype)
@@ -117,7 +120,10 @@ def as_numbers(
     if column.dtype.kind in "iuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     positions, values = factorize(column)
-    numbers = [as_days(value) if dated else as_number(str(value)) for value in values]
+    if dated:
+        numbers = list(map(as_days, with_iso_dates(values, column.name)))
+    else:
+        numbers = [as_number(str(value)) for value in values]
     strays = [
         values[position]
         for position in pd.unique(positions[positions >= 0])

@@ -105,7 +105,7 @@ def _why_unreadable(column: Survey, texts: list[str]) -> str | None:
     if isinstance(column.used[0], timedelta):
         return 'its durations must be numbers first, as with column / pandas.Timedelta("1h")'
     if sum(bool(_LOCAL_DATE.match(text)) for text in texts) > most:
-        return "its dates are not written as 2024-03-01, the one form that is never ambiguous"
+        return "its dates have no one clear reading, as they have when written as 2024-03-01"
     if len(amounts := list(filter(_WITH_UNIT.fullmatch, texts))) > most:
         return f"its numbers have a symbol or unit, as in {quoted(amounts[0])}, which must go first"
     words = [text for text in texts if as_number(text) is None and not is_gap(text)]

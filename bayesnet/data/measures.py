@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet.data.dates import LOCAL_DATE, readings
 from bayesnet.data.encoding import is_gap
 from bayesnet.data.survey import Survey, name_states, numbers_among, thinned
 from bayesnet.model.bins import Bins
@@ -41,8 +42,9 @@ def measure_of(column: Survey, *, named: bool = False) -> Measure | None:
         numbers = column.numbers[np.isfinite(column.numbers)].astype(np.float64)
         return Measure(thinned(numbers), _number_type(column.numbers, column.has_nulls))
     values = [value for value in column.used if not is_gap(value)]
-    if values and as_days(values[0]) is not None:
-        days = np.unique(np.array(list(map(as_days, values)), np.float64))
+    if values and (as_days(values[0]) is not None or LOCAL_DATE.fullmatch(str(values[0]))):
+        iso = found[0] if len(found := readings(column.values)) == 1 else {}
+        days = np.unique(np.array([as_days(iso.get(value, value)) for value in values], float))
         return None if np.isnan(days).any() else Measure(thinned(days), _date_type(days))
     if not named and (column.declared or any(_CODE.match(str(value)) for value in values)):
         return None

@@ -110,7 +110,8 @@ def _counts_by_partner(
     tops: Mapping[str, np.ndarray],
     partners: Mapping[Hashable, Variable],
 ) -> list[np.ndarray]:
-    frame, weights = _some(part, max(_GLANCE, _PAIRS_COUNTED // (len(tops) * len(partners))))
+    rows = _some_rows(part, max(_GLANCE, _PAIRS_COUNTED // (len(tops) * len(partners))))
+    frame, weights = part.frame.iloc[rows], None if part.weights is None else part.weights[rows]
     coded = [
         (encode(frame[c], v.state_index, unseen=[]), len(v.states)) for c, v in partners.items()
     ]
@@ -119,18 +120,16 @@ def _counts_by_partner(
         labels, measure, _ = measured[name]
         counts.append(np.zeros((len(own), sum(size for _, size in coded))))
         for label in labels:
-            numbers = as_numbers(frame[label], dated=measure.dated)
+            numbers = as_numbers(part.frame[label], dated=measure.dated)[rows]
             groups = np.where(np.isfinite(numbers), np.searchsorted(own[:-1], numbers), EMPTY)
             pairs = (count([groups, c], [len(own), n], weights, skip_empty=True) for c, n in coded)
             counts[-1] += np.hstack(list(pairs))
     return counts
 
 
-def _some(part: Weighted, rows: int) -> Weighted:
-    if len(part.frame) <= rows:
-        return part
-    chosen = np.random.default_rng(0).choice(len(part.frame), rows, replace=False)
-    return Weighted(part.frame.iloc[chosen], None if part.weights is None else part.weights[chosen])
+def _some_rows(part: Weighted, most: int) -> np.ndarray:
+    rows = len(part.frame)
+    return np.random.default_rng(0).choice(rows, most, False) if rows > most else np.arange(rows)
 
 
 def _histograms(parts: Partitions, measured: Mapping[str, Measured]) -> dict[str, Histogram]:
@@ -144,9 +143,9 @@ def _histograms(parts: Partitions, measured: Mapping[str, Measured]) -> dict[str
 
 def _likely_heaps(part: Weighted, measured: Mapping[str, Measured]) -> list[tuple[str, np.ndarray]]:
     """The numbers that thinning must not pass over."""
-    frame, found = _some(part, _GLANCE).frame, []
+    rows, found = _some_rows(part, _GLANCE), []
     for name, (labels, measure, _) in measured.items():
-        lines = [as_numbers(frame[label], dated=measure.dated) for label in labels]
+        lines = [as_numbers(part.frame[label], dated=measure.dated)[rows] for label in labels]
         values, times = np.unique(lines, return_counts=True)
         is_heap = (times > max(1, binning.HEAP_SHARE / 2 * times.sum())) & np.isfinite(values)
         found.append((name, values[is_heap]))

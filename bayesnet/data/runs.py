@@ -10,6 +10,7 @@ import pandas as pd
 
 from bayesnet.base.arrays import representatives
 from bayesnet.base.text import counted, listing, printable, quoted
+from bayesnet.data.dates import readings
 from bayesnet.data.distinct import combined, factorize
 from bayesnet.data.encoding import EMPTY, is_gap
 from bayesnet.data.frames import find_label, is_dask, no_column, row_name
@@ -335,6 +336,8 @@ def _time_keys(values: pd.Index, plate: Plate) -> list[Any] | None:
             f"The column {quoted(values.name)} holds {quoted(gap)}, so that row has no place in "
             "its run. Fill it in, or drop the row"
         )
+    if len(dates := readings(texts)) == 1:
+        texts = [dates[0].get(text, text) for text in texts]
     if all(map(_ISO_DATE.fullmatch, texts)):
         return [text.replace("T", " ") for text in texts]
     shapes = {_DIGITS.sub("0", text) for text in texts}

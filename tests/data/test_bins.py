@@ -184,11 +184,31 @@ def test_dates_are_cut_and_taken_as_evidence_after_a_save(convert, tmp_path):
         net.query("price", {"day": 2024})
 
 
+@pytest.mark.parametrize(
+    "form", ["%d %b %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%Y/%m/%d"]
+)
+def test_dates_in_any_clear_spelling_are_the_same_dates(form):
+    frame = SALES.assign(day=DAYS.strftime(form))
+    net = bayesnet.learn(frame)
+    assert net.states("day") == bayesnet.learn(SALES).states("day")
+    assert net.predict(frame, "price").tolist() == SALES["price"].tolist()
+
+
 def test_dates_that_could_be_read_two_ways_are_pointed_out():
-    frame = SALES.assign(day=DAYS.strftime("%d/%m/%Y"))
-    for rows, effect in (frame[:90], "is not cut"), (frame[::3], "Leaving out"):
+    frame = SALES.assign(day=DAYS.strftime("%d/%m/%Y"))[DAYS.day <= 12]
+    for rows, effect in (frame, "is not cut"), (frame[::3], "Leaving out"):
         with pytest.warns(BayesNetWarning, match=f"{effect}.*written as 2024-03-01"):
             bayesnet.learn(rows, bins="auto")
+    with pytest.raises(EvidenceError, match='"02/01/2024" may be 2024-01-02 or 2024-02-01'):
+        bayesnet.learn(SALES).predict(frame, "price", unknown="skip")
+
+
+def test_the_steps_of_a_chain_follow_dates_in_any_clear_spelling():
+    days = pd.date_range("2024-01-30", periods=4).strftime("%d %b %Y")
+    rows = pd.DataFrame({"day": days, "Umbrella": ["yes", "yes", "no", "yes"]})
+    net = bayesnet.example("umbrella")
+    found = net.predict_proba(rows.iloc[[2, 0, 3, 1]], "Rain", index={"t": "day"}).sort_index()
+    np.testing.assert_allclose(found, net.predict_proba(rows, "Rain", index={"t": None}))
 
 
 def test_dates_take_dates_as_cuts():

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from bayesnet.base.text import counted, listing, quoted
 from bayesnet.cli.tables.table import Table, categorical
+from bayesnet.data.dates import with_iso_dates
 from bayesnet.data.encoding import is_gap
 from bayesnet.data.frames import Names
 from bayesnet.errors import BayesNetError, EvidenceError, Place, Remedy, warn
@@ -19,9 +18,6 @@ from bayesnet.model.states import StateIndex, folded, state_name
 from bayesnet.model.variable import Variable
 
 _FEW_LEVELS = 10
-_FEW_DATES = 20  # so few are not cut into bins, and stay as typed
-_DATE = re.compile(r"(\d{4}[./]\d\d?[./]\d\d?|(\w{1,9}[-./, ]{1,2}){2}\d{4})( [\d:]+)?")
-_DATE_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _SHEET_ERRORS = frozenset(["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"])
 # Numbers as a spreadsheet saves them: with a decimal point or comma, and perhaps in groups.
 # A leading zero, or more digits than a float holds, marks a code: 01 is not the number 1.
@@ -152,9 +148,6 @@ def tidy(
         has_states = variable is not None and variable.states
         if used and name in table.faults and not (skip_unknown and has_states):
             raise table.faults[name]
-        is_open = used and not has_states and name not in (*keys, *table.declared)
-        if (variable and variable.scale.dated) or (is_open and len(cells.categories) > _FEW_DATES):
-            table = _with_iso_dates(table, name)
         if (
             variable
             and variable.is_number
@@ -185,23 +178,6 @@ def _values(column: pd.Series) -> list[str]:
     return [text for text in column.cat.categories if not is_gap(text)]
 
 
-def _with_iso_dates(table: Table, name: str) -> Table:
-    """The column's dates spelled as `2020-01-31`, if only one reading suits them all."""
-    cells = table.cells[name].array
-    if not all(_DATE.fullmatch(text.strip()) or is_gap(text) for text in cells.categories):
-        return table
-    texts = _values(table.cells[name])
-    plain, readings = [re.sub("[-./, ]+", " ", text.strip()) for text in texts], set()
-    for order, time in product(_DATE_ORDERS, ("", " %H:%M", " %H:%M:%S")):
-        with suppress(ValueError):
-            readings.add(tuple(pd.to_datetime(plain, format=order + time).astype(str)))
-    if len(readings) != 1:
-        return table
-    iso, frame = dict(zip(texts, readings.pop(), strict=True)), table.cells.copy(deep=False)
-    frame[name] = categorical(cells.codes, [iso.get(text, text) for text in cells.categories])
-    return replace(table, cells=frame)
-
-
 def _recoded(column: pd.Series, codes: Mapping[str, int], states: Iterable[str]) -> pd.Categorical:
     lookup = np.array([codes.get(text, -1) for text in column.cat.categories])
     return pd.Categorical.from_codes(lookup[column.array.codes], list(states))
@@ -222,7 +198,9 @@ def _as_states(
     column = table.cells[name]
     texts = column.array.remove_unused_categories().categories
     unnamed = [text for text in texts if index.exact.keys().isdisjoint([text, text.strip()])]
-    values = numbers.read(name, [text for text in unnamed if _is_number(text)])
+    values: dict[str, object] = {**numbers.read(name, list(filter(_is_number, unnamed)))}
+    if index.bins is not None and index.bins.dated:
+        values = dict(zip(unnamed, with_iso_dates(unnamed, name), strict=True))
     found = {text: index.find(values.get(text, text)) for text in texts}
     unknown = [text for text, code in found.items() if code is None and not is_gap(text)]
     if unknown:

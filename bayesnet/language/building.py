@@ -1,6 +1,5 @@
 """From declarations to a checked Model: a whole one, or one more variable."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sized
 from copy import deepcopy
 from dataclasses import replace
@@ -13,8 +12,9 @@ from bayesnet.base import limits
 from bayesnet.base.text import printable, quoted
 from bayesnet.errors import ModelError, TooLargeError
 from bayesnet.language import shapes
-from bayesnet.language.keys import KEYS, NETWORK_KEYS, keys_of
-from bayesnet.language.outline import check_parent, read_outline
+from bayesnet.language.keys import KEYS, keys_of
+from bayesnet.language.outline import check_parents, read_outline
+from bayesnet.language.parameters import store_parameters
 from bayesnet.language.slots import uses
 from bayesnet.language.tables import entries_written, read_slot, with_rule_states, with_tables
 from bayesnet.model.cycles import find_cycle
@@ -26,26 +26,12 @@ from bayesnet.model.states import variable_name
 from bayesnet.model.tables import check_total
 from bayesnet.model.variable import Members, Slot, Variable
 from bayesnet.model.waiting import check_ready
-from bayesnet.reading.declaration import Declaration
-
-
-class _Postponed:
-    """A declaration whose tables cannot be read until a parent at `[t-1]` is added."""
-
-    def __init__(self, written: Declaration) -> None:
-        self.written = written
-
-    def __call__(self, model: Model, variable: Variable) -> None:
-        _check_parents(model, variable, self.written)
+from bayesnet.reading.declaration import Declaration, read_description
 
 
 def build(declarations: Iterable[Declaration], **keys: Any) -> Model:
     """A model from declarations in any order. `keys` are among the NETWORK_KEYS."""
-    model = Model()
-    for name, key in NETWORK_KEYS.items():
-        if key.store is not None and name in keys:
-            key.store(model, keys[name])
-    declared = list(declarations)
+    model, declared = _without_variables(keys), list(declarations)
     known = {written.name for written in declared}
     if model.plates:
         known |= {split_indices(name)[0] for name in known if isinstance(name, str)}
@@ -55,7 +41,7 @@ def build(declarations: Iterable[Declaration], **keys: Any) -> Model:
         model.store(outline)
         by_name[outline.name] = written
     for bare, written in by_name.items():
-        _check_parents(model, model.declared(bare), written)
+        check_parents(model.declared(bare), written, model)
     _check_acyclic(model.variables, by_name)
     for bare in _awaiting_states(model, by_name):
         model.store(with_rule_states(model.declared(bare), by_name[bare], model))
@@ -65,6 +51,21 @@ def build(declarations: Iterable[Declaration], **keys: Any) -> Model:
         check_total(entries, written.place)
     for bare, written in by_name.items():
         model.store(with_tables(model.declared(bare), written, model))
+    return model
+
+
+def _without_variables(keys: Mapping[str, Any]) -> Model:
+    name, checks = keys.get("name", ""), keys.get("checks", ())
+    if not isinstance(name, str):
+        raise ModelError("the network's name is text; put it in quotes", place=place_of(name))
+    model = Model(str(name), read_description(keys.get("description", ""), None))
+    for plate, members in (keys.get("plates") or {}).items():
+        model.add_plate(plate, members)
+    store_parameters(model, keys.get("parameters"))
+    if not (isinstance(checks, list | tuple) and all(isinstance(each, str) for each in checks)):
+        cause = "checks is a list of comparisons, each on a line such as - P(Pump=failed) < 0.1"
+        raise ModelError(cause, place=place_of(checks))
+    model.checks = tuple(checks)
     return model
 
 
@@ -91,13 +92,26 @@ def add(model: Model, written: Declaration) -> None:
     if outline.kind == "utility" or (outline.chain is None and not model.postponed):
         if any(parent.name == outline.name for parent in outline.parents):
             _check_acyclic({outline.name: outline}, {outline.name: written})
-        _check_parents(model, outline, written)
+        check_parents(outline, written, model)
         model.store(_clear(with_tables(outline, written, model)))
         return
+    # Its tables may be read later, and by then the caller may have changed them.
+    keys = {k: deepcopy(v) if KEYS[k].shape is shapes.TABLE else v for k, v in written.keys.items()}
     twin = model.updated([outline])
-    twin.postponed[outline.name] = _Postponed(_snapshot(written))
-    _complete_waiting(twin)
+    twin.postponed[outline.name] = written._replace(keys=keys)
+    _complete_postponed(twin)
     vars(model).update(vars(twin))
+
+
+def _complete_postponed(model: Model) -> None:
+    for name, written in list(model.postponed.items()):
+        outline = model.variables[name]
+        present = [p for p in outline.parents if p.name in model.variables or not p.lagged]
+        check_parents(outline.changed(parents=tuple(present)), written, model)
+        _check_acyclic(model.variables, {name: written})
+        if len(present) == len(outline.parents):
+            model.store(_clear(with_tables(outline, written, model)))
+            del model.postponed[name]
 
 
 def redeclare(model: Model, written: Declaration) -> None:
@@ -112,7 +126,7 @@ def redeclare(model: Model, written: Declaration) -> None:
         model.remove(outline.name)
     model.store(outline)
     _check_limit(written, "arcs", model.arc_total, limits.ARCS)
-    _check_parents(model, outline, written)
+    check_parents(outline, written, model)
     if not set(outline.parents) <= set(before.parents):
         _check_acyclic(model.ancestors([outline.name]), {outline.name: written})
     filled = with_tables(outline, written, model)
@@ -137,7 +151,7 @@ def set_table(model: Model, name: str, table: Any, initial: Any = None) -> None:
         raise written.error("set_table needs a table")
     kind = "chance" if variable.kind == "decision" else variable.kind
     outline = replace(variable, rule=None, kind=kind)
-    _check_parents(model, outline, written)
+    check_parents(outline, written, model)
     filled = with_tables(outline, written, model)
     model.store(replace(filled, fixed=variable.fixed))
 
@@ -161,16 +175,6 @@ def _outline(model: Model, written: Declaration, known: Any) -> Variable:
     return outline
 
 
-def _check_parents(model: Model, variable: Variable, written: Declaration) -> None:
-    for parent in variable.parents:
-        if parent.name in model.utilities:
-            cause = f"its parent {quoted(parent)} is a utility. Utilities add up by themselves"
-            raise written.error(f"{cause}, and have no children", "parents")
-        check_parent(variable, parent, model, written)
-    if model.plates:
-        _check_distinct(variable, written)
-
-
 def _awaiting_states(model: Model, written: Mapping[str, Declaration]) -> list[str]:
     """The variables whose states follow from their parents', each after those that it needs."""
     waiting = {name: v for name, v in model.variables.items() if v.rule and not v.states}
@@ -180,17 +184,6 @@ def _awaiting_states(model: Model, written: Mapping[str, Declaration]) -> list[s
     except CycleError as cycle:
         cause = "its states would follow from its own at the step before. List them"
         raise written[cycle.args[1][0]].error(cause) from None
-
-
-def _complete_waiting(model: Model) -> None:
-    for name, postponed in list(model.postponed.items()):
-        outline, written = model.variables[name], cast(_Postponed, postponed).written
-        present = [p for p in outline.parents if p.name in model.variables or not p.lagged]
-        _check_parents(model, replace(outline, parents=tuple(present)), written)
-        _check_acyclic(model.variables, {name: written})
-        if len(present) == len(outline.parents):
-            model.store(_clear(with_tables(outline, written, model)))
-            del model.postponed[name]
 
 
 def _with_own_table(
@@ -206,30 +199,6 @@ def _with_own_table(
     tables: dict[Slot, np.ndarray] = {**variable.tables, members: own}
     fixed = {other: state for other, state in variable.fixed.items() if other != members}
     return replace(variable, tables=tables, counts={}, shared=False, fixed=fixed)
-
-
-def _snapshot(written: Declaration) -> Declaration:
-    """A declaration that later changes to the caller's tables cannot reach."""
-    keys = {k: deepcopy(v) if KEYS[k].shape is shapes.TABLE else v for k, v in written.keys.items()}
-    return written._replace(keys=keys)
-
-
-def _check_distinct(variable: Variable, written: Declaration) -> None:
-    """`A[t]` beside `A[3]` would make one instance a parent twice."""
-    general = [p for p in variable.parents if not all(i.is_member for i in p.indices)]
-    uses = Counter(p.name for p in variable.parents)
-    for one in (p for p in general if uses[p.name] > 1):
-        for other in variable.parents:
-            if (
-                other is not one
-                and other.name == one.name
-                and all(
-                    a == b or a.is_member != b.is_member
-                    for a, b in zip(one.indices, other.indices, strict=True)
-                )
-            ):
-                cause = f"the parents {quoted(one)} and {quoted(other)} can be the same instance"
-                raise written.error(cause, "parents")
 
 
 def _check_acyclic(variables: Mapping[str, Variable], written: Mapping[str, Declaration]) -> None:

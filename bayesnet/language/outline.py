@@ -11,6 +11,7 @@ from typing import Any
 from bayesnet.base.text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
 from bayesnet.language.keys import check_keys, with_plain_keys
+from bayesnet.language.shapes import SIDE
 from bayesnet.model.bins import Bins
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, split_commas, split_indices
@@ -36,22 +37,19 @@ def read_outline(
     listed_under = "decision" if kind == "decision" else "states"
     states = UTILITY_STATES if kind == "utility" else read_states(written, listed_under)
     parents = _parents(written, plates, known)
-    variable = Variable(name, own_plates, states, parents, shared=_shared(written), kind=kind)
+    variable = Variable(name, own_plates, states, parents, shared="tables" not in keys, kind=kind)
     if "type" in keys:  # which says how to read its numbers
         variable = variable.changed(scale=Scale(type=written.choice("type", TYPES)))
     if "bins" in keys:
         variable = _with_bins(variable, written)
-    if not keys.keys().isdisjoint(RULES):
+    has_formula = isinstance(utility := keys.get("utility"), str) and as_number(utility) is None
+    if has_formula or not keys.keys().isdisjoint(RULES):
         variable = _with_rule(variable, written, plates, known)
-    elif isinstance(utility := keys.get("utility"), str) and as_number(utility) is None:
-        reading = RuleReading(
-            written, "utility", variable, known, partial(read_parent, written, plates)
-        )
-        formula = rule_class("formula").read(reading)
-        variable = replace(variable, rule=formula, parents=tuple(reading.parents))
     variable = with_plain_keys(variable, written)
+    if variable.shared and "tables" in keys:
+        raise written.error("with tables, each instance has its own: drop shared", "shared")
     if plates:
-        _check_indices(variable, written)
+        _check_chain(variable, written)
     return variable
 
 
@@ -112,7 +110,7 @@ def _with_bins(variable: Variable, written: Declaration) -> Variable:
     if not all(map(math.isfinite, cuts)) or any(a > b for a, b in pairwise(rising)):
         order = "fall, as falling says" if falls else "rise, unless falling is true"
         raise written.error(f"the cuts in bins must be finite and must {order}", "bins")
-    closed: Any = written.choice("closed", ("right", "left")) or "right"
+    closed: Any = written.choice("closed", SIDE.options) or "right"
     ends = _range(written, cuts, dated=dated) if "range" in written.keys else None
     if falls:
         ends = (ends[1], ends[0]) if ends else (math.inf, -math.inf)
@@ -179,7 +177,7 @@ def read_parent(written: Declaration, plates: Mapping[str, Plate], text: str) ->
     return Parent(name, tuple(indices))
 
 
-def _check_indices(variable: Variable, written: Declaration) -> None:
+def _check_chain(variable: Variable, written: Declaration) -> None:
     chains = {i.text for parent in variable.parents for i in parent.indices if i.lagged}
     if len(chains) > 1:
         cause = f"a chain runs along one plate, not {listing(sorted(chains))}"
@@ -189,18 +187,23 @@ def _check_indices(variable: Variable, written: Declaration) -> None:
         raise written.error(cause, "parents")
 
 
-def check_parent(variable: Variable, parent: Parent, model: Model, written: Declaration) -> None:
-    """Check that a parent exists, and that its indices suit both it and its child."""
-    target, plates = model.variables.get(parent.name), model.plates
-    if target is None:
-        cause = f"unknown parent {quoted(parent)}.{suggestion(parent.name, model.variables)}"
-        if not written.place:
-            cause += " Add a parent before its children"
-        if "[" in parent.name:
-            cause += " Brackets are indices only where plates are declared"
-        raise written.error(cause, "parents")
-    if not (parent.indices or target.plates):
-        return
+def check_parents(variable: Variable, written: Declaration, model: Model) -> None:
+    """Check that the parents exist, and that their indices suit both them and their child."""
+    for parent in variable.parents:
+        if parent.name in model.utilities:
+            cause = f"its parent {quoted(parent)} is a utility. Utilities add up by themselves"
+            raise written.error(f"{cause}, and have no children", "parents")
+        if parent.name not in model.variables:
+            cause = model.unknown_parent(parent, in_file=bool(written.place))
+            raise written.error(cause, "parents")
+        if parent.indices or model.variables[parent.name].plates:
+            _check_indices(variable, parent, written, model)
+    if model.plates:
+        _check_distinct(variable, written)
+
+
+def _check_indices(variable: Variable, parent: Parent, written: Declaration, model: Model) -> None:
+    target, plates = model.variables[parent.name], model.plates
     about = f"the parent {quoted(parent)}"
     mismatch = f"{about} is declared as {printable(target.label)}: give it those indices, in order"
     if len(parent.indices) != len(target.plates):
@@ -213,9 +216,8 @@ def check_parent(variable: Variable, parent: Parent, model: Model, written: Decl
             raise written.error(cause, "parents")
         if not index.is_member and index.text != plate:
             raise written.error(mismatch, "parents")
-    if (free := variable.free_plates(parent)) and not (
-        variable.kind == "decision" or variable.rule
-    ):
+    free = variable.free_plates(parent)
+    if free and variable.kind != "decision" and not variable.rule:
         raise written.error(
             f"{about} has the index {printable(free[0])}, which {printable(variable.name)} lacks. "
             f"Add the index, or aggregate its instances with one of {listing(RULES)}",
@@ -223,26 +225,31 @@ def check_parent(variable: Variable, parent: Parent, model: Model, written: Decl
         )
 
 
-def _shared(written: Declaration) -> bool:
-    if "shared" not in written.keys:
-        return "tables" not in written.keys
-    shared = written.flag("shared")
-    if shared and "tables" in written.keys:
-        raise written.error("with tables, each instance has its own: drop shared", "shared")
-    return shared
+def _check_distinct(variable: Variable, written: Declaration) -> None:
+    """`A[t]` beside `A[3]` would make one instance a parent twice."""
+    namesakes: dict[str, list[Parent]] = {}
+    for parent in variable.parents:
+        namesakes.setdefault(parent.name, []).append(parent)
+    for one in (p for p in variable.parents if not all(i.is_member for i in p.indices)):
+        for other in namesakes[one.name]:
+            pairs = zip(one.indices, other.indices, strict=True)
+            if other is not one and all(a == b or a.is_member != b.is_member for a, b in pairs):
+                cause = f"the parents {quoted(one)} and {quoted(other)} can be the same instance"
+                raise written.error(cause, "parents")
 
 
 def _with_rule(
     variable: Variable, written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
 ) -> Variable:
-    key, *others = [key for key in (*RULES, "table", "tables", "counts") if key in written.keys]
+    rivals = (*RULES, "table", "tables", "counts") if variable.kind == "chance" else ("utility",)
+    key, *others = [key for key in rivals if key in written.keys]
     if others:
         raise written.error(f"give {key} or {others[0]}, not both", others[0])
     reading = RuleReading(written, key, variable, known, partial(read_parent, written, plates))
-    rule = rule_class(key).read(reading)
-    variable = replace(variable, rule=rule, parents=tuple(reading.parents))
+    rule = rule_class(key if key in RULES else "formula").read(reading)
+    variable = variable.changed(rule=rule, parents=tuple(reading.parents))
     usual = rule.usual_states(sum(fan_in(variable, plates)))
     if rule.fixes_size and variable.states and len(variable.states) != len(usual):
         cause = f"{key} has {counted(len(usual), 'state')}, not {len(variable.states)}"
         raise written.error(cause, "states")
-    return replace(variable, states=variable.states or usual)
+    return variable.changed(states=variable.states or usual)

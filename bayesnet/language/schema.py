@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bayesnet.language import shapes
-from bayesnet.language.keys import KEYS, NETWORK_KEYS, Key, NetworkKey
+from bayesnet.language.keys import KEYS, NETWORK_KEYS, Key
 from bayesnet.language.parameters import PARAMETER_KEYS
 
 _SCALAR = ["string", "number", "boolean"]  # an editor reads a state such as 1 or yes as no text
@@ -34,7 +34,7 @@ def schema() -> dict[str, Any]:
     }
 
 
-def _mapping(keys: Mapping[str, Key | NetworkKey]) -> dict[str, Any]:
+def _mapping(keys: Mapping[str, Key]) -> dict[str, Any]:
     properties = {
         name: {"description": key.description, **_value(key.shape)} for name, key in keys.items()
     }

@@ -71,7 +71,7 @@ def _color(written: Declaration, key: str, _: Variable) -> str:
     return str(color)
 
 
-def _some_parents(written: Declaration, key: str, variable: Variable) -> tuple[str, ...]:
+def _peers(written: Declaration, key: str, variable: Variable) -> tuple[str, ...]:
     """Their bare names. Only an arc within one step and the same plates could be turned round."""
     peers = [p for p in variable.parents if p.indices == variable.as_parent.indices]
     names = {spelling: p.name for p in peers for spelling in (p.name, str(p))}
@@ -102,7 +102,8 @@ TEXTS = Shape("texts", ("array",))
 NUMBERS = Shape("numbers", ("array",))
 STATES = Shape("states", ("array",))
 PARENTS = Shape("parents", ("array", "string"))
-SOME_PARENTS = Shape("some parents", ("array", "string"), _some_parents)
+PEERS = Shape("peers", ("array", "string"), _peers)
+SIDE = one_of("right", "left")
 TABLE = Shape("table", ("object", "array", "string", "number"))
 RULE = Shape("rule", ("object", "string"))
 MAPPING = Shape("mapping", ("object",))

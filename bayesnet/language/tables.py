@@ -92,12 +92,12 @@ def with_tables(variable: Variable, written: Declaration, model: Model) -> Varia
         into[slot], short = read_slot(variable, slot, table, written, model, key)
         if short and into is tables:
             shorthand[slot] = short
-    if counts:
-        variable = _with_origin(variable, written, tables, counts)
     if counts and not tables:
         tables = {slot: estimated(each, variable.estimate) for slot, each in counts.items()}
     if counts and counts.keys() != tables.keys():
         raise written.error("give counts for each of its tables, or for none", "counts")
+    if "estimate" not in keys and any(_is_mode(tables[slot], counts[slot]) for slot in counts):
+        variable = variable.changed(estimate="map")  # the first release did not save that key
     counts = {slot: _agreeing(counts[slot], tables[slot], variable.estimate) for slot in counts}
     fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
     variable = variable.changed(tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
@@ -201,21 +201,6 @@ def _written_slots(
         if key in keys:
             for members, table in _by_member(variable, written, key, plates).items():
                 yield key, members, table
-
-
-def _with_origin(
-    variable: Variable,
-    written: Declaration,
-    tables: Mapping[Slot, np.ndarray],
-    counts: Mapping[Slot, np.ndarray],
-) -> Variable:
-    """The variable with how its counts were made, and which estimate its tables are."""
-    by_em = "by_em" in written.keys and written.flag("by_em")
-    estimate = written.choice("estimate", KEYS["estimate"].shape.options)
-    if not estimate:  # the first release did not save this key, so the tables must show it
-        modes = (_is_mode(tables[slot], counts[slot]) for slot in counts if slot in tables)
-        estimate = "map" if any(modes) else "mean"
-    return replace(variable, estimate=estimate, by_em=by_em)
 
 
 def _is_mode(table: np.ndarray, counts: np.ndarray) -> bool:

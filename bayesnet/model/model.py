@@ -1,6 +1,6 @@
 """The Model: a network's plates and variables, valid at all times."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
@@ -14,11 +14,8 @@ from bayesnet.model.plates import Plate, make_plate, split_indices
 from bayesnet.model.renaming import rekeyed
 from bayesnet.model.states import variable_name, with_label
 from bayesnet.model.tables import certain
-from bayesnet.model.variable import Members, Pinned, Variable, fan_in, instance_count
+from bayesnet.model.variable import Members, Parent, Pinned, Variable, fan_in, instance_count
 from bayesnet.model.waiting import check_ready
-
-Postponed = Callable[["Model", Variable], None]
-"""Kept for a variable until a parent at `[t-1]` is added. It raises the error that names that."""
 
 
 class Source(NamedTuple):
@@ -56,7 +53,7 @@ class Model:
         self.history: tuple[float, ...] = ()  # EM's objective in the last fit
         self.source: Source | None = None
         self.left_out = ""  # what its file, of another format, holds beside the network
-        self.postponed: dict[str, Postponed] = {}
+        self.postponed: dict[str, Any] = {}  # declarations, until a parent at `[t-1]` is added
         self.instance_total = self.arc_total = 0
         self._children: dict[str, dict[str, None]] = {}
         self._unshared: set[str] = set()  # copies share `_children`, but for these entries
@@ -221,8 +218,18 @@ class Model:
 
     def check_resolved(self) -> None:
         """Raise if a parent at `[t-1]` has yet to be added."""
-        for name, postponed in self.postponed.items():
-            postponed(self, self.variables[name])
+        for name, written in self.postponed.items():
+            for parent in self.variables[name].parents:
+                if parent.name not in self.variables:
+                    raise written.error(self.unknown_parent(parent, in_file=False))
+
+    def unknown_parent(self, parent: Parent, *, in_file: bool) -> str:
+        cause = f"unknown parent {quoted(parent)}.{suggestion(parent.name, self.variables)}"
+        if not in_file:
+            cause += " Add a parent before its children"
+        if "[" in parent.name:
+            cause += " Brackets are indices only where plates are declared"
+        return cause
 
     def check_numbers(self) -> None:
         """Raise if any variable waits."""

@@ -9,30 +9,25 @@ from bayesnet.language import shapes
 from bayesnet.language.keys import KEYS, NETWORK_KEYS, Key
 from tests.shared import ROOT
 
-COIN = "variables:\n  Coin: {states: [heads, tails], table: [0.5, 0.5], secret: yes}\n"
+COIN = "variables:\n  Coin: {states: [heads, tails], table: [0.5, 0.5], doubt: bent}\n"
 
 
-@pytest.fixture
-def secret_key(monkeypatch):
-    """A new plain key: one entry, and a field. It borrows one that only counts use."""
-    entry = Key("secret", shapes.FLAG, "Whether it is a secret.", field="by_em")
-    monkeypatch.setitem(KEYS, "secret", entry)
+def test_one_entry_is_read_saved_and_edited(tmp_path, monkeypatch):
+    """A new plain key is one entry and a field. This one borrows a field that has no key."""
 
-
-@pytest.mark.usefixtures("secret_key")
-def test_one_entry_is_read_saved_and_edited(tmp_path):
     def saved(net):
         net.save(tmp_path / "coin.yaml")
         return (tmp_path / "coin.yaml").read_text()
 
+    monkeypatch.setitem(KEYS, "doubt", Key("doubt", shapes.TEXT, "Why it is in doubt."))
     net = bayesnet.loads(COIN)
-    assert "secret: yes" in saved(net.edit("Coin", table=[0.4, 0.6]))
-    assert "secret" not in saved(net.edit("Coin", secret=False))
-    assert "secret: true" in saved(net.add("Die", states=[1], secret=True))
-    with pytest.raises(bayesnet.ModelError, match="secret is true or false"):
-        bayesnet.loads(COIN.replace("yes", "maybe"))
-    with pytest.raises(bayesnet.ModelError, match="a decision has no key secret"):
-        net.add("Bet", decision=["on", "off"], secret=True)
+    assert "doubt: bent" in saved(net.edit("Coin", table=[0.4, 0.6]))
+    assert "doubt" not in saved(net.edit("Coin", doubt=""))
+    assert "doubt: loaded" in saved(net.add("Die", states=[1], doubt="loaded"))
+    with pytest.raises(bayesnet.ModelError, match="doubt takes text"):
+        bayesnet.loads(COIN.replace("bent", "[bent]"))
+    with pytest.raises(bayesnet.ModelError, match="a decision has no key doubt"):
+        net.add("Bet", decision=["on", "off"], doubt="rigged")
 
 
 def test_each_key_is_described_in_a_sentence_and_in_the_manual():

@@ -34,7 +34,7 @@ class Edit(NamedTuple):
         return self.key or (self.typed.name if self.typed else "")
 
 
-def key_edits(typed: Span, old: Tree, new: Tree, reach: Reach) -> Edit:
+def key_edits(typed: Span, old: Tree, new: Tree, reach: int) -> Edit:
     """For a variable's keys or the network's. Some are implied, so either side may lack one."""
     if typed.kind != "mapping" or not (typed.children and new):
         return Edit(typed) if old == new and not reach else Edit(typed, new=new)
@@ -44,12 +44,11 @@ def key_edits(typed: Span, old: Tree, new: Tree, reach: Reach) -> Edit:
         if name not in new:
             if name not in old and not reach:
                 edits[name] = Edit(child)
-        elif name not in old or reach is Reach.ALL_KEYS or (reach and old[name] != new[name]):
+        elif name not in old or reach == Reach.ALL_KEYS or (reach and old[name] != new[name]):
             edits[name] = Edit(child, new=new[name])
         else:
             edits[name] = _value_edit(child, old[name], new[name])
-    needed = {name for name in new if name in edits or reach or old.get(name) != new[name]}
-    return _with_inner(typed, _with_added(edits, {n: new[n] for n in new if n in needed}), new)
+    return _with_inner(typed, _with_added(edits, {} if reach else old, new), new)
 
 
 def _value_edit(typed: Span, old: Tree | str, new: Tree | str) -> Edit:
@@ -86,8 +85,7 @@ def _entry_edits(typed: Span, old: Tree, new: Tree) -> list[Edit] | None:
             return None
         if (name := renamed.get(was, was)) in new:
             edits[name] = _value_edit(child, old[was], new[name])._replace(key=renamed.get(was))
-    needed = {name: value for name, value in new.items() if name in edits or old.get(name) != value}
-    return _with_added(edits, needed)
+    return _with_added(edits, old, new)
 
 
 def _item_edits(typed: Span, old: list[str], new: list[str]) -> list[Edit] | None:
@@ -102,14 +100,14 @@ def _item_edits(typed: Span, old: list[str], new: list[str]) -> list[Edit] | Non
     return [Edit(spare[text].pop()) if spare[text] else Edit(None, new=text) for text in new]
 
 
-def _with_added(edits: dict[str, Edit], new: Tree) -> list[Edit]:
+def _with_added(edits: dict[str, Edit], old: Tree, new: Tree) -> list[Edit]:
     """The typed entries in their order, and each new one after the one that it follows in `new`."""
     added: dict[str | None, list[Edit]] = defaultdict(list)
     last = None
     for name, value in new.items():
         if name in edits:
             last = name
-        else:
+        elif old.get(name) != value:
             added[last].append(Edit(None, name, value))
     return added[None] + [each for name, edit in edits.items() for each in (edit, *added[name])]
 

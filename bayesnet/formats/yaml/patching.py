@@ -1,13 +1,11 @@
 """Making edits to a YAML text, so that all the rest of it stays byte for byte."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any
 
 from bayesnet.formats.yaml.edits import Edit
-from bayesnet.formats.yaml.spans import Document, Span
+from bayesnet.formats.yaml.spans import Document, Span, between, line_end
 from bayesnet.formats.yaml.tree import parse
 from bayesnet.formats.yaml.writer import Tree, flow, lines, scalar
 
@@ -17,50 +15,49 @@ Pieces = list[slice | str]
 _ROWS_IN_A_LINE = 3
 
 
-def patched(document: Document, root: Edit, removed: Collection[Span]) -> str:
-    """The edited text. No comment is lost, but those of the variables that are `removed`."""
-    patch, typed = _Patch(document, removed), document.root
-    start = _first(typed.children[0]).line_start if typed.is_block else typed.start
-    end = document.line_end(typed.end) if typed.is_block else typed.end
-    body = patch.block(root, start) if typed.is_block and root.inner else patch.inline(root)
-    whole = [slice(0, start), *body, slice(end, len(document.text))]
-    return "".join(patch.spelled(patch.stranded(0, end, whole, "") + whole))
+def patched(document: Document, root: Edit) -> str:
+    """The edited text. No comment is lost, but those of the variables that are removed."""
+    patch, typed = _Patch(document), document.root
+    if typed.is_block:
+        start, end = typed.children[0].first.line_start, line_end(document.text, typed.end)
+        pieces = [slice(0, start), *patch.block(root, start)]
+    else:
+        end, pieces = typed.end, [slice(0, typed.start), *patch.inline(root)]
+    pieces = patch.with_comments(0, end, [*pieces, slice(end, len(document.text))], "")
+    return document.mark + "".join(patch.spelled(pieces)).removesuffix(document.added_end)
 
 
 class _Patch:
-    def __init__(self, document: Document, removed: Collection[Span]) -> None:
-        self.document, self.text, self.removed = document, document.text, removed
+    def __init__(self, document: Document) -> None:
+        self.document, self.text = document, document.text
         self.changed: set[Span] = set()
         self.dropped: set[int] = set()  # where the comments of removed variables start
 
     def block(self, edit: Edit, start: int) -> Pieces:
         """The lines of a block mapping or list, each entry with the comments above it."""
         assert edit.typed is not None and edit.inner is not None
-        children, first = edit.typed.children, _first(edit.typed.children[0])
         self.changed.add(edit.typed)
+        first, staying = edit.typed.children[0].first, {each.typed for each in edit.inner}
         indent = self.text[first.line_start : first.start].replace("? ", "")
-        ends = [self.document.line_end(child.end) for child in children]
-        tops = dict(zip(children, [start, *ends], strict=False))
-        staying = {each.typed for each in edit.inner}
-        left: dict[Span | None, Pieces] = {}  # by the entries that go, for the next that stays
-        waiting: Pieces = []
-        for child, end in zip(children, ends, strict=True):
+        above: dict[Span | None, Pieces] = {}
+        waiting: Pieces = []  # what is left of the entries that go, for the next that stays
+        for child in edit.typed.children:
+            end = line_end(self.text, child.end)
             if child in staying:
-                left[child], waiting = waiting, []
+                above[child], waiting = [*waiting, slice(start, child.first.line_start)], []
+            elif edit.typed is self.document.variables:
+                waiting += self._above_removed(child, start, end)
             else:
-                waiting += self._remains(child, tops[child], end, indent)
+                waiting += self.with_comments(start, end, [], indent)
+            start = end
         pieces: Pieces = []
         for each in edit.inner:
-            if typed := each.typed:
-                pieces += [*left[typed], slice(tops[typed], _first(typed).line_start)]
-            pieces += self._entry(each, indent)
+            pieces += above.get(each.typed, []) + self._entry(each, indent)
         return pieces + waiting
 
-    def _remains(self, typed: Span, top: int, end: int, indent: str) -> Pieces:
-        """The comments of an entry that goes. A variable takes its own with it."""
-        if typed not in self.removed:
-            return self.stranded(top, end, [], indent)
-        above = self.text[top : _first(typed).line_start].splitlines(keepends=True)
+    def _above_removed(self, variable: Span, top: int, end: int) -> Pieces:
+        """A variable takes its comments with it: those inside it, and up to an empty line above."""
+        above = self.text[top : variable.first.line_start].splitlines(keepends=True)
         while above and above[-1].strip():
             above.pop()
         own = top + len("".join(above))
@@ -71,49 +68,39 @@ class _Patch:
         typed = edit.typed
         if typed is None:
             return [*lines({edit.key: edit.new}, indent)] if edit.key else [f"{indent}{edit.new}\n"]
-        first, end = _first(typed), self.document.line_end(typed.end)
+        first, end = typed.first, line_end(self.text, typed.end)
         if edit == Edit(typed):
             return [slice(first.line_start, end)]
-        start, below = slice(first.line_start, first.start), self.document.line_end(first.end)
+        start, below = slice(first.line_start, first.start), line_end(self.text, first.end)
+        key = slice(first.start, first.end) if edit.key is None else scalar(edit.key)
+        beside = [piece for each in self._comments(first.end, below) for piece in ("  ", each)]
         if edit.inner and typed.is_block:
-            pieces = [start, self._key(edit), slice(first.end, below), *self.block(edit, below)]
+            pieces = [start, key, slice(first.end, below), *self.block(edit, below)]
         elif edit.inner and typed.end < below and _is_crowded(edit.inner):
-            pieces = self._unfolded(edit, indent)
+            pieces = [start, key, ":", *beside, "\n", *self._unfolded(edit.inner, f"{indent}  ")]
         elif edit.new is None or _fits_in_place(edit.new, typed):
             pieces = [start, *self._pair(edit, edit.new), slice(typed.end, end)]
         else:
             head, _, rest = "".join(lines({edit.name: edit.new}, indent)).partition("\n")
-            pieces = [head, *self._beside(typed), f"\n{rest}"]
-        return self.stranded(first.line_start, end, pieces, indent) + pieces
+            pieces = [head, *beside, f"\n{rest}"]
+        return self.with_comments(first.line_start, end, pieces, indent)
 
-    def _unfolded(self, edit: Edit, indent: str) -> Pieces:
+    def _unfolded(self, entries: list[Edit], indent: str) -> Iterator[slice | str]:
         """A mapping that has outgrown its one line, as a block."""
-        assert edit.typed is not None and edit.inner is not None
-        pieces = [indent, self._key(edit), ":", *self._beside(edit.typed), "\n"]
-        for each in edit.inner:
+        for each in entries:
             if each.new is None:
-                pieces += [f"{indent}  ", *self._pair(each), "\n"]
+                yield from [indent, *self._pair(each), "\n"]
             else:
-                pieces += lines({each.name: each.new}, f"{indent}  ")
-        return pieces
-
-    def _beside(self, typed: Span) -> Pieces:
-        key_end = _first(typed).end
-        found = self._comments(key_end, self.document.line_end(key_end))
-        return ["  ", *found] if found else []
-
-    def _key(self, edit: Edit) -> slice | str:
-        assert edit.typed is not None and edit.typed.key is not None
-        key = edit.typed.key
-        return slice(key.start, key.end) if edit.key is None else scalar(edit.key)
+                yield from lines({each.name: each.new}, indent)
 
     def _pair(self, edit: Edit, text: Any = None) -> Pieces:
         """An entry or an item on its own line or, without the `text` of its value, in brackets."""
         typed, value = edit.typed, [text] if text else self.inline(edit)
         if typed is None or typed.key is None:
             return value if edit.key is None else [f"{flow(edit.key)}: ", *value]
+        key = slice(typed.key.start, typed.key.end) if edit.key is None else scalar(edit.key)
         colon = slice(typed.key.end, typed.start) if typed.end > typed.start else ": "
-        return [self._key(edit), colon, *value]
+        return [key, colon, *value]
 
     def inline(self, edit: Edit) -> Pieces:
         """A value that is kept, or that is in flow style."""
@@ -124,9 +111,9 @@ class _Patch:
             return [slice(typed.start, typed.end)]
         self.changed.add(typed)
         commas: dict[Span | None, slice] = {
-            b: slice(a.end, _first(b).start) for a, b in pairwise(typed.children)
+            b: slice(a.end, b.first.start) for a, b in pairwise(typed.children)
         }
-        pieces: Pieces = [slice(typed.start, _first(typed.children[0]).start)]
+        pieces: Pieces = [slice(typed.start, typed.children[0].first.start)]
         for position, each in enumerate(edit.inner):
             if position:
                 pieces.append(commas.get(each.typed, ", "))
@@ -135,15 +122,15 @@ class _Patch:
         return [*pieces, slice(typed.children[-1].end, typed.end)]
 
     def _comments(self, start: int, end: int) -> list[slice]:
-        return _between(self.document.comments, start, end)
+        return between(self.document.comments, start, end)
 
-    def stranded(self, start: int, end: int, pieces: Pieces, indent: str) -> Pieces:
-        """A line for each comment in this stretch that the pieces leave out."""
+    def with_comments(self, start: int, end: int, pieces: Pieces, indent: str) -> Pieces:
+        """The pieces, after a line for each comment in this stretch that they leave out."""
         found = [each for each in self._comments(start, end) if each.start not in self.dropped]
         parts = [piece for piece in pieces if isinstance(piece, slice)] if found else []
         kept = {each.start for part in parts for each in self._comments(part.start, part.stop)}
-        margin = indent.partition("-")[0]
-        return [piece for each in found if each.start not in kept for piece in (margin, each, "\n")]
+        margin, stranded = indent.partition("-")[0], [c for c in found if c.start not in kept]
+        return [piece for comment in stranded for piece in (margin, comment, "\n")] + pieces
 
     def spelled(self, pieces: Pieces) -> Iterator[str]:
         """The pieces as text. An anchor whose value has changed moves to its first alias."""
@@ -154,7 +141,7 @@ class _Patch:
                 yield piece.replace("\n", self.document.newline)
                 continue
             position = piece.start
-            for span in _between(self.document.anchored, piece.start, piece.stop):
+            for span in between(self.document.anchored, piece.start, piece.stop):
                 if span.target is not None and live.get(span.anchor) is not span.target:
                     yield f"{text[position : span.start]}&{span.anchor} {_copied(span)}"
                     position, live[span.anchor] = span.end, span.target
@@ -167,11 +154,6 @@ class _Patch:
             yield text[position : piece.stop]
 
 
-def _first(span: Span) -> Span:
-    """What an entry or an item starts with."""
-    return span.key or span
-
-
 def _is_crowded(edits: list[Edit]) -> bool:
     return any(isinstance(each.new, dict) and len(each.new) > _ROWS_IN_A_LINE for each in edits)
 
@@ -179,11 +161,6 @@ def _is_crowded(edits: list[Edit]) -> bool:
 def _fits_in_place(new: Tree | str, typed: Span) -> bool:
     is_line = isinstance(new, str) and "\n" not in new
     return is_line and typed.end > typed.start and not typed.is_block
-
-
-def _between(parts: list[Any], start: int, end: int) -> list[Any]:
-    low, high = (bisect_left(parts, edge, key=attrgetter("start")) for edge in (start, end))
-    return parts[low:high]
 
 
 def _copied(span: Span) -> str:

@@ -30,22 +30,14 @@ def text_of(model: Model) -> str:
     if source is None or _is_as_saved(source):
         return write(model)
     model.check_resolved()
-    body = source.text.removeprefix("\ufeff")
-    mark = source.text.removesuffix(body)
-    document = Document(body)
-    reaches = Counter[str]()
+    document, reaches = Document(source.text), Counter[str]()
     while max(reaches.values(), default=0) <= Reach.ALL_KEYS:
-        text, edited = _attempt(model, source, document, reaches)
-        text = text.removesuffix(document.text[len(body) :])
-        try:
-            with unwarned():
-                wrong = list(_differences(model, read(text, "")))
-        except BayesNetError:
-            wrong = edited or [_NETWORK]
-        if not wrong:
-            return mark + text
+        edits = _variable_edits(model, source, document, reaches)
+        text = patched(document, _root_edit(model, source, document, edits, reaches[_NETWORK]))
+        if not (wrong := _misread(model, text, edits)):
+            return text
         reaches.update(wrong)
-    return "".join(f"{body[comment]}\n" for comment in document.comments) + write(model)
+    return "".join(f"{document.text[comment]}\n" for comment in document.comments) + write(model)
 
 
 def _is_as_saved(source: Source) -> bool:
@@ -53,31 +45,26 @@ def _is_as_saved(source: Source) -> bool:
     return source.text.startswith(f"format: {FORMAT}\n") and source.text == write(source.loaded)
 
 
-def _attempt(
+def _variable_edits(
     model: Model, source: Source, document: Document, reaches: Counter[str]
-) -> tuple[str, list[str]]:
-    """The edited text, and the variables that have edits."""
-    loaded, root = source.loaded, document.root
-    listed = next(child for child in root.children if child.name == "variables")
-    typed = {split_indices(c.name)[0] if loaded.plates else c.name: c for c in listed.children}
+) -> dict[str, Edit]:
+    """An edit for each variable, in the order of the new text."""
+    loaded, listed = source.loaded, document.variables.children
+    typed = {split_indices(each.name)[0] if loaded.plates else each.name: each for each in listed}
     edits = {}
     for variable in _in_order(model, source, list(typed)):
-        name, reach = source.typed_name(variable.name), Reach(reaches[variable.name])
+        name, reach = source.typed_name(variable.name), reaches[variable.name]
         if name not in typed:
             edits[variable.name] = Edit(None, variable.label, variable_tree(variable, model))
             continue
-        before, edit = loaded.declared(name), Edit(typed[name])
+        edit = Edit(typed[name])
         if reach or not _is_untouched(variable, model, loaded):
-            old, new = variable_tree(before, loaded), variable_tree(variable, model)
-            if not reach:
-                spellings = dict(_spellings(typed[name]))
-                old, new = (_respelled(tree, spellings) for tree in (old, new))
+            spellings = {} if reach else dict(_spellings(typed[name]))
+            old = _respelled(variable_tree(loaded.declared(name), loaded), spellings)
+            new = _respelled(variable_tree(variable, model), spellings)
             edit = key_edits(typed[name], old, new, reach)
         edits[variable.name] = edit._replace(key=variable.label if name != variable.name else None)
-    variables = Edit(listed, inner=list(edits.values())) if edits else Edit(listed, new={})
-    removed = set(typed.values()).difference(edit.typed for edit in edits.values())
-    text = patched(document, _root_edit(model, source, root, variables, reaches), removed)
-    return text, [name for name, edit in edits.items() if edit != Edit(edit.typed)]
+    return edits
 
 
 def _spellings(typed: Span) -> Iterator[tuple[str, str]]:
@@ -102,17 +89,17 @@ def _respelled(tree: Tree, spellings: dict[str, str], *, in_table: bool = False)
 
 
 def _root_edit(
-    model: Model, source: Source, root: Span, variables: Edit, reaches: Counter[str]
+    model: Model, source: Source, document: Document, edits: dict[str, Edit], reach: int
 ) -> Edit:
+    root, listed = document.root, document.variables
     old, new = network_tree(source.loaded), network_tree(model)
     old["variables"] = new["variables"] = ""
     old.pop("format", None)
     for plate in source.resized:
         old["plates"][plate] = ""
-    inner = key_edits(root, old, new, Reach(reaches[_NETWORK])).inner or map(Edit, root.children)
-    return Edit(
-        root, inner=[variables if each.typed is variables.typed else each for each in inner]
-    )
+    variables = Edit(listed, inner=list(edits.values())) if edits else Edit(listed, new={})
+    inner = key_edits(root, old, new, reach).inner or map(Edit, root.children)
+    return Edit(root, inner=[variables if each.typed is listed else each for each in inner])
 
 
 def _in_order(model: Model, source: Source, typed: list[str]) -> list[Variable]:
@@ -135,13 +122,19 @@ def _is_untouched(variable: Variable, model: Model, loaded: Model) -> bool:
     )
 
 
-def _differences(model: Model, again: Model) -> Iterator[str]:
-    """The variables that did not come back as they are, however their rows are abbreviated."""
+def _misread(model: Model, text: str, edits: dict[str, Edit]) -> list[str]:
+    """The variables that do not come back as they are, however their rows are abbreviated."""
+    try:
+        with unwarned():
+            again = read(text, "")
+    except BayesNetError:
+        return [name for name, edit in edits.items() if edit != Edit(edit.typed)] or [_NETWORK]
     names = [*model.variables, *model.utilities]
     if network_tree(model) != network_tree(again) or names != [*again.variables, *again.utilities]:
-        yield _NETWORK
-        return
-    for name in names:
-        one, other = (each.declared(name).changed(shorthand={}) for each in (model, again))
-        if one.parents != other.parents or variable_tree(one, model) != variable_tree(other, again):
-            yield name
+        return [_NETWORK]
+    return [name for name in names if _meaning(model, name) != _meaning(again, name)]
+
+
+def _meaning(model: Model, name: str) -> object:
+    variable = model.declared(name).changed(shorthand={})
+    return variable.parents, variable_tree(variable, model)

@@ -1,8 +1,10 @@
 """Where a YAML text has each of its values, anchors and comments."""
 
 import re
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal
 
 import yaml
@@ -10,7 +12,7 @@ import yaml
 from bayesnet.formats.yaml.tree import Parser
 
 _COMMENT = re.compile(r"#[^\r\n]*")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(eq=False, slots=True)
@@ -29,26 +31,31 @@ class Span:
     target: "Span | None" = None  # of an alias
 
     @property
+    def first(self) -> "Span":
+        """What it starts with, as an entry or an item."""
+        return self.key or self
+
+    @property
     def name(self) -> str:
         """Its key. A list of states names a row as they do with commas between them."""
-        key = self.key.target or self.key if self.key else self
+        key = self.first.target or self.first
         return ", ".join(part.text for part in key.children or [key])
 
 
 class Document:
-    """A text that the reader has accepted. `anchored` has its anchors and aliases, in order."""
+    """A network that the reader has accepted. `anchored` has its anchors and aliases, in order."""
 
     def __init__(self, text: str) -> None:
         self.newline = next((end for end in ("\r\n", "\r") if end in text), "\n")
-        self.text = text if text.endswith(("\n", "\r")) else text + self.newline
-        self.comments = comments(text)
+        self.mark = "\ufeff" if text.startswith("\ufeff") else ""
+        self.added_end = "" if text.endswith(("\n", "\r")) else self.newline
+        self.text = text.removeprefix(self.mark) + self.added_end
+        self.comments = comments(self.text)
         self.anchored: list[Span] = []
         self._by_anchor: dict[str | None, Span] = {}
-        self._events = yaml.parse(self.text, Parser)
+        self._events: Any = yaml.parse(self.text, Parser)
         self.root = self._span(next(e for e in self._events if isinstance(e, yaml.NodeEvent)))
-
-    def line_end(self, position: int) -> int:
-        return _line_end(self.text, position)
+        self.variables = next(each for each in self.root.children if each.name == "variables")
 
     def _span(self, event: Any) -> Span:
         start = event.start_mark.index
@@ -59,8 +66,7 @@ class Document:
         if isinstance(event, yaml.AliasEvent):
             span.kind, span.target = "alias", self._by_anchor[event.anchor]
             return span
-        if event.anchor:
-            self._by_anchor[event.anchor] = span
+        self._by_anchor[event.anchor] = span
         if isinstance(event, yaml.CollectionStartEvent):
             self._fill(span, event)
         elif event.style in ("|", ">"):
@@ -70,17 +76,16 @@ class Document:
             span.text = event.value if event.style else event.value.strip()
         return span
 
-    def _fill(self, span: Span, opening: Any) -> None:
-        span.kind = "mapping" if isinstance(opening, yaml.MappingStartEvent) else "list"
-        span.is_block = not opening.flow_style
+    def _fill(self, span: Span, event: Any) -> None:
+        span.kind = "mapping" if isinstance(event, yaml.MappingStartEvent) else "list"
+        span.is_block = not event.flow_style
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             child = self._span(event)
             if span.kind == "mapping":
                 key, child = child, self._span(next(self._events))
                 child.key = key
             span.children.append(child)
-        closing: Any = event
-        span.end = span.children[-1].end if span.is_block else closing.end_mark.index
+        span.end = span.children[-1].end if span.is_block else event.end_mark.index
 
 
 def comments(text: str) -> list[slice]:
@@ -94,14 +99,19 @@ def comments(text: str) -> list[slice]:
         for token in tokens:
             if token.id == yaml.ScalarToken.id:
                 start = token.start_mark.index
-                body = _line_end(text, start) if token.style in ("|", ">") else start
+                body = line_end(text, start) if token.style in ("|", ">") else start
                 found += _COMMENT.finditer(text, position, body)
                 position = token.end_mark.index
     return [slice(*match.span()) for match in (*found, *_COMMENT.finditer(text, position))]
 
 
-def _line_end(text: str, position: int) -> int:
+def line_end(text: str, position: int) -> int:
     """Where the next line starts."""
-    line = _LINE.match(text, position)
-    assert line is not None
-    return line.end()
+    found = _LINE_END.search(text, position)
+    return found.end() if found else len(text)
+
+
+def between(parts: list[Any], start: int, end: int) -> list[Any]:
+    """Those of some spans or slices, which are in order, that start in a stretch of the text."""
+    low, high = (bisect_left(parts, edge, key=attrgetter("start")) for edge in (start, end))
+    return parts[low:high]

@@ -74,8 +74,6 @@ TYPED = {
 }
 TEXT = HEAD + "".join(TYPED.values()) + "# The end.\n"
 WITH_TABLES = ["Pump", "Valve", "Flow", "First", "Second", "Third", "Rain[t]"]
-# An anchor whose value changes moves to its first alias.
-ALIASING = {"Valve": {"First"}, "First": {"Second", "Third"}}
 
 
 def saved(net, folder):
@@ -131,7 +129,9 @@ def test_editing_one_declaration_leaves_the_text_of_the_others(tmp_path, seed):
     assert text.count("\n") == text.count(newline)
     text = text.replace(newline, "\n")
     assert comments(text) >= comments(TEXT) - {"# reaches"}
-    others = [TYPED[each] for each in TYPED if each not in {name, *ALIASING.get(name, ())}]
+    # A merge key cannot take a table away, so then the anchor moves to its first alias.
+    moved = {"Second", "Third"} if net._model.variables["First"].waits else set()
+    others = [TYPED[each] for each in TYPED if each not in {name, *moved}]
     assert re.search(".*".join(map(re.escape, [HEAD, *others])), text, re.DOTALL)
 
 
@@ -165,6 +165,39 @@ def test_every_edit_keeps_the_comments(tmp_path, change, kept):
     assert meaning(bayesnet.loads(text)) == meaning(net)
     assert comments(text) == comments(TEXT)
     assert kept in text
+
+
+def test_a_declaration_that_others_borrow_from_stays_under_a_merge_key(tmp_path):
+    net = bayesnet.loads(TEXT).set_rows("First", {"failed": [0.5, 0.5]})
+    first = """\
+  First:
+    <<: &test  # the usual test
+      states: *both
+      parents: [Pump]
+      table: &rates
+        ok:     [1/100, _]
+        failed: [0.90, _]
+    table:
+      ok:     [1/100, _]
+      failed: [0.5, 0.5]
+"""
+    text = saved(net, tmp_path)
+    assert text == TEXT.replace(TYPED["First"], first)
+    again = bayesnet.loads(text).set_rows("First", {"failed": [0.25, 0.75]})
+    assert again.ask("P(Third=yes | Pump=failed)") == pytest.approx(0.9)
+    assert saved(again, tmp_path) == text.replace("0.5, 0.5", "0.25, 0.75")
+
+
+def test_aliases_that_change_as_their_anchor_does_stay_aliases(tmp_path):
+    text = saved(bayesnet.loads(TEXT).set_states("Pump", {"ok": "fine"}), tmp_path)
+    assert text == TEXT.replace("ok:", "fine:").replace("[ok,", "[fine,")
+
+
+def test_the_anchors_of_a_removed_variable_move_to_their_first_aliases(tmp_path):
+    net = bayesnet.loads(TEXT).remove("Alarm").remove("First")
+    text = saved(net, tmp_path)
+    assert meaning(bayesnet.loads(text)) == meaning(net)
+    assert "table: &rates {ok: [1/100, _], failed: [0.90, _]}}" in text
 
 
 def test_a_removed_variable_takes_only_its_own_comments(tmp_path):

@@ -28,6 +28,7 @@ class Edit(NamedTuple):
     key: str | None = None  # its name, where that is new
     new: Tree | str | None = None  # what replaces its value
     inner: "list[Edit] | None" = None  # or else its value's entries or items, edited in turn
+    overrides: Tree | None = None  # or else the keys that follow it, once it is merged in by `<<`
 
     @property
     def name(self) -> str:

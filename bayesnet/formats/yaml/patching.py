@@ -15,7 +15,7 @@ Pieces = list[slice | str]
 _ROWS_IN_A_LINE = 3
 
 
-def patched(document: Document, root: Edit) -> str:
+def patched(document: Document, root: Edit, *, aliases_follow: bool = False) -> str:
     """The edited text. No comment is lost, but those of the variables that are removed."""
     patch, typed = _Patch(document), document.root
     if typed.is_block:
@@ -24,6 +24,8 @@ def patched(document: Document, root: Edit) -> str:
     else:
         end, pieces = typed.end, [slice(0, typed.start), *patch.inline(root)]
     pieces = patch.with_comments(0, end, [*pieces, slice(end, len(document.text))], "")
+    if aliases_follow:
+        patch.changed.clear()
     return document.mark + "".join(patch.spelled(pieces)).removesuffix(document.added_end)
 
 
@@ -74,7 +76,10 @@ class _Patch:
         start, below = slice(first.line_start, first.start), line_end(self.text, first.end)
         key = slice(first.start, first.end) if edit.key is None else scalar(edit.key)
         beside = [piece for each in self._comments(first.end, below) for piece in ("  ", each)]
-        if edit.inner and typed.is_block:
+        if edit.overrides:
+            merged = [f":\n{indent}  <<", slice(first.end, below), *self._indented(below, end)]
+            pieces = [start, key, *merged, *lines(edit.overrides, f"{indent}  ")]
+        elif edit.inner and typed.is_block:
             pieces = [start, key, slice(first.end, below), *self.block(edit, below)]
         elif edit.inner and typed.end < below and _is_crowded(edit.inner):
             pieces = [start, key, ":", *beside, "\n", *self._unfolded(edit.inner, f"{indent}  ")]
@@ -84,6 +89,12 @@ class _Patch:
             head, _, rest = "".join(lines({edit.name: edit.new}, indent)).partition("\n")
             pieces = [head, *beside, f"\n{rest}"]
         return self.with_comments(first.line_start, end, pieces, indent)
+
+    def _indented(self, start: int, end: int) -> Iterator[slice | str]:
+        while start < end:
+            line = slice(start, line_end(self.text, start))
+            yield from ["  ", line] if self.text[line].strip("\r\n") else [line]
+            start = line.stop
 
     def _unfolded(self, entries: list[Edit], indent: str) -> Iterator[slice | str]:
         """A mapping that has outgrown its one line, as a block."""

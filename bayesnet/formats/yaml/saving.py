@@ -7,6 +7,7 @@ from contextlib import suppress
 from copy import copy
 
 from bayesnet.errors import BayesNetError, ModelError, unwarned
+from bayesnet.formats.yaml.anchors import following, overrides, overriding
 from bayesnet.formats.yaml.edits import Edit, Reach, key_edits
 from bayesnet.formats.yaml.patching import patched
 from bayesnet.formats.yaml.reader import read
@@ -31,8 +32,13 @@ def text_of(model: Model) -> str:
         return write(model)
     model.check_resolved()
     document, reaches = Document(source.text), Counter[str]()
+    if document.anchored:  # after a renaming, what an alias means changes just as its anchor does
+        edits, _ = _variable_edits(model, source, document, reaches)
+        root = following(_root_edit(model, source, document, edits, Reach.CHANGED_VALUES))
+        if not _misread(model, text := patched(document, root, aliases_follow=True), edits):
+            return text
     while max(reaches.values(), default=0) <= Reach.ALL_KEYS:
-        edits = _variable_edits(model, source, document, reaches)
+        edits = overriding(document, *_variable_edits(model, source, document, reaches))
         text = patched(document, _root_edit(model, source, document, edits, reaches[_NETWORK]))
         if not (wrong := _misread(model, text, edits)):
             return text
@@ -47,11 +53,11 @@ def _is_as_saved(source: Source) -> bool:
 
 def _variable_edits(
     model: Model, source: Source, document: Document, reaches: Counter[str]
-) -> dict[str, Edit]:
-    """An edit for each variable, in the order of the new text."""
+) -> tuple[dict[str, Edit], dict[str, Tree]]:
+    """Each variable's edit, in the new order, and the keys that could stand in for it."""
     loaded, listed = source.loaded, document.variables.children
     typed = {split_indices(each.name)[0] if loaded.plates else each.name: each for each in listed}
-    edits = {}
+    edits, changes = {}, {}
     for variable in _in_order(model, source, list(typed)):
         name, reach = source.typed_name(variable.name), reaches[variable.name]
         if name not in typed:
@@ -63,8 +69,9 @@ def _variable_edits(
             old = _respelled(variable_tree(loaded.declared(name), loaded), spellings)
             new = _respelled(variable_tree(variable, model), spellings)
             edit = key_edits(typed[name], old, new, reach)
+            changes[variable.name] = {} if reach else overrides(old, new)
         edits[variable.name] = edit._replace(key=variable.label if name != variable.name else None)
-    return edits
+    return edits, changes
 
 
 def _spellings(typed: Span) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from functools import cache
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
@@ -26,7 +26,7 @@ from bayesnet.cli import (
     predicting,
     whatif,
 )
-from bayesnet.cli.arguments import spread
+from bayesnet.cli.options import flag, spread
 from bayesnet.errors import BayesNetError, BayesNetWarning, Message
 
 __all__ = ["main"]
@@ -71,10 +71,7 @@ _app.add_typer(_plot, name="plot")
 
 
 @_app.callback(invoke_without_command=True)
-def _root(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
+def _root(context: typer.Context, version: bool = flag("--version", "Print the version.")) -> None:
     """Ask, draw and learn discrete Bayesian networks.
 
     To begin: bayesnet query sprinkler "P(Rain | GrassWet=yes)"

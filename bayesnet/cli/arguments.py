@@ -1,53 +1,25 @@
-"""The arguments that several commands share, and reading them.
-
-Options that go together are declared once, as a dataclass, which a command takes whole.
-"""
+"""The arguments that several commands share, and reading them."""
 
 import errno
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
-from inspect import Parameter, Signature, signature
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 import bayesnet
 from bayesnet import BayesianNetwork, BayesNetError, formats
+from bayesnet.base.limits import OPERATIONS, QUERY_BYTES
 from bayesnet.base.text import listing, quoted, suggestion
 from bayesnet.cli.findings import read_evidence, split_settings
+from bayesnet.cli.options import Texts, argument, flag, option, repeated
 from bayesnet.errors import Place
 from bayesnet.model.variable import Variable
 
 _UNITS = {None: 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
-
-
-def spread(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it, with a parameter for each field of its dataclasses."""
-    groups: dict[str, Any] = {}
-    own: list[Parameter] = []
-    shared: list[Parameter] = []  # listed last in the help
-    for parameter in signature(command).parameters.values():
-        if is_dataclass(parameter.annotation):
-            groups[parameter.name] = parameter.annotation
-            for field in signature(groups[parameter.name]).parameters.values():
-                (own if field.default is Parameter.empty else shared).append(field)
-        else:
-            own.append(parameter)
-
-    @wraps(command)
-    def run(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        command(**values)
-
-    flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in own + shared]
-    run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return run
 
 
 def _allow_operations(context: typer.Context, operations: float) -> float:
@@ -58,7 +30,7 @@ def _allow_operations(context: typer.Context, operations: float) -> float:
     return operations
 
 
-def known_encoding(name: str | None) -> str | None:
+def _known_encoding(name: str | None) -> str | None:
     try:
         "".encode(name or "utf-8")
     except (LookupError, UnicodeError):
@@ -74,53 +46,53 @@ def _bytes(size: str | float) -> float:
     return float(found[1]) * _UNITS[found[2]]
 
 
-def repeated(*flags: str, metavar: str, help: str) -> Any:
-    """An option that may be given several times."""
-    return typer.Option(*flags, metavar=metavar, help=f"{help} May be repeated.")
+def writable(path: Path | None) -> Path | None:
+    """Refuse now, not after long work, an output that has no place to go."""
+    if path and path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if path and not path.parent.is_dir():
+        raise BayesNetError(f"there is no folder {path.parent}", place=Place(str(path)))
+    return path
 
 
-def _net_encoding(flag: str) -> Any:
-    purpose = "The encoding of the network's file, if it is not UTF-8."
-    return typer.Option(flag, metavar="NAME", callback=known_encoding, help=purpose)
+def output(help: str, default: Any = None, check: Callable[[Any], Any] = writable) -> Any:
+    return option("--out -o", help, default, callback=check)
 
 
-Texts = list[str] | None
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, with every digit.")]
-MaxMemory = Annotated[
-    float,
-    typer.Option(
-        metavar="SIZE", parser=_bytes, show_default="4GiB", help="The most that a query may take."
-    ),
-]
-MaxOperations = Annotated[
-    float,
-    typer.Option(
-        metavar="N",
-        callback=_allow_operations,
-        show_default="1e11",
-        help="The most multiplications for a query that passes --max-memory.",
-    ),
-]
-Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Fix the random numbers.")]
+def encoding_of(name: str, what: str, default: str | None = None) -> Any:
+    purpose = f"The encoding of {what}, if it is not UTF-8."
+    return option(f"{name} NAME", purpose, default, callback=_known_encoding)
+
+
+def seed(default: int | None) -> Any:
+    return option("--seed N", "Fix the random numbers.", default, min=0)
+
+
+JSON = flag("--json", "Print JSON, with every digit.")
+MAX_MEMORY = option(
+    "--max-memory SIZE",
+    "The most that a query may take.",
+    QUERY_BYTES,
+    parser=_bytes,
+    show_default="4GiB",
+)
+MAX_OPERATIONS = option(
+    "--max-operations N",
+    "The most multiplications for a query that passes --max-memory.",
+    OPERATIONS,
+    callback=_allow_operations,
+    show_default="1e11",
+)
 
 
 @dataclass
 class Net:
     """The network that a command works on."""
 
-    name: Annotated[
-        str, typer.Argument(metavar="NET", help="A network's file, or an example's name.")
-    ]
-    plates: Annotated[
-        Texts,
-        typer.Option(
-            "--plate", metavar="NAME=SIZE", help="Resize a plate, or name its members: NAME=a,b,c."
-        ),
-    ] = None
-    settings: Annotated[
-        Texts, repeated("--set", metavar="NAME=VALUE", help="Give a parameter another value.")
-    ] = None
-    net_encoding: Annotated[str | None, _net_encoding("--encoding")] = None
+    name: str = argument("A network's file, or an example's name.", metavar="NET")
+    plates: Texts = option("--plate NAME=SIZE", "Resize a plate, or name its members: NAME=a,b,c.")
+    settings: Texts = repeated("--set NAME=VALUE", "Give a parameter another value.")
+    net_encoding: str | None = encoding_of("--encoding", "the network's file")
 
     def load(self) -> BayesianNetwork:
         network = self._as_saved()
@@ -146,28 +118,26 @@ class Net:
 class NetBesideTable(Net):
     """The network of a command whose --encoding is that of a table."""
 
-    net_encoding: Annotated[str | None, _net_encoding("--net-encoding")] = None
+    net_encoding: str | None = encoding_of("--net-encoding", "the network's file")
 
 
 @dataclass
 class NetAndFindings(Net):
-    findings: Annotated[
-        Texts, repeated("--evidence", "-e", metavar="X=x", help="A finding; X=a,b,c for a plate.")
-    ] = None
+    findings: Texts = repeated("--evidence -e X=x", "A finding; X=a,b,c for a plate.")
 
     def load_with_evidence(self) -> tuple[BayesianNetwork, dict[str, Any]]:
         network = self.load()
         return network, read_evidence(network, self.findings)
 
 
-def named_values(network: BayesianNetwork, flag: str, texts: Texts) -> dict[str, str]:
+def named_values(network: BayesianNetwork, usage: str, texts: Texts) -> dict[str, str]:
     """What follows each `NAME=`, by the parameter that it names."""
     values = {}
     for setting in (part for text in texts or () for part in split_settings(text)):
         name, _, value = (part.strip() for part in setting.partition("="))
         if not value or name in values:
             cure = "name each parameter once, with a value, as in rate=2e-5"
-            raise BayesNetError(f"{flag} {quoted(setting)}: {cure}")
+            raise BayesNetError(f"{usage} {quoted(setting)}: {cure}")
         network._model.check_parameter(name)
         values[name] = value
     return values
@@ -180,22 +150,6 @@ def _plate(text: str) -> tuple[str, str | list[str]]:
         raise BayesNetError(f"--plate {quoted(text)}: {cure}")
     is_size = re.fullmatch(r"[-+]?[\d._]+(e\d+)?|[1-9]\d{0,2}(,000)+", members)
     return name, members.replace(",", "") if is_size else members.removesuffix(",").split(",")
-
-
-def check_writable(path: Path | None) -> None:
-    """Refuse now, not after long work, an output that has no place to go."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-    if not path.parent.is_dir():
-        raise BayesNetError(f"there is no folder {path.parent}", place=Place(str(path)))
-
-
-def check_network_output(path: Path, source: BayesianNetwork | None = None) -> None:
-    """As `check_writable`, for a network. The comments of its `source` will go with it."""
-    check_writable(path)
-    formats.check_overwriting(str(path), None if source is None else source._model)
 
 
 def columns_of(network: BayesianNetwork) -> dict[str, Variable]:

@@ -1,54 +1,38 @@
 """The command `query`."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from bayesnet import BayesianNetwork, BayesNetError, Distribution, EvidenceError, Explanation, Plan
-from bayesnet.base.limits import OPERATIONS, QUERY_BYTES
-from bayesnet.base.text import amount, printable
+from bayesnet import BayesianNetwork, BayesNetError, EvidenceError, Explanation, Plan
+from bayesnet.base.text import printable
 from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import instances
+from bayesnet.cli.options import argument, flag, option
 from bayesnet.cli.printing import (
-    print_bars,
-    print_distribution,
+    print_answer,
     print_json,
+    print_marginals,
     print_rows,
     rounded,
     say,
-    summary,
 )
 from bayesnet.inference.questions.notation import looks_like_question, parse
 
 
 def query(
     net: given.NetAndFindings,
-    question: Annotated[
-        str | None, typer.Argument(help='"P(Rain | GrassWet=yes)", or a variable\'s name.')
-    ] = None,
-    as_json: given.Json = False,
-    summarise: Annotated[
-        bool, typer.Option("--summary", help="Print JSON with the mean, percentiles and error.")
-    ] = False,
-    plan: Annotated[bool, typer.Option("--plan", help="Print the plan, not the answer.")] = False,
-    marginals: Annotated[
-        bool, typer.Option("--marginals", help="Print each variable's own posterior.")
-    ] = False,
-    mpe: Annotated[
-        bool, typer.Option("--mpe", help="Print the most probable state of everything unobserved.")
-    ] = False,
-    most_probable: Annotated[
-        bool, typer.Option("--map", help="Print the most probable state of the targets.")
-    ] = False,
-    approximate: Annotated[
-        bool, typer.Option("--approximate", help="Estimate by importance sampling.")
-    ] = False,
-    samples: Annotated[int, typer.Option(min=1, metavar="N", help="For --approximate.")] = 100_000,
-    seed: given.Seed = None,
-    max_memory: given.MaxMemory = QUERY_BYTES,
-    max_operations: given.MaxOperations = OPERATIONS,
+    question: str | None = argument('"P(Rain | GrassWet=yes)", or a variable\'s name.', None),
+    as_json: bool = given.JSON,
+    summarise: bool = flag("--summary", "Print JSON with the mean, percentiles and error."),
+    plan: bool = flag("--plan", "Print the plan, not the answer."),
+    marginals: bool = flag("--marginals", "Print each variable's own posterior."),
+    mpe: bool = flag("--mpe", "Print the most probable state of everything unobserved."),
+    most_probable: bool = flag("--map", "Print the most probable state of the targets."),
+    approximate: bool = flag("--approximate", "Estimate by importance sampling."),
+    samples: int = option("--samples N", "For --approximate.", 100_000, min=1),
+    seed: int | None = given.seed(None),
+    max_memory: float = given.MAX_MEMORY,
+    max_operations: float = given.MAX_OPERATIONS,
 ) -> None:
     """Print posteriors, or the most probable explanation."""
     if [plan, marginals, mpe, most_probable, approximate].count(True) > 1:
@@ -62,31 +46,27 @@ def query(
         )
     network, evidence = net.load_with_evidence()
     as_json = as_json or summarise
-    if question is None:
-        if mpe:
-            _print_explanation(network.mpe(evidence, max_memory=max_memory), "explanation", as_json)
-        else:
-            _print_marginals(network.marginals(evidence, max_memory=max_memory), as_json, summarise)
-        return
-    if network._model.knows(question):
+    if question is not None and network._model.knows(question):
         question = question_about(question)
-    if plan:
-        _print_plan(network.plan(question, evidence, max_memory=max_memory), as_json)
-    elif marginals:
+    targets: list[str] = []
+    if question is not None and (marginals or most_probable or approximate):
         network, targets, evidence = _posed(network, question, evidence)
+    if marginals:
         every = network.marginals(evidence, max_memory=max_memory)
-        _print_marginals({name: every[name] for name in targets}, as_json, summarise)
+        print_marginals({name: every[name] for name in targets or every}, as_json, summarise)
+    elif question is None:
+        _print_explanation(network.mpe(evidence, max_memory=max_memory), "explanation", as_json)
+    elif plan:
+        _print_plan(network.plan(question, evidence, max_memory=max_memory), as_json)
     elif most_probable:
-        network, targets, evidence = _posed(network, question, evidence)
         best = network.map(targets, evidence, max_memory=max_memory)
         _print_explanation(best, "state of the targets", as_json)
     elif approximate:
-        network, targets, evidence = _posed(network, question, evidence)
         estimate = network.approximate(targets, evidence, samples, seed)
-        _print_answer(estimate, title_of(network, question, net.findings), as_json, summarise)
+        print_answer(estimate, title_of(network, question, net.findings), as_json, summarise)
     else:
         answer = network.ask(question, evidence, max_memory=max_memory)
-        _print_answer(answer, title_of(network, question, net.findings), as_json, summarise)
+        print_answer(answer, title_of(network, question, net.findings), as_json, summarise)
 
 
 def question_about(name: str) -> str:
@@ -121,29 +101,6 @@ def _posed(
         raise EvidenceError(f"{printable(twice[0])} is both in the question and in -e. Keep one")
     intervened = network.do(parsed.interventions) if parsed.interventions else network
     return intervened, instances(network, parsed.targets), parsed.evidence | evidence
-
-
-def _print_answer(answer: Distribution | float, title: str, as_json: bool, summarise: bool) -> None:
-    if as_json:
-        print_json(summary(answer) if summarise and isinstance(answer, Distribution) else answer)
-    elif isinstance(answer, Distribution):
-        print_distribution(answer, title)
-    else:
-        say(f"{title} = {amount(answer) if title.startswith('E') else rounded(answer)}")
-
-
-def _print_marginals(marginals: Mapping[str, Distribution], as_json: bool, summarise: bool) -> None:
-    if as_json:
-        print_json({name: summary(d) if summarise else d for name, d in marginals.items()})
-        return
-    rows, shares, notes = [], [], {}
-    for name, distribution in marginals.items():
-        for rank, (state, probability) in enumerate(distribution.items()):
-            rows.append(["" if rank else name, state, rounded(probability)])
-            shares.append(probability)
-        notes[len(rows) - 1] = distribution._moments()
-    say("The posterior of each variable")
-    print_bars(rows, shares, notes=notes)
 
 
 def _print_explanation(explanation: Explanation, what: str, as_json: bool) -> None:

@@ -1,12 +1,10 @@
 """The command `effect`."""
 
 from dataclasses import asdict
-from typing import Annotated
-
-import typer
 
 from bayesnet.cli import arguments as given
-from bayesnet.cli.data_file import Data, KeepCase, SkipUnknown
+from bayesnet.cli.data_file import KEEP_CASE, SKIP_UNKNOWN, WEIGHTS, Data
+from bayesnet.cli.options import argument, option
 from bayesnet.cli.printing import print_json
 from bayesnet.model.variable import Variable
 
@@ -14,32 +12,24 @@ from bayesnet.model.variable import Variable
 def effect(
     net: given.NetBesideTable,
     data: Data,
-    treatment: Annotated[str, typer.Argument(help="What is set: Name=state.")],
-    outcome: Annotated[str, typer.Argument(help="A column of numbers, or Name=state.")],
-    against: Annotated[
-        str | None, typer.Option(metavar="STATE", help="The state to compare with.")
-    ] = None,
-    level: Annotated[float, typer.Option(metavar="SHARE", help="Of the interval.")] = 0.95,
-    weights: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of the rows' weights.")
-    ] = None,
-    keep_case: KeepCase = None,
-    skip_unknown: SkipUnknown = False,
-    as_json: given.Json = False,
+    treatment: str = argument("What is set: Name=state."),
+    outcome: str = argument("A column of numbers, or Name=state."),
+    against: str | None = option("--against STATE", "The state to compare with."),
+    level: float = option("--level SHARE", "Of the interval.", 0.95),
+    weights: str | None = WEIGHTS,
+    keep_case: bool | None = KEEP_CASE,
+    skip_unknown: bool = SKIP_UNKNOWN,
+    as_json: bool = given.JSON,
 ) -> None:
     """Estimate a treatment's effect from the network's arcs and a table's rows."""
     from bayesnet import causal
-    from bayesnet.cli.tables import matched
 
     network = net.load()
     variables = given.columns_of(network)
-    table = matched(data.read(variables), variables)
-    weights = table.weights(weights)
-    numeric = [weights] if weights else []
+    table = data.read(variables)
+    weights, unknown = table.weights(weights), "skip" if skip_unknown else "error"
     variables |= {name: Variable(name) for name, v in variables.items() if v.scale.bins}  # uncut
-    frame = data.tidy(
-        table, variables, numeric=numeric, keep_case=keep_case, skip_unknown=skip_unknown
-    )
+    frame = data.tidy(table, variables, numeric=[weights], keep_case=keep_case, unknown=unknown)
     found = causal.effect(network, frame, treatment, outcome, against, level, weights=weights)
     if as_json:
         print_json({"identified": found.identified} | asdict(found))

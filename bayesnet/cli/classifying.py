@@ -2,16 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from bayesnet import BayesNetError
+from bayesnet import BayesNetError, formats
 from bayesnet.base.text import counted, quoted
 from bayesnet.cli import arguments as given
-from bayesnet.cli.data_file import Data, Ignored, KeepCase
+from bayesnet.cli.data_file import IGNORED, KEEP_CASE, Data
+from bayesnet.cli.options import Texts, option, repeated
 from bayesnet.cli.printing import print_json, print_rows, say, size_of
 from bayesnet.errors import Place, warn
+from bayesnet.model.variable import Variable
 
 _CLASSES = {
     "nb": "NaiveBayes",
@@ -27,22 +26,17 @@ _AVERAGES = {"aode", "ensemble"}  # of many networks, so there is no one network
 
 def classify(
     data: Data,
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column of the classes.")],
-    models: Annotated[
-        list[Classifier] | None,
-        typer.Option("--model", case_sensitive=False, help="Try only this one. May be repeated."),
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="Save the most accurate network here.")
-    ] = None,
-    folds: Annotated[int, typer.Option(min=2, metavar="N", help="For cross-validation.")] = 5,
-    numeric: Annotated[
-        given.Texts, given.repeated(metavar="COLUMN", help="Cut this column into bins.")
-    ] = None,
-    ignored: Ignored = None,
-    keep_case: KeepCase = None,
-    seed: given.Seed = 0,
-    as_json: given.Json = False,
+    target: str = option("--target COLUMN", "The column of the classes.", ...),
+    models: list[Classifier] | None = option(
+        "--model", "Try only this one. May be repeated.", case_sensitive=False
+    ),
+    out: Path | None = given.output("Save the most accurate network here."),
+    folds: int = option("--folds N", "For cross-validation.", 5, min=2),
+    numeric: Texts = repeated("--numeric COLUMN", "Cut this column into bins."),
+    ignored: Texts = IGNORED,
+    keep_case: bool | None = KEEP_CASE,
+    seed: int = given.seed(0),
+    as_json: bool = given.JSON,
 ) -> None:
     """Cross-validate classifiers, and save the best."""
     from bayesnet import classifiers
@@ -51,20 +45,18 @@ def classify(
     kinds = [kind for kind in _CLASSES if not models or kind in models]
     if out is not None:
         if _AVERAGES.issuperset(kinds):
-            name = _CLASSES[kinds[0]]
-            raise BayesNetError(
-                f"{name} averages many networks, so -o cannot save it. Try --model kdb"
-            )
+            cause = f"{_CLASSES[kinds[0]]} averages many networks, so -o cannot save it"
+            raise BayesNetError(f"{cause}. Try --model kdb")
         if not models:
             kinds.remove("ensemble")  # the slowest by far, and it could not be saved
-        given.check_network_output(out)
-    table = data.read([target], ignored)
+        formats.check_overwriting(str(out), None)
+    table = data.read({target: Variable(target)}, ignored)
     if weights := table.weights(None):
         cause = f"classify takes no weights. Repeat the rows as {weights} says, or --ignore it"
         raise BayesNetError(cause, place=Place(table.source))
     target = table.column(target)
     binned = [table.column(name) for name in numeric or ()]
-    frame = data.tidy(table, numeric=binned, keep_case=keep_case)
+    frame = data.tidy(table, {}, numeric=binned, keep_case=keep_case)
     if (gaps := frame[target].isna()).any():
         cause = f"leaving out {counted(int(gaps.sum()), 'row')} with no value for {quoted(target)}"
         warn(cause, place=Place(table.source, int(gaps.idxmax())))

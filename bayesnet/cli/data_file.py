@@ -4,13 +4,12 @@ import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-import typer
+from typing import TYPE_CHECKING, Any, Literal
 
 from bayesnet import BayesianNetwork, BayesNetError
 from bayesnet.base.text import listing, printable, quoted
-from bayesnet.cli.arguments import Texts, columns_of, known_encoding, repeated
+from bayesnet.cli.arguments import columns_of, encoding_of
+from bayesnet.cli.options import Texts, argument, flag, option, repeated
 from bayesnet.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -19,62 +18,50 @@ if TYPE_CHECKING:
     from bayesnet.cli.tables.table import Table
     from bayesnet.data.cutting import Cutting, Cuttings
 
-KeepCase = Annotated[
-    bool | None, typer.Option("--keep-case/--ignore-case", help="Aa and aa: two values, or one.")
-]
-SkipUnknown = Annotated[
-    bool, typer.Option("--skip-unknown", help="Take a value that is no state as empty.")
-]
-Ignored = Annotated[Texts, repeated("--ignore", metavar="COLUMN", help="Leave a column out.")]
+KEEP_CASE = option("--keep-case/--ignore-case", "Aa and aa: two values, or one.")
+SKIP_UNKNOWN = flag("--skip-unknown", "Take a value that is no state as empty.")
+IGNORED = repeated("--ignore COLUMN", "Leave a column out.")
+WEIGHTS = option("--weights COLUMN", "The column of the rows' weights.")
+BY = "With --index: the column of the runs."
+
+Variables = Mapping[str, Variable]
 
 
 @dataclass
 class Data:
     """A file of rows."""
 
-    path: Annotated[
-        Path, typer.Argument(metavar="DATA", help="A CSV, TSV, .xlsx or Parquet table.")
-    ]
-    encoding: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", callback=known_encoding, help="The encoding of a CSV or TSV file."
-        ),
-    ] = "utf-8"
-    sheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet of an .xlsx file.")
-    ] = None
-    decimal: Annotated[
-        Literal["point", "comma"] | None, typer.Option(help="The decimal mark, to settle 1,234.")
-    ] = None
-    na: Annotated[Literal["value", "empty"] | None, typer.Option(help="What NA is.")] = None
-    last_row: Annotated[
-        Literal["total", "data"] | None, typer.Option(help="What the last row is.")
-    ] = None
+    path: Path = argument("A CSV, TSV, .xlsx or Parquet table.", metavar="DATA")
+    encoding: str = encoding_of("--encoding", "a CSV or TSV file", "utf-8")
+    sheet: str | None = option("--sheet NAME", "The sheet of an .xlsx file.")
+    decimal: Literal["point", "comma"] | None = option(
+        "--decimal", "The decimal mark, to settle 1,234."
+    )
+    na: Literal["value", "empty"] | None = option("--na", "What NA is.")
+    last_row: Literal["total", "data"] | None = option("--last-row", "What the last row is.")
 
-    def read(self, expected: Collection[str], ignored: Texts = None) -> "Table":
-        """The cells as typed. The `expected` names of columns help to find the header."""
-        from bayesnet.cli.tables import read_table
+    def read(self, variables: Variables, ignored: Texts = None) -> "Table":
+        """The cells as typed. The names of the `variables` help to find the header."""
+        from bayesnet.cli.tables.margins import without_total
+        from bayesnet.cli.tables.reading import read_table
 
-        table = read_table(self.path, expected, self.encoding, self.sheet, self.last_row)
+        table = read_table(self.path, [*variables, *(ignored or ())], self.encoding, self.sheet)
+        table = without_total(table, self.last_row)
         return table.without(map(table.column, ignored or ()))
 
-    def tidy(
-        self, table: "Table", variables: Mapping[str, Variable] | None = None, **options: Any
-    ) -> "pd.DataFrame":
-        from bayesnet.cli.tables import tidy
+    def tidy(self, table: "Table", variables: Variables, **options: Any) -> "pd.DataFrame":
+        from bayesnet.cli.tables.columns import tidy
 
-        mark = self.decimal and {"point": ".", "comma": ","}[self.decimal]
-        return tidy(table, variables, decimal=mark, na=self.na, **options)
+        return tidy(table, variables, decimal=self.decimal, na=self.na, **options)
 
 
 def read_index(options: Texts, is_column: Callable[[str], bool]) -> dict[str, str | None]:
     """Each plate's column, from `--index`. A plate alone stands for the column of its name."""
     members: dict[str, str | None] = {}
-    for option in options or ():
-        plate, equals, column = (part.strip() for part in option.partition("="))
+    for text in options or ():
+        plate, equals, column = (part.strip() for part in text.partition("="))
         if not plate or plate in members:
-            raise BayesNetError(f"--index {quoted(option)}: name each plate once, as in t=visit")
+            raise BayesNetError(f"--index {quoted(text)}: name each plate once, as in t=visit")
         members[plate] = plate if not equals and is_column(plate) else column or None
     return members
 
@@ -83,40 +70,24 @@ def read_index(options: Texts, is_column: Callable[[str], bool]) -> dict[str, st
 class Rows(Data):
     """A file of rows that may be in long format."""
 
-    index: Annotated[
-        Texts,
-        repeated(
-            metavar="PLATE=COLUMN",
-            help="Long format: the column of each row's member; t= for rows in order.",
-        ),
-    ] = None
-    by: Annotated[
-        Texts, repeated(metavar="COLUMN", help="With --index: the column of the runs.")
-    ] = None
+    index: Texts = repeated(
+        "--index PLATE=COLUMN",
+        "Long format: the column of each row's member; t= for rows in order.",
+    )
+    by: Texts = repeated("--by COLUMN", BY)
 
     def variables(self, network: BayesianNetwork) -> dict[str, Variable]:
         """The names that the columns may have, and the variable that each stands for."""
         return network._model.variables if self.index or self.by else columns_of(network)
 
-    def matched(self, table: "Table", network: BayesianNetwork) -> "Table":
-        """As `tables.matched`, but a table that lacks only `--index` is told so."""
-        from bayesnet.cli.tables import Names, matched
-        from bayesnet.data.matching import long_format_remedy
-
-        declared, variables = network._model.variables, self.variables(network)
-        names = map(Names(declared).respelled, table.cells)
-        bare = [declared[name] for name in names if name in declared and name not in variables]
-        return matched(table, variables, long_format_remedy(bare[0].plates) if bare else None)
-
     def frame(
-        self, table: "Table", variables: Mapping[str, Variable] | None = None, **options: Any
+        self, table: "Table", variables: Variables, **options: Any
     ) -> tuple["pd.DataFrame", dict[str, Any]]:
         """The frame, and the library's keywords for reading it."""
         named = read_index(self.index, table.has)
         members = {plate: column and table.column(column) for plate, column in named.items()}
         runs = [table.column(name) for name in self.by or ()]
-        keys = [*runs, *filter(None, members.values())]
-        frame = self.tidy(table, variables, keys=keys, **options)
+        frame = self.tidy(table, variables, keys=[*runs, *members.values()], **options)
         return frame, {"index": members or None, "by": runs or None}
 
 
@@ -124,31 +95,23 @@ class Rows(Data):
 class TrainingRows(Rows):
     """A file of rows to learn from."""
 
-    keep_case: KeepCase = None
-    weights: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of the rows' weights.")
-    ] = None
-    weighting: Annotated[
-        Literal["counts", "survey"] | None,
-        typer.Option(help="What the weights are; else whole numbers are counts, others survey."),
-    ] = None
-    intervened: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Names the variables set in each row.")
-    ] = None
-    bins: Annotated[
-        Texts,
-        repeated(
-            metavar="[COLUMN=]HOW",
-            help="Cut numbers and dates into bins: auto or a count for all columns of over 20 "
-            "values; for one column also its cuts (Age=18,65) or none.",
-        ),
-    ] = None
+    keep_case: bool | None = KEEP_CASE
+    weights: str | None = WEIGHTS
+    weighting: Literal["counts", "survey"] | None = option(
+        "--weighting", "What the weights are; else whole numbers are counts, others survey."
+    )
+    intervened: str | None = option("--intervened COLUMN", "Names the variables set in each row.")
+    bins: Texts = repeated(
+        "--bins [COLUMN=]HOW",
+        "Cut numbers and dates into bins: auto or a count for all columns of over 20 values; for "
+        "one column also its cuts (Age=18,65) or none.",
+    )
 
     def frame(
-        self, table: "Table", variables: Mapping[str, Variable] | None = None, **options: Any
+        self, table: "Table", variables: Variables, **options: Any
     ) -> tuple["pd.DataFrame", dict[str, Any]]:
         weights = table.weights(self.weights)
-        options.update(numeric=[weights] if weights else [], keep_case=self.keep_case)
+        options.update(numeric=[weights], keep_case=self.keep_case)
         frame, keywords = super().frame(table, variables, **options)
         if self.intervened:
             keywords["intervened"] = column = table.column(self.intervened)
@@ -161,23 +124,24 @@ class TrainingRows(Rows):
         from bayesnet.data.cutting import Cuttings
 
         found: dict[str | None, Cutting] = {}
-        for option in self.bins or ():
-            column, equals, how = option.rpartition("=")
+        for text in self.bins or ():
+            column, equals, how = text.rpartition("=")
             name, cutting = spelled(column) if equals else None, _cutting(how.strip())
-            place = f"--bins {quoted(option)}"
             if name is None and not (cutting == "auto" or isinstance(cutting, int)):
-                raise BayesNetError(
-                    f"{place}: give auto or a count, or name a column, as in Age=18,65"
-                )
+                cure = "give auto or a count, or name a column, as in Age=18,65"
+                raise BayesNetError(f"--bins {quoted(text)}: {cure}")
             if found.setdefault(name, cutting) != cutting:
-                raise BayesNetError(f"{place} contradicts an earlier --bins. Keep one")
+                raise BayesNetError(f"--bins {quoted(text)} contradicts an earlier one. Keep one")
         named = {name: how for name, how in found.items() if name is not None}
         return Cuttings(found.get(None), named)
 
 
-def report_absent(variables: Collection[str], columns: Collection[str]) -> None:
+def report_absent(names: Collection[str], table: "Table") -> None:
     """Say which variables were taken as unobserved. A table may be on standard output."""
-    if absent := [name for name in variables if name not in columns]:
+    from bayesnet.data.frames import Names
+
+    present = set(map(Names(names).find, table.cells))
+    if absent := [name for name in names if name not in present]:
         print(printable(f"note: no column for {listing(absent)}"), file=sys.stderr)
 
 

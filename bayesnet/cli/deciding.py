@@ -1,14 +1,12 @@
 """The command `decide`."""
 
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from bayesnet import BayesNetError
-from bayesnet.base.limits import QUERY_BYTES
 from bayesnet.base.text import amount, counted
 from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import read_names
+from bayesnet.cli.options import Texts, option, repeated
 from bayesnet.cli.printing import print_json, print_rows, say
 from bayesnet.inference.decisions.report import Advice, as_text
 from bayesnet.inference.decisions.solving import decisions_that_could_know
@@ -18,15 +16,12 @@ _DECISIONS_VALUED = 5
 
 def decide(
     net: given.NetAndFindings,
-    value_of: Annotated[
-        given.Texts, given.repeated(metavar="X", help="Also print what knowing X is worth.")
-    ] = None,
-    before: Annotated[
-        str | None,
-        typer.Option(metavar="DECISION", help="For --value-of: the first decision to know X."),
-    ] = None,
-    as_json: given.Json = False,
-    max_memory: given.MaxMemory = QUERY_BYTES,
+    value_of: Texts = repeated("--value-of X", "Also print what knowing X is worth."),
+    before: str | None = option(
+        "--before DECISION", "For --value-of: the first decision to know X."
+    ),
+    as_json: bool = given.JSON,
+    max_memory: float = given.MAX_MEMORY,
 ) -> None:
     """Print the best strategy of a network with decisions and utilities."""
     if before is not None and not value_of:

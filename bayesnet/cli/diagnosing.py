@@ -1,16 +1,14 @@
 """The commands `diagnose` and `faults`."""
 
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import bayesnet
 from bayesnet import BayesianNetwork, BayesNetError, ModelError
-from bayesnet.base.limits import OPERATIONS, QUERY_BYTES
 from bayesnet.base.text import counted, listing
 from bayesnet.cli import arguments as given
 from bayesnet.cli.asking import question_about, title_of
 from bayesnet.cli.findings import instances, read_names, split_settings
+from bayesnet.cli.options import Texts, argument, option, repeated
 from bayesnet.cli.printing import (
     print_bars,
     print_distribution,
@@ -23,29 +21,17 @@ from bayesnet.errors import warn
 from bayesnet.inference.questions.notation import split_event
 from bayesnet.model.states import as_number
 
-Lines = Annotated[int, typer.Option("--top", min=1, metavar="N", help="Lines in each list.")]
-
 
 def diagnose(
     net: given.NetAndFindings,
-    targets: Annotated[
-        list[str], typer.Argument(help="What to diagnose: X or X=state. Several are ranked.")
-    ],
-    state: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The state to report on; else the likeliest."),
-    ] = None,
-    tests: Annotated[
-        given.Texts,
-        typer.Option("--test", metavar="X,Y", help="The variables that could be observed next."),
-    ] = None,
-    costs: Annotated[
-        given.Texts, given.repeated("--cost", metavar="X=COST", help="What a test costs.")
-    ] = None,
-    lines: Lines = 10,
-    as_json: given.Json = False,
-    max_memory: given.MaxMemory = QUERY_BYTES,
-    max_operations: given.MaxOperations = OPERATIONS,
+    targets: list[str] = argument("What to diagnose: X or X=state. Several are ranked."),
+    state: str | None = option("--state NAME", "The state to report on; else the likeliest."),
+    tests: Texts = option("--test X,Y", "The variables that could be observed next."),
+    costs: Texts = repeated("--cost X=COST", "What a test costs."),
+    lines: int = option("--top N", "Lines in each list.", 10, min=1),
+    as_json: bool = given.JSON,
+    max_memory: float = given.MAX_MEMORY,
+    max_operations: float = given.MAX_OPERATIONS,
 ) -> None:
     """Weigh the findings or rank several faults, and rank the tests to do next."""
     network, evidence = net.load_with_evidence()
@@ -93,13 +79,8 @@ def _ranked(
 
 def _print_impact(impact: Any, target: str, lines: int) -> None:
     rows = [
-        [
-            f"{row.Index}={row.finding}",
-            rounded(row.without),
-            _digits(row.change, "+"),
-            _digits(row.bits),
-        ]
-        for row in impact.itertuples()
+        [f"{name}={row.finding}", rounded(row.without), _digits(row.change, "+"), _digits(row.bits)]
+        for name, row in impact.iterrows()
     ]
     if rows:
         header = ["finding", f"P({target}={impact['state'].iloc[0]}) without it", "change", "bits"]
@@ -108,23 +89,19 @@ def _print_impact(impact: Any, target: str, lines: int) -> None:
 
 def faults(
     net: given.Net,
-    top: Annotated[
-        str | None,
-        typer.Argument(help="The top event: X or X=state. By default the topmost gate."),
-    ] = None,
-    lines: Lines = 20,
-    as_json: given.Json = False,
-    max_memory: given.MaxMemory = QUERY_BYTES,
-    max_operations: given.MaxOperations = OPERATIONS,
+    top: str | None = argument("The top event: X or X=state. By default the topmost gate.", None),
+    lines: int = option("--top N", "Lines in each list.", 20, min=1),
+    as_json: bool = given.JSON,
+    max_memory: float = given.MAX_MEMORY,
+    max_operations: float = given.MAX_OPERATIONS,
 ) -> None:
     """Print a fault tree's likeliest minimal cut sets, and the importance of its events."""
     network = net.load()
     top = top or _only_top(network)
     measures = bayesnet.faults.importance(network, top, max_memory=max_memory)
     try:
-        cuts = bayesnet.faults.cut_sets(network, top, lines, max_memory=max_memory).to_dict(
-            "records"
-        )
+        likeliest = bayesnet.faults.cut_sets(network, top, lines, max_memory=max_memory)
+        cuts = likeliest.to_dict("records")
     except (ModelError, bayesnet.TooLargeError) as error:
         cuts = None
         warn(error._in_shell())
@@ -154,11 +131,8 @@ def _only_top(network: BayesianNetwork) -> str:
 
 def _digits(number: float, sign: str = "") -> str:
     """Four decimals, or four digits of a number that is very small or large."""
-    return (
-        f"{number:{sign}z.4f}"
-        if 0.001 <= abs(number) < 1e5 or not number
-        else f"{number:{sign}.3e}"
-    )
+    is_plain = 0.001 <= abs(number) < 1e5 or not number
+    return f"{number:{sign}z.4f}" if is_plain else f"{number:{sign}.3e}"
 
 
 def _print_list(title: str, header: list[str], rows: list[list[str]], lines: int) -> None:

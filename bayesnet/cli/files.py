@@ -4,14 +4,13 @@ import json
 import tempfile
 import webbrowser
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from bayesnet import formats
 from bayesnet.cli import arguments as given
 from bayesnet.cli.checks import run_checks
 from bayesnet.cli.findings import read_names
+from bayesnet.cli.options import Texts, argument, flag, option
 from bayesnet.cli.printing import say, size_of
 from bayesnet.errors import ModelError, warn
 from bayesnet.language.keys import FORMAT
@@ -35,17 +34,16 @@ def _say_what_waits(model: Model) -> None:
 
 def convert(
     net: given.Net,
-    out: Annotated[Path, typer.Argument(help="The file to write; its suffix names the format.")],
+    out: Path = argument("The file to write, in its suffix's format.", callback=given.writable),
 ) -> None:
     """Write a network in another format."""
-    given.check_writable(out)
     net.load().save(out)
     say(f"Wrote {out}")
 
 
 def upgrade(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="YAML files to rewrite.")],
-    encoding: Annotated[str | None, typer.Option(help="The files' encoding, if not UTF-8.")] = None,
+    files: list[Path] = argument("YAML files to rewrite.", metavar="FILE..."),
+    encoding: str | None = given.encoding_of("--encoding", "the files"),
 ) -> None:
     """Bring files that an earlier release saved to today's format, with the meaning they had."""
     from bayesnet.cli.upgrading import upgraded
@@ -65,25 +63,14 @@ def upgrade(
 
 def draw(
     net: given.NetAndFindings,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", help="An .svg, .png, .pdf or .dot file; else DOT is printed."),
-    ] = None,
-    marginals: Annotated[
-        bool, typer.Option("--marginals", help="Show the bars, though nothing is observed.")
-    ] = False,
-    expand: Annotated[bool, typer.Option("--expand", help="Draw each plate's instances.")] = False,
-    tables: Annotated[bool, typer.Option("--tables", help="Show the tables.")] = False,
-    around: Annotated[
-        given.Texts,
-        typer.Option(metavar="X", help="Draw only these variables and their neighbours."),
-    ] = None,
-    depth: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="How many arcs --around reaches: 1.")
-    ] = None,
+    out: Path | None = given.output("An .svg, .png, .pdf or .dot file; else DOT is printed."),
+    marginals: bool = flag("--marginals", "Show the bars, though nothing is observed."),
+    expand: bool = flag("--expand", "Draw each plate's instances."),
+    tables: bool = flag("--tables", "Show the tables."),
+    around: Texts = option("--around X", "Draw only these variables and their neighbours."),
+    depth: int | None = option("--depth N", "How many arcs --around reaches: 1.", min=0),
 ) -> None:
     """Draw a network; with evidence, its posteriors too."""
-    given.check_writable(out)
     network, findings = net.load_with_evidence()
     evidence = findings if net.findings or marginals else None
     if marginals and network.plates and not expand:
@@ -98,13 +85,9 @@ def draw(
 
 def explore(
     net: given.NetAndFindings,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", help="The .html file to write; else a browser opens the page."),
-    ] = None,
+    out: Path | None = given.output("The .html file to write; else a browser opens the page."),
 ) -> None:
     """Make one HTML page on which anyone can click findings."""
-    given.check_writable(out)
     network, evidence = net.load_with_evidence()
     page = network.explore(out, evidence)
     if out is not None:

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-import typer
+from typing import TYPE_CHECKING, Any, Literal
 
 import bayesnet
+from bayesnet import formats
 from bayesnet.base.text import counted, quoted
 from bayesnet.cli import arguments as given
-from bayesnet.cli.data_file import Ignored, SkipUnknown, TrainingRows, report_absent
+from bayesnet.cli.data_file import IGNORED, SKIP_UNKNOWN, TrainingRows, report_absent
 from bayesnet.cli.findings import read_names
+from bayesnet.cli.options import Texts, flag, option, repeated
 from bayesnet.cli.printing import say, size_of
 from bayesnet.model.plates import join_indices, split_indices
 
 if TYPE_CHECKING:
     from bayesnet.cli.tables.table import Table
 
-Out = Annotated[Path, typer.Option("--out", "-o", help="The network's file to write.")]
+_OUT = given.output("The network's file to write.", ...)
 Prior = Literal["auto", "uniform", "bdeu", "current"]
 Estimate = Literal["mean", "map"]
 Score = Literal["bic", "aic", "bdeu", "loglik"]
@@ -27,29 +27,19 @@ Score = Literal["bic", "aic", "bdeu", "loglik"]
 def fit(
     net: given.NetBesideTable,
     data: TrainingRows,
-    out: Out,
-    prior: Annotated[
-        Prior | None, typer.Option(help="Where the imaginary rows go; auto unless given.")
-    ] = None,
-    strength: Annotated[
-        float | None, typer.Option(help="Imaginary rows; 0 for maximum likelihood.")
-    ] = None,
-    estimate: Annotated[Estimate, typer.Option(help="The posterior's mean or mode.")] = "mean",
-    update: Annotated[
-        bool, typer.Option("--update", help="Go on from the counts that the network has.")
-    ] = False,
-    keep: Annotated[
-        given.Texts, given.repeated(metavar="X,Y", help="Leave these tables as they are.")
-    ] = None,
-    seed: given.Seed = 0,
-    max_iter: Annotated[int, typer.Option(min=1, metavar="N", help="EM's iterations.")] = 200,
-    skip_unknown: SkipUnknown = False,
-    add_unknown: Annotated[
-        bool, typer.Option("--add-unknown", help="Make a new state of a value that is none.")
-    ] = False,
+    out: Path = _OUT,
+    prior: Prior | None = option("--prior", "Where the imaginary rows go; auto unless given."),
+    strength: float | None = option("--strength", "Imaginary rows; 0 for maximum likelihood."),
+    estimate: Estimate = option("--estimate", "The posterior's mean or mode.", "mean"),
+    update: bool = flag("--update", "Go on from the counts that the network has."),
+    keep: Texts = repeated("--keep X,Y", "Leave these tables as they are."),
+    seed: int = given.seed(0),
+    max_iter: int = option("--max-iter N", "EM's iterations.", 200, min=1),
+    skip_unknown: bool = SKIP_UNKNOWN,
+    add_unknown: bool = flag("--add-unknown", "Make a new state of a value that is none."),
 ) -> None:
     """Learn a network's tables from data. Gaps and absent columns are handled by EM."""
-    from bayesnet.cli import tables
+    from bayesnet.data.frames import Names
 
     if update and (prior or estimate != "mean"):
         raise bayesnet.BayesNetError("--update keeps the network's prior: drop --prior, --estimate")
@@ -58,26 +48,19 @@ def fit(
     if skip_unknown and add_unknown:
         raise bayesnet.BayesNetError("give --skip-unknown or --add-unknown, not both")
     network = net.load()
-    given.check_network_output(out, network)
+    formats.check_overwriting(str(out), network._model)
     variables = data.variables(network)
-    table = data.matched(data.read(variables), network)
-    frame, options = data.frame(
-        table, variables, skip_unknown=skip_unknown, add_unknown=add_unknown
-    )
-    reading = dict(options)
-    spelled = tables.Names(network._model.variables).respelled
-    options |= {
-        "keep": [spelled(name) for name in read_names(network, keep) or ()],
-        "unknown": "add" if add_unknown else "error",
-        "seed": seed,
-        "max_iter": max_iter,
-    }
+    table, unknown = data.read(variables), "add" if add_unknown else "error"
+    frame, reading = data.frame(table, variables, unknown="skip" if skip_unknown else unknown)
+    spelled = Names(network._model.variables).respelled
+    kept = [spelled(name) for name in read_names(network, keep) or ()]
+    options = reading | {"keep": kept, "unknown": unknown, "seed": seed, "max_iter": max_iter}
     if update:
         network.partial_fit(frame, strength=strength, **options)
     else:
         options |= {"estimate": estimate, "bins": data.cuttings(spelled)}
         network.fit(frame, prior or "auto", strength=strength, **options)
-    report_absent(variables, table.cells)
+    report_absent(variables, table)
     network.save(out)
     by_em = f", by {counted(len(network.history), 'iteration')} of EM" if network.history else ""
     say(f"Wrote {out}: {size_of(network)}, fitted to {counted(len(frame), 'row')}{by_em}")
@@ -86,46 +69,31 @@ def fit(
 
 def learn(
     data: TrainingRows,
-    out: Out,
-    score: Annotated[Score, typer.Option(help="What the search maximises.")] = "bic",
-    max_parents: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="The most parents of a variable.")
-    ] = None,
-    require: Annotated[
-        given.Texts, given.repeated(metavar='"A->B"', help="An arc to keep.")
-    ] = None,
-    forbid: Annotated[
-        given.Texts, given.repeated(metavar='"A->B"', help="An arc to avoid.")
-    ] = None,
-    tier: Annotated[
-        given.Texts,
-        typer.Option(metavar="A,B", help="Columns of one tier. Repeat it, the earliest first."),
-    ] = None,
-    consensus: Annotated[
-        bool, typer.Option("--consensus", help="Keep the links that most resamples have.")
-    ] = False,
-    threshold: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="Of the resamples, for a consensus: 0.5.")
-    ] = None,
-    resamples: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="How many a consensus takes: 100.")
-    ] = None,
-    picture: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the arcs, with their strengths.")
-    ] = None,
-    ignored: Ignored = None,
-    seed: given.Seed = 0,
+    out: Path = _OUT,
+    score: Score = option("--score", "What the search maximises.", "bic"),
+    max_parents: int | None = option("--max-parents N", "The most parents of a variable.", min=0),
+    require: Texts = repeated('--require "A->B"', "An arc to keep."),
+    forbid: Texts = repeated('--forbid "A->B"', "An arc to avoid."),
+    tier: Texts = option("--tier A,B", "Columns of one tier. Repeat it, the earliest first."),
+    consensus: bool = flag("--consensus", "Keep the links that most resamples have."),
+    threshold: float | None = option(
+        "--threshold SHARE", "Of the resamples, for a consensus: 0.5."
+    ),
+    resamples: int | None = option("--resamples N", "How many a consensus takes: 100.", min=1),
+    picture: Path | None = option("--picture FILE", "Draw the arcs, with their strengths."),
+    ignored: Texts = IGNORED,
+    seed: int = given.seed(0),
 ) -> None:
     """Learn a network's arcs and tables from data."""
     from bayesnet.drawing import checked_suffix
     from bayesnet.learning import resampling, structure
 
-    given.check_network_output(out)
+    formats.check_overwriting(str(out), None)
     if picture is not None:
-        given.check_writable(picture)
+        given.writable(picture)
         checked_suffix(picture)
-    table = data.read(ignored or (), ignored)
-    frame, reading = data.frame(table)
+    table = data.read({}, ignored)
+    frame, reading = data.frame(table, {})
     options = structure.Options(
         score=score,
         max_parents=max_parents,

@@ -1,7 +1,6 @@
 """The commands `plot distribution`, `plot tornado` and `plot over-time`."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
@@ -9,32 +8,28 @@ import bayesnet
 from bayesnet.base.files import replacing
 from bayesnet.base.text import listing, quoted
 from bayesnet.cli import arguments as given
+from bayesnet.cli.options import argument, flag, option
 from bayesnet.cli.printing import say
 
 _SUFFIXES = (".svg", ".png", ".pdf")
 
 
 def checked_picture(out: Path | None) -> Path | None:
-    given.check_writable(out)
     if out and out.suffix.lower() not in _SUFFIXES:
         raise typer.BadParameter(f"{quoted(out)} has none of the suffixes {listing(_SUFFIXES)}")
-    return out
+    return given.writable(out)
 
 
-Out = Annotated[
-    Path, typer.Option("--out", "-o", callback=checked_picture, help="An .svg, .png or .pdf file.")
-]
+_OUT = given.output("An .svg, .png or .pdf file.", ..., checked_picture)
 
 
 def tornado(
     net: given.NetAndFindings,
-    target: Annotated[str, typer.Argument(help='A variable, or a question such as "E(utility)".')],
-    out: Out,
-    state: Annotated[str | None, typer.Argument(help="The variable's state to plot.")] = None,
-    change: Annotated[
-        float, typer.Option(metavar="SHARE", help="How far each number is lowered and raised.")
-    ] = 0.1,
-    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many bars.")] = 10,
+    target: str = argument('A variable, or a question such as "E(utility)".'),
+    state: str | None = argument("The variable's state to plot.", None),
+    out: Path = _OUT,
+    change: float = option("--change SHARE", "How far each number is lowered and raised.", 0.1),
+    top: int = option("--top N", "How many bars.", 10, min=1),
 ) -> None:
     """Plot the numbers that an answer depends on most."""
     network, evidence = net.load_with_evidence()
@@ -44,11 +39,9 @@ def tornado(
 
 def distribution(
     net: given.NetAndFindings,
-    variable: Annotated[str, typer.Argument(help="A variable that stands for a number.")],
-    out: Out,
-    exceedance: Annotated[
-        bool, typer.Option("--exceedance", help="Plot P(X > x) on a log scale.")
-    ] = False,
+    variable: str = argument("A variable that stands for a number."),
+    out: Path = _OUT,
+    exceedance: bool = flag("--exceedance", "Plot P(X > x) on a log scale."),
 ) -> None:
     """Plot a number's density, or its tail."""
     network, evidence = net.load_with_evidence()
@@ -58,8 +51,8 @@ def distribution(
 
 def over_time(
     net: given.NetAndFindings,
-    variable: Annotated[str, typer.Argument(help="A variable in a plate, such as a chain's.")],
-    out: Out,
+    variable: str = argument("A variable in a plate, such as a chain's."),
+    out: Path = _OUT,
 ) -> None:
     """Plot a variable's posterior at each step."""
     network, evidence = net.load_with_evidence()

@@ -3,13 +3,13 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any
 
 from bayesnet import BayesianNetwork, BayesNetError, Distribution
-from bayesnet.base.text import aligned, counted, printable, width
+from bayesnet.base.text import aligned, amount, counted, printable, width
 from bayesnet.model.scale import spelled_moments
 
 _BAR_CELLS = 30
@@ -43,7 +43,7 @@ def _for_json(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def summary(distribution: Distribution) -> dict[str, Any]:
+def _summary(distribution: Distribution) -> dict[str, Any]:
     """The probabilities and their relative error, and a number's mean, sd and percentiles."""
     found: dict[str, Any] = {"probabilities": distribution, "error": distribution.error}
     if not distribution.given and distribution._moments():
@@ -64,6 +64,29 @@ def rounded(probability: float) -> str:
     if 1e-12 < 1 - probability < 0.0001:
         return f"{probability:.{1 - math.floor(math.log10(1 - probability))}f}"
     return f"{probability:.4f}"
+
+
+def print_answer(answer: Distribution | float, title: str, as_json: bool, summarise: bool) -> None:
+    if as_json:
+        print_json(_summary(answer) if summarise and isinstance(answer, Distribution) else answer)
+    elif isinstance(answer, Distribution):
+        print_distribution(answer, title)
+    else:
+        say(f"{title} = {amount(answer) if title.startswith('E') else rounded(answer)}")
+
+
+def print_marginals(marginals: Mapping[str, Distribution], as_json: bool, summarise: bool) -> None:
+    if as_json:
+        print_json({name: _summary(d) if summarise else d for name, d in marginals.items()})
+        return
+    rows, shares, notes = [], [], {}
+    for name, distribution in marginals.items():
+        for rank, (state, probability) in enumerate(distribution.items()):
+            rows.append(["" if rank else name, state, rounded(probability)])
+            shares.append(probability)
+        notes[len(rows) - 1] = distribution._moments()
+    say("The posterior of each variable")
+    print_bars(rows, shares, notes=notes)
 
 
 def print_distribution(distribution: Distribution, title: str) -> None:
@@ -99,35 +122,27 @@ def print_bars(
     rows: Sequence[Sequence[str]], shares: Sequence[float], notes: Mapping[int, str] | None = None
 ) -> None:
     """Aligned rows, each with a bar as long as its share of 1. A note goes under its row."""
-    if not rows:
-        return
     # The last cell keeps `aligned` from trimming the padding that the bars start after.
-    lines = [f"  {line[:-1]}" for line in aligned([[*row, "|"] for row in rows]).split("\n")]
-    print_bar = _bar_printer(lines[0])
-    indent = " " * (4 + max(width(printable(row[0])) for row in rows))
+    lines = [f"  {line[:-1]}" for line in aligned([[*row, "|"] for row in rows]).splitlines()]
+    indent = " " * (4 + max((width(printable(row[0])) for row in rows), default=0))
     for position, (line, share) in enumerate(zip(lines, shares, strict=True)):
-        print_bar(line, share)
+        if sys.stdout.isatty():
+            _print_in_colour(line, share)
+        else:
+            print(f"{line}{_bar(share, _BAR_CELLS)}".rstrip())
         if notes and notes.get(position):
             say(indent + notes[position])
 
 
-def _bar_printer(sample: str) -> Callable[[str, float], None]:
-    """Prints a line like the sample, and a bar: on a terminal, in the room that it has left."""
-    if not sys.stdout.isatty():
-        return lambda line, share: print(f"{line}{_bar(share, _BAR_CELLS)}".rstrip())
-    from rich.console import Console
+def _print_in_colour(line: str, share: float) -> None:
+    """The bar has the room that the terminal has left."""
+    from rich import get_console
     from rich.text import Text
 
-    console = Console(soft_wrap=True)
-    cells = max(5, min(_BAR_CELLS, console.width - Text(sample).cell_len - 1))
-
-    def print_bar(line: str, share: float) -> None:
-        bar = _bar(share, cells)
-        console.print(
-            Text.assemble(line, ("#" * len(bar) if console.options.ascii_only else bar, "cyan"))
-        )
-
-    return print_bar
+    console = get_console()
+    bar = _bar(share, max(5, min(_BAR_CELLS, console.width - width(line) - 1)))
+    bar = "#" * len(bar) if console.options.ascii_only else bar
+    console.print(Text.assemble(line, (bar, "cyan")), soft_wrap=True)
 
 
 def _bar(share: float, cells: int) -> str:

@@ -21,11 +21,7 @@ class Performance(NamedTuple):
 
 
 def cross_validate(
-    estimators: Mapping[str, Any],
-    features: pd.DataFrame,
-    classes: pd.Series,
-    folds: int,
-    seed: int | None,
+    estimators: Mapping[str, Any], features: pd.DataFrame, classes: pd.Series, folds: int, seed: int
 ) -> dict[str, Performance]:
     """Each estimator's score over all the rows, each predicted from the other folds.
 

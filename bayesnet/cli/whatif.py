@@ -2,15 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-import typer
 
 import bayesnet
 from bayesnet import BayesianNetwork, BayesNetError
 from bayesnet.base.text import counted, quoted
 from bayesnet.cli import arguments as given
+from bayesnet.cli.options import Texts, argument, option, repeated
 from bayesnet.cli.plotting import checked_picture, save_plot
 from bayesnet.cli.printing import print_json, print_rows, say
 from bayesnet.reading.declaration import read_number
@@ -21,25 +21,15 @@ _RANGE = re.compile(r"(.+?)\.\.(.+)")
 
 def whatif(
     net: given.NetAndFindings,
-    question: Annotated[
-        str | None, typer.Argument(help='One that gives a number: "P(Flood=yes)", "E(utility)".')
-    ] = None,
-    sweep: Annotated[
-        given.Texts,
-        given.repeated(metavar="NAME=VALUES", help="Answer for these values: 1,2,5 or 0..100."),
-    ] = None,
-    draws: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Draw what is uncertain; by default 1000 times."),
-    ] = None,
-    threshold: Annotated[
-        str | None, typer.Option(metavar="NAME=LOW..HIGH", help="Find where the strategy changes.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", callback=checked_picture, help="Plot the sweep.")
-    ] = None,
-    seed: given.Seed = 0,
-    as_json: given.Json = False,
+    question: str | None = argument('One that gives a number: "P(Flood=yes)", "E(utility)".', None),
+    sweep: Texts = repeated("--sweep NAME=VALUES", "Answer for these values: 1,2,5 or 0..100."),
+    draws: int | None = option("--draws N", "How often to draw what is uncertain: 1000.", min=1),
+    threshold: str | None = option(
+        "--threshold NAME=LOW..HIGH", "Find where the strategy changes."
+    ),
+    out: Path | None = given.output("Plot the sweep.", None, checked_picture),
+    seed: int = given.seed(0),
+    as_json: bool = given.JSON,
 ) -> None:
     """Show how an answer, or the best strategy, depends on the parameters."""
     if [bool(sweep), bool(draws), bool(threshold)].count(True) > 1 or (out and not sweep):

@@ -86,7 +86,7 @@ def test_learn_obeys_its_constraints(command, options, arcs):
         ("fit n.yaml r.csv --weights W", 'no column "W"'),
         ("fit n.yaml r.csv --strength -1", "0 or more"),
         ("fit n.yaml r.csv --update --prior bdeu", "drop --prior"),
-        ("fit sprinkler r.csv", "no column is named after a variable"),
+        ("fit sprinkler r.csv", "none of its columns (A, B) names a variable"),
         ("learn r.csv --require A", "is no arc"),
         ("learn r.csv --require 'A->C'", 'no column "C"'),
         ("learn r.csv --score best", "bic"),

@@ -119,6 +119,11 @@ def test_predict_says_which_variables_had_no_column(command, tmp_path):
     assert "states of Sprinkler" in command.refusal("predict sprinkler rows.csv --target Rain")
 
 
+def test_predict_needs_a_column_that_names_a_variable(command):
+    Path("rows.csv").write_text("Snow,rain\nyes,no\n")
+    assert "(Snow) names a variable" in command.refusal("predict sprinkler rows.csv --target Rain")
+
+
 def test_sample_gives_a_number_back_as_it_was_given(command, tmp_path):
     text = "variables: {Heat: {bins: [65], range: [0, 99], type: integer, table: [0.5, 0.5]}}"
     (tmp_path / "n.yaml").write_text(text)

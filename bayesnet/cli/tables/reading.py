@@ -5,32 +5,27 @@ import gzip
 import re
 import zlib
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from bayesnet.base.text import counted, printable, quoted
-from bayesnet.cli.tables.table import HEAD, Header, Record, Table, from_pool, unguarded
+from bayesnet.base.text import counted, printable
+from bayesnet.cli.tables.table import HEAD, Header, Record, Table, from_pool, text_pool, unguarded
 from bayesnet.data.frames import loose
 from bayesnet.errors import BayesNetError, Place, TooLargeError
 
-_TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 _UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".json")
 _LINE_CHARACTERS = 2**25
 _NAME_THE_ENCODING = "Give --encoding, such as cp1252 or utf-16, or save the file as UTF-8"
 
 
 def read_table(
-    path: Path,
-    expected: Iterable[str] = (),
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-    last_row: str | None = None,
+    path: Path, expected: Iterable[str] = (), encoding: str = "utf-8", sheet: str | None = None
 ) -> Table:
     """The table in the file. The `expected` names help to tell the header from a title."""
     suffix, names = path.suffix.lower(), {loose(name) for name in expected}
@@ -47,26 +42,7 @@ def read_table(
         table = read_sheet(path, sheet, names)
     else:
         table = _read_text(path, names, encoding)
-    if last_row == "total":
-        table = _without_last_row(table)
-    if table.cells.empty:
-        raise BayesNetError("there are no rows below the header", place=Place(str(path)))
-    name, last = next(((n, c) for n, c in table.cells.iloc[-1].items() if c.strip()), ("", ""))
-    if not last_row and loose(last) in _TOTALS and (table.cells[name] == last).sum() == 1:
-        raise BayesNetError(
-            f"the row {quoted(last)} may sum up the others. To leave it out, give --last-row "
-            "total; to keep it, --last-row data",
-            place=table.place(name, last),
-        )
-    return table
-
-
-def _without_last_row(table: Table) -> Table:
-    cells = table.cells.iloc[:-1].copy()
-    for name in cells.columns.difference(list(table.declared)):
-        cells[name] = cells[name].cat.remove_unused_categories()
-    row_names = None if table.row_names is None else table.row_names[:-1]
-    return replace(table, cells=cells, row_names=row_names, is_whole=False)
+    return table.checked()
 
 
 def _read_text(path: Path, expected: Collection[str], encoding: str) -> Table:
@@ -149,14 +125,11 @@ def _text_records(lines: Iterable[str], separator: str, source: str) -> Iterator
 
 
 def _gather(source: str, records: Iterator[Record], expected: Collection[str]) -> Table:
-    """The records below the header, as columns. Each distinct text is stored once."""
+    """The records below the header, as columns."""
     head = list(islice(records, HEAD))
-    if not head:
-        raise BayesNetError("the file is empty", place=Place(source))
     header = Header.find(head, expected, source)
     width = len(header.cells)
-    pool: dict[str, int] = defaultdict(count().__next__)
-    codes, lines = array("i"), array("q")
+    pool, codes, lines = text_pool(), array("i"), array("q")
     for record in chain(head[header.titles + 1 :], records):
         cells = record.cells if len(record.cells) == width else _evened(record, header)
         codes.extend(map(pool.__getitem__, cells))

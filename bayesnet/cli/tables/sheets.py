@@ -4,10 +4,9 @@ import warnings
 import zipfile
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,10 +20,10 @@ from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
 
 from bayesnet.base.text import byte_size, listing, printable, quoted, suggestion
-from bayesnet.cli.tables.table import HEAD, Header, Record, Table, check_size, from_pool
+from bayesnet.cli.tables.table import HEAD, Header, Record, Table, check_size, from_pool, text_pool
 from bayesnet.data.encoding import is_gap
 from bayesnet.data.frames import loose
-from bayesnet.errors import BayesNetError, Place, TooLargeError, warn
+from bayesnet.errors import BayesNetError, BayesNetWarning, Place, TooLargeError, warn
 from bayesnet.model.states import state_name
 
 _UNPACKED_BYTES = 2**30
@@ -35,35 +34,19 @@ _MERGED_CELLS = 20_000_000
 
 def read_sheet(path: Path, wanted: str | None, expected: Collection[str]) -> Table:
     """The table on the named sheet, or else on the first that looks like it."""
-    place = Place(str(path))
-    with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+    with path.open("rb") as stream, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")
         try:
             _check_archive(stream, path)
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            named = [s for s in book.worksheets if wanted and loose(s.title) == loose(wanted)]
-            heads = {sheet: _head(sheet) for sheet in (named if wanted else visible)}
-            sheets = [sheet for sheet, head in heads.items() if head]
-            sheets.sort(key=lambda sheet: _likeness(heads[sheet], expected), reverse=True)
-            cells = _Cells(sheets[0], str(path)) if sheets else None
-        except (BayesNetError, MemoryError):
+            sheet, head = _chosen(book, wanted, expected, Place(str(path)))
+            # The header is found first: spread over its merged cells, a title would look like one.
+            return _table(sheet, Header.find(head, expected, str(path)))
+        except (BayesNetError, BayesNetWarning, MemoryError):
             raise
         except Exception as error:  # openpyxl has no error class of its own
             cause = f"this is not a sound .xlsx file ({printable(error)}). Save it again"
-            raise BayesNetError(cause, place=place) from None
-    if wanted and not named:
-        raise BayesNetError(
-            f"there is no sheet {quoted(wanted)}.{suggestion(wanted, book.sheetnames)} "
-            f"Its sheets: {listing(book.sheetnames)}",
-            place=place,
-        )
-    if cells is None:
-        raise BayesNetError("the file is empty", place=place)
-    if len(sheets) > 1:
-        others = listing(sheet.title for sheet in sheets[1:])
-        cause = f"reading the sheet {quoted(sheets[0].title)}. For another ({others}), give --sheet"
-        warn(cause, place=place)
-    return _table(cells, heads[sheets[0]], expected)
+            raise BayesNetError(cause, place=Place(str(path))) from None
 
 
 def _check_archive(stream: IO[bytes], path: Path) -> None:
@@ -85,10 +68,42 @@ def _check_archive(stream: IO[bytes], path: Path) -> None:
             raise zipfile.BadZipFile(f"its part {damaged} is damaged")
 
 
-class _Parser(WorkSheetParser):
-    """Reads one sheet's rows. It notes each column's first cell that has no value to read."""
+def _chosen(
+    book: Any, wanted: str | None, expected: Collection[str], place: Place
+) -> tuple[Any, list[Record]]:
+    """The sheet to read, and its first rows."""
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    if wanted and not (sheets := [s for s in book.worksheets if loose(s.title) == loose(wanted)]):
+        raise BayesNetError(
+            f"there is no sheet {quoted(wanted)}.{suggestion(wanted, book.sheetnames)} "
+            f"Its sheets: {listing(book.sheetnames)}",
+            place=place,
+        )
+    heads = {sheet: _head(sheet) for sheet in sheets}
+    best = max(sheets, key=lambda sheet: _likeness(heads[sheet], expected), default=None)
+    if best and (others := listing(s.title for s in sheets if heads[s] and s is not best)):
+        cause = f"reading the sheet {quoted(best.title)}. For another ({others}), give --sheet"
+        warn(cause, place=place)
+    return best, heads.get(best, [])
 
-    def __init__(self, sheet: Any) -> None:
+
+def _head(sheet: Any) -> list[Record]:
+    return [
+        Record(line, [texts.get(position, "") for position in range(max(texts) + 1)])
+        for line, texts in islice(_Parser(sheet).rows(), HEAD)
+    ]
+
+
+def _likeness(head: list[Record], expected: Collection[str]) -> tuple[bool, ...]:
+    """Whether a sheet has an expected name; columns, as a cover does not; anything at all."""
+    named = any(loose(cell) in expected for record in head for cell in record.cells if cell)
+    return named, any(sum(map(bool, record.cells)) > 1 for record in head), bool(head)
+
+
+class _Parser(WorkSheetParser):
+    """Reads one sheet's rows, and notes each column's first cell from `start` on with no value."""
+
+    def __init__(self, sheet: Any, start: int = 1) -> None:
         book = sheet.parent
         super().__init__(
             sheet._get_source(),
@@ -98,7 +113,7 @@ class _Parser(WorkSheetParser):
             date_formats=book._date_formats,
             timedelta_formats=book._timedelta_formats,
         )
-        self.faulty: dict[int, list[tuple[int, str]]] = defaultdict(list)
+        self.start, self.faulty = start, dict[int, tuple[int, str]]()
 
     def parse_cell(self, element: Any) -> tuple[int, str]:
         """The cell's position in its row, and its text."""
@@ -110,9 +125,8 @@ class _Parser(WorkSheetParser):
             if formula is None or saved_as_blank:
                 return position, ""
             value, kind = f"={formula.text or ''}", "e"
-        # Any of the first rows may turn out to be the header, and a fault above it is none.
-        if kind == "e" and not is_gap(value) and len(self.faulty[position]) <= HEAD:
-            self.faulty[position].append((self.row_counter, value))
+        if kind == "e" and not is_gap(value) and self.row_counter >= self.start:
+            self.faulty.setdefault(position, (self.row_counter, value))
         return position, state_name(value)
 
     def rows(self) -> Iterator[tuple[int, dict[int, str]]]:
@@ -124,61 +138,39 @@ class _Parser(WorkSheetParser):
                     yield line, texts
 
 
-def _head(sheet: Any) -> list[Record]:
-    return [
-        Record(line, [texts.get(position, "") for position in range(max(texts) + 1)])
-        for line, texts in islice(_Parser(sheet).rows(), HEAD)
-    ]
-
-
-def _likeness(head: list[Record], expected: Collection[str]) -> tuple[bool, bool]:
-    """Whether a sheet has an expected name, and whether it has columns as a cover does not."""
-    named = any(loose(cell) in expected for record in head for cell in record.cells if cell)
-    return named, any(sum(map(bool, record.cells)) > 1 for record in head)
-
-
-class _Cells:
-    """A sheet's filled cells, by column: their lines, and the codes of their `texts`."""
-
-    def __init__(self, sheet: Any, source: str) -> None:
-        parser = _Parser(sheet)
-        pool: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        pairs: dict[int, array[int]] = defaultdict(lambda: array("i"))
-        for line, texts in parser.rows():
-            for position, text in texts.items():
-                pairs[position].extend((line, pool[text]))
-        self.source, self.texts = source, list(pool)
-        self.merged: list[CellRange] = parser.merged_cells.mergeCell if parser.merged_cells else []
-        self.faulty = parser.faulty
-        self.lines = {position: np.asarray(pair)[::2].copy() for position, pair in pairs.items()}
-        self.codes = {position: np.asarray(pair)[1::2].copy() for position, pair in pairs.items()}
-
-    def code(self, block: CellRange) -> int:
-        """That of a merged range's first cell, which holds its value."""
-        line, position = block.min_row, block.min_col - 1
-        lines = self.lines.get(position, np.empty(0, np.intc))
-        at = lines.searchsorted(np.intc(line))
-        return int(self.codes[position][at]) if at < len(lines) and lines[at] == line else 0
-
-
-def _table(cells: _Cells, head: list[Record], expected: Collection[str]) -> Table:
-    # The header is found first: spread over its merged cells, a title would look like one.
-    header = Header.find(head, expected, cells.source)
-    line, names = head[header.titles].line, dict(enumerate(header.cells))
-    for block in cells.merged:  # a name may reach down into the header from above
-        if block.min_row < line <= block.max_row:
-            names[block.min_col - 1] = cells.texts[cells.code(block)]
+def _table(sheet: Any, header: Header) -> Table:
+    source, start = header.place.file, header.place.line or 1
+    parser, pool, filled = _Parser(sheet, start), text_pool(), array("i")
+    for line, row in parser.rows():
+        for position, text in row.items():
+            filled.extend((line, position, pool[text]))
+    cells = pd.DataFrame(np.reshape(filled, (-1, 3)), columns=["line", "position", "code"])
+    merged, texts = _merged(parser, cells), list(pool)
+    names = dict(enumerate(header.cells))
+    for block, code in merged:  # a name may reach down into the header from above
+        if block.min_row < start <= block.max_row:
+            names[block.min_col - 1] = texts[code]
     header = header._replace(cells=[names.get(position, "") for position in range(max(names) + 1)])
-    named = [position for position, name in enumerate(header.cells) if name]
-    faults = {}  # for each column's first cell, from the header on, that has no value to read
-    for position in named:
-        if below := [(at, text) for at, text in cells.faulty[position] if at >= line]:
-            fault = faults[names[position].strip()] = _fault(cells.source, position, *below[0])
-            if fault.line == line:
-                raise fault
-    used = sorted(position for position, lines in cells.lines.items() if lines[-1] > line)
-    lines, columns = _columns(cells, sorted({0, *named}) if 0 in used else named, line)
-    return replace(header.over(columns, lines, used), faults=faults)
+    faults = {}
+    for position, (line, text) in parser.faulty.items():
+        if name := names.get(position, "").strip():
+            faults[name] = _fault(source, position, line, text)
+            if line == start:
+                raise faults[name]
+    cells = cells[cells.line > start]
+    positions = sorted({0, *(position for position, name in names.items() if name)})
+    lines, grid = _grid(cells, positions, [m for m in merged if m[0].min_row > start], source)
+    columns = {p: from_pool(codes, texts) for p, codes in zip(positions, grid, strict=True)}
+    return replace(header.over(columns, lines, np.unique(cells.position).tolist()), faults=faults)
+
+
+def _merged(parser: _Parser, cells: pd.DataFrame) -> list[tuple[CellRange, int]]:
+    """The merged ranges that hold something, each with the code of its first cell."""
+    if not parser.merged_cells or not (blocks := parser.merged_cells.mergeCell):
+        return []
+    corners = [(block.min_row, block.min_col - 1) for block in blocks]
+    codes = cells.set_index(["line", "position"])["code"].reindex(corners, fill_value=0)
+    return [(block, code) for block, code in zip(blocks, codes, strict=True) if code]
 
 
 def _fault(source: str, position: int, line: int, text: str) -> BayesNetError:
@@ -189,31 +181,21 @@ def _fault(source: str, position: int, line: int, text: str) -> BayesNetError:
     return BayesNetError(f"cell {name} holds {cause}", place=Place(source, line))
 
 
-def _columns(
-    cells: _Cells, positions: list[int], header_line: int
-) -> tuple[np.ndarray, dict[int, pd.Categorical]]:
-    """The lines below the header, and these columns. A merged value stands in each of its cells."""
-    merged = [b for b in cells.merged if b.min_row > header_line and cells.code(b)]
-    if sum(block.size["rows"] * block.size["columns"] for block in merged) > _MERGED_CELLS:
+def _grid(
+    cells: pd.DataFrame, positions: list[int], merged: list[tuple[CellRange, int]], source: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lines, and the codes by position and line. A merged value stands in each of its cells."""
+    if sum(block.size["rows"] * block.size["columns"] for block, _ in merged) > _MERGED_CELLS:
         cause = f"the merged ranges pass the limit of {_MERGED_CELLS:,} cells. Unmerge them"
-        raise TooLargeError(cause, place=Place(cells.source))
-    spans = [np.arange(block.min_row, block.max_row + 1) for block in merged]
-    lines = np.unique(np.concatenate([*cells.lines.values(), *spans])).astype(np.int64)
-    lines = lines[lines > header_line]
-    check_size(len(lines), len(positions), cells.source)
-    covering: dict[int, list[CellRange]] = defaultdict(list)
-    for block in merged:
-        first = bisect_left(positions, block.min_col - 1)
-        for position in positions[first : bisect_left(positions, block.max_col)]:
-            covering[position].append(block)
-    columns = {}
-    for position in positions:
-        codes = np.zeros(len(lines), np.intc)
-        if position in cells.lines:
-            below = cells.lines[position] > header_line
-            codes[lines.searchsorted(cells.lines[position][below])] = cells.codes[position][below]
-        for block in covering[position]:
-            first, last = lines.searchsorted([block.min_row, block.max_row])
-            codes[first : last + 1] = cells.code(block)
-        columns[position] = from_pool(codes, cells.texts)
-    return lines, columns
+        raise TooLargeError(cause, place=Place(source))
+    spans = [np.arange(block.min_row, block.max_row + 1) for block, _ in merged]
+    lines = np.unique(np.concatenate([cells.line, *spans])).astype(np.int64)
+    check_size(len(lines), len(positions), source)
+    grid = np.zeros((len(positions), len(lines)), np.intc)
+    cells = cells[cells.position.isin(positions)]
+    grid[np.searchsorted(positions, cells.position), lines.searchsorted(cells.line)] = cells.code
+    for block, code in merged:
+        left, right = (bisect_left(positions, end) for end in (block.min_col - 1, block.max_col))
+        top, bottom = lines.searchsorted([block.min_row, block.max_row + 1])
+        grid[left:right, top:bottom] = code
+    return lines, grid

@@ -1,10 +1,10 @@
 """A table as a file holds it, and how every format finds and checks its header."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from bayesnet.base.text import counted, listing, quoted
 from bayesnet.data.frames import Names, loose, no_column
 from bayesnet.errors import BayesNetError, EvidenceError, Place, TooLargeError, warn
 from bayesnet.model.states import as_number
+from bayesnet.model.variable import Variable
 
 MOST_ROWS = 100_000_000
 MOST_CELLS = 500_000_000
@@ -50,10 +51,21 @@ class Table:
     def column(self, wanted: str) -> str:
         """The column that an option names."""
         if (found := Names(self.cells).find(wanted)) is None:
-            raise EvidenceError(
-                f"there is {no_column(wanted, self.cells)}", place=Place(self.source)
-            )
+            cause = f"there is {no_column(wanted, self.cells)}"
+            raise EvidenceError(cause, place=Place(self.source))
         return found
+
+    def matched(self, variables: Mapping[str, Variable]) -> dict[str, Variable]:
+        """The variable of each column that names one."""
+        names, columns = Names(variables), dict[str, str]()
+        for column in self.cells:
+            if (name := names.find(column)) and columns.setdefault(name, column) != column:
+                raise EvidenceError(
+                    f"the columns {quoted(columns[name])} and {quoted(column)} both stand for "
+                    f"{quoted(name)}. Rename or remove one",
+                    place=Place(self.source),
+                )
+        return {column: variables[name] for name, column in columns.items()}
 
     def weights(self, named: str | None) -> str | None:
         """The column of the rows' weights: the one that an option names, or a case file's own."""
@@ -63,6 +75,18 @@ class Table:
     def place(self, column: str, value: str) -> Place:
         """Where the column first holds the value."""
         return Place(self.source, int((self.cells[column] == value).idxmax()))
+
+    def checked(self) -> "Table":
+        if self.cells.empty:
+            raise BayesNetError("there are no rows below the header", place=Place(self.source))
+        return self
+
+    def part(self, rows: slice) -> "Table":
+        cells = self.cells.iloc[rows].copy()
+        for name in cells.columns.difference(list(self.declared)):
+            cells[name] = cells[name].cat.remove_unused_categories()
+        row_names = None if self.row_names is None else self.row_names[rows]
+        return replace(self, cells=cells, row_names=row_names, is_whole=False).checked()
 
     def without(self, columns: Iterable[str]) -> "Table":
         return replace(self, cells=self.cells.drop(columns=list(columns)))
@@ -96,6 +120,11 @@ def categorical(codes: np.ndarray, texts: Sequence[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(narrow[codes], pd.Index(distinct, dtype=object))
 
 
+def text_pool() -> dict[str, int]:
+    """Gives a text its code when it is first looked up, so that it is stored once."""
+    return defaultdict(count(1).__next__, {"": 0})
+
+
 def from_pool(codes: np.ndarray, pool: Sequence[str]) -> pd.Categorical:
     """As `categorical`, for a column that uses only some of the whole table's texts."""
     positions, used = pd.factorize(codes)
@@ -116,6 +145,8 @@ class Header(NamedTuple):
 
         If that one has none of the `expected` names, then one that has them wins.
         """
+        if not head:
+            raise BayesNetError("the file is empty", place=Place(source))
         positions = [{i for i, cell in enumerate(record.cells) if cell.strip()} for record in head]
         uses = Counter(chain.from_iterable(positions))
         # The first column is left out: a title sits in it, and row numbers there have no name.

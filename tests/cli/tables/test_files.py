@@ -8,7 +8,9 @@ import pytest
 
 from bayesnet import BayesianNetwork, BayesNetError, BayesNetWarning, TooLargeError
 from bayesnet.cli.arguments import columns_of
-from bayesnet.cli.tables import matched, read_table, tidy, write_table
+from bayesnet.cli.tables.columns import tidy
+from bayesnet.cli.tables.reading import read_table
+from bayesnet.cli.tables.writing import write_table
 
 CLEAN = "Sky,Code,Weight\nsun,01,1.5\nrain,02,\nNone,01,20\nsun,,0.25\n"
 MEANING = {
@@ -41,9 +43,7 @@ def read(tmp_path):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         table = read_table(path, net.variables if net else (), encoding, sheet)
-        return tidy(
-            matched(table, net.variables) if net else table, net and columns_of(net), **options
-        )
+        return tidy(table, net and columns_of(net), **options)
 
     return read
 
@@ -143,8 +143,8 @@ def test_parquet_names_times_as_a_fit_in_python_does(read, tmp_path, column):
         ("x;y\n1,234;0,5\n5;2\n", None, [1.234, 5]),
         ("x;y\n1.234;0,5\n5;2\n", None, [1234, 5]),
         ("x;y\n1 234,5;a\n−5e-1;b\n", None, [1234.5, -0.5]),
-        ("x;y\n1,234;a\n5;b\n", ",", [1.234, 5]),
-        ("x;y\n1,234;a\n5;b\n", ".", [1234, 5]),
+        ("x;y\n1,234;a\n5;b\n", "comma", [1.234, 5]),
+        ("x;y\n1,234;a\n5;b\n", "point", [1234, 5]),
         ("x,y\n1.0,a\n1,b\n", None, [1, 1]),
         ("x,y\n1,a\n01,b\n", None, ["1", "01"]),
         (
@@ -181,9 +181,9 @@ def test_a_network_gives_the_names_the_states_and_the_bins(read):
     rows = "Survey;of;four;things\n home region ;GENE;size;Doors\n"
     rows += "eu;aa;2,5;2,0\nNA;Aa;2,6;4\n?;NA;Big;\n"
     assert values(read(rows, net)) == {
-        "HomeRegion": ["EU", "NA", None],
-        "Gene": ["aa", "Aa", None],
-        "Size": ["small", "big", "big"],
+        "home region": ["EU", "NA", None],
+        "GENE": ["aa", "Aa", None],
+        "size": ["small", "big", "big"],
         "Doors": ["2", "4", None],
     }
 
@@ -193,7 +193,7 @@ def test_an_unknown_value_names_its_line_or_is_skipped(read):
     with pytest.raises(BayesNetError, match=r'rows.csv:7: Rain has no state "ys". Did you mean'):
         read(rows, net)
     with pytest.warns(BayesNetWarning, match="Taking 1 such cell as empty"):
-        assert values(read(rows, net, skip_unknown=True))["Rain"] == ["yes", None]
+        assert values(read(rows, net, unknown="skip"))["Rain"] == ["yes", None]
 
 
 @pytest.mark.parametrize(
@@ -224,12 +224,10 @@ def test_a_bad_table_gets_its_place_and_cause(read, content, name, cause):
         read(content, name=name)
 
 
-def test_columns_must_match_variables_once_and_at_all(read):
+def test_columns_must_match_variables_once(read):
     net = network(Rain=["yes", "no"])
     with pytest.raises(BayesNetError, match='"rain" and "RAIN" both stand for "Rain"'):
         read("rain,RAIN\nyes,no\n", net)
-    with pytest.raises(BayesNetError, match="no column is named after a variable"):
-        read("Snow\nyes\n", net)
 
 
 def test_rows_and_columns_that_may_not_be_data_get_warnings(read):

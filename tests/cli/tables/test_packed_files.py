@@ -13,7 +13,9 @@ import pytest
 
 from bayesnet import BayesianNetwork, BayesNetError, BayesNetWarning, TooLargeError
 from bayesnet.cli.arguments import columns_of
-from bayesnet.cli.tables import matched, parquet, read_table, table, tidy
+from bayesnet.cli.tables import parquet, table
+from bayesnet.cli.tables.columns import tidy
+from bayesnet.cli.tables.reading import read_table
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -23,9 +25,7 @@ def values(path, *variables, **options):
     for name in variables:
         net.add(name, states=["x", "y"])
     cells = read_table(path, variables, options.pop("encoding", "utf-8"))
-    frame = (
-        tidy(matched(cells, variables), columns_of(net), **options) if variables else tidy(cells)
-    )
+    frame = tidy(cells, columns_of(net), **options)
     return frame.astype(object).where(frame.notna(), None).to_dict("list")
 
 
@@ -90,7 +90,7 @@ def test_a_cell_with_no_value_is_an_error_where_its_column_is_used(workbook, con
             values(path, *variables)
     assert values(path, "A")["A"] == ["x", "y"]
     with pytest.warns(BayesNetWarning, match="Taking 1 such cell as empty"):
-        assert values(path, "B", skip_unknown=True)["B"] == ["y", None]
+        assert values(path, "B", unknown="skip")["b"] == ["y", None]
     with pytest.raises(BayesNetError, match=f"cell B1 holds {cause}"):
         values(workbook([["A", content], ["x", "y"]]), "A")
 

@@ -24,7 +24,7 @@ from bayesnet.language import building, shapes
 from bayesnet.language.keys import KEYS, keys_of, network_keys_of
 from bayesnet.language.outline import read_outline
 from bayesnet.language.slots import check_not_outrun, is_first, slot_of, slot_parents
-from bayesnet.language.tables import read_slot
+from bayesnet.language.tables import slot_reader
 from bayesnet.model.model import Model
 from bayesnet.model.parameters import WorkedTable, shared_name
 from bayesnet.model.plates import check_overrides, join_indices, make_plate, split_indices
@@ -188,7 +188,7 @@ def set_rows(model: Model, name: str, rows: Any) -> Model:
     tables = variable.written_tables
     if slot not in tables:  # an index gave this instance its table
         slot = "initial" if is_first(variable, slot, model.plates) else "table"
-    table, named = read_slot(variable, own, rows, written, model, rest=variable.tables[slot])
+    table, named = slot_reader(variable, own, written, model).read(rows, variable.tables[slot])
     changed = with_new_tables(variable, {**tables, own: table})
     fixed = {other: state for other, state in variable.fixed.items() if other != members}
     shorthand = dict(variable.shorthand)

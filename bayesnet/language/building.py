@@ -16,7 +16,7 @@ from bayesnet.language.keys import KEYS, keys_of
 from bayesnet.language.outline import check_parents, read_outline
 from bayesnet.language.parameters import store_parameters
 from bayesnet.language.slots import uses
-from bayesnet.language.tables import entries_written, read_slot, with_rule_states, with_tables
+from bayesnet.language.tables import entries_written, slot_reader, with_rule_states, with_tables
 from bayesnet.model.cycles import find_cycle
 from bayesnet.model.located import place_of
 from bayesnet.model.model import Model
@@ -195,7 +195,7 @@ def _with_own_table(
             "one instance takes only a table, and only where the others have theirs. "
             f"Set the table of {printable(variable.name)} as a whole"
         )
-    own, _ = read_slot(variable, members, table, written, model)
+    own, _ = slot_reader(variable, members, written, model).read(table)
     tables: dict[Slot, np.ndarray] = {**variable.tables, members: own}
     fixed = {other: state for other, state in variable.fixed.items() if other != members}
     return replace(variable, tables=tables, counts={}, shared=False, fixed=fixed)

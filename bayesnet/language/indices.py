@@ -12,7 +12,7 @@ from bayesnet.base.text import printable, quoted
 from bayesnet.errors import ModelError
 from bayesnet.language.outline import read_parent
 from bayesnet.language.slots import instances, is_first, slot_indices, slot_of
-from bayesnet.language.tables import read_slot
+from bayesnet.language.tables import slot_reader
 from bayesnet.model.model import Model
 from bayesnet.model.parameters import Values, cells_of, names_in, worked_table
 from bayesnet.model.plates import join_indices
@@ -129,11 +129,11 @@ def _tables(
     def table(members: Members) -> np.ndarray:
         if not follows_rule(variable, slot):
             cells = cells_of(variable.tables[slot])
-            return np.asarray(read_slot(variable, members, cells, written, model)[0])
+            return np.asarray(slot_reader(variable, members, written, model).read(cells)[0])
         rule, inputs = _instance(variable, members, written, model)
         try:
             if isinstance(rule, Formula) and variable.kind == "utility":
-                return read_slot(variable, members, rule.numbers(inputs), written, model)[0]
+                return slot_reader(variable, members, written, model).read(rule.numbers(inputs))[0]
             rule.check(inputs)
             return np.array(rule.table(inputs))
         except ModelError as error:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,45 +20,35 @@ from bayesnet.language.slots import (
     slot_parents,
     uses,
 )
-from bayesnet.model.located import place_of
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices
-from bayesnet.model.shorthand import Shorthand
 from bayesnet.model.states import state_name
 from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import ANY_NUMBER, Members, Slot, Unsaid, Variable
 from bayesnet.reading.declaration import Declaration, read_number
-from bayesnet.reading.written_table import read_rows
+from bayesnet.reading.utilities import UtilityReader
+from bayesnet.reading.written_table import TableReader
 from bayesnet.rules import Inputs
 from bayesnet.rules.settings import read_arithmetic
 
 
-def read_slot(
-    variable: Variable,
-    slot: Slot,
-    table: Any,
-    written: Declaration,
-    model: Model,
-    key: str = "table",
-    rest: np.ndarray | None = None,
-) -> tuple[np.ndarray, Shorthand]:
-    """One checked table, or the counts for one, and how its rows were written."""
+def slot_reader(
+    variable: Variable, slot: Slot, written: Declaration, model: Model, key: str = "table"
+) -> TableReader:
+    """What reads one of its tables, or the counts for one."""
     axes = slot_axes(variable, slot, model.variables, model.plates)
     for axis in axes:
         if not axis.states:
             raise written.error(f"its table needs the states of {printable(axis.name)}", key)
-    counts = KEYS[key].fitted
-    label = slot_label(variable, slot) + (", counts" if counts else "")
-    place = place_of(table, written.at(key)) if isinstance(slot, tuple) else written.at(key)
-    values = model.values
+    label, place, values = slot_label(variable, slot), written.at(key), model.values
+    if KEYS[key].fitted:
+        return TableReader(f"{label}, counts", axes, place, read_number, probabilities=False)
     if variable.plates:
         values = {**values, **slot_indices(variable, slot, model.plates)}
-    number = read_number if counts else partial(read_arithmetic, values)
+    number = partial(read_arithmetic, values)
     if variable.kind == "utility":
-        from bayesnet.language.utilities import read_utilities
-
-        return read_utilities(table, label, axes, place, rest, number)
-    return read_rows(table, label, axes, place, normalise=not counts, rest=rest, number=number)
+        return UtilityReader(label, axes, place, number, probabilities=False)
+    return TableReader(label, axes, place, number)
 
 
 def with_tables(variable: Variable, written: Declaration, model: Model) -> Variable:
@@ -89,7 +78,7 @@ def with_tables(variable: Variable, written: Declaration, model: Model) -> Varia
     shorthand = dict(variable.shorthand)
     for key, slot, table in _written_slots(variable, written, plates):
         into = counts if KEYS[key].fitted else tables
-        into[slot], short = read_slot(variable, slot, table, written, model, key)
+        into[slot], short = slot_reader(variable, slot, written, model, key).read(table)
         if short and into is tables:
             shorthand[slot] = short
     if counts and not tables:
@@ -157,7 +146,7 @@ def with_rule_states(variable: Variable, written: Declaration, model: Model) -> 
         from bayesnet.language.indices import states_of_instances
 
         states = states_of_instances(variable, written, model)
-    return replace(variable, states=states)
+    return variable.changed(states=states)
 
 
 def _checked_rule(variable: Variable, written: Declaration, model: Model) -> Unsaid | None:
@@ -191,11 +180,8 @@ def _written_slots(
     keys = written.keys
     by_member = ("tables", "counts") if "tables" in keys else ()
     for key in ("utility", "table", "counts", "initial", "initial_counts"):
-        if (
-            key in keys
-            and key not in by_member
-            and not (key == "initial" and variable.initial_formula)
-        ):
+        is_formula = key == "initial" and variable.initial_formula
+        if key in keys and key not in by_member and not is_formula:
             yield key, KEYS[key].slot, keys[key]
     for key in by_member:
         if key in keys:

@@ -12,6 +12,9 @@ from bayesnet.errors import ModelError, Place, TooLargeError, warn
 
 _EXACT, QUIET, TOLERATED = 1e-12, 0.001 + 1e-12, 0.011 + 1e-12
 
+Locate = Callable[[int], tuple[str, Place | None]]
+"""Gives a row's label and place. It is called only for a message."""
+
 
 class Axis(NamedTuple):
     """One axis of a table: a variable's name and its states."""
@@ -55,16 +58,8 @@ def row_label(label: str, parents: Sequence[Axis], row: int) -> str:
     return f"{printable(label)}, row {quoted(key)}"
 
 
-def check_rows(
-    rows: np.ndarray,
-    locate: Callable[[int], tuple[str, Place | None]],
-    *,
-    normalise: bool = True,
-) -> None:
-    """Check a matrix of probabilities (or counts) and normalise it in place.
-
-    `locate` gives a row's label and place, and is called only for a message.
-    """
+def check_rows(rows: np.ndarray, locate: Locate, *, normalise: bool = True) -> None:
+    """Check a matrix of probabilities (or counts) and normalise it in place."""
     if not rows.min() >= 0 or (not normalise and rows.max() == math.inf):
         row, column = np.argwhere(~(np.isfinite(rows) & (rows >= 0)))[0]
         value = rows[row, column]

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import bayesnet
@@ -64,3 +65,39 @@ def test_dates_in_any_clear_spelling_are_the_same_dates(command, learned, form):
     command("predict out.yaml b.csv --target Wet")
     Path("c.csv").write_text("Day\n01/02/2020\n")
     assert "2024-03-01" in command.refusal("predict out.yaml c.csv --target Wet")
+
+
+PEOPLE = [
+    ["Sex", "Height", "Weight"],
+    *(["fm"[n % 2], 150 + n % 30, 50.5 + n % 7] for n in range(40)),
+]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("units", [["", "cm", "kg"], ["-", "[cm]", ""], ["Unit", "m^2", "%"]])
+def test_a_row_of_units_is_left_out(command, suffix, units):
+    for name, rows in ("clean", PEOPLE[1:]), ("units", [units, *PEOPLE[1:]]):
+        frame = pd.DataFrame(rows, columns=PEOPLE[0])
+        (frame.to_csv if suffix == "csv" else frame.to_excel)(f"{name}.{suffix}", index=False)
+    command(f"learn clean.{suffix} -o clean.yaml")
+    warning = command.run(f"learn units.{suffix} -o units.yaml").err
+    assert (
+        warning.startswith(f"warning: units.{suffix}:2: leaving out this row")
+        and units[1] in warning
+    )
+    assert Path("units.yaml").read_text() == Path("clean.yaml").read_text()
+    predicted = command.run(f"predict clean.yaml units.{suffix} --target Sex").out
+    assert predicted == command(f"predict clean.yaml clean.{suffix} --target Sex")
+
+
+@pytest.mark.parametrize(
+    ("first", "other"), [("P1", "P2"), ("2024-01-31", "2024-02-01"), ("a", "a"), ("7", "8")]
+)
+def test_a_first_row_with_any_cell_like_data_is_data(command, first, other):
+    Path("a.csv").write_text(f"X,Doors\n{first},more\n" + f"{other},2\n{other},4\n" * 5)
+    assert "from 11 rows" in command("learn a.csv -o out.yaml")
+
+
+def test_a_state_above_numbers_is_no_unit(command):
+    Path("a.csv").write_text("Age\nold\n" + "40.5\n" * 9)
+    assert len(command("predict screening a.csv --target Disease").splitlines()) == 11

@@ -14,7 +14,7 @@ from bayesnet.engine import within
 from bayesnet.inference.questions import fault_trees
 from bayesnet.inference.questions.cut_sets import likeliest_first
 from bayesnet.model.arguments import check_count
-from bayesnet.network import BayesianNetwork
+from bayesnet.network import BayesianNetwork, checked_network
 
 __all__ = ["cut_sets", "importance"]
 
@@ -25,7 +25,7 @@ def cut_sets(
     """The `n` likeliest minimal cut sets: their `events`, and the `probability` of all of them."""
     check_count("n", n, 1)
     with within(max_memory):
-        tree = fault_trees.FaultTree(net._engine(), top)
+        tree = fault_trees.FaultTree(checked_network(net)._engine(), top)
         found = islice(likeliest_first(tree), n)
         rows = [(tuple(tree.events[e] for e in sorted(cut)), chance) for cut, chance in found]
     return pd.DataFrame(rows, columns=["events", "probability"])
@@ -37,7 +37,7 @@ def importance(net: BayesianNetwork, top: str, *, max_memory: float = QUERY_BYTE
     House events, and whatever else `do` has set, have no row. Other certain events come last.
     """
     with within(max_memory):
-        tree = fault_trees.FaultTree(net._engine(), top)
+        tree = fault_trees.FaultTree(checked_network(net)._engine(), top)
         chance, measures = fault_trees.importance(tree)
     instances = (tree.engine.expansion.instance(event.node) for event in tree.events)
     is_set = [variable.state_set_by_do(members) is not None for variable, members in instances]

@@ -1,6 +1,6 @@
 """BayesianNetwork and the functions that load one. Each method hands over to the layers below.
 
-Most import their layer when they are first called, so that a new process loads only what it uses.
+A layer is imported when it is first called, so that a new process loads only what it uses.
 """
 
 from __future__ import annotations
@@ -19,7 +19,8 @@ from bayesnet.engine.limits import checked_bytes
 from bayesnet.errors import ModelError, warn
 from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.prepared import Prepared
-from bayesnet.inference.questions import marginals, posteriors
+from bayesnet.inference.questions import posteriors
+from bayesnet.inference.questions.marginals import Marginals
 from bayesnet.inference.questions.results import Explanation, Plan
 from bayesnet.language import building
 from bayesnet.language.parameters import store_parameters
@@ -56,14 +57,14 @@ class BayesianNetwork:
     def __init__(
         self, name: str = "", *, description: str = "", parameters: Mapping[str, Any] | None = None
     ) -> None:
-        self._model = Model(str(name), read_description(description, None))
-        store_parameters(self._model, parameters)
-        self._forget()
+        model = Model(str(name), read_description(description, None))
+        store_parameters(model, parameters)
+        self._become(model)
 
     @classmethod
     def _of(cls, model: Model) -> Self:
         network = cls()
-        network._model, network._prepared = model, Prepared(model)
+        network._prepared = Prepared(model)
         return network
 
     @classmethod
@@ -71,8 +72,19 @@ class BayesianNetwork:
         """Structure alone, from (parent, child) pairs or a DiGraph. `fit` takes the states."""
         return cls._of(building.from_arcs(arcs, variables))
 
-    def _forget(self) -> None:
-        self._prepared = Prepared(self._model, edited=True)
+    def _become(self, model: Model) -> Self:
+        """Forget all that was prepared. The model may be its own, changed in place."""
+        self._prepared = Prepared(model, edited=True)
+        return self
+
+    def _edit(self, edit: str, *arguments: Any) -> Self:
+        from bayesnet import editing
+
+        return self._become(getattr(editing, edit)(self._model, *arguments))
+
+    @property
+    def _model(self) -> Model:
+        return self._prepared.model
 
     def _expansion(self) -> Expansion:
         return self._prepared.expansion()
@@ -84,8 +96,7 @@ class BayesianNetwork:
         return {"model": self._model}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._model = state["model"].copy()
-        self._forget()
+        self._become(state["model"].copy())
 
     def __repr__(self) -> str:
         size = counted(self._expansion().size, "variable")
@@ -95,24 +106,19 @@ class BayesianNetwork:
 
     def add(self, name: str, **keys: Any) -> Self:
         """Add a variable, with the keys of the YAML format: `states`, `parents`, `table`, …"""
-        building.add(
-            self._model, Declaration(name, {k: v for k, v in keys.items() if v is not None})
-        )
-        self._forget()
-        return self
+        given = {key: value for key, value in keys.items() if value is not None}
+        building.add(self._model, Declaration(name, given))
+        return self._become(self._model)
 
     def add_plate(self, name: str, members: int | Iterable[object]) -> Self:
         """Add a plate: a size (members 1 to n) or a list of names."""
         self._model.add_plate(name, members)
-        self._forget()
-        return self
+        return self._become(self._model)
 
     def set_table(self, name: str, table: Any, *, initial: Any = None) -> Self:
         """Replace a table: a variable's, a plate's shared one, or one instance's."""
         building.set_table(self._model, name, table, initial)
-        before = self._prepared
-        self._forget()
-        self._prepared.keep_plans(before, name)
+        self._prepared = self._prepared.with_new_table(name)
         return self
 
     def remove(self, name: str, *, sum_out: bool = False) -> Self:
@@ -120,55 +126,38 @@ class BayesianNetwork:
 
         With `sum_out` it may have some. They gain the arcs that keep the joint of the rest.
         """
-        from bayesnet import editing
-
         if sum_out:
-            return self._become(editing.sum_out(self._model, name))
+            return self._edit("sum_out", name)
         self._model.remove(name)
-        self._forget()
-        return self
+        return self._become(self._model)
 
     def add_arc(self, parent: str, child: str) -> Self:
         """Add a parent. The child's rows repeat for each of its states, so no answer changes."""
-        from bayesnet import editing
-
-        return self._become(editing.add_arc(self._model, parent, child))
+        return self._edit("add_arc", parent, child)
 
     def remove_arc(self, parent: str, child: str) -> Self:
         """Remove a parent. The child's table becomes P(child | its other parents)."""
-        from bayesnet import editing
-
-        return self._become(editing.remove_arc(self._model, parent, child))
+        return self._edit("remove_arc", parent, child)
 
     def reverse_arc(self, parent: str, child: str) -> Self:
         """Turn an arc round, and add those that are needed to keep the joint distribution."""
-        from bayesnet import editing
-
-        return self._become(editing.reverse_arc(self._model, parent, child))
+        return self._edit("reverse_arc", parent, child)
 
     def rename(self, name: str, new: str) -> Self:
         """Rename a variable everywhere, in rules and formulas too."""
-        from bayesnet import editing
-
-        return self._become(editing.rename(self._model, name, new))
+        return self._edit("rename", name, new)
 
     def set_states(self, name: str, states: Mapping[Any, Any] | Iterable[Any]) -> Self:
         """Rename or merge states with a mapping; reorder them, or add some, with a list."""
-        from bayesnet import editing
-
-        return self._become(editing.set_states(self._model, name, states))
+        return self._edit("set_states", name, states)
 
     def set_rows(self, name: str, rows: Any) -> Self:
         """Change the rows that are named, and keep the others."""
-        from bayesnet import editing
-
-        return self._become(editing.set_rows(self._model, name, rows))
+        return self._edit("set_rows", name, rows)
 
     def edit(self, name: str, **keys: Any) -> Self:
         """Replace any keys of the YAML format. `None` removes one."""
-        from bayesnet import editing
-
-        return self._become(editing.edit(self._model, name, keys))
+        return self._edit("edit", name, keys)
 
     def resized(self, plates: Mapping[str, Any]) -> Self:
         """A new network in which these plates have other sizes, or other members."""
@@ -187,11 +176,6 @@ class BayesianNetwork:
         twin = self._of(model)
         twin._prepared.share_plans(self._prepared, changed)
         return twin
-
-    def _become(self, model: Model) -> Self:
-        self._model = model
-        self._forget()
-        return self
 
     def copy(self) -> Self:
         """A network that later changes to this one do not reach."""
@@ -256,7 +240,7 @@ class BayesianNetwork:
     @property
     def parameters(self) -> dict[str, float]:
         """The value of each parameter."""
-        return dict(self._model.values)
+        return dict(self._prepared.values)
 
     @property
     def graph(self) -> nx.DiGraph:
@@ -313,58 +297,35 @@ class BayesianNetwork:
         """P(targets | evidence), exactly, with the axes in the order asked."""
         if max_memory is not QUERY_BYTES:
             max_memory = checked_bytes(max_memory)
-        engine = self._prepared.ready
-        if engine is None and (part := self._prepared.part(targets, evidence)):
-            return self._of(part).query(targets, evidence, max_memory=max_memory)
-        if engine is None and (numbers := self._prepared.numbers()):
-            from bayesnet.inference.refinement import questions
-
-            with within(max_memory):
-                return questions.posterior(numbers, targets, evidence)
-        engine = engine or self._engine()
-        usual = engine.shortcut.posterior(targets, evidence, max_memory)
+        engine = self._prepared.ready or self._prepared.engine_for(targets, evidence)
+        usual = engine and engine.shortcut.posterior(targets, evidence, max_memory)
         if usual is not None:
             return usual
         with within(max_memory):
-            return posteriors.posterior(engine, targets, evidence)
+            if engine:
+                return posteriors.posterior(engine, targets, evidence)
+            return self._prepared.answer("posterior", targets, evidence)
 
     def ask(
         self, question: str, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Any:
         """Answer `P(Rain | GrassWet=yes)`: a Distribution, or a float for `P(Rain=yes | …)`."""
-        from bayesnet.inference.questions import asking
-
         with within(max_memory):
-            if self._model.utilities:
-                from bayesnet.inference.decisions import expectation
-
-                if name := expectation.utility_asked(question, self._model):
-                    return expectation.expected_utility(self, name, question, evidence)
-            if numbers := self._prepared.numbers():
-                return asking.answer_with_numbers(numbers, question, evidence)
-            return asking.answer(self._engine(), question, evidence)
+            return self._prepared.ask(question, evidence)
 
     def log_evidence(
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> float:
         """ln P(evidence); minus infinity where it is impossible."""
         with within(max_memory):
-            if numbers := self._prepared.numbers():
-                from bayesnet.inference.refinement import questions
-
-                return questions.log_evidence(numbers, evidence)
-            return posteriors.log_evidence(self._engine(), evidence)
+            return self._prepared.answer("log_evidence", evidence)
 
     def plan(
         self, targets: Names, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Plan:
         """How `query` would go about it, with nothing large allocated. Takes `ask`'s text too."""
-        from bayesnet.inference.questions import asking
-
         with within(max_memory):
-            if cut := self._prepared.cut(evidence):
-                return cut.plan(targets)
-            return asking.plan(self._engine(), targets, evidence)
+            return self._prepared.answer("plan", targets, evidence)
 
     def marginals(
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
@@ -372,18 +333,11 @@ class BayesianNetwork:
         """The posterior of every variable, the observed ones too."""
         if max_memory is not QUERY_BYTES:
             max_memory = checked_bytes(max_memory)
-        engine = self._prepared.ready
-        if engine is None and (numbers := self._prepared.numbers()):
-            from bayesnet.inference.refinement import questions
-
-            with within(max_memory):
-                return questions.marginals(numbers, evidence)
-        engine = engine or self._engine()
-        usual = engine.shortcut.marginals(evidence, max_memory)
-        if usual:
-            return marginals.Marginals(usual)
+        engine = self._prepared.ready or self._prepared.engine_for()
+        if engine and (usual := engine.shortcut.marginals(evidence, max_memory)):
+            return Marginals(usual)
         with within(max_memory):
-            return marginals.Marginals(marginals.marginals(engine, evidence))
+            return Marginals(self._prepared.answer("marginals", evidence))
 
     def mpe(
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
@@ -406,12 +360,8 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> list[Explanation]:
         """The k likeliest joint states of the targets, or of all that is unobserved, best first."""
-        from bayesnet.inference.questions import explanations
-
         with within(max_memory):
-            if cut := self._prepared.cut(evidence):
-                return cut.most_probable(targets, k)
-            return explanations.most_probable(self._engine(), targets, evidence, k)
+            return self._prepared.answer("most_probable", targets, evidence, k)
 
     def sample(
         self,
@@ -429,12 +379,10 @@ class BayesianNetwork:
         A variable with a `type` gives numbers, booleans or dates, drawn within its bins if it has
         them. Others give the states' names. `as_data` asks for values, or names, throughout.
         """
-        from bayesnet.inference.rows import frames
         from bayesnet.inference.sequences.stacking import stacked
 
         with within(max_memory):
-            source = self._prepared.numbers() or self._engine()
-            rows = frames.sample(source, n, evidence, seed, as_data)
+            rows = self._prepared.answer("sample", n, evidence, seed, as_data)
         return rows if index is None and by is None else stacked(rows, self._expansion(), index, by)
 
     def approximate(
@@ -445,13 +393,7 @@ class BayesianNetwork:
         seed: Any = None,
     ) -> Distribution:
         """An estimate of P(targets | evidence) by importance sampling, with `.standard_error`."""
-        from bayesnet.inference.approximation import estimate
-
-        if numbers := self._prepared.numbers():
-            from bayesnet.inference.refinement import sampling
-
-            return sampling.approximate(numbers, targets, evidence, samples, seed)
-        return estimate.approximate(self._engine(), targets, evidence, samples, seed)
+        return self._prepared.answer("approximate", targets, evidence, samples, seed)
 
     def next_test(
         self,
@@ -466,15 +408,13 @@ class BayesianNetwork:
 
         With `costs`, by name, they are bits for each unit of cost.
         """
-        from bayesnet.inference.questions import diagnosis
+        from bayesnet.inference.questions.diagnosis import per_cost
 
+        bits = partial(self._prepared.answer, "next_test", targets, evidence)
         with within(max_memory):
-            if costs is not None:
-                bits = partial(self.next_test, targets, evidence, max_memory=max_memory)
-                return diagnosis.per_cost(self._expansion(), bits, candidates, costs)
-            if cut := self._prepared.cut(evidence):
-                return cut.next_test(targets, candidates)
-            return diagnosis.next_test(self._engine(), targets, evidence, candidates)
+            if costs is None:
+                return bits(candidates)
+            return per_cost(self._expansion(), bits, candidates, costs)
 
     def impact(
         self,
@@ -488,14 +428,8 @@ class BayesianNetwork:
 
         `state` is the state to report on, by default the likeliest.
         """
-        from bayesnet.inference.questions import diagnosis
-
         with within(max_memory):
-            if self._prepared.numbers():
-                from bayesnet.inference import tabled
-
-                return tabled.impact(self._model, target, evidence, state)
-            return diagnosis.impact(self._engine(), target, evidence, state)
+            return self._prepared.answer("impact", target, evidence, state)
 
     def sensitivity(
         self,
@@ -531,15 +465,12 @@ class BayesianNetwork:
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Strategy:
         """The strategy with the greatest expected utility. Evidence may fix a decision."""
-        from bayesnet.inference.decisions import solving
-        from bayesnet.inference.decisions.diagram import Diagram
+        from bayesnet.inference.decisions.solving import solve
         from bayesnet.inference.decisions.strategy import Strategy
 
         with within(max_memory):
-            if cut := self._prepared.cut(evidence):
-                solution = solving.solve(Diagram(cut.engine), cut.evidence)
-                return Strategy(solution, lambda model: self._of(cut.with_policies(model)))
-            return Strategy(solving.solve(self._prepared.diagram(), evidence), self._of)
+            diagram, evidence, cut = self._prepared.deciding(evidence)
+            return Strategy(solve(diagram, evidence), self._of, cut)
 
     def value_of_information(
         self,
@@ -550,16 +481,13 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> float:
         """How much the expected utility rises if the variable is known before that decision."""
-        from bayesnet.inference.decisions import solving
-        from bayesnet.inference.decisions.diagram import Diagram
+        from bayesnet.inference.decisions.information import value_of_information
 
         with within(max_memory):
-            if cut := self._prepared.cut(evidence):  # what is valued is a reading, and not its bin
+            diagram, evidence, cut = self._prepared.deciding(evidence)
+            if cut:  # what is valued is a reading, and not its bin
                 variable = [cut.fine(cut.shown.name(n)) for n in cut.shown.select(variable)]
-                diagram, evidence = Diagram(cut.engine), cut.evidence
-            else:
-                diagram = self._prepared.diagram()
-            return solving.value_of_information(diagram, variable, decision, evidence)
+            return value_of_information(diagram, evidence, variable, decision)
 
     # Frames: each row is evidence. `threads` defaults to the cores available.
     # With `index`, a frame is in long format: it maps each plate to the column of its members, and
@@ -584,8 +512,7 @@ class BayesianNetwork:
         """
         reading = _reading(unknown, index, by)
         with within(max_memory, threads):
-            frames, source = self._prepared.for_rows()
-            return frames.predict_proba(source, frame, target, reading, past)
+            return self._prepared.answer("predict_proba", frame, target, reading, past)
 
     def predict(
         self,
@@ -603,8 +530,7 @@ class BayesianNetwork:
         """The target's most probable state for each row. `as_data` is as in `sample`."""
         reading = _reading(unknown, index, by)
         with within(max_memory, threads):
-            frames, source = self._prepared.for_rows()
-            return frames.predict(source, frame, target, reading, as_data, past)
+            return self._prepared.answer("predict", frame, target, reading, as_data, past)
 
     def log_likelihood(
         self,
@@ -619,8 +545,7 @@ class BayesianNetwork:
         """ln P(row), or with `index` ln P(run), with empty cells summed out. Takes Dask too."""
         reading = _reading(unknown, index, by)
         with within(max_memory, threads):
-            frames, source = self._prepared.for_rows()
-            return frames.log_likelihood(source, frame, reading)
+            return self._prepared.answer("log_likelihood", frame, reading)
 
     def impute(
         self,
@@ -640,8 +565,7 @@ class BayesianNetwork:
         """
         reading = _reading(unknown, index, by)
         with within(max_memory, threads):
-            frames, source = self._prepared.for_rows()
-            return frames.impute(source, frame, reading, draws, seed)
+            return self._prepared.answer("impute", frame, reading, draws, seed)
 
     # Learning
 

@@ -11,7 +11,7 @@ from bayesnet.base.progress import progress
 from bayesnet.base.seeds import generator
 from bayesnet.base.text import printable, quoted
 from bayesnet.errors import BayesNetError, ModelError
-from bayesnet.inference.decisions.strategy import Strategy
+from bayesnet.inference.decisions.solving import LOG_OF_STRAYING, Solution
 from bayesnet.inference.evidence import Evidence
 from bayesnet.model.arguments import check_count
 from bayesnet.network import BayesianNetwork
@@ -26,7 +26,7 @@ Question = str | Callable[[BayesianNetwork], float]
 # Where a search for thresholds starts, as shares of its range: even steps, and finer at the ends.
 _NEAR_END = np.geomspace(1e-9, 1 / 128, 12)
 _FIRST_TRIES = np.r_[np.linspace(0, 1, 65), _NEAR_END, 1 - _NEAR_END]
-_RESOLUTION = 1e-12
+_RESOLUTION, _TIED = 1e-12, 1e-14
 
 
 def sweep(
@@ -77,28 +77,45 @@ def thresholds(
     low, high = _numbers(net, parameter, [low, high])
     if not low < high:
         raise BayesNetError(f"low ({low:g}) must be less than high ({high:g})")
-    best: dict[float, Strategy] = {}
+    best: dict[float, Solution] = {}
     untried = (low + (high - low) * _FIRST_TRIES).clip(low, high).tolist()
     with progress("Searching", None) as advance:
         while untried:
-            best |= {x: with_value(net, parameter, x).decide(evidence) for x in untried}
+            best |= {x: with_value(net, parameter, x).decide(evidence)._solution for x in untried}
             untried = [(a + b) / 2 for a, b in _in_doubt(best) if not _close(a, b, high - low)]
             advance(1)
-    changes = ((a + b) / 2 for a, b in pairwise(sorted(best)) if best[a]._differs(best[b]))
+    changes = ((a + b) / 2 for a, b in pairwise(sorted(best)) if _differ(best[a], best[b]))
     inside = (x for x in changes if not any(_close(x, end, high - low) for end in (low, high)))
     return [0.0 if _close(x, 0, high - low) else float(f"{x:.10g}") for x in inside]
 
 
-def _in_doubt(best: Mapping[float, Strategy]) -> set[tuple[float, float]]:
+def _in_doubt(best: Mapping[float, Solution]) -> set[tuple[float, float]]:
     """Neighbours whose strategies differ, or between which another option may catch up and lead."""
     values = sorted(best)
-    doubts = {(a, b) for a, b in pairwise(values) if best[a]._differs(best[b])}
-    for a, b, c in zip(values, values[1:], values[2:], strict=False):
-        left, here, right = (best[each]._losses for each in (a, b, c))
-        is_dip = (here <= np.minimum(left, right)) & (2 * here < np.maximum(left, right))
-        if (is_dip & (here > 0)).any():
-            doubts |= {(a, b), (b, c)}
+    doubts = {(a, b) for a, b in pairwise(values) if _differ(best[a], best[b])}
+    policies = [best[value].policies.values() for value in values]
+    losses = np.array([np.concatenate([[], *(p.losses for p in own)], None) for own in policies])
+    left, here, right = losses[:-2], losses[1:-1], losses[2:]
+    is_dip = (here > 0) & (here <= np.minimum(left, right)) & (2 * here < np.maximum(left, right))
+    for i in np.flatnonzero(is_dip.any(axis=1)):
+        doubts.update(pairwise(values[i : i + 3]))
     return doubts
+
+
+def _differ(one: Solution, other: Solution) -> bool:
+    """Whether they choose otherwise, but for rounding, in a situation that both come to."""
+    for node in one.policies:
+        unlike = _choices(one, node) != _choices(other, node)
+        if unlike.any():
+            rarer = np.minimum(*(each.situations(node).log_probability for each in (one, other)))
+            if (unlike & (rarer > LOG_OF_STRAYING / 2)).any():
+                return True
+    return False
+
+
+def _choices(solution: Solution, decision: int) -> np.ndarray:
+    is_best = solution.policies[decision].losses <= _TIED * abs(solution.expected_utility)
+    return np.asarray(is_best.argmax(axis=-1))
 
 
 def _close(a: float, b: float, span: float) -> bool:

@@ -26,16 +26,18 @@ def do(expansion: Expansion, interventions: Evidence) -> Model:
     ends = {end for arc in graph.undecided for end in arc}
     doubts = {node: graph.doubt(causes, {node}) for node in graph.swayed(causes).keys() & ends}
     after = graph.cut(into=causes)
-    effects = after.descendants([*causes, *doubts]) - causes - graph.hidden
+    doubted = after.descendants(doubts)
+    effects = (after.descendants(causes) | doubted) - causes - graph.hidden
     told = set(range(expansion.size)) - effects - causes - graph.hidden
-    if graph.hidden and graph.doubt(causes, told | (effects - after.descendants(doubts))):
+    if graph.hidden and graph.doubt(causes, told | (effects - doubted)):
         for node in parents_first(sorted(effects), after.parents.__getitem__):
-            if node in effects and node not in after.descendants(doubts):
+            if node in effects and node not in doubted:
                 if doubt := graph.doubt(causes, told | {node}):
                     doubts[node] = doubt
+                    doubted |= after.descendants([node])
                 else:
                     told.add(node)
-    if doubts and effects <= after.descendants(doubts):
+    if doubts and effects <= doubted:
         raise ModelError(_refusal(graph, causes, [min(doubts)], doubts[min(doubts)]))
     return model.updated(
         model.variables[expansion.variables[node].name].changed(
@@ -46,17 +48,14 @@ def do(expansion: Expansion, interventions: Evidence) -> Model:
 
 
 def for_question(
-    expansion: Expansion, interventions: Evidence, nodes: list[int], count: int, findings: Findings
+    expansion: Expansion, interventions: Evidence, bare: list[int], asked: list[int], seen: Findings
 ) -> Model:
-    """The model for one question. The first `count` of its `nodes` are given, and the rest asked.
-
-    A variable that is set to None takes each state at random.
-    """
-    given = {*nodes[:count], *findings.states()}
-    targets = [*nodes[count:], *findings.keys() - given]  # an uncertain finding weighs a joint
-    if seen := [expansion.name(node) for node in targets if node in given]:
+    """The model for P(asked | bare, seen). A variable set to None takes each state at random."""
+    given = {*bare, *seen.states()}
+    targets = [*asked, *seen.keys() - given]  # an uncertain finding weighs a joint
+    if both := [expansion.name(node) for node in targets if node in given]:
         raise EvidenceError(
-            f"{listing(seen)} is both asked for and observed, and findings are of the world after "
+            f"{listing(both)} is both asked for and observed, and findings are of the world after "
             "the intervention. For what would have happened, use bayesnet.causal.counterfactual"
         )
     varied = [expansion.node(name) for name, state in interventions.items() if state is None]

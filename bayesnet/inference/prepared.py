@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bayesnet.compile.expansion import Expansion
 from bayesnet.engine import Engine
 from bayesnet.inference.evidence import Evidence
-from bayesnet.inference.questions.marginals import marginals_of
 from bayesnet.model.arguments import items
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
@@ -21,6 +19,23 @@ if TYPE_CHECKING:
     from bayesnet.inference.refinement.graph import Numbers
     from bayesnet.inference.tabled import Tabled
 
+# The modules that answer each question: from the Engine of a network of tables, and from the
+# Numbers of one with measurements or counts. Both have a function of the question's name.
+_MODULES = {
+    "posterior": ("questions.posteriors", "refinement.questions"),
+    "log_evidence": ("questions.posteriors", "refinement.questions"),
+    "marginals": ("questions.marginals", "refinement.questions"),
+    "approximate": ("approximation.estimate", "refinement.sampling"),
+    "plan": ("questions.asking", "tabled"),
+    "most_probable": ("questions.explanations", "tabled"),
+    "next_test": ("questions.diagnosis", "tabled"),
+    "impact": ("questions.diagnosis", "tabled"),
+    "sample": ("rows.frames", "rows.frames"),
+    "predict_proba": ("rows.frames", "rows.readings"),
+    "predict": ("rows.frames", "rows.readings"),
+    "log_likelihood": ("rows.frames", "rows.readings"),
+    "impute": ("rows.frames", "rows.readings"),
+}
 _NODES_PER_PART = 20  # starting an engine costs as much as laying out so many
 
 
@@ -28,20 +43,21 @@ class Prepared:
     """It serves until the model changes. `ready` is the engine, once a model of tables has one."""
 
     def __init__(self, model: Model, *, edited: bool = False) -> None:
-        self.model = model
+        self.model, self.values = model, model.values
         self.ready: Engine | None = None
         self._expansion: Expansion | None = None
         self._diagram: Diagram | None = None
         self._diagrams_alike: list[Diagram] = []  # of any network that differs only in numbers
         self._numbers: Numbers | None = None
-        self._tabled: Tabled | None = None
         self._allowance = model.instance_total // 2 if edited else 0  # nodes to lay out in parts
 
-    def keep_plans(self, before: Prepared, name: str) -> None:
-        """Take over the plans that were made before this variable got a new table."""
+    def with_new_table(self, name: str) -> Prepared:
+        """For the model once this variable has got a new table. It takes over the plans."""
+        after = Prepared(self.model, edited=True)
         variable = self.model.find(name, utilities=True)[0]
-        if before.ready and variable.kind != "utility":
-            self.ready = before.ready.with_tables(self.expansion(), [variable])
+        if self.ready and variable.kind != "utility":
+            after.ready = self.ready.with_tables(after.expansion(), [variable])
+        return after
 
     def share_plans(self, other: Prepared, changed: list[str]) -> None:
         """Share the plans of a model in which only these variables' numbers differ."""
@@ -50,7 +66,26 @@ class Prepared:
             if self.ready.factors.graph is other.engine().factors.graph:
                 self._diagrams_alike = other._diagrams_alike
 
-    def part(self, targets: str | Iterable[str], evidence: Evidence | None) -> Model | None:
+    def answer(self, question: str, *arguments: Any) -> Any:
+        numbers = self.numbers()
+        module = import_module(f"bayesnet.inference.{_MODULES[question][bool(numbers)]}")
+        return getattr(module, question)(numbers or self.engine(), *arguments)
+
+    def ask(self, text: str, evidence: Evidence | None) -> Any:
+        from bayesnet.inference.questions import asking
+
+        return asking.answer(self, text, evidence)
+
+    def marginals_of(self, names: list[str], evidence: Evidence | None) -> dict[str, Distribution]:
+        return self.answer("marginals", evidence, self.expansion().select(names))
+
+    def engine_for(self, targets: Any = None, evidence: Evidence | None = None) -> Engine | None:
+        """One that answers this query exactly. None if it takes measurements or counts."""
+        if part := self._part(targets, evidence):
+            return Engine(Expansion(part))
+        return None if self.numbers() else self.engine()
+
+    def _part(self, targets: Any, evidence: Evidence | None) -> Model | None:
         """The ancestors of what a query names, after an edit, until the whole would be cheaper."""
         model, names = self.model, [targets] if isinstance(targets, str) else targets
         if self._allowance <= 0 or self._numbers or model.decisions or model.postponed:
@@ -81,26 +116,23 @@ class Prepared:
 
     def cut(self, evidence: Evidence | None = None) -> Tabled | None:
         """Its measurements and counts, if it has any, in cells that suit the evidence."""
-        if not self.numbers():
+        if not (numbers := self.numbers()):
             return None
-        from bayesnet.inference.tabled import Tabled
+        from bayesnet.inference.tabled import tabled
 
-        if not (evidence is None or (isinstance(evidence, Mapping) and not evidence)):
-            return Tabled(self.model, evidence)
-        self._tabled = self._tabled or Tabled(self.model, None)
-        return self._tabled
+        return tabled(numbers, evidence)
 
-    def deciding(self, evidence: Evidence | None) -> tuple[Diagram, Evidence | None]:
+    def deciding(self, evidence: Evidence | None) -> tuple[Diagram, Evidence | None, Tabled | None]:
+        """The influence diagram, the evidence in its terms, and the cut that both are made on."""
         from bayesnet.inference.decisions.diagram import Diagram
 
-        cut = self.cut(evidence)
-        return (Diagram(cut.engine), cut.evidence) if cut else (self.diagram(), evidence)
-
-    def for_rows(self) -> tuple[Any, Any]:
-        """The module that answers a frame's rows, and what it answers them from."""
-        cut = self.cut()
-        module = import_module(f"bayesnet.inference.rows.{'readings' if cut else 'frames'}")
-        return module, cut or self.engine()
+        if cut := self.cut(evidence):
+            return Diagram(cut.engine), cut.evidence, cut
+        if self._diagram is None:
+            engine, alike = self.engine(), self._diagrams_alike
+            self._diagram = alike[0].with_numbers(engine) if alike else Diagram(engine)
+            alike[:] = alike or [self._diagram]
+        return self._diagram, evidence, None
 
     def engine(self) -> Engine:
         """Over tables alone."""
@@ -109,22 +141,6 @@ class Prepared:
         if self.ready is None:
             self.ready = Engine(self.expansion())
         return self.ready
-
-    def diagram(self) -> Diagram:
-        if self._diagram is None:
-            from bayesnet.inference.decisions.diagram import Diagram
-
-            engine, alike = self.engine(), self._diagrams_alike
-            self._diagram = alike[0].with_numbers(engine) if alike else Diagram(engine)
-            alike[:] = alike or [self._diagram]
-        return self._diagram
-
-    def marginals_of(self, names: list[str], evidence: Evidence | None) -> dict[str, Distribution]:
-        if numbers := self.numbers():
-            from bayesnet.inference.refinement import questions
-
-            return questions.marginals(numbers, evidence, numbers.select(names))
-        return marginals_of(self.engine(), names, evidence)
 
     def to_fit(self, frame: Any, reading: Reading, keep: Any) -> tuple[Model, Any, Any]:
         """Formulas stay as they are, and tell of their parents through their cells."""
@@ -137,4 +153,4 @@ class Prepared:
 
     def learned(self, fitted: Model) -> Model:
         """The model, after a fit of what `to_fit` gave."""
-        return self._tabled.learned(self.model, fitted) if self._tabled else fitted
+        return cut.learned(self.model, fitted) if (cut := self.cut()) else fitted

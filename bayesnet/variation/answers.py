@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from bayesnet.base.progress import progress
-from bayesnet.engine import memory_limit
+from bayesnet.engine import memory_limit, within
 from bayesnet.errors import BayesNetError, BayesNetWarning, EvidenceError
 from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.prepared import Prepared
 from bayesnet.model.distribution import Distribution
 from bayesnet.rules.formula.syntax import spell_state
 from bayesnet.variation.batches import DRAW, Batch
@@ -28,68 +29,75 @@ def answers(
     """A row for each draw, with the answer's one number or its probabilities."""
     if callable(question) and evidence is not None and len(evidence):
         raise BayesNetError("evidence goes with a question in text. A function gives its own")
-    ask = question if callable(question) else lambda each: each._built.ask(question, evidence)
-    lazy, found = type("Draw", (_Unbuilt, type(net)), {}), []
+    ask = question if callable(question) else lambda n: n._prepared.built.ask(question, evidence)
+    found = []
     with progress("What if", count) as advance:
         for batch in lots:
             rows = [] if callable(question) else _at_once(net, batch, question, evidence)
             shared: dict[str, list[Any]] = {}
             advance(len(rows))
             for draw in range(len(rows), batch.size):
+                drawn = object.__new__(type(net))
+                vars(drawn).update(vars(net), _prepared=_Draw(net, batch, draw, shared))
                 with batch.naming(draw):
-                    rows.append(_numbers(ask(lazy(net, batch, draw, shared))))
+                    rows.append(_numbers(ask(drawn)))
                 advance(1)
             found += rows
     return np.array(found)
 
 
-class _Unbuilt:
-    """Mixed into the network that a function is given, which is not built until it must be.
+class _Draw:
+    """Stands in for the Prepared of one draw's network, which is not `built` until it must be.
 
-    What the function asks of the first draw is answered for all of them at once, and `shared`.
-    At any other use, this turns into the ordinary network of its draw.
+    What a function asks of the first draw is answered for all of them at once, and `shared`.
     """
 
+    ready = None
+
     def __init__(self, net: Any, batch: Batch, draw: int, shared: dict[str, list[Any]]) -> None:
-        self._drawn = net, batch, draw, shared
+        self._net, self._batch, self._draw, self._shared = net, batch, draw, shared
 
     @cached_property
-    def _built(self) -> Any:
-        net, batch, draw, _ = self._drawn
-        return batch.network(net, draw)
+    def built(self) -> Prepared:
+        return self._batch.network(self._net, self._draw)._prepared
 
-    def __getattribute__(self, name: str) -> Any:
-        if name in ("ask", "query", "parameters", "_shared", "_drawn", "_built", "__dict__"):
-            return object.__getattribute__(self, name)
-        self.__class__, self.__dict__ = type(self._built), vars(self._built)
-        return getattr(self, name)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.built, name)
 
     @property
-    def parameters(self) -> Any:
-        net, batch, draw, _ = self._drawn
-        return net.parameters | {name: float(each[draw]) for name, each in batch.values.items()}
+    def values(self) -> dict[str, float]:
+        return self._net.parameters | self._batch.values_at(self._draw)
 
-    def ask(self, question: str, evidence: Evidence | None = None, **more: Any) -> Any:
-        return self._shared(question, evidence, lambda: self._built.ask(question, evidence, **more))
+    def engine_for(self, *query: Any) -> None:
+        """It has none, so that a query comes to `answer`."""
 
-    def query(self, targets: Any, evidence: Evidence | None = None, **more: Any) -> Any:
-        text = f"P({spell_state(targets, bare=False)})" if isinstance(targets, str) else ""
-        return self._shared(text, evidence, lambda: self._built.query(targets, evidence, **more))
+    def answer(self, question: str, *arguments: Any) -> Any:
+        if question == "posterior" and isinstance(target := arguments[0], str):
+            return self._once(about(target), arguments[1], "answer", question, *arguments)
+        return self.built.answer(question, *arguments)
 
-    def _shared(self, question: str, evidence: Any, alone: Callable[[], Any]) -> Any:
-        net, batch, draw, shared = self._drawn
+    def ask(self, text: str, evidence: Evidence | None) -> Any:
+        return self._once(text, evidence, "ask", text, evidence)
+
+    def _once(self, text: str, evidence: Any, method: str, *arguments: Any) -> Any:
         findings = evidence.values() if isinstance(evidence, dict) else [evidence]
-        if not all(isinstance(each, str | Real | None) for each in findings):  # so repr is whole
-            return alone()
-        if shared.get(key := repr((question, evidence))):
-            return shared[key][draw]
-        answer = alone()
-        if draw == 0 and isinstance(answer, float):
-            shared[key] = [float(row[0]) for row in _at_once(net, batch, question, evidence)]
-        elif draw == 0 and isinstance(answer, Distribution) and answer.values.ndim == 1:
-            rows = _at_once(net, batch, question, evidence)
-            shared[key] = [Distribution(answer.variables, answer._states, row) for row in rows]
+        is_plain = all(isinstance(each, str | Real | None) for each in findings)  # so repr is whole
+        key = repr((text, evidence)) if is_plain else ""
+        if self._shared.get(key):
+            return self._shared[key][self._draw]
+        answer = getattr(self.built, method)(*arguments)
+        is_vector = isinstance(answer, Distribution) and answer.values.ndim == 1
+        if key and self._draw == 0 and (is_vector or isinstance(answer, float)):
+            self._shared[key] = [
+                Distribution(answer.variables, answer._states, row) if is_vector else float(row[0])
+                for row in _at_once(self._net, self._batch, text, evidence)
+            ]
         return answer
+
+
+def about(variable: str) -> str:
+    """The question for a variable's posterior."""
+    return f"P({spell_state(variable, bare=False)})"
 
 
 def single(answer: Any) -> Any:
@@ -116,9 +124,9 @@ def _at_once(net: Any, batch: Batch, question: str, evidence: Evidence | None) -
     if text.endswith(")") and not net._prepared.numbers() and (model := batch.together()):
         given_draw = f"{text[:-1]}{',' if '|' in text else ' |'} {DRAW})"
         strict = warnings.catch_warnings(action="error", category=BayesNetWarning)
-        with suppress(BayesNetError, BayesNetWarning), strict:
-            limit = min(memory_limit(), _MEMORY_AT_ONCE)
-            numbers = _numbers(net._of(model).ask(given_draw, evidence, max_memory=limit))
+        limited = within(min(memory_limit(), _MEMORY_AT_ONCE))
+        with suppress(BayesNetError, BayesNetWarning), strict, limited:
+            numbers = _numbers(Prepared(model).ask(given_draw, evidence))
             if np.isfinite(numbers).all():
                 return list(numbers.reshape(batch.size, -1))
     return []

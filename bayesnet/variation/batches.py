@@ -45,10 +45,12 @@ class Batch(NamedTuple):
         values = {name: self.values[name][draw] for name in self.given}
         return _naming(None if self.first_draw is None else self.first_draw + draw, values)
 
+    def values_at(self, draw: int) -> dict[str, float]:
+        return {name: float(each[draw]) for name, each in self.values.items()}
+
     def network(self, net: Any, draw: int) -> Any:
         """The network of one draw, which shares the plans of `net`."""
-        model, draft = self.model, self.model.copy()
-        values = {name: float(each[draw]) for name, each in self.values.items()}
+        model, draft, values = self.model, self.model.copy(), self.values_at(draw)
         given = {name: model.parameters[name]._replace(value=values[name]) for name in self.given}
         draft.values, draft.parameters = {**model.values, **values}, {**model.parameters, **given}
         again = {}

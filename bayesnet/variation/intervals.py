@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from bayesnet.base.text import listing
+from bayesnet.engine import Goal, Request, plan, refined
 from bayesnet.errors import ModelError, warn
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.model.arguments import check_share
-from bayesnet.rules.formula.syntax import spell_state
-from bayesnet.variation.answers import answers
+from bayesnet.variation.answers import about, answers
 from bayesnet.variation.batches import batches
 from bayesnet.variation.tables import worth
 
@@ -33,10 +33,8 @@ def credible_interval(
             "Fit it to data, or write counts in its YAML file"
         )
     now, expansion, flat = net.query(target, evidence), engine.expansion, engine.flat
-    node, findings = (
-        expansion.node(target),
-        read_evidence(engine, cut.evidence if cut else evidence),
-    )
+    node = expansion.node(target)
+    findings = read_evidence(engine, cut.evidence if cut else evidence)
     known = findings.states()
     above = (each for each in flat.ancestors([node, *findings]) if each < flat.visible)
     names = (expansion.variables[n].name for n in above if n not in known or expansion.parents[n])
@@ -55,12 +53,11 @@ def credible_interval(
         mean, others = row / row.sum(), row.sum() - row
         lower, upper = (np.where(row * others > 0, betaincinv(row, others, p), mean) for p in ends)
     else:
-        steps = net.plan([target], evidence).operations + _STEPS_PER_ENTRY * len(flat.values)
+        query, _ = refined(plan(engine, Request(Goal.POSTERIOR, findings, keep=(node,))))
+        steps = query.operations + _STEPS_PER_ENTRY * len(flat.values)
         count = int(np.clip(_STEPS / steps, _FEWEST_DRAWS, _MOST_DRAWS))
         lots = batches(model, {}, count, drawn, np.random.default_rng(0))
-        found = answers(
-            net, f"P({spell_state(expansion.name(node), bare=False)})", evidence, lots, count
-        )
+        found = answers(net, about(expansion.name(node)), evidence, lots, count)
         lower, upper = np.quantile(found, ends, axis=0, method="hazen")
         # The mean of a power is not the power of the mean.
         is_linear = all(uses[each] == 1 and each.estimate == "mean" for each in drawn)

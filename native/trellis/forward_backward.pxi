@@ -26,6 +26,8 @@ cdef class Trellis:
     cdef double* weights  # by transition: how often it is expected
     cdef double* beliefs  # by row: the posterior of its state's remainder by `states`
     cdef int64_t states
+    cdef const int64_t* seen  # by row: the target's state or -1. NULL unless it is filtered
+    cdef bint by_copy  # the target is the copies' last axis
     cdef Watch* watch
 
     cdef double forward(self, int64_t first, int64_t stop, int64_t copy) noexcept nogil:
@@ -44,12 +46,16 @@ cdef class Trellis:
                 for a in range(height):
                     total += before[a].share * into[a * width]
                 here[b].total, least, top = total, min(least, total), max(top, total)
-            if least > FAINT_SUM:
+            if least > FAINT_SUM and self.seen == NULL:
                 for b in range(width):
                     here[b].share = here[b].total / top
                 scale *= top
             else:
-                log_scale += share_in_logs(before, height, here, width, self.logs + at)
+                for b in range(width):
+                    here[b].log_total = log_inflow(before, height, here, b, width, self.logs + at)
+                if self.seen != NULL:
+                    self.observe(row, copy, here, log_scale)
+                log_scale += share_in_logs(here, width)
             if not 1e-100 < scale < 1e100:
                 scale, log_scale = 1, log_scale + log(scale)
             spend(self.watch, height * width + 20)
@@ -95,55 +101,31 @@ cdef class Trellis:
             if spend(self.watch, height * width + 20):
                 return
 
-    cdef void follow(
-        self, int64_t first, int64_t stop, int64_t copy, const int64_t* seen, bint by_copy
-    ) noexcept nogil:
-        """Add to each row's beliefs ln P(the path so far, the target), then observe the target."""
-        cdef Cell* before = self.cells
-        cdef Cell* here
-        cdef int64_t row, b, at, width, state, height = 1
-        cdef double* belief
-        cdef double top, log_scale = 0
-        before.share = 1
-        for row in range(first, stop):
-            here, width, top = before + height, self.widths[row], -INFINITY
-            at = self.offsets[row] + copy * height * width
-            for b in range(width):
-                state = (copy if by_copy else b) % self.states
-                here[b].log_total = log_inflow(before, height, self.logs + at + b, width)
-                belief = self.beliefs + row * self.states + state
-                belief[0] = log_of_sum(belief[0], log_scale + here[b].log_total)
-                if seen[row] >= 0 and seen[row] != state:
-                    here[b].log_total = -INFINITY
-                top = max(top, here[b].log_total)
-            if top == -INFINITY or spend(self.watch, 20 * height * width):
-                return
-            for b in range(width):
-                here[b].log_share = here[b].log_total - top
-                here[b].share = exp(here[b].log_share)
-            before, height, log_scale = here, width, log_scale + top
+    cdef void observe(self, int64_t row, int64_t copy, Cell* here, double log_scale) noexcept nogil:
+        """Add to the row's beliefs ln P(the path so far, the target), then observe the target."""
+        cdef double* beliefs = self.beliefs + row * self.states
+        cdef int64_t b, state
+        for b in range(self.widths[row]):
+            state = (copy if self.by_copy else b) % self.states
+            beliefs[state] = log_of_sum(beliefs[state], log_scale + here[b].log_total)
+            if 0 <= self.seen[row] != state:
+                here[b].log_total = -INFINITY
 
 
 cdef inline double log_of_sum(double one, double other) noexcept nogil:
-    cdef double top = max(one, other)
-    return top if top == -INFINITY else top + log(exp(one - top) + exp(other - top))
+    cdef double top = max(one, other), low = min(one, other)
+    return top if low == -INFINITY else top + log(1 + exp(low - top))
 
 
 cdef inline double log_share(const Cell* cell) noexcept nogil:
     return log(cell.share) if cell.share > 1e-290 else cell.log_share
 
 
-cdef double share_in_logs(
-    Cell* before, int64_t height, Cell* here, int64_t width, const double* logs
-) noexcept nogil:
-    """Finish a row that has a faint total, and give the logarithm of its largest."""
+cdef double share_in_logs(Cell* here, int64_t width) noexcept nogil:
+    """Finish a row from the logarithms of its totals, and give the largest of those."""
     cdef double top = -INFINITY
     cdef int64_t b
     for b in range(width):
-        if here[b].total > FAINT_SUM:
-            here[b].log_total = log(here[b].total)
-        else:
-            here[b].log_total = log_inflow(before, height, logs + b, width)
         top = max(top, here[b].log_total)
     for b in range(width):
         here[b].log_share = here[b].log_total - top
@@ -152,18 +134,16 @@ cdef double share_in_logs(
 
 
 cdef double log_inflow(
-    Cell* before, int64_t height, const double* logs, int64_t stride
+    Cell* before, int64_t height, Cell* here, int64_t b, int64_t width, const double* logs
 ) noexcept nogil:
-    """The sum over the transitions into one state, in logarithms throughout."""
-    cdef double top = -INFINITY, total = 0
+    """ln of the total of state b. One that is faint is added up again, in logarithms throughout."""
+    cdef double total = -INFINITY
     cdef int64_t a
+    if here[b].total > FAINT_SUM:
+        return log(here[b].total)
     for a in range(height):
-        top = max(top, log_share(before + a) + logs[a * stride])
-    if top == -INFINITY:
-        return top
-    for a in range(height):
-        total += exp(log_share(before + a) + logs[a * stride] - top)
-    return top + log(total)
+        total = log_of_sum(total, log_share(before + a) + logs[a * width + b])
+    return total
 
 
 cdef double sum_of_shares(Cell* cells, int64_t width) noexcept nogil:
@@ -199,35 +179,29 @@ def forward_backward(
     beliefs. The target is the joint state's last axis, so beliefs sum over `state % states`.
 
     Given `seen`, the target's state in each row or -1, the paths only go forward, and the beliefs
-    are the logarithms that `follow` gives. With `by_copy` the target is the copies' last axis.
+    are the logarithms that `observe` gives. With `by_copy` the target is the copies' last axis.
     """
-    cdef cnp.ndarray log_array = float_array(logs, 1)
-    cdef cnp.ndarray transitions = np.exp(log_array)
-    # Copies, which no other thread can change once they are checked.
-    cdef cnp.ndarray offset_array = integer_array(offsets, 1).copy()
-    cdef cnp.ndarray width_array = integer_array(widths, 1).copy()
-    cdef cnp.ndarray path_array = integer_array(paths, 2).copy()
-    cdef int64_t i, rows = len(offset_array), count = len(path_array), longest = 1
+    cdef cnp.ndarray log_array = float_array(logs, 1), transitions = np.exp(log_array)
+    cdef int64_t i, rows = len(offsets), count = len(paths), longest = 1
     cdef cnp.ndarray shares = np.zeros(count) if weights is None else checked_floats(weights, count)
-    require(len(width_array) == rows, "an array has the wrong length")
-    require(path_array.shape[1] == 3, "a path has three numbers")
-    cdef cnp.ndarray log_totals = new_floats(count)
-    cdef cnp.ndarray expected = np.zeros(len(log_array))
-    cdef bint follows = seen is not None
-    cdef cnp.ndarray beliefs = np.full((rows, states), -INFINITY if follows else 0.0)
-    cdef cnp.ndarray seen_array = integer_array(seen if follows else offsets, 1)
-    require(len(seen_array) == rows and (states > 0 or not follows), "the target is out of range")
+    cdef cnp.ndarray log_totals = new_floats(count), expected = np.zeros(len(log_array))
+    cdef cnp.ndarray beliefs = np.full((rows, states), 0.0 if seen is None else -INFINITY)
+    cdef Pool pool = new_pool()
+    cdef Listener listener = new_listener()
 
     cdef Trellis trellis = Trellis.__new__(Trellis)
     trellis.logs, trellis.transitions = floats_of(log_array), floats_of(transitions)
-    trellis.offsets, trellis.widths = integers_of(offset_array), integers_of(width_array)
     trellis.weights, trellis.beliefs = floats_of(expected), floats_of(beliefs)
-    cdef Listener listener = new_listener()
-    trellis.states, trellis.watch = states, &listener.watch
-    cdef int64_t* path = integers_of(path_array)
+    trellis.states, trellis.by_copy, trellis.watch = states, by_copy, &listener.watch
+    # Copies, which no other thread can change once they are checked.
+    trellis.offsets = <int64_t*>checked_matrix(pool, offsets[None], np.int64, 1, rows)
+    trellis.widths = <int64_t*>checked_matrix(pool, widths[None], np.int64, 1, rows)
+    if seen is not None:
+        require(states > 0, "the target has no states")
+        trellis.seen = <int64_t*>checked_matrix(pool, seen[None], np.int64, 1, rows)
+    cdef int64_t* path = <int64_t*>checked_matrix(pool, paths, np.int64, count, 3)
     for i in range(count):
         longest = max(longest, checked_path(trellis, path + 3 * i, rows, len(log_array)))
-    cdef Pool pool = new_pool()
     cdef int64_t widest = min(longest, len(log_array) + 1)
     trellis.cells = <Cell*>pool.take(longest, sizeof(Cell))
     trellis.posterior = <double*>pool.take(widest, sizeof(double))
@@ -235,13 +209,10 @@ def forward_backward(
 
     cdef double* totals = floats_of(log_totals)
     cdef double* weight = floats_of(shares)
-    cdef int64_t* observed = integers_of(seen_array)
     with nogil:
         for i in range(count):
             totals[i] = trellis.forward(path[0], path[1], path[2])
-            if follows:
-                trellis.follow(path[0], path[1], path[2], observed, by_copy)
-            elif weight[i] > 0 and totals[i] > -INFINITY:
+            if weight[i] > 0 and totals[i] > -INFINITY:
                 trellis.backward(path[0], path[1], path[2], weight[i])
             path += 3
     listener.raise_if_stopped()

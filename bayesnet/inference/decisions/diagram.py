@@ -1,7 +1,8 @@
 """An influence diagram as nodes and arrays, and the pieces that its solution is made of."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -9,11 +10,12 @@ import _bayesnet_native as native
 import numpy as np
 
 from bayesnet.base.arrays import log
+from bayesnet.base.text import listing, printable
 from bayesnet.compile.decision_order import decision_sequence
 from bayesnet.engine import Engine, Finding
 from bayesnet.engine.limits import memory_limit, too_large
 from bayesnet.engine.openness import check_tables
-from bayesnet.errors import ModelError, Remedy
+from bayesnet.errors import EvidenceError, ModelError, Remedy
 
 Scope = tuple[int, ...]
 
@@ -55,45 +57,49 @@ class Diagram:
         self.sizes: list[int] = engine.flat.sizes.tolist()
         self.decisions, self.is_ordered = decision_sequence(self.expansion)
         self.known = [self.expansion.parents[node] for node in self.decisions]
-        utilities = engine.model.utilities
-        self._rows = {name: self.expansion.parent_rows(each) for name, each in utilities.items()}
-        check_tables(engine, chain(*chain(*self._rows.values()), *self.known))
-        self._count(utilities)
+        utilities = engine.model.utilities.values()
+        self.scopes = [row for each in utilities for row in self.expansion.parent_rows(each)]
+        self.tables = [table for each in utilities for table in self.expansion.tables(each)]
+        check_tables(engine, chain(*self.scopes, *self.known))
+
+    @cached_property
+    def compiled(self) -> native.Diagram:
+        factors = self.engine.factors
+        return native.Diagram(factors, self.decisions, self.known, self.scopes, self.tables)
+
+    def name(self, node: int) -> str:
+        """For a message."""
+        return printable(self.expansion.name(node))
+
+    def decision(self, name: str) -> int:
+        """The node of the decision so named."""
+        if (node := self.expansion.node(name)) not in self.engine.decisions:
+            names = listing(each.label for each in self.engine.model.decisions.values())
+            was_one = self.expansion.variables[node].kind == "decision"
+            cause = "was set by do()" if was_one else "is not a decision"
+            raise EvidenceError(f"{printable(name)} {cause}. The decisions: {names or 'none'}")
+        return node
+
+    def changed(self, **parts: Any) -> "Diagram":
+        twin = copy(self)
+        vars(twin).update(parts)
+        vars(twin).pop("compiled", None)
+        return twin
 
     def with_numbers(self, engine: Engine) -> "Diagram":
         """The diagram for an engine of the same structure."""
-        twin = copy(self)
-        twin.engine, twin.expansion = engine, engine.expansion
-        twin._count(self._rows)
-        return twin
+        utilities = engine.model.utilities.values()
+        tables = [table for each in utilities for table in engine.expansion.tables(each)]
+        return self.changed(engine=engine, expansion=engine.expansion, tables=tables)
 
     def counting(self, name: str) -> "Diagram":
         """The diagram with only this utility, or this instance of one."""
-        whole, twin = self.expansion.with_utilities, copy(self)
-        utility, members = whole.model.find(name)
-        at = whole.nodes(utility).index(whole.node(name)) if members else None
-        twin._count([utility.name], slice(None) if at is None else slice(at, at + 1))
-        return twin
-
-    def _count(self, names: Collection[str], chosen: slice = slice(None)) -> None:
-        declared = self.engine.model.utilities
-        self._scopes = [scope for name in names for scope in self._rows[name][chosen]]
-        self._tables = [t for name in names for t in self.expansion.tables(declared[name])[chosen]]
-        self.compiled = self.knowing(self.known)
-
-    def knowing(self, known: list[list[int]]) -> native.Diagram:
-        """The native diagram in which each decision comes to know these nodes, turn by turn."""
-        return native.Diagram(
-            self.engine.factors, self.decisions, known, self._scopes, self._tables
-        )
-
-    def in_order(self, decisions: list[int]) -> native.Diagram:
-        """The native diagram in which the decisions are made in another order."""
-        known = [self.expansion.parents[node] for node in decisions]
-        return native.Diagram(self.engine.factors, decisions, known, self._scopes, self._tables)
+        own = [node - self.expansion.size for node in self.expansion.with_utilities.select(name)]
+        scopes, tables = [self.scopes[u] for u in own], [self.tables[u] for u in own]
+        return self.changed(scopes=scopes, tables=tables)
 
     def utilities(self, findings: Mapping[int, Finding]) -> list[Factor]:
-        pairs = zip(self._scopes, self._tables, strict=True)
+        pairs = zip(self.scopes, self.tables, strict=True)
         return [self.given(findings, tuple(scope), table) for scope, table in pairs]
 
     def log_factors(self, nodes: Iterable[int], findings: Mapping[int, Finding]) -> list[Factor]:
@@ -104,7 +110,10 @@ class Diagram:
             if flat.sums[node]:
                 written += int(flat.sizes[list(scope)].prod())
                 check_memory(2 * written)  # with their logarithms
-            table = self._sum_rule(scope) if flat.sums[node] else flat.table_of(node)
+                first, second, total = np.indices(flat.sizes[list(scope)], sparse=True)
+                table = (first + second == total).astype(float)
+            else:
+                table = flat.table_of(node)
             factors.append(self.given(findings, scope, table))
             if not isinstance(finding := findings.get(node, 0), int):
                 factors.append(self.given(findings, (node,), np.array(finding)))
@@ -117,10 +126,6 @@ class Diagram:
         where: list[Any] = [fixed.get(node, slice(None)) for node in scope]
         values = values.reshape([self.sizes[node] for node in scope])[(*where, ...)]
         return Factor(tuple(node for node in scope if node not in fixed), values)
-
-    def _sum_rule(self, scope: Scope) -> np.ndarray:
-        first, second, total = (np.arange(self.sizes[node]) for node in scope)
-        return (np.add.outer(first, second)[..., None] == total).astype(np.float64)
 
 
 def check_memory(entries: float, job: str = "the strategy") -> None:

@@ -13,26 +13,44 @@ from bayesnet.engine import Engine, Goal, Request, within
 from bayesnet.errors import Remedy, TooLargeError, warn
 from bayesnet.inference.evidence import Evidence, Findings, by_name, read_evidence, spelled
 from bayesnet.inference.interventions import for_question
+from bayesnet.inference.prepared import Prepared
 from bayesnet.inference.questions.comparisons import Compared, satisfying
 from bayesnet.inference.questions.notation import Question, looks_like_question, parse
 from bayesnet.inference.questions.posteriors import by_rows, check_joint, execute, read_targets
 from bayesnet.inference.questions.results import Plan
+from bayesnet.model.arguments import items
 from bayesnet.model.distribution import Distribution
+from bayesnet.model.plates import split_indices
 
 if TYPE_CHECKING:
     from bayesnet.inference.refinement.graph import Numbers
 
 
-def answer(engine: Engine, text: str, evidence: Evidence | None) -> Any:
-    question = parse(text, engine.model)
-    engine, given, targets, findings = _pose(engine, question, evidence)
-    nodes = given + targets
+def answer(prepared: Prepared, text: str, evidence: Evidence | None) -> Any:
+    model = prepared.model
+    question = parse(text, model, by_name(model, evidence))
+    if question.is_mean and model.utilities:
+        from bayesnet.inference.decisions.expectation import expected_utility
+
+        [name] = question.targets
+        if (split_indices(name)[0] if model.plates else name) in model.utilities:
+            return expected_utility(prepared, question, name)
+        if name.lower() == "utility" and name not in model.variables:
+            return expected_utility(prepared, question, None)
+    if numbers := prepared.numbers():
+        return _from_numbers(numbers, question)
+    return _from_tables(prepared.engine(), question)
+
+
+def _from_tables(engine: Engine, question: Question) -> Any:
+    engine, given, targets, findings = _pose(engine, question)
+    nodes, sizes = given + targets, engine.flat.sizes
     check_joint(engine, nodes)
     if engine.waiting.isdisjoint(given) or not findings.keys().isdisjoint(given):
         result = execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)))
-        values = by_rows(result, math.prod(engine.flat.sizes[given].tolist()))
+        values = by_rows(result, math.prod(sizes[given].tolist()))
     else:  # a condition with no table has no joint, but each of its states can be a finding
-        rows = (dict(zip(given, row, strict=True)) for row in np.ndindex(*engine.flat.sizes[given]))
+        rows = (dict(zip(given, row, strict=True)) for row in np.ndindex(*sizes[given]))
         requests = (Request(Goal.POSTERIOR, findings | row, keep=tuple(targets)) for row in rows)
         values = np.vstack([by_rows(exact.run(exact.plan(engine, each)), 1) for each in requests])
     names = tuple(map(engine.expansion.name, nodes))
@@ -41,20 +59,33 @@ def answer(engine: Engine, text: str, evidence: Evidence | None) -> Any:
     return _picked(joint, question, _asked(engine.expansion, question), nodes)
 
 
-def answer_with_numbers(numbers: "Numbers", text: str, evidence: Evidence | None) -> Any:
+def _from_numbers(numbers: "Numbers", question: Question) -> Any:
     from bayesnet.inference.refinement import graph, questions
 
-    question = parse(text, numbers.model)
-    given, targets, evidence = _named(numbers.engine, question, evidence)
+    given, targets = _nodes(numbers.engine, question)
     if question.interventions:
-        findings, _, compared = graph.read_known(numbers, evidence)
+        findings, _, compared = graph.read_known(numbers, question.evidence)
         seen = Findings(findings | dict.fromkeys(compared, ()))
-        after = for_question(numbers, question.interventions, given + targets, len(given), seen)
-        numbers = graph.Numbers(after)
-    asked = _asked(numbers, question)
-    known = graph.read_known(numbers, evidence)
+        numbers = graph.Numbers(for_question(numbers, question.interventions, given, targets, seen))
+    asked, known = _asked(numbers, question), graph.read_known(numbers, question.evidence)
     joint = questions.joint(numbers, given, targets, known, asked, only_mean=question.is_mean)
     return _picked(joint, question, asked, given + targets)
+
+
+def _nodes(engine: Engine, question: Question) -> tuple[list[int], list[int]]:
+    """Those that are given, and the targets."""
+    nodes = read_targets(engine, [*question.given, *question.targets])
+    count = len(engine.expansion.select(question.given))
+    return nodes[:count], nodes[count:]
+
+
+def _pose(engine: Engine, question: Question) -> tuple[Engine, list[int], list[int], Findings]:
+    """The engine after any interventions, the given nodes, the targets and the findings."""
+    (given, targets), findings = _nodes(engine, question), read_evidence(engine, question.evidence)
+    if question.interventions:
+        after = for_question(engine.expansion, question.interventions, given, targets, findings)
+        engine = Engine(Expansion(after))
+    return engine, given, targets, findings
 
 
 def _asked(expansion: Expansion, question: Question) -> dict[int, set[str]]:
@@ -79,42 +110,18 @@ def _picked(
         return joint.expectation()
     joint._intervened = tuple(question.interventions)
     for node, chosen in asked.items():
-        joint = joint._summed(
-            nodes.index(node), {chosen.text} if isinstance(chosen, Compared) else chosen
-        )
+        states = {chosen.text} if isinstance(chosen, Compared) else chosen
+        joint = joint._summed(nodes.index(node), states)
     return joint.values.item() if asked and joint.values.size == 1 and not joint.given else joint
 
 
-def _named(
-    engine: Engine, question: Question, evidence: Evidence | None
-) -> tuple[list[int], list[int], Evidence]:
-    """The given nodes, the targets, and all the evidence."""
-    evidence = question.evidence_with(by_name(engine.model, evidence))
-    nodes = read_targets(engine, [*question.given, *question.targets])
-    count = len(engine.expansion.select(question.given))
-    return nodes[:count], nodes[count:], evidence
-
-
-def _pose(
-    engine: Engine, question: Question, evidence: Evidence | None
-) -> tuple[Engine, list[int], list[int], Findings]:
-    """The engine after any interventions, the given nodes, the targets and the findings."""
-    given, targets, evidence = _named(engine, question, evidence)
-    findings = read_evidence(engine, evidence)
-    if question.interventions:
-        after = for_question(
-            engine.expansion, question.interventions, given + targets, len(given), findings
-        )
-        engine = Engine(Expansion(after))
-    return engine, given, targets, findings
-
-
 def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
-    named = isinstance(targets, str) and targets in engine.model.variables
-    if isinstance(targets, str) and not named and looks_like_question(targets):
-        engine, given, nodes, findings = _pose(engine, parse(targets, engine.model), evidence)
+    model, known = engine.model, by_name(engine.model, evidence)
+    if isinstance(targets, str) and targets not in model.variables and looks_like_question(targets):
+        question = parse(targets, model, known)
     else:
-        given, nodes, findings = [], read_targets(engine, targets), read_evidence(engine, evidence)
+        question = Question(list(items(targets)), evidence=known)
+    engine, given, nodes, findings = _pose(engine, question)
     with within(math.inf):
         check_joint(engine, given + nodes)
     first = exact.plan(engine, Request(Goal.POSTERIOR, findings, keep=(*given, *nodes)))
@@ -127,14 +134,13 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
                 "Ask for less at once, or estimate it with query --approximate",
             ),
         )
-    described = findings.described(engine)
-    conditions = [*map(engine.expansion.name, given), *(f"{n}={spelled(v)}" for n, v in described)]
-    title = listing(map(engine.expansion.name, nodes))
+    names, described = engine.expansion.names, findings.described(engine)
+    conditions = [*(names[node] for node in given), *(f"{n}={spelled(v)}" for n, v in described)]
+    title = listing(names[node] for node in nodes)
     title += f" | {listing(conditions)}" if conditions else ""
     steps, order = _steps(engine, chosen)
     saving = _saving(first, chosen) if chosen.reduction else ""
     costs = int(chosen.peak_bytes), int(chosen.operations), chosen.slices
-    names = engine.expansion.names
     sliced = (names[node] if node < len(names) else "an aggregate so far" for node in chosen.sliced)
     return Plan(order, *costs, f"P({title})", saving, tuple(sliced), steps)
 

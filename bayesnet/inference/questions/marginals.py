@@ -27,21 +27,16 @@ class Marginals(dict[str, Distribution]):
         return as_bars(self) if is_intact else None
 
 
-def marginals(engine: Engine, evidence: Evidence | None) -> dict[str, Distribution]:
-    vector = marginal_vector(engine, read_evidence(engine, evidence))
-    return {name: label(vector[span]) for name, label, span in engine.labels}
-
-
-def marginals_of(
-    engine: Engine, names: list[str], evidence: Evidence | None
+def marginals(
+    engine: Engine, evidence: Evidence | None, wanted: Sequence[int] | None = None
 ) -> dict[str, Distribution]:
-    """The posterior of each instance so named. The rest of the network costs only what it must."""
-    findings, wanted = read_evidence(engine, evidence), engine.expansion.select(names)
-    if not wanted:
+    """Of every node, or of those wanted. The rest of the network then costs only what it must."""
+    findings, labels = read_evidence(engine, evidence), engine.labels
+    if wanted is not None and not wanted:
         check_possible(engine, findings)
         return {}
     vector = marginal_vector(engine, findings, wanted)
-    labels = map(engine.labels.__getitem__, wanted)
+    labels = labels if wanted is None else [labels[node] for node in wanted]
     return {name: label(vector[span]) for name, label, span in labels}
 
 

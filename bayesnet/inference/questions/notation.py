@@ -1,7 +1,7 @@
 """Reading `P(A, B > b | C, D=d, E={e, f}, F != f, do(X=x))`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,19 +42,13 @@ class Question:
     is_mean: bool = False  # it is `E(…)`
     words: dict[int, tuple[int, str, str]] = field(default_factory=dict)  # start: end, text, role
 
-    def evidence_with(self, more: dict[str, Any]) -> dict[str, Any]:
-        if twice := [name for name in self.evidence if name in more]:
-            raise EvidenceError(
-                f"{printable(twice[0])} is given twice: in the question and as evidence"
-            )
-        return self.evidence | more
-
 
 def looks_like_question(text: str) -> bool:
     return (_OPENING.match(text) or _MEAN.match(text)) is not None
 
 
-def parse(text: str, model: Model) -> Question:
+def parse(text: str, model: Model, more: Mapping[str, Any] = {}) -> Question:
+    """`more` is evidence that was given beside the question."""
     if not isinstance(text, str):
         raise EvidenceError(f'a question is text such as "P(Rain | GrassWet=yes)", not {text!r}')
     reader = _Reader(text, model)
@@ -66,7 +60,7 @@ def parse(text: str, model: Model) -> Question:
         if not (isinstance(value, set) and isinstance(question.asked.get(name), set)):
             question.targets.append(name)
         if value is not None:
-            question.asked[name] = narrowed(model, name, question.asked.get(name), value)
+            question.asked[name] = reader.narrowed(name, question.asked.get(name), value)
     if reader.take("|"):
         for _ in reader.commas():
             _condition(reader, question)
@@ -75,6 +69,11 @@ def parse(text: str, model: Model) -> Question:
     reader.finish()
     if question.is_mean and (question.asked or len(question.targets) > 1):
         raise EvidenceError(f"{quoted(text)}: E takes one variable, as in E(Loss | Stress > 350)")
+    if twice := [name for name in question.evidence if name in more]:
+        raise EvidenceError(
+            f"{printable(twice[0])} is given twice: in the question and as evidence"
+        )
+    question.evidence.update(more)
     return question
 
 
@@ -99,18 +98,10 @@ def split_event(model: Model, text: str) -> tuple[str, str | None]:
     return name, state if equals else None
 
 
-def narrowed(model: Model, name: str, before: Value | None, value: Value) -> Value:
-    """What is known of a variable once `value` is said of it too."""
-    if before is None:
-        return value
-    variable = model.find(name)[0]
-    return satisfying(variable, name, "=", before) & satisfying(variable, name, "=", value)
-
-
 def _condition(reader: "_Reader", question: Question) -> None:
     if reader.match(_DO):
         for _ in reader.commas():
-            name = reader._name()
+            name = reader.name()
             _check_new(name, question.evidence, question.interventions)
             if reader.text.startswith((",", ")"), reader.at):  # a row for each of its states
                 question.given.append(name)
@@ -126,10 +117,10 @@ def _condition(reader: "_Reader", question: Question) -> None:
         return
     before = question.evidence.get(name)
     if isinstance(value, set) and reader.model.find(name)[0].is_number:
-        value = satisfying(reader.model.find(name)[0], name, "=", value)
+        value = reader.compared(name, "=", value)
     both_sets = isinstance(before, set) and isinstance(value, set)
     _check_new(name, question.interventions, {} if both_sets else question.evidence)
-    question.evidence[name] = narrowed(reader.model, name, before, value)
+    question.evidence[name] = reader.narrowed(name, before, value)
 
 
 def _check_new(name: str, *settled: dict[str, Any]) -> None:
@@ -186,22 +177,22 @@ class _Reader:
 
     def item(self) -> tuple[str, Value | None]:
         """A name and what it says: `A`, `A=a`, `A={a, b}`, `A > 3`, `3 < A` or `3 < A <= 5`."""
-        name, sign = self._name(), self.sign()
+        name, sign = self.name(), self.sign()
         if sign is None:
             return name, None
         if sign == "=":
             return name, self._equal_to(name)
         start = self.at
         if sign != "!=" and not self.model.knows(name):
-            if self.model.knows(second := self._name()):
-                states = self._compared(second, sign.translate(_TURNED), name)
+            if self.model.knows(second := self.name()):
+                states = self.compared(second, sign.translate(_TURNED), name)
                 if (following := self.sign()) is not None:
-                    states = states & self._compared(second, following, self.value())
+                    states = states & self.compared(second, following, self.value())
                 return second, states
             self.at = start
-        return name, self._compared(name, sign, self.value())
+        return name, self.compared(name, sign, self.value())
 
-    def _name(self) -> str:
+    def name(self) -> str:
         """A name ends at a comparison's sign, unless the network has one that holds the sign."""
         start, whole = self.at, self.word(_NAME, "a variable")
         if re.search("[<>≤≥≠!]", whole) and not self.model.knows(whole):
@@ -216,11 +207,17 @@ class _Reader:
             self.at += not any(state.startswith("=") for state in states)
         return self.value()
 
-    def _compared(self, name: str, sign: str, bound: Value) -> set[str]:
+    def compared(self, name: str, sign: str, bound: Value) -> set[str]:
         variable = self.model.find(name)[0]
         if not variable.states:
             self.model.check_numbers()
         return satisfying(variable, name, sign, bound)
+
+    def narrowed(self, name: str, before: Value | None, value: Value) -> Value:
+        """What is known of a variable once `value` is said of it too."""
+        if before is None:
+            return value
+        return self.compared(name, "=", before) & self.compared(name, "=", value)
 
     def error(self, expected: str) -> EvidenceError:
         rest = self.text[self.at :].strip()

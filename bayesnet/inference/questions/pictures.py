@@ -5,16 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from bayesnet.compile.expansion import Expansion
 from bayesnet.drawing.figures import Answers
-from bayesnet.engine import Engine, within
+from bayesnet.engine import within
 from bayesnet.inference.decisions.diagram import Scope
 from bayesnet.inference.decisions.following import following
 from bayesnet.inference.decisions.solving import Solution, solve
-from bayesnet.inference.decisions.strategy import strategy_tree
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.prepared import Prepared
-from bayesnet.inference.questions.marginals import marginals_of
 from bayesnet.model.distribution import Distribution
 
 
@@ -22,7 +19,7 @@ def answers(prepared: Prepared, evidence: Evidence) -> Answers:
     """Where there are utilities, the open decisions follow the best strategy."""
     observed = _observed(prepared, evidence)
     if prepared.model.utilities:
-        solution = solve(*prepared.deciding(evidence))
+        solution = solve(*prepared.deciding(evidence)[:2])
         return Answers(observed, partial(_beliefs, solution), _worths(solution))
     return Answers(observed, partial(prepared.marginals_of, evidence=evidence), {})
 
@@ -42,19 +39,17 @@ def _observed(prepared: Prepared, evidence: Evidence) -> dict[str, str | None]:
 
 
 def _beliefs(solution: Solution, names: list[str]) -> dict[str, Distribution]:
-    engine = Engine(Expansion(following(solution)))
     evidence = dict(solution.findings.described(solution.diagram.engine))
     with within(solution.max_memory):
-        return marginals_of(engine, names, evidence)
+        return Prepared(following(solution)).marginals_of(names, evidence)
 
 
 def _worths(solution: Solution) -> dict[str, list[float]]:
     """By name: the expected total if a decision always took each option, or a utility's own."""
-    diagram, tree = solution.diagram, strategy_tree(solution)
-    whole = diagram.expansion.with_utilities
+    diagram, whole = solution.diagram, solution.diagram.expansion.with_utilities
 
     def expected(values: np.ndarray, scope: Scope, family: Scope) -> np.ndarray:
-        logs = tree.belief(scope, family).log_probability
+        logs = solution.tree.belief(scope, family).log_probability
         weights = np.exp(logs - logs.max())
         return np.asarray(np.tensordot(weights / weights.sum(), values, len(scope)))
 
@@ -62,9 +57,8 @@ def _worths(solution: Solution) -> dict[str, list[float]]:
     for node, (known, losses) in solution.policies.items():
         totals = solution.expected_utility - expected(losses, known, (*known, node))
         found[whole.name(node)] = totals.tolist()
-    for node, (scope, values) in enumerate(
-        diagram.utilities(solution.findings), diagram.expansion.size
-    ):
+    utilities = diagram.utilities(solution.findings)
+    for node, (scope, values) in enumerate(utilities, diagram.expansion.size):
         for name in {whole.name(node), whole.variables[node].label}:
             found[name][0] += float(expected(values, scope, scope))
     return dict(found)

@@ -44,30 +44,22 @@ cdef class BayesBall:
     cdef int list_children(self, int turns) except -1:
         """Pass `seen_from` up to the ancestors, and list the children in that order."""
         cdef Graph graph = self.graph
-        cdef int* first = self.pool.integers(turns + 2, -1)  # by turn + 1: a list of its nodes
-        cdef int* following = <int*>self.pool.take(graph.nodes, sizeof(int))
-        cdef uint8_t* listed = <uint8_t*>self.pool.zeros(graph.nodes, 1)
-        cdef int* order = <int*>self.pool.take(graph.nodes, sizeof(int))
-        cdef int node, turn, at, parent, count = 0, done = 0
+        cdef IntList* by_turn = <IntList*>self.pool.zeros(turns + 2, sizeof(IntList))  # from -1
+        cdef int node, turn, parent
         for node in range(graph.nodes):
-            following[node] = first[self.seen_from[node] + 1]
-            first[self.seen_from[node] + 1] = node
+            append_int(&by_turn[self.seen_from[node] + 1], node, self.pool)
         self.children = <IntList*>self.pool.zeros(graph.nodes, sizeof(IntList))
         for turn in range(-1, turns + 1):
-            node = first[turn + 1]
-            while node >= 0:
-                if not listed[node]:
-                    listed[node], order[count] = True, node
-                    count += 1
-                node = following[node]
-            while done < count:
-                for at in range(graph.starts[order[done]], graph.starts[order[done] + 1] - 1):
-                    parent = graph.scopes[at]
-                    append_int(&self.children[parent], order[done], self.pool)
-                    if not listed[parent]:
-                        listed[parent], self.seen_from[parent], order[count] = True, turn, parent
-                        count += 1
-                done += 1
+            while by_turn[turn + 1].count:
+                by_turn[turn + 1].count -= 1
+                node = by_turn[turn + 1].items[by_turn[turn + 1].count]
+                if self.seen_from[node] < turn:
+                    continue  # a descendant that is seen earlier has had it listed
+                for parent in graph.scopes[graph.starts[node]:graph.starts[node + 1] - 1]:
+                    append_int(&self.children[parent], node, self.pool)
+                    if self.seen_from[parent] > turn:
+                        self.seen_from[parent] = turn
+                        append_int(&by_turn[turn + 1], parent, self.pool)
         return 0
 
     cdef inline bint is_hidden(self, int node) noexcept:
@@ -79,13 +71,13 @@ cdef class BayesBall:
 
     cdef void gather(self, Utility** utilities, int count) noexcept:
         """Find the tables that these utilities' hidden parents are tied to, and all their nodes."""
-        cdef int i, at, node, child
+        cdef int i, node, child
         self.gatherings += 1
         self.requisite.count = 0
         for i in range(count):
-            for at in range(utilities[i].width):
-                if self.is_hidden(utilities[i].scope[at]):
-                    self.meet(utilities[i].scope[at])
+            for node in utilities[i].scope[:utilities[i].width]:
+                if self.is_hidden(node):
+                    self.meet(node)
         i = 0
         while i < self.requisite.count:
             node = self.requisite.factors[i]
@@ -121,20 +113,18 @@ cdef class BayesBall:
         """
         cdef Pruned* requisite = &self.requisite
         cdef Request request = new_request(scratch, 2 * requisite.count, RELEVANT)
-        cdef int i, node
-        for i in range(requisite.count):
-            node = requisite.factors[i]
+        cdef int node
+        for node in requisite.factors[:requisite.count]:
             requisite.notes[node].role = self.role_of(node)
             if requisite.notes[node].role != UNNAMED:
                 requisite.finding_of[node] = request.findings
                 add_finding(&request, node, <Role>requisite.notes[node].role, self.states[node])
                 findings.append(self.findings[node])
-        for i in range(requisite.count):
-            if self.is_condition(requisite.factors[i]):
-                append_int(kept, requisite.factors[i], scratch)
-        for i in range(utility.width):
-            if self.is_hidden(utility.scope[i]):
-                append_int(kept, utility.scope[i], scratch)
+            if self.is_condition(node):
+                append_int(kept, node, scratch)
+        for node in utility.scope[:utility.width]:
+            if self.is_hidden(node):
+                append_int(kept, node, scratch)
         for node in kept.items[:kept.count]:
             add_role(&request, node, KEPT)
         return pruned_program(self.graph, &request, requisite, QUICK_EFFORT, scratch)

@@ -74,17 +74,14 @@ cdef class Diagram:
 
     cdef int sort_into_tiers(self) except -1:
         cdef double* largest = <double*>self.pool.zeros(self.n_utilities, sizeof(double))
-        cdef double top = 0, digits_below
-        cdef Utility* utility
+        cdef double top = 0, value, digits_below
         cdef int u
-        cdef int64_t i
         for u in range(self.n_utilities):
-            utility = &self.utilities[u]
-            if u and utility.values == self.utilities[u - 1].values:  # instances share a table
+            if u and self.arrays[u] is self.arrays[u - 1]:  # instances share a table
                 largest[u] = largest[u - 1]
                 continue
-            for i in range(cnp.PyArray_SIZE(self.arrays[u])):
-                largest[u] = max(largest[u], fabs(utility.values[i]))
+            for value in self.utilities[u].values[:cnp.PyArray_SIZE(self.arrays[u])]:
+                largest[u] = max(largest[u], fabs(value))
             top = max(top, largest[u])
         require(top < INFINITY, "a utility is not finite")
         self.tiers = 1

@@ -103,15 +103,14 @@ cdef class Induction:
         self.scratch.empty()
         self.ball.gather(self.collected, self.n_collected)
         self.find_conditions(q_values)
+        cdef bint one_by_one = not self.would_repeat_work()
         if not self.rehearsing:
             for tier in range(self.diagram.tiers):
                 q_values.expected[tier] = <double*>self.scratch.zeros(q_values.entries, 8)
                 q_values.magnitude[tier] = <double*>self.scratch.zeros(q_values.entries, 8)
-        if self.would_repeat_work():
-            if not self.rehearsing:
-                for tier in range(self.diagram.tiers):
+                if not one_by_one:
                     self.expect_at_once(q_values, tier)
-        else:
+        if one_by_one:
             for i in range(self.n_collected):
                 self.expect(q_values, self.collected[i])
         return 0
@@ -119,14 +118,13 @@ cdef class Induction:
     cdef int find_conditions(self, QValues* q_values) except -1:
         """What is known and requisite, in the order in which it became known."""
         cdef BayesBall ball = self.ball
-        cdef int i, at, node
+        cdef int i, node
         for i in range(self.n_collected):
-            for at in range(self.collected[i].width):
-                ball.meet(self.collected[i].scope[at])
+            for node in self.collected[i].scope[:self.collected[i].width]:
+                ball.meet(node)
         cdef double entries = 1 if self.decision < 0 else self.graph.sizes[self.decision]
         cdef list ranked = []
-        for i in range(ball.requisite.count):
-            node = ball.requisite.factors[i]
+        for node in ball.requisite.factors[:ball.requisite.count]:
             if node != self.decision and ball.is_condition(node):
                 entries *= self.graph.sizes[node]
                 ranked.append(self.rank(node))
@@ -171,18 +169,17 @@ cdef class Induction:
         cdef double certain = 1
         cdef Joint joint = Joint(&certain, IntList(NULL, 0, 0), False)
         cdef Pool scratch = new_pool()
-        cdef Program program
-        cdef list findings = []
         self.ball.gather(&utility, 1)
         if self.ball.requisite.count:
-            program = self.ball.plan_joint(utility, findings, &joint.scope, scratch)
-            _owner = self.work_out(&joint, program, findings, self.bytes_for(q_values.entries))
+            _owner = self.find_joint(&joint, utility, self.bytes_for(q_values.entries), scratch)
         if not self.rehearsing:
             add_expectation(q_values, utility, &joint, self.ball)
         return 0
 
-    cdef object work_out(self, Joint* joint, Program program, list findings, double in_use):
+    cdef object find_joint(self, Joint* joint, Utility* utility, double in_use, Pool scratch):
         """Fill in the joint, and return the object that owns it."""
+        cdef list findings = []
+        cdef Program program = self.ball.plan_joint(utility, findings, &joint.scope, scratch)
         cdef double needed = in_use + program.peak_bytes(False)
         if self.refining and (
             self.held + needed > self.max_memory or program.schedule.operations > WORTH_REFINING
@@ -202,8 +199,8 @@ cdef class Induction:
     cdef cnp.ndarray refined(self, Joint* joint):
         """A costly joint goes the way of any query, which simplifies, searches and slices."""
         keep = tuple([node for node in joint.scope.items[:joint.scope.count]])
-        cdef cnp.ndarray logs = np.array(self.helper.log_joint(keep), np.float64).ravel()
-        require(len(logs) == joint_entries(joint, self.graph), "the joint does not fit its scope")
+        entries = <int64_t>joint_entries(joint, self.graph)
+        cdef cnp.ndarray logs = checked_floats(np.array(self.helper.log_joint(keep)), entries)
         joint.entries, joint.logs = floats_of(logs), True
         return logs
 
@@ -213,8 +210,7 @@ cdef class Induction:
         cdef Utility* utility
         cdef int64_t i
         utilities = []
-        for i in range(self.n_collected):
-            utility = self.collected[i]
+        for utility in self.collected[:self.n_collected]:
             if utility.tier == tier:
                 entries = <int64_t>joint_states(self.graph.sizes, utility.scope, utility.width)
                 scope = tuple([utility.scope[at] for at in range(utility.width)])
@@ -223,8 +219,7 @@ cdef class Induction:
         nodes = [requisite.factors[i] for i in range(requisite.count)]
         tables = [node for node in nodes if not requisite.notes[<int>node].given]
         keep = tuple([q_values.scope[i] for i in range(q_values.width)])
-        cdef cnp.ndarray expected = float_array(self.helper.at_once(tables, utilities, keep), 1)
-        require(len(expected) == q_values.entries, "the expectations do not fit their scope")
+        expected = checked_floats(self.helper.at_once(tables, utilities, keep), q_values.entries)
         for i in range(q_values.entries):
             q_values.expected[tier][i] = floats_of(expected)[i]
             q_values.magnitude[tier][i] = fabs(floats_of(expected)[i])

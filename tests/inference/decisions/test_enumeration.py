@@ -45,7 +45,7 @@ def test_the_strategy_is_the_best(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_roads_for_large_diagrams_lead_to_the_same_strategy(seed, monkeypatch):
     monkeypatch.setattr("bayesnet.inference.decisions.solving._SMALL", 0)
-    monkeypatch.setattr("bayesnet.inference.decisions.strategy._SMALL_TREE", 0)
+    monkeypatch.setattr("bayesnet.inference.decisions.solving._SMALL_TREE", 0)
     diagram, random = random_diagram(seed)
     evidence = diagram.findings(random)
     assert_policies_agree(diagram, diagram.network().decide(evidence), evidence, 1e-9)

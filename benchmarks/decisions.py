@@ -50,7 +50,7 @@ def public_diagrams() -> None:
         net = bayesnet.load(public(f"decisions/{name}"))
         peer, order = (
             to_influence_diagram(net),
-            [net.variables[d] for d in net._prepared.diagram().decisions],
+            [net.variables[d] for d in net.decide()._solution.diagram.decisions],
         )
         for value in (net.decide().expected_utility, solved_by_pyagrum(peer, order)):
             assert abs(value - facts["expected_utility"]) < 1e-6, (name, value)

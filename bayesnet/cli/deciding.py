@@ -8,8 +8,8 @@ from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import read_names
 from bayesnet.cli.options import Texts, option, repeated
 from bayesnet.cli.printing import print_json, print_rows, say
+from bayesnet.inference.decisions.information import decisions_that_could_know
 from bayesnet.inference.decisions.report import Advice, as_text
-from bayesnet.inference.decisions.solving import decisions_that_could_know
 
 _DECISIONS_VALUED = 5
 
@@ -30,10 +30,8 @@ def decide(
     strategy = network.decide(evidence, max_memory=max_memory)
     advice = strategy._all_advice()
     values = {}  # by decision, the gain from knowing the variable from that decision on
-    if valued := read_names(network, value_of):
-        diagram, findings = network._prepared.deciding(evidence)
-    for name in valued or ():
-        when = [before] if before else decisions_that_could_know(diagram, name, findings)
+    for name in read_names(network, value_of) or ():
+        when = [before] if before else decisions_that_could_know(strategy._solution, name)
         values[name] = {
             decision: network.value_of_information(name, decision, evidence, max_memory=max_memory)
             for decision in when[:_DECISIONS_VALUED]

@@ -89,7 +89,7 @@ def _heeding(
     """A likelihood ties together all that a finding could, and cuts nothing off as a state does."""
     tied = sorted({*heeded, *(fine[node] for node in heeded & fine.keys())})
     findings = Findings({node: [1.0] * diagram.sizes[node] for node in tied})
-    solution = Solution(diagram, diagram.compiled, findings)
+    solution = Solution(diagram, findings)
     whole = Expansion(following(solution)).with_utilities
     utilities = [each for each in whole.model.variables.values() if each.kind == "utility"]
     engine = Engine(Expansion(whole.model.updated(_as_lottery(whole, each) for each in utilities)))

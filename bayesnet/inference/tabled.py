@@ -13,7 +13,7 @@ from bayesnet.compile.steps import reindexed
 from bayesnet.engine import Engine
 from bayesnet.engine.openness import undecided
 from bayesnet.inference.evidence import Evidence, by_node
-from bayesnet.inference.questions.explanations import most_probable
+from bayesnet.inference.questions import explanations
 from bayesnet.inference.questions.results import Explanation, Plan
 from bayesnet.inference.refinement.assembly import number_name
 from bayesnet.inference.refinement.discretising import PARTS, Span, cut, with_bins
@@ -58,7 +58,6 @@ class Tabled:
             leaves=1 if for_page or heeded or evidence is not None else 9,  # for a frame's readings
         )
         self.engine = Engine(Expansion(tables))
-        self._given = evidence
         self.known = known = read_known(self.shown, evidence)
         self.evidence: dict[str, Any] = {}
         for node, _, value in by_node(self.shown, {} if evidence is None else evidence):
@@ -104,40 +103,9 @@ class Tabled:
             self._stretched = last
         return last[1]
 
-    def plan(self, targets: str | Iterable[str]) -> Plan:
-        """A number's cells, and the steps of its formula, go by its own name."""
-        from bayesnet.inference.questions import asking
-
-        found = asking.plan(self.engine, targets, self.evidence)
-        helpers = sorted(self.engine.model.variables.keys() - self.shown.model.variables.keys())
-        pattern = "|".join(map(re.escape, helpers)) or "$^"
-
-        def plain(text: str) -> str:
-            return re.sub(pattern, lambda helper: helper[0].rpartition(" (")[0], text)
-
-        title = found._title
-        for node, value in self.known.values.items():
-            name = self.fine(self.shown.name(node))
-            cell = re.escape(name) + r"=[(\[].*?[\])]"
-            title = re.sub(cell, f"{name}={spelled(value)}".replace("\\", r"\\"), title)
-        return replace(
-            found,
-            order=tuple(dict.fromkeys(plain(name) for name in found.order if "(step " not in name)),
-            _title=plain(title),
-            _sliced=tuple(map(plain, found._sliced)),
-            _steps=tuple((plain(out), plain(left), size) for out, left, size in found._steps),
-        )
-
     def unobserved(self) -> list[str]:
         seen = self.known.findings.states()
         return [name for node, name in enumerate(self.shown.names) if node not in seen]
-
-    def most_probable(self, targets: str | Iterable[str] | None, k: int) -> list[Explanation]:
-        """In the joint probability, a reading counts by its density."""
-        targets = self.unobserved() if targets is None else targets
-        found = most_probable(self.engine, targets, self.evidence, k)
-        log_total = log_evidence(self.shown, self._given)
-        return [replace(e, log_joint=float(np.log(e.probability)) + log_total) for e in found]
 
     def with_policies(self, following: Model) -> Model:
         """The network with its formulas. A number that a policy goes by has its cells as bins."""
@@ -152,19 +120,6 @@ class Tabled:
                 scale = replace(number.scale, bins=cells.scale.bins)
                 decisions.append(number.changed(states=cells.states, scale=scale))
         return own.updated(decisions)
-
-    def next_test(
-        self, targets: str | Iterable[str], candidates: str | Iterable[str] | None
-    ) -> Any:
-        """A number tells what a reading of it would, whatever its bins."""
-        from bayesnet.inference.questions import diagnosis
-
-        shown, targets = self.shown, list(items(targets))
-        if candidates is None:
-            skipped = {*shown.select(targets), *undecided(shown.engine, self.known.findings)}
-            candidates = [name for name in self.unobserved() if shown.node(name) not in skipped]
-        names = {self.fine(name): name for name in map(shown.name, shown.select(candidates))}
-        return diagnosis.next_test(self.engine, targets, self.evidence, names).rename(names)
 
     @property
     def from_formulas(self) -> list[str]:
@@ -184,11 +139,69 @@ class Tabled:
         return model
 
 
-def impact(model: Model, target: str, evidence: Evidence | None, state: object) -> Any:
+def tabled(numbers: Numbers, evidence: Evidence | None = None) -> Tabled:
+    """In cells that suit the evidence. Those for no evidence are kept."""
+    if not (evidence is None or (isinstance(evidence, Mapping) and not evidence)):
+        return Tabled(numbers.model, evidence)
+    numbers.tabled = numbers.tabled or Tabled(numbers.model, None)
+    return numbers.tabled
+
+
+def plan(numbers: Numbers, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
+    """A number's cells, and the steps of its formula, go by its own name."""
+    from bayesnet.inference.questions import asking
+
+    own = tabled(numbers, evidence)
+    found = asking.plan(own.engine, targets, own.evidence)
+    helpers = sorted(own.engine.model.variables.keys() - own.shown.model.variables.keys())
+    pattern = "|".join(map(re.escape, helpers)) or "$^"
+
+    def plain(text: str) -> str:
+        return re.sub(pattern, lambda helper: helper[0].rpartition(" (")[0], text)
+
+    title = found._title
+    for node, value in own.known.values.items():
+        name = own.fine(own.shown.name(node))
+        cell = re.escape(name) + r"=[(\[].*?[\])]"
+        title = re.sub(cell, f"{name}={spelled(value)}".replace("\\", r"\\"), title)
+    return replace(
+        found,
+        order=tuple(dict.fromkeys(plain(name) for name in found.order if "(step " not in name)),
+        _title=plain(title),
+        _sliced=tuple(map(plain, found._sliced)),
+        _steps=tuple((plain(out), plain(left), size) for out, left, size in found._steps),
+    )
+
+
+def most_probable(
+    numbers: Numbers, targets: str | Iterable[str] | None, evidence: Evidence | None, k: int
+) -> list[Explanation]:
+    """In the joint probability, a reading counts by its density."""
+    own = tabled(numbers, evidence)
+    targets = own.unobserved() if targets is None else targets
+    found = explanations.most_probable(own.engine, targets, own.evidence, k)
+    log_total = log_evidence(own.shown, evidence)
+    return [replace(e, log_joint=float(np.log(e.probability)) + log_total) for e in found]
+
+
+def next_test(numbers: Numbers, targets: Any, evidence: Evidence | None, candidates: Any) -> Any:
+    """A number tells what a reading of it would, whatever its bins."""
+    from bayesnet.inference.questions import diagnosis
+
+    own = tabled(numbers, evidence)
+    shown, targets = own.shown, list(items(targets))
+    if candidates is None:
+        skipped = {*shown.select(targets), *undecided(shown.engine, own.known.findings)}
+        candidates = [name for name in own.unobserved() if shown.node(name) not in skipped]
+    names = {own.fine(name): name for name in map(shown.name, shown.select(candidates))}
+    return diagnosis.next_test(own.engine, targets, own.evidence, names).rename(names)
+
+
+def impact(numbers: Numbers, target: str, evidence: Evidence | None, state: object) -> Any:
     """Each finding is left out of a question of its own, since the cells have to move with it."""
     from bayesnet.inference.questions.diagnosis import impact_table
 
-    shown = Numbers(with_bins(model, evidence))
+    shown = Numbers(with_bins(numbers.model, evidence))
     given = {shown.name(n): v for n, _, v in by_node(shown, {} if evidence is None else evidence)}
     seen = [name for name in given if shown.node(name) not in shown.decisions]
     now = posterior(shown, [shown.name(shown.node(target))], given)

@@ -12,23 +12,20 @@ from bayesnet.base.arrays import log
 from bayesnet.base.progress import progress
 from bayesnet.base.seeds import generator
 from bayesnet.base.text import counted, quoted
-from bayesnet.compile.expansion import Expansion
 from bayesnet.data.cutting import Cuttings
 from bayesnet.data.dataset import Reading
 from bayesnet.data.encoding import encode
 from bayesnet.data.frames import Names, column_label
 from bayesnet.data.runs import runs_by
 from bayesnet.data.weights import weighted
-from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.inference.rows import frames
+from bayesnet.inference.prepared import Prepared
 from bayesnet.learning.columns import in_memory, read_fold
 from bayesnet.learning.structure import Options, problem_of, read_data
 from bayesnet.model.arguments import is_whole
 from bayesnet.model.model import Model
 from bayesnet.model.scale import Scale
 from bayesnet.model.variable import Variable
-from bayesnet.rules.rule import has_numbers
 
 Fit = Callable[..., Model]
 """A model's tables from a frame. Keywords take the place of the user's own."""
@@ -124,17 +121,9 @@ def out_of_fold(trial: Trial, folds: int, target: str, seed: Any, reading: Readi
 
 
 def _judged(model: Model) -> Judged:
-    if not has_numbers(model):
-        engine = Engine(Expansion(model))
-        return Judged(
-            model, partial(frames.log_likelihood, engine), partial(frames.predict_proba, engine)
-        )
-    from bayesnet.inference.rows import readings
-    from bayesnet.inference.tabled import Tabled
-
-    cut = Tabled(model, None)
-    beliefs = partial(readings.predict_proba, cut, past=False)
-    return Judged(cut.shown.model, partial(readings.log_likelihood, cut), beliefs)
+    prepared = Prepared(model)
+    answers = (partial(prepared.answer, each) for each in ("log_likelihood", "predict_proba"))
+    return Judged(cut.shown.model if (cut := prepared.cut()) else model, *answers)
 
 
 def _folds(

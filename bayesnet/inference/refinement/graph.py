@@ -29,6 +29,8 @@ from bayesnet.rules.formula.steps import Input, Step, constant, split, within_bi
 class Numbers(Expansion):
     """An expansion whose engine holds each formula that reads numbers as a root, to be replaced."""
 
+    tabled: Any = None  # its cut for no evidence, once that is made
+
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._steps: dict[Hashable, list[Step]] = {}

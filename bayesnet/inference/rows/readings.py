@@ -14,48 +14,52 @@ from bayesnet.data.runs import runs_by
 from bayesnet.errors import EvidenceError, TooLargeError
 from bayesnet.inference.refinement.assembly import number_name
 from bayesnet.inference.refinement.discretising import PARTS, Span
+from bayesnet.inference.refinement.graph import Numbers
 from bayesnet.inference.rows import frames
 from bayesnet.inference.rows.readers import reader_for, rows_of
 from bayesnet.inference.sequences.columns import long_columns
 from bayesnet.inference.tabled import Tabled
+from bayesnet.inference.tabled import tabled as cut
 from bayesnet.model.states import as_number
 from bayesnet.model.variable import Variable
 
 _SHORT, _UNSETTLED = 10, 0.2  # steps, and how much finer cells may move a step's log-likelihood
 
 
-def predict_proba(tabled: Tabled, frame: Any, target: str, reading: Reading, past: bool) -> Any:
-    tabled = covering(tabled, frame, reading, target)
+def predict_proba(
+    numbers: Numbers, frame: Any, target: str, reading: Reading, past: bool = False
+) -> Any:
+    tabled = covering(cut(numbers), frame, reading, target)
     rows = renamed(tabled, frame, reading, target)
     return frames.predict_proba(tabled.engine, rows, target, reading, past)
 
 
 def predict(
-    tabled: Tabled, frame: Any, target: str, reading: Reading, as_data: bool | None, past: bool
+    numbers: Numbers, frame: Any, target: str, reading: Reading, as_data: bool | None, past: bool
 ) -> Any:
     """A number is predicted by its mean."""
-    tabled = covering(tabled, frame, reading, target)
+    tabled = covering(cut(numbers), frame, reading, target)
     rows, fine = renamed(tabled, frame, reading, target), tabled.fine(target)
     if as_data is False or not tabled.shown.model.find(target)[0].is_number:
         return frames.predict(tabled.engine, rows, target, reading, as_data, past)
     beliefs = frames.predict_proba(tabled.engine, rows, fine, reading, past)
-    numbers = np.array(tabled.engine.model.find(fine)[0].numbers)
-    return frames._by_partition(beliefs, lambda part: part.dot(numbers).rename(target))
+    points = np.array(tabled.engine.model.find(fine)[0].numbers)
+    return frames._by_partition(beliefs, lambda part: part.dot(points).rename(target))
 
 
-def impute(tabled: Tabled, frame: Any, reading: Reading, draws: int | None, seed: Any) -> Any:
-    tabled, labels = covering(tabled, frame, reading), as_frame(frame).columns
+def impute(numbers: Numbers, frame: Any, reading: Reading, draws: int | None, seed: Any) -> Any:
+    tabled, labels = covering(cut(numbers), frame, reading), as_frame(frame).columns
     found = frames.impute(tabled.engine, renamed(tabled, frame, reading), reading, draws, seed)
     for each in found if isinstance(found, list) else [found]:
         each.columns = labels
     return found
 
 
-def log_likelihood(tabled: Tabled, frame: Any, reading: Reading) -> Any:
+def log_likelihood(numbers: Numbers, frame: Any, reading: Reading) -> Any:
     """A measurement counts by its density: its cell's probability over the cell's width."""
     if is_dask(frame):
-        return frames._by_partition(frame, lambda part: log_likelihood(tabled, part, reading))
-    fine = covering(tabled, frame, reading)
+        return frames._by_partition(frame, lambda part: log_likelihood(numbers, part, reading))
+    fine = covering(cut(numbers), frame, reading)
     found = _log_densities(fine, frame, reading)
     if (coarse := fine.coarser) is None or (ratio := fine.cells / coarse.cells) < 1.3:
         return found

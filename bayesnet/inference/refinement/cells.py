@@ -170,17 +170,22 @@ def peaks(
     return tuple(found)
 
 
+def changes(cells: Cells, masses: np.ndarray, most: float) -> np.ndarray:
+    """By how much the log density changes across each interval, in the steepest row of masses."""
+    widths, slopes = np.diff(cells.edges), np.zeros(cells.intervals + 1)
+    steps = np.abs(np.diff(np.log(masses + 1e-300) - np.log(widths)))
+    steps = (steps * (masses[:, 1:] + masses[:, :-1] > 0)).max(axis=0)
+    slopes[1:-1] = np.minimum(steps, most) * 2 / (widths[1:] + widths[:-1])
+    return np.maximum(slopes[:-1], slopes[1:]) * widths
+
+
 def shares(cells: Cells, masses: np.ndarray) -> np.ndarray:
     """For each row of masses, the share of the cuts that each interval should get.
 
     An interval's error is about its mass times the squared change of log density across it, and
     the sum of the errors is least where the cuts are as dense as the cube root of that.
     """
-    widths, slopes = np.diff(cells.edges), np.zeros(cells.intervals + 1)
-    steps = np.abs(np.diff(np.log(masses + 1e-300) - np.log(widths)))
-    steps = (steps * (masses[:, 1:] + masses[:, :-1] > 0)).max(axis=0)
-    slopes[1:-1] = np.minimum(steps, 4) * 2 / (widths[1:] + widths[:-1])
-    change = np.maximum(slopes[:-1], slopes[1:]) * widths
+    change = changes(cells, masses, 4)
     wanted = np.cbrt(masses * (change**2 + np.minimum(2 * masses, 0.15) ** 2))  # if it is flat, too
     return wanted / np.maximum(wanted.sum(axis=1, keepdims=True), 1e-300)
 

@@ -72,6 +72,7 @@ def _ever_finer(grids: Grids, read: Callable[[Layout], Any]) -> Iterator[tuple[i
         try:
             readings = read(layout)
             grids.has_faults |= layout.has_faults
+            grids.finest = layout
         except TooLargeError:
             if parts <= 3:
                 raise

@@ -169,8 +169,9 @@ class Node:
 
     @property
     def is_mix(self) -> bool:
-        """Whether it is worked out from several counts and is none itself, as 2.5 * M + N is."""
-        return self.countable and not self.whole and len(self.free) > 1
+        """Whether it is worked out from several counts and may skip values, as 2 * M + N does."""
+        skips = not self.whole or self.step.multiplies
+        return self.countable and skips and len(self.free) > 1 and not self.step.draws
 
     @property
     def divisors(self) -> list["Node"]:

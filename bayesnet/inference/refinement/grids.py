@@ -17,10 +17,12 @@ from bayesnet.inference.refinement.layout import Impossible, Layout, Masses
 from bayesnet.inference.refinement.tables import Family, Reach
 
 _CELLS = (48, 48, 24, 14, 7)  # of a number, by how many numbers its largest table has
-_MOST_ATOMS, _TRIALS, _TILTED_STATES = 256, 256, 8
+_MOST_ATOMS, _TILTED_STATES = 256, 8
+_FAR, _FURTHEST = 7.5, 37  # normal scores, to which the first cells reach
 _MOST_MIXED = 600  # values of a count, each in a cell of its own, for a mix that is only compared
 _FREE_ROUNDS, _ROUNDS_FOR_MOMENTS, _MOST_ROUNDS = 5, 14, 30
 _AT_A_POLE, _AT_AN_END, _MATTERS = 1e-6, 1e-7, 1e-12  # shares of a posterior
+_FALL, _STEEPEST = 3, 60  # of the log density across a cell: as aimed at, and as heeded
 TAILS = 0  # beside the powers of the moments, a tilt that serves the quantiles
 
 
@@ -29,6 +31,8 @@ class Grids:
 
     `infinite` has the key and the power of each moment that never stopped asking for other cuts.
     """
+
+    finest: Layout  # the last on which an answer was read
 
     def __init__(self, graph: Graph, coarsening: float = 1) -> None:
         self.graph, self.has_faults = graph, False
@@ -50,7 +54,7 @@ class Grids:
         mixes = (node for node in graph.hidden if node.is_mix and not node.fine)
         self._mixed = {count.key for node in mixes for count in node.free}
         self.spans: dict[Node, tuple[float, float]] = {}  # any reading in these is to be served
-        self._random = np.random.default_rng(0)
+        self._random, self._furthest = np.random.default_rng(0), _FAR
         # A number that was observed without noise draws the cuts to a single point.
         is_sharp = any(node.observed and node.step.plain for node in graph.nodes)
         self._narrowest = 1e-8 if is_sharp else 1e-11
@@ -86,11 +90,6 @@ class Grids:
                     is_new |= bool(found)
         return self.layout() if is_new else layout
 
-    def is_lumped(self, count: Node) -> bool:
-        """Whether, where a count matters, most of its cells hold several of its values."""
-        widths = np.diff(self.edges.get(count.key, NONE))
-        return bool(len(widths) and (not count.whole or np.median(widths) > 1))
-
     def _cells(self, key: Hashable, family: Family, parts: int) -> Cells:
         cuts, whole = self._cuts(key), all(node.whole for node in self.numbers[key])
         atoms, low, high = self._reach[key]
@@ -99,12 +98,14 @@ class Grids:
             atoms = atoms[cutting.nearest_of(cuts, atoms)[1]] if len(cuts) else NONE
         if low > high:
             return Cells(NONE, atoms if len(atoms) else np.zeros(1), whole)
+        if not whole and any(node.is_mix for node in self.numbers[key]):  # it may be on a cut
+            atoms = np.union1d(atoms, cuts[(cuts >= low) & (cuts <= high)])
         if key not in self.wanted:
             return Cells(cutting.around(cuts, whole), NONE if whole else atoms, whole)
         if key not in self.edges:
             levels = np.linspace(0, 1, int(self.wanted[key]) + 1)
-            self.edges[key] = np.quantile(family.trial(self._random, _TRIALS), levels)
-            self.units[key] = float(np.median(np.diff(self.edges[key])))
+            self.edges[key] = np.quantile(family.trial(self._random, self._furthest), levels)
+            self.units.setdefault(key, float(np.median(np.diff(self.edges[key]))))
         edges, trimmed = self.edges[key], (False, False)
         if not parts:
             edges = self.edges[key] = cutting.fitted(edges, low, high, cuts, whole)
@@ -140,14 +141,12 @@ class Grids:
             try:
                 posteriors = self._posteriors(layout, states, measured, powers, jointly=jointly)
             except Impossible:
-                if turn > 3 or turn == rounds - 1 or not self._widened():
+                if turn == rounds - 1 or not self._widened():
                     raise
                 continue
-            unseen = (
-                s for s in states if s in self.graph.views and len(posteriors["plain"][s]) == 2
-            )
-            is_unseen = jointly and any(not posteriors["plain"][s].all() for s in unseen)
-            if is_unseen and turn == 0 and self._widened():  # what is asked may lie further out
+            asked = (posteriors["plain"][s] for s in states)
+            is_unseen = any(len(chances) == 2 and not chances.all() for chances in asked)
+            if jointly and is_unseen and self._widened():
                 continue
             self.has_faults |= layout.has_faults
             restless: set[Hashable] = set()
@@ -157,12 +156,12 @@ class Grids:
                     self._kept[key] = cutting.bulk(cells.edges, masses, negligible)
                     if self._finds_peaks(key, cells, masses[0]):
                         restless.add("plain")
-                    asking = self._regrid(key, cells, labels, masses, may_merge=turn < _FREE_ROUNDS)
+                    asking = self._regrid(key, cells, labels, masses, turn)
                     restless.update(labels[i] for i in asking)
             if not restless:
                 break
             if turn >= _ROUNDS_FOR_MOMENTS and "plain" not in restless:
-                self.infinite |= restless
+                self.infinite |= {label for label in restless if isinstance(label, tuple)}
         if self.wanted and self.graph.known.nodes and layout.underflows(posteriors["plain"]):
             raise Impossible
         for node in measured if self.wanted else ():
@@ -193,8 +192,7 @@ class Grids:
         rare = sorted((s for s in states if tilts[s].max() > 20), key=lambda s: -tilts[s].max())
         del rare[_TILTED_STATES:]
         for group in filter(None, [rare] if jointly else [[state] for state in rare]):
-            if (label := f"states {group}") not in self.infinite:
-                found[label] = layout.marginals(numbers, {s: tilts[s] for s in group})
+            found[f"states {group}"] = layout.marginals(numbers, {s: tilts[s] for s in group})
         for node, (low, high) in self.spans.items():
             cells = layout.cells[node.key]
             widths = np.diff(np.clip(cells.ends, low, high), axis=0)[0] + cells.whole
@@ -227,7 +225,7 @@ class Grids:
         return found
 
     def _regrid(
-        self, key: Hashable, cells: Cells, labels: list[Any], masses: np.ndarray, *, may_merge: bool
+        self, key: Hashable, cells: Cells, labels: list[Any], masses: np.ndarray, turn: int
     ) -> np.ndarray:
         """Move a number's edges. Gives the rows of `masses` that asked for much to change."""
         edges, widths, count = cells.edges, np.diff(cells.edges), self.wanted[key]
@@ -235,16 +233,21 @@ class Grids:
         is_moment = [isinstance(label, tuple) and label[1] >= 1 for label in labels]
         poles = cutting.poles(masses) & np.c_[is_moment] & (not cells.whole)
         pieces = np.maximum(pieces, 8 * poles)
+        if spanned := [i for i, label in enumerate(labels) if str(label).startswith("span")]:
+            # However far out a reading is, the prior is to be about even within its cells.
+            falls = cutting.changes(cells, masses[:1], _STEEPEST) / _FALL
+            pieces[spanned] = np.maximum(pieces[spanned], falls * (masses[spanned] > 1e-6))
         least = self._narrowest * np.minimum(np.abs(edges[:-1]), np.abs(edges[1:]))
         # Inside a law, a cell's mass is a difference of two chances, which keeps fewer digits.
         is_inside = edges[0] < 0 < edges[-1] and not self.graph.sharp.isdisjoint(self.numbers[key])
         at_zero = (1e-11 if is_inside else 1e-20) * self.units[key] + TINY
         least = np.maximum(least, 0.25 if cells.whole else at_zero)
-        fewest = np.where(matters & (not may_merge), 0.95, 1e-30)  # or cuts may go to and fro
+        # Cuts could go to and fro, so in time no cell that matters may grow, and then none at all.
+        stays = (matters & (turn >= _FREE_ROUNDS)) | (turn >= 2 * _FREE_ROUNDS)
+        fewest = np.where(stays, 0.95, 1e-30)
         aimed = np.maximum(widths / np.maximum(pieces.max(axis=0), fewest), 2 * least)
-        if cells.whole and widths[matters].sum() <= max(
-            8 * count, _MOST_MIXED * (key in self._mixed)
-        ):
+        few = max(8 * count, _MOST_MIXED if key in self._mixed else 0)
+        if cells.whole and widths[matters].sum() <= few:
             aimed[matters], pieces = 1, np.maximum(pieces, 9 * matters)
         at_ends = masses[:, [0, -1]] > _AT_AN_END
         lower, higher = self._beyond(key, at_ends[:, 0].any(), at_ends[:, 1].any())
@@ -264,13 +267,11 @@ class Grids:
         return lower[lower < first - margin], higher[higher > last + margin]
 
     def _widened(self) -> bool:
-        """Evidence may lie beyond the ends that were chosen without it."""
-        beyond = {key: np.concatenate(self._beyond(key, True, True)) for key in self.edges}
-        for key in (key for key, ends in beyond.items() if len(ends)):
-            edges = np.union1d(self.edges[key], beyond[key])
-            even = np.linspace(edges[0], edges[-1], 2 * int(self.wanted[key]))
-            self.edges[key] = np.union1d(edges, even)
-        return any(map(len, beyond.values()))
+        """Start again, once, with cells as far out as a float can tell a chance from none."""
+        was_narrow, self._furthest = self._furthest < _FURTHEST, _FURTHEST
+        if was_narrow:
+            self.edges.clear()
+        return was_narrow
 
 
 def _may_be_zero(layout: Layout, number: Node) -> bool:
@@ -287,7 +288,7 @@ def _may_be_zero(layout: Layout, number: Node) -> bool:
 
 def floor_for(states: int) -> float:
     """The probability below which a state's digits are not pursued."""
-    return 1e-100 if states <= 2 else 1e-12
+    return 1e-290 if states <= 2 else 1e-12
 
 
 def _tilt(cells: Cells, masses: np.ndarray, power: float) -> np.ndarray:

@@ -51,6 +51,11 @@ class Layout:
     def has_faults(self) -> bool:
         return any(family.has_faults and not family.part for family in self._families.values())
 
+    def blurs(self, mix: Node) -> bool:
+        """Whether the cells are too wide to tell the chance of one value of a mix of counts."""
+        is_spread = any(self.cells[n.key].intervals and not n.whole for n in mix.free)
+        return is_spread or self.family(mix).is_blurred
+
     def cost(self) -> tuple[float, float]:
         """The entries of all the tables, and roughly the nanoseconds that it takes to fill them."""
         entries = work = 0.0
@@ -74,7 +79,10 @@ class Layout:
         found: dict[Hashable, np.ndarray] = {}
         for node in self.graph.hidden:
             if (shape := self._shape(node)) not in found:
-                found[shape] = shape[0].table(shape[1])
+                family, cells = shape
+                found[shape] = family.table(cells)
+                if cells and node.cuts and node.is_mix and all(n.whole for n in node.free):
+                    family.recount(found[shape], cells, np.sort(list(node.cuts)))
             yield node, found[shape]
 
     @cached_property

@@ -214,7 +214,7 @@ def _solved(
             cause = error.cause.replace("an exact answer", "even a coarse cut of the numbers")
     else:
         raise TooLargeError(cause, remedy=answers.SAMPLE_INSTEAD)
-    _check_mixes(grids)
+    _check_mixes(grids.finest)
     return grids, found
 
 
@@ -256,12 +256,12 @@ def _with_round_states(grids: Grids, axes: list[Axis]) -> bool:
     return bool(free)
 
 
-def _check_mixes(grids: Grids) -> None:
+def _check_mixes(layout: Layout) -> None:
     """Wide cells cannot tell the chance of one value of a mix of counts."""
-    for node in grids.graph.nodes:
+    for node in layout.graph.nodes:
         for mix in (node, *(node.numbers[each] for each in node.step.equals)):
             is_asked = mix.is_mix and (mix is not node or node.is_equated)
-            if is_asked and any(map(grids.is_lumped, mix.free)):
+            if is_asked and layout.blurs(mix):
                 raise TooLargeError(
                     "the counts behind this number are too large to tell the chance of one exact "
                     "value. Ask for an interval, or choose a unit in which the number is whole"

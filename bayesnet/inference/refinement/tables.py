@@ -21,6 +21,8 @@ from bayesnet.rules.formula.steps import Input, Step
 from bayesnet.rules.formula.terms import ROUNDING
 
 _BLOCK = 2**15  # entries: few enough to stay in the processor's cache
+_MOST_VALUES = 2**21  # of a mix of counts, that are worked out one by one
+_TRIALS = 256
 _NARROW = 3  # standard deviations. Gauss's points would show as lumps in a cell that is wider
 _SCORES, _SCORE_WEIGHTS = np.array([-1, 0, 1]) * math.sqrt(3), np.array([1, 4, 1]) / 6
 _BESIDE_A_MASS = -200.0  # the logarithm of what a density counts for, where a point has mass
@@ -78,8 +80,8 @@ class Spread(NamedTuple):
         half, inner = (rest.wide + rest.narrow) / 2, cells.edges[1:-1]
         first = inner.searchsorted(rest.centre - half, "right")
         counts = np.maximum(inner.searchsorted(rest.centre + half) - first, 0) + 1
-        each = rest.where(np.repeat(np.arange(len(counts)), counts))
-        columns = np.arange(len(each.rows)) - np.repeat(counts.cumsum() - counts - first, counts)
+        which, place = _runs(counts)
+        each, columns = rest.where(which), first[which] + place
         masses = each.below(cells.bounds[columns + 1]) - each.below(cells.bounds[columns])
         table[each.rows, columns] += each.weight * np.maximum(masses, 0)
 
@@ -99,6 +101,7 @@ class Family:
     numbers: Mapping[Input, Any]  # Cells where it is not known
     part: bool = False
     has_faults: bool = False
+    is_blurred: bool = False  # it is a mix of more counts than could be taken one by one
 
     @cached_property
     def cells(self) -> dict[Input, Cells]:
@@ -209,14 +212,15 @@ class Family:
             points = np.array([float(f"{x:.14g}") + 0 for x in points.tolist()])
         return Reach(points, min(lows), max(highs))
 
-    def trial(self, random: np.random.Generator, count: int) -> np.ndarray:
-        """Numbers from all over its rows, and from further out than its laws would put them."""
+    def trial(self, random: np.random.Generator, furthest: float) -> np.ndarray:
+        """Numbers from all over its rows, and from its laws as far out as this normal score."""
+        count = _TRIALS
         found = [self.reach.atoms[:: 1 + len(self.reach.atoms) // 32]]
         for spread in self._plain:
             if len((spread := spread.where(spread.wide > 0)).rows):
                 each = spread.where(random.integers(len(spread.rows), size=count))
                 found.append(each.centre + each.wide * random.uniform(-0.5, 0.5, count))
-        scores = np.append(random.normal(0, 2.5, count - 2).clip(-7.5, 7.5), [-7.5, 7.5])
+        scores = furthest * np.append(random.normal(0, 1 / 3, count - 2).clip(-1, 1), [-1, 1])
         for piece, rows, _ in self._drawn():
             if len(rows):
                 chosen = random.choice(np.flatnonzero(piece.weight), count)
@@ -246,6 +250,36 @@ class Family:
                 average = np.einsum("pr,prc->rc", block.weight / len(block.weight), masses)
                 table[rows[wide[start : start + length]], : cells.intervals] += average
         return table
+
+    def recount(self, table: np.ndarray, cells: Cells, cuts: np.ndarray) -> None:
+        """Work a mix of counts out value by value, in the rows that reach one of its cuts."""
+        corners = self._at_corners[0][0].arguments[0]
+        margin = ROUNDING * np.abs(corners).max(axis=0)
+        below = cuts.searchsorted(corners.min(axis=0) - margin)
+        rows = np.flatnonzero(below < cuts.searchsorted(corners.max(axis=0) + margin, "right"))
+        counts = [ends[1] - ends[0] + 1 for ends in self._ends(rows).values()]
+        sizes = np.prod(counts, axis=0)
+        smallest = np.argsort(sizes)[np.sort(sizes).cumsum() <= _MOST_VALUES]
+        self.is_blurred = len(smallest) < len(rows)
+        rows, sizes = rows[smallest], sizes[smallest].astype(int)
+        which, place = _runs(sizes)
+        numbers = dict(self.numbers)
+        for name, (lows, highs) in self._ends(rows).items():
+            place, offset = np.divmod(place, (highs - lows + 1).astype(int)[which])
+            numbers[name] = lows[which] + offset
+        axes = (axis[which] for axis in np.unravel_index(rows, self.shape))
+        codes = {p: next(axes) if s is None else s for p, s in self.states.items()}
+        grid = Grid(self.step.states, codes, numbers, faults=[])
+        found = cells.find(self.step.term(grid)[0].arguments[0])
+        kept = (found >= 0) & ~grid.faulty()
+        tally = np.bincount((which * cells.size + found)[kept], None, len(rows) * cells.size)
+        table[rows] = tally.reshape(-1, cells.size) / sizes[:, None]
+
+    def _ends(self, rows: np.ndarray) -> dict[Input, np.ndarray]:
+        """The least and the greatest of each unknown number, in these rows."""
+        axes = np.unravel_index(rows, self.shape)[-len(self.cells) :]
+        each = zip(self.cells.items(), axes, strict=True)
+        return {name: np.array(cells.ends)[:, axis] for (name, cells), axis in each}
 
     def log_likelihood(self, value: float, whole: bool) -> np.ndarray:
         """For each row, the logarithm of a number's density, or of a point's or a state's mass."""
@@ -298,6 +332,12 @@ class Family:
         self.has_faults |= bool(grid.faults)
         logs = np.where(grid.faulty(), -np.inf, logs) if grid.faults else logs
         return self._flat(logs, len(values))
+
+
+def _runs(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For runs of these lengths, laid end to end: each item's run, and its place in that."""
+    which = np.repeat(np.arange(len(lengths)), lengths)
+    return which, np.arange(len(which)) - (lengths.cumsum() - lengths)[which]
 
 
 def _widths(values: np.ndarray, sides: np.ndarray) -> np.ndarray:

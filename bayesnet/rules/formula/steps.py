@@ -48,6 +48,7 @@ class Step:
     whole_if: Collection[Input] | None = None  # it is a count if these inputs are
     rounds: bool = False
     divides: bool = False
+    multiplies: bool = False
     curves: bool = False  # it may rise and then fall
     contrasts: bool = False  # it subtracts or divides
     is_normal: bool = False  # it is one draw from a normal distribution
@@ -248,6 +249,7 @@ class _Splitter:
         signs = {type(getattr(part, "op", None)) for part in ast.walk(node)}
         step.divides = any(map(self._divides, ast.walk(node)))
         step.curves = ast.Pow in signs or len(list(self.inputs(node))) > len(states) + len(numbers)
+        step.multiplies = ast.Mult in signs
         step.contrasts = not signs.isdisjoint([ast.Div, ast.Sub])
         step.is_normal, step.poles = self._function(node) == "normal", list(self._poles(node))
         step.choices = list(filter(None, map(self.number, self.terms.candidates(node))))

@@ -297,12 +297,25 @@ def test_readings_with_bounded_noise_leave_a_narrow_window():
     assert net.query("X", {"Y": [4.0005, 5.9995, 5]}).variance() == close(0.001**2 / 12)
 
 
-def test_one_value_of_a_mix_of_large_counts_is_refused():
-    net = network(M="poisson(4e4)", N="poisson(6e4)", Cost="2.5 * M + 1.5 * N")
+@pytest.mark.parametrize(
+    ("means", "weights"),
+    [((4e4, 6e4), (2.5, 1.5)), ((2e3, 3), (2.5, 1.5)), ((4e3, 6e3), (2, 2))],
+)
+def test_a_mix_of_counts_in_the_thousands_has_its_ties(means, weights):
+    (m, n), (a, b), cost = map(stats.poisson, means), weights, np.dot(means, weights)
+    net = network(M=f"poisson({means[0]})", N=f"poisson({means[1]})", Cost=f"{a} * M + {b} * N")
+    counts = np.arange(*m.interval(1 - 1e-12))
+    chances, rest = m.pmf(counts), (cost - a * counts) / b
+    assert net.ask(f"P(Cost > {cost})") == close(chances @ n.sf(rest), 1e-4)
+    assert net.ask(f"P(Cost = {cost})") == close(chances @ n.pmf(rest), 1e-3)
+
+
+def test_one_value_of_a_mix_of_huge_counts_is_refused():
+    net = network(M="poisson(4e8)", N="poisson(6e8)", Cost="2.5 * M + 1.5 * N")
     with pytest.raises(TooLargeError, match="interval"):
-        net.ask("P(Cost = 190000)")
+        net.ask("P(Cost = 1.9e9)")
     with pytest.raises(TooLargeError, match="interval"):
-        net.add("Hit", formula="Cost == 190000").query("Hit")
+        net.add("Hit", formula="Cost == 1.9e9").query("Hit")
 
 
 def test_a_mix_of_counts_in_the_hundreds_is_exact():
@@ -350,9 +363,15 @@ def test_a_heavy_tail_may_still_have_a_mean():
     assert network(G="gamma(1.5, 1)", X="exponential(G)").ask("E(X)") == close(2)
 
 
-def test_a_very_rare_event_is_found():
+@pytest.mark.parametrize("bound", [20, 30, 50])
+def test_a_very_rare_event_is_found(bound):
     net = network(A="normal(0, 1)", X="normal(A, 1)")
-    assert net.ask("P(X > 20)") == close(NORMAL.sf(20 / math.sqrt(2)))
+    assert net.ask(f"P(X > {bound})") == close(NORMAL.sf(bound / math.sqrt(2)))
+
+
+def test_a_very_rare_sum_is_found():
+    net = network(A="exponential(1)", B="exponential(1)", X="A + B")
+    assert net.ask("P(X > 300)") == close(stats.gamma(2).sf(300))
 
 
 @pytest.mark.parametrize("level", [1e-8, 1e-3, 1 - 1e-6])

@@ -71,6 +71,19 @@ def test_a_decision_takes_a_reading_as_that_number():
     assert shop.decide().network.variables == shop.variables
 
 
+def test_the_value_of_a_reading_is_that_of_the_number_and_not_of_its_bin():
+    net = bayesnet.loads("""
+variables:
+  Gain: {formula: "normal(1, 4)"}
+  Forecast: {formula: "normal(Gain, 3)", bins: [10]}
+  Invest: {decision: [0, 1]}
+  Profit: {utility: "Invest * Gain"}
+""")
+    for name, sd in ("Gain", 4), ("Forecast", 16 / 5):  # of the expected gain, given the reading
+        right = sd * norm.pdf(1 / sd) - norm.cdf(-1 / sd)
+        assert net.value_of_information(name, "Invest") == pytest.approx(right, rel=3e-3)
+
+
 def kalman(readings):
     """The walk's mean and variance after each, and the log density of those so far."""
     mean, variance, total = 0.0, 0.08, 0.0
@@ -118,8 +131,8 @@ def test_frames_hold_readings(tank):
 
 
 def test_frames_hold_readings_far_outside_the_prior(tank):
-    rows = pd.DataFrame({"Gauge": [300.0, 500, 600]})
-    assert list(tank.predict(rows, "Stress")) == pytest.approx([300, 480, 570], abs=0.3)
+    rows = pd.DataFrame({"Gauge": [300.0, 500, 900]})
+    assert list(tank.predict(rows, "Stress")) == pytest.approx([300, 480, 840], abs=0.3)
     densities = norm.logpdf(rows.Gauge, 300, np.sqrt(1000))
     assert list(tank.log_likelihood(rows)) == pytest.approx(densities, abs=0.1)
 
@@ -132,7 +145,7 @@ def test_a_long_frame_counts_each_reading_by_its_density():
 
 
 def test_a_run_may_be_longer_than_its_plate():
-    seen = np.arange(1, 25) + np.random.default_rng(0).normal(0, 0.2, 24)
+    seen = np.arange(1, 12) + np.random.default_rng(0).normal(0, 0.2, 11)
     found = bayesnet.loads(WALK).log_likelihood(pd.DataFrame({"Seen": seen}), index={"t": None})
     assert found.item() == pytest.approx(list(kalman(seen))[-1][2], abs=0.1)
 

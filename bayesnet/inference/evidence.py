@@ -65,16 +65,13 @@ def spelled(value: Any) -> str:
 
 def read_evidence(engine: Engine, evidence: Evidence | None) -> Findings:
     findings = Findings()
-    if evidence is None:
-        return findings
     for node, variable, value in by_node(engine.expansion, evidence):
-        state = variable.state_index.exact.get(value) if type(value) is str else None
-        if state is None:
-            if not variable.states:
-                check_ready([variable])
-            findings[node] = read_value(variable, engine.expansion.name(node), value)
-        else:
-            findings[node] = state
+        if type(value) is str and value in variable.state_index.exact:
+            findings[node] = variable.state_index.exact[value]
+            continue
+        if not variable.states:
+            check_ready([variable])
+        findings[node] = read_value(variable, engine.expansion.name(node), value)
     return findings
 
 
@@ -113,7 +110,7 @@ def by_name(model: Model, evidence: Evidence | None) -> dict[str, Any]:
     return values
 
 
-def by_node(expansion: Expansion, evidence: Evidence) -> Iterator[tuple[int, Variable, Any]]:
+def by_node(expansion: Expansion, evidence: Evidence | None) -> Iterator[tuple[int, Variable, Any]]:
     """Each observed instance with its value."""
     seen: set[int] = set()
     for name, given in by_name(expansion.model, evidence).items():

@@ -15,12 +15,7 @@ from bayesnet.inference.approximation.factor_graph import Contradiction, FactorG
 from bayesnet.inference.approximation.proposal import Proposal
 from bayesnet.inference.conflicts import impossible
 from bayesnet.inference.evidence import Evidence, read_evidence
-from bayesnet.inference.questions.posteriors import (
-    check_joint,
-    check_possible,
-    labelled,
-    read_targets,
-)
+from bayesnet.inference.questions import posteriors
 from bayesnet.inference.questions.sampling import chunks
 from bayesnet.model.arguments import checked_count
 from bayesnet.model.distribution import Distribution
@@ -34,31 +29,28 @@ def approximate(
     engine: Engine, targets: str | Iterable[str], evidence: Evidence | None, samples: int, seed: Any
 ) -> Distribution:
     """P(targets | evidence), by importance sampling from a proposal that the evidence guides."""
-    nodes, random = read_targets(engine, targets), generator(seed)
-    with within(_EXACT_CHECK_BYTES):
-        check_joint(engine, nodes)
+    nodes, random = posteriors.read_targets(engine, targets), generator(seed)
     findings, samples = read_evidence(engine, evidence), checked_count("samples", samples, 1)
-    engine = without_decisions(engine, nodes, findings)
-    try:
-        graph = FactorGraph(engine.expansion, nodes, findings.likelihoods(engine))
-        proposal = Proposal(graph)
-    except Contradiction:
-        with within(_EXACT_CHECK_BYTES):
+    with within(_EXACT_CHECK_BYTES):
+        posteriors.check_joint(engine, nodes)
+        engine = without_decisions(engine, nodes, findings)
+        try:
+            graph = FactorGraph(engine.expansion, nodes, findings.likelihoods(engine))
+            proposal = Proposal(graph)
+        except Contradiction:
             raise impossible(engine, findings) from None
-
-    allowed = [graph.allowed[node] for node in nodes]
-    tally = Tally([len(states) for states in allowed])
-    for rows in chunks(samples, graph.bytes_per_row):
-        states, logs = proposal.draw(rows.stop - rows.start, random)
-        tally.add([states[node] for node in nodes], logs)
-    if not tally.mass.any():
-        with within(_EXACT_CHECK_BYTES):
-            check_possible(engine, findings)
+        allowed = [graph.allowed[node] for node in nodes]
+        tally = Tally([len(states) for states in allowed])
+        for rows in chunks(samples, graph.bytes_per_row):
+            states, logs = proposal.draw(rows.stop - rows.start, random)
+            tally.add([states[node] for node in nodes], logs)
+        if not tally.mass.any():
+            posteriors.check_possible(engine, findings)
     tally.check(samples)
-    shape = [len(engine.expansion.variables[node].states) for node in nodes]
+    shape = engine.flat.sizes[nodes]
     values, errors = np.zeros(shape), np.zeros(shape)
     values[np.ix_(*allowed)], errors[np.ix_(*allowed)] = tally.estimate(), tally.standard_error()
-    return labelled(engine, nodes, values, errors)
+    return posteriors.labelled(engine, nodes, values, errors)
 
 
 class Tally:

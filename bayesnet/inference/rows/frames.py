@@ -96,11 +96,7 @@ def sample(
         from bayesnet.inference.refinement.sampling import sample
 
         (codes, drawn), engine = sample(engine, n, evidence, random), engine.engine
-    given = (
-        {node: value for node, _, value in by_node(engine.expansion, evidence)}
-        if evidence is not None
-        else {}
-    )
+    given = {node: value for node, _, value in by_node(engine.expansion, evidence)}
     categories, gives_values = cache(pd.CategoricalDtype), cache(typed.gives_values)
 
     def column(node: int, variable: Variable) -> Any:

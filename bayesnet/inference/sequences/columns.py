@@ -28,7 +28,7 @@ class Arranged(NamedTuple):
     runs: Runs
     axes: list[PlateAxis]
     codes: Codes
-    target: str | None
+    target: str  # empty if there is none
 
     def prepared(self) -> Trellis | Unrolled:
         """Step by step where the model allows it and that is cheap, and otherwise unrolled."""
@@ -48,7 +48,6 @@ class Arranged(NamedTuple):
 
     def filtered(self) -> np.ndarray:
         """The target's posterior in each row, from the rows before it and its own other columns."""
-        assert self.target is not None
         plate = self.time.plate.name
         seen = np.full(len(self.runs.run), EMPTY)
         if plate in self.model.variables[self.target].plates:
@@ -64,7 +63,7 @@ class Arranged(NamedTuple):
         """
         beliefs = self.hiding_target().prepared().posteriors()
         plate = self.time.plate.name
-        if self.target and self.target in self.codes and self.time.ordered:
+        if self.target in self.codes and self.time.ordered:
             others = [line for name, line in self.runs.members.items() if name != plate]
             series, step = combined([self.runs.run, *others]), self.runs.members[plate]
             last = np.full(series.max() + 1, -1)
@@ -122,11 +121,11 @@ def row_variable(model: Model, long: LongFormat, name: str) -> Variable:
 
 
 def arranged(
-    model: Model, long: LongFormat, names: Sequence[str], rows: Rows, target: str | None = None
+    model: Model, long: LongFormat, names: Sequence[str], rows: Rows, target: str = ""
 ) -> Arranged:
     """One or more rows as runs. Each line of their codes is one of the `names`."""
     chains = {variable.chain for variable in model.variables.values()}
-    model = steps.ancestral(model, names if target is None else [*names, target])
+    model = steps.ancestral(model, [*names, target] if target else names)
     model, long = _with_plates_as_runs(model, long)
     axes = list(plate_axes(model, long, chains))
     runs, codes = Runs.of(rows.keys, long, axes), {}
@@ -145,9 +144,8 @@ def _with_plates_as_runs(model: Model, long: LongFormat) -> tuple[Model, LongFor
         if separable and label is not None and len(index) > 1:
             by.append(index.pop(plate))
             plates[plate] = Plate(plate, 1)
-    return steps.assembled(plates, model.variables.values(), model.values), LongFormat(
-        index, tuple(by)
-    )
+    resized = steps.assembled(plates, model.variables.values(), model.values)
+    return resized, LongFormat(index, tuple(by))
 
 
 def plate_axes(model: Model, long: LongFormat, chains: set[str | None]) -> Iterator[PlateAxis]:

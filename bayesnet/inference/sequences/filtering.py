@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet.base.arrays import log
 from bayesnet.base.text import counted, listing, printable, quoted
 from bayesnet.compile import steps
-from bayesnet.engine import Engine, memory_limit, within
+from bayesnet.engine import Engine, Goal, Request, memory_limit, plan, run, within
 from bayesnet.errors import BayesNetError, EvidenceError, ImpossibleEvidenceError, ModelError
-from bayesnet.inference.evidence import Evidence, read_evidence, spelled
-from bayesnet.inference.questions import marginals, posteriors
+from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
+from bayesnet.inference.questions.marginals import marginal_vector
+from bayesnet.inference.questions.posteriors import check_joint
 from bayesnet.model.arguments import is_whole
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
@@ -21,7 +21,6 @@ from bayesnet.model.variable import Variable
 
 Marginals = dict[str, Distribution]
 
-_PAST = "the steps so far"
 _BAND = math.log(1e100)  # the widest ratio between two entries of a message in one table
 _ENGINES_KEPT = 64
 
@@ -36,9 +35,9 @@ class _State(NamedTuple):
 
     steps: int
     log_evidence: float
-    scope: tuple[str, ...]
+    scope: tuple[int, ...]
     message: np.ndarray
-    observed: dict[str, str]  # the last step's carried variables that are not in the scope
+    observed: dict[int, int]  # the last step's carried variables that are not in the scope
     outside: dict[str, Any]  # the findings outside the plate, which hold at every step
     prior: np.ndarray | None
 
@@ -50,28 +49,23 @@ class Filter:
         model.check_numbers()
         self._plate = plate = _plate_to_follow(model, plate)
         self._summaries = steps.summaries(model, plate)
-        self._max_memory = memory_limit()
-        self._state = _State(0, 0.0, (), np.zeros(()), {}, {}, None)
-        self._prepare(_followed_part(model, plate, self._summaries))
+        self._model = model = _followed_part(model, plate, self._summaries)
+        self._carried, self._max_memory = steps.carried_over(model, plate), memory_limit()
+        self._first = first = self._step(1)
+        self._outer = first.select(steps.outer_parents(model, plate))
+        outside = [name for name, each in model.variables.items() if plate not in each.plates]
+        self._outside = {first.name(node) for node in first.select(outside)}
+        self._start()
 
-    def _prepare(self, model: Model) -> None:
-        plate = self._plate
-        carried, outer = steps.carried_over(model, plate), steps.outer_parents(model, plate)
-        self._model, self._carried, self._is_indexed = model, carried, bool(steps.indexed(model))
-        self._first, self._later = first, later = self._step(1), self._step(2)
-        self._reader = Engine(first)
-        self._outer = [first.names[node] for node in first.select(outer)]
-        self._outside = {
-            name
-            for name, variable in zip(first.names, first.variables, strict=True)
-            if plate not in model.variables[variable.name].plates
-        }
-        self._before = {
-            first.names[node]: later.names[root]
-            for name in carried
-            for node, root in zip(first.select(name), later.before(name), strict=True)
-        }
-        self._engines: dict[tuple[bool, tuple[str, ...]], Engine] = {}
+    def _start(self) -> None:
+        self._state = _State(0, 0.0, (), np.zeros(()), {}, {}, None)
+        later, self._reader = self._step(2), Engine(self._first)
+        roots = [root for name in self._carried for root in later.before(name)]
+        self._before = dict(zip(self._first.select(self._carried), roots, strict=True))
+        # The roots that stand for the step before are uniform, which is no part of the model.
+        self._correction = sum(math.log(len(later.variables[root].states)) for root in roots)
+        self._engines: dict[tuple[bool, tuple[int, ...]], Engine] = {}
+        self._is_indexed = bool(steps.indexed(self._model))
 
     def _step(self, number: int) -> steps.Step:
         plate, carried = self._plate, self._carried if number > 1 else ()
@@ -96,8 +90,19 @@ class Filter:
 
         A step that fails is not taken.
         """
+        try:
+            findings = self._read(evidence)
+        except EvidenceError:
+            self._check_names(evidence if hasattr(evidence, "items") else {})
+            raise
+        for name, earlier in self._state.outside.items():
+            if findings.get(name, earlier) != earlier:
+                raise EvidenceError(
+                    f"{printable(name)} lies outside the plate, so it is the same at every step, "
+                    f"and it was given as {spelled(earlier)}. Start a new filter for a new run"
+                )
         with within(self._max_memory):
-            beliefs, self._state = self._advance(self._state, self._findings(evidence))
+            beliefs, self._state = self._advance(self._state, findings)
         return beliefs
 
     def forecast(self, steps: int = 1) -> list[Marginals]:
@@ -111,22 +116,8 @@ class Filter:
             forecasts.append(beliefs)
         return forecasts
 
-    def _findings(self, evidence: Evidence | None) -> dict[str, Any]:
-        try:
-            findings = dict(read_evidence(self._reader, evidence).described(self._reader))
-        except EvidenceError:
-            self._check_names(evidence if hasattr(evidence, "items") else {})
-            raise
-        self._check_unchanged(findings)
-        return findings
-
-    def _check_unchanged(self, findings: dict[str, Any]) -> None:
-        for name, earlier in self._state.outside.items():
-            if findings.get(name, earlier) != earlier:
-                raise EvidenceError(
-                    f"{printable(name)} lies outside the plate, so it is the same at every step, "
-                    f"and it was given as {spelled(earlier)}. Start a new filter for a new run"
-                )
+    def _read(self, evidence: Evidence | None) -> dict[str, Any]:
+        return dict(read_evidence(self._reader, evidence).described(self._reader))
 
     def _check_names(self, evidence: Any) -> None:
         """Explain a name that the whole network has, and one step of it has not."""
@@ -144,62 +135,48 @@ class Filter:
                     f"not {printable(name)}"
                 )
 
-    def _advance(self, state: _State, findings: dict[str, Any]) -> tuple[Marginals, _State]:
-        findings = state.outside | findings
-        unseen = {n for n in (*self._outer, *self._before) if type(findings.get(n)) is not str}
-        outer = [name for name in self._outer if name in unseen]
-        scope = outer + [name for name in self._before if name in unseen]
-        log_total, beliefs, log_joint = self._posteriors(state, findings, scope)
-        outside = {name: value for name, value in findings.items() if name in self._outside}
-        prior = state.prior
+    def _advance(self, state: _State, given: dict[str, Any]) -> tuple[Marginals, _State]:
+        given = state.outside | given
+        seen = read_evidence(self._reader, given).states()
+        outer = [node for node in self._outer if node not in seen]
+        scope = outer + [node for node in self._before if node not in seen]
+        log_total, vector, log_joint = self._posteriors(state, given, scope)
+        outside, prior = {name: given[name] for name in given if name in self._outside}, state.prior
         if prior is None or len(outside) > len(state.outside):
-            prior = self._log_prior(outer, outside)
+            _, prior = _log_joint(self._reader, outer, read_evidence(self._reader, outside))
         divisor = prior.reshape(prior.shape + (1,) * (len(scope) - len(outer)))
-        return beliefs, _State(
+        return {name: label(vector[span]) for name, label, span in self._reader.labels}, _State(
             state.steps + 1,
-            state.log_evidence + log_total,
-            tuple(self._before.get(name, name) for name in scope),
+            state.log_evidence + log_total + (self._correction if state.steps else 0),
+            tuple(self._before.get(node, node) for node in scope),
             log_joint - np.where(divisor > -np.inf, divisor, 0),
-            {root: findings[name] for name, root in self._before.items() if name not in unseen},
+            {root: seen[node] for node, root in self._before.items() if node in seen},
             outside,
             prior,
         )
 
     def _posteriors(
-        self, state: _State, findings: dict[str, Any], scope: list[str]
-    ) -> tuple[float, Marginals, np.ndarray]:
+        self, state: _State, given: dict[str, Any], scope: list[int]
+    ) -> tuple[float, np.ndarray, np.ndarray]:
         """Given the past: ln P(the new findings), the marginals, and ln of the scope's joint."""
-        evidence = {**findings, **state.observed, _PAST: "seen"}
-        bands = [
-            (engine, scale + log_total)
-            for engine, scale in self._bands(state)
-            if (log_total := posteriors.log_evidence(engine, evidence)) > -np.inf
-        ]
-        if not bands:
-            names = listing(f"{name}={spelled(value)}" for name, value in findings.items())
+        totals, joints, vectors = [], [], []
+        for engine, scale in self._bands(state):
+            findings = read_evidence(engine, given)
+            findings |= {**state.observed, engine.flat.visible - 1: 0}
+            log_total, log_joint = _log_joint(engine, scope, findings)
+            if log_total > -np.inf:
+                totals.append(scale + log_total)
+                joints.append(scale + log_joint)
+                vectors.append(marginal_vector(engine, findings))
+        if not totals:
+            names = listing(f"{name}={spelled(value)}" for name, value in given.items())
             raise ImpossibleEvidenceError(
                 f"the evidence at step {state.steps + 1:,} is impossible after what came before: "
                 f"{names}. Check it, or the zeros in the tables. The step was not taken",
-                conflict=findings,
+                conflict=given,
             )
-        log_total = float(np.logaddexp.reduce([log_share for _, log_share in bands]))
-        beliefs: Marginals = {}
-        log_joint = np.array(-np.inf)
-        for engine, log_share in bands:
-            found = marginals.marginals(engine, evidence)
-            joint = (
-                found[scope[0]].values if len(scope) == 1 else self._joint(engine, scope, evidence)
-            )
-            log_joint = np.logaddexp(log_joint, log(joint) + (log_share - log_total))
-            share = math.exp(log_share - log_total)
-            for name, variable in zip(self._first.names, self._first.variables, strict=True):
-                values = share * found[name].values + (
-                    beliefs[name].values if name in beliefs else 0
-                )
-                beliefs[name] = Distribution((name,), (variable.axis,), values)
-        roots = self._later.variables[self._first.size :] if state.steps else []
-        # The roots that stand for the step before are uniform, which is no part of the model.
-        return log_total + sum(math.log(len(root.states)) for root in roots), beliefs, log_joint
+        total = np.logaddexp.reduce(totals)
+        return float(total), np.exp(totals - total) @ vectors, np.logaddexp.reduce(joints) - total
 
     def _bands(self, state: _State) -> Iterator[tuple[Engine, float]]:
         """The next step with the message as a table, and the logarithm of that table's scale.
@@ -221,23 +198,22 @@ class Filter:
         key = (state.steps > 0, state.scope)
         if key not in self._engines or self._is_indexed:
             step = self._step(state.steps + 1)
-            parents = tuple(step.as_parent(step.node(name)) for name in state.scope)
+            parents = tuple(map(step.as_parent, state.scope))
             table = np.full((*state.message.shape, 2), 0.5)
-            past = Variable(_PAST, (), ("seen", "other"), parents, {"table": table})
+            past = Variable("the steps so far", (), ("seen", "other"), parents, {"table": table})
             if len(self._engines) >= _ENGINES_KEPT:
                 self._engines.clear()
             self._engines[key] = Engine(step.with_variable(past))
         return self._engines[key]
 
-    def _joint(self, engine: Engine, names: list[str], evidence: Evidence) -> np.ndarray:
-        if not names:
-            return np.ones(())
-        return posteriors.posterior(engine, names, evidence).values
 
-    def _log_prior(self, outer: list[str], outside: Evidence) -> np.ndarray:
-        """ln P(the outer parents' states, and the findings outside the plate)."""
-        log_total = posteriors.log_evidence(self._reader, outside)
-        return np.asarray(log(self._joint(self._reader, outer, outside)) + log_total)
+def _log_joint(engine: Engine, nodes: list[int], findings: Findings) -> tuple[float, np.ndarray]:
+    """ln P(findings), and ln P(the nodes' states, findings)."""
+    check_joint(engine, nodes)
+    result = run(plan(engine, Request(Goal.TOTAL, findings, keep=tuple(nodes))))
+    if result.log_total == -np.inf:
+        return result.log_total, np.array(-np.inf)
+    return result.log_total, result.log_joint().reshape(engine.flat.sizes[nodes]) + result.log_total
 
 
 def _plate_to_follow(model: Model, plate: str | None) -> str:

@@ -13,7 +13,6 @@ from bayesnet.inference.refinement.graph import Known, Numbers, read_known
 from bayesnet.inference.refinement.layout import Impossible
 from bayesnet.inference.sequences.carrying import Past, Resumed, summed_up
 from bayesnet.inference.sequences.filtering import Filter
-from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, join_indices
 
 
@@ -31,14 +30,9 @@ class GrowingFilter(Filter):
 
     _state: Any
 
-    def _prepare(self, model: Model) -> None:
-        plate = self._plate
-        self._model, self._first = model, steps.Step.of(model, plate, first=True)
-        self._carried = steps.carried_over(model, plate)
-        self._outer = steps.outer_parents(model, plate)
-        self._is_single = all(
-            v.plates == (plate,) for v in model.variables.values() if plate in v.plates
-        )
+    def _start(self) -> None:
+        plates = {v.plates for v in self._model.variables.values() if self._plate in v.plates}
+        self._is_single = plates <= {(self._plate,)}
         self._state = _Run(0, 0.0, {})
         self._found: dict[int, dict[str, Any]] = {}  # by step; one not taken is rewritten
 
@@ -49,14 +43,11 @@ class GrowingFilter(Filter):
             return questions.log_evidence(*self._chain(run))
         return run.log_evidence
 
-    def _findings(self, evidence: Evidence | None) -> dict[str, Any]:
-        given = by_node(self._first, {} if evidence is None else evidence)
-        findings = {self._first.name(node): value for node, _, value in given}
-        self._check_unchanged(findings)
-        return findings
+    def _read(self, evidence: Evidence | None) -> dict[str, Any]:
+        return {self._first.name(node): value for node, _, value in by_node(self._first, evidence)}
 
     def _advance(self, state: Any, findings: dict[str, Any]) -> tuple[Marginals, Any]:
-        outside = {name: each for name, each in findings.items() if self._at(name, 1) == name}
+        outside = {name: each for name, each in findings.items() if name in self._outside}
         run = _Run(state.steps + 1, None, state.outside | outside)
         self._found[run.steps] = findings
         with np.errstate(all="ignore"):
@@ -93,7 +84,7 @@ class GrowingFilter(Filter):
         states = known.findings.states()
         return all(
             node in known.values or (node in states and not chain.variables[node].scale.bins)
-            for node in chain.select(self._outer)
+            for node in chain.select(map(self._first.name, self._outer))
         )
 
     def _chain(self, run: _Run) -> tuple[Numbers, dict[str, Any]]:

@@ -9,7 +9,6 @@ weighted cases are complete enough for the engine to count.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import _bayesnet_native as native
 import numpy as np
@@ -32,48 +31,45 @@ _CASES_PER_STEP_UNROLLED, _MOST_CASES = 256, 2**25  # but unrolling a very long 
 _TRANSITIONS, _TRANSITIONS_PER_ROW = 2**26, 2**14
 
 
-class PathPosteriors(NamedTuple):
-    log_totals: np.ndarray  # by path
-    case_weights: np.ndarray  # how often each transition is expected, by the paths' weights
-    beliefs: np.ndarray  # by row, likewise weighted
+class _Patterns:
+    """The distinct ones among some rows of a kind of step, with a line of codes for each node.
 
+    The first `given` nodes are uniform roots that only stand in for something.
+    """
 
-class _Patterns(NamedTuple):
-    """The distinct rows of one kind of step. Their lines are outer, earlier, then own nodes."""
+    def __init__(
+        self, step: steps.Step, nodes: list[int], lines: np.ndarray, rows: np.ndarray, given: int
+    ) -> None:
+        codes = lines[nodes].take(rows, axis=1)
+        self.engine, self.nodes, self.rows = Engine(step), nodes, rows
+        self.of_row = combined([np.zeros(len(rows), np.int8), *codes])
+        self.codes = codes.take(representatives(self.of_row), axis=1)
+        self.sizes = self.engine.flat.sizes[nodes]
+        self.counts = _joint_sizes(self.sizes, self.codes)  # of each one's cases
+        self.correction = np.log(self.sizes[:given]) @ (self.codes[:given] != EMPTY)
 
-    engine: Engine
-    nodes: list[int]
-    codes: np.ndarray
-    rows: np.ndarray  # the rows that are this kind of step
-    which: np.ndarray  # the pattern of each of them
-    given: int  # how many of the first lines belong to roots that only stand in for something
-
-    @property
-    def choices(self) -> np.ndarray:
-        """How many states each cell of each pattern goes through."""
-        sizes = self.engine.flat.sizes[self.nodes].astype(np.int32)
-        return np.where(self.codes == _UNKNOWN, sizes[:, None], 1)
-
-
-class _Cases(NamedTuple):
-    """The cases of each pattern in turn, with the last line's state changing fastest."""
-
-    codes: np.ndarray
-    counts: np.ndarray  # of each pattern's cases
-    correction: np.ndarray  # for each case, minus ln P(the uniform roots that stand in)
+    @cached_property
+    def cases(self) -> np.ndarray:
+        """Those of each pattern in turn, with the last line's state changing fastest."""
+        pattern, number = counted_off(self.counts)
+        codes = self.codes.take(pattern, axis=1)
+        for line, size in zip(codes[::-1], self.sizes[::-1], strict=True):
+            unknown = np.flatnonzero(line == _UNKNOWN)
+            number[unknown], line[unknown] = np.divmod(number[unknown], size)
+        return codes
 
 
 class Trellis:
     """Runs of a model whose steps are all alike, and in which nothing summarises the plate."""
 
-    def __init__(self, model: Model, runs: Runs, codes: Codes, target: str | None) -> None:
+    def __init__(self, model: Model, runs: Runs, codes: Codes, target: str) -> None:
         [plate] = runs.members
         self._runs, self._starts = runs, runs.starts
         outer, carried = steps.outer_parents(model, plate), steps.carried_over(model, plate)
         outside = [v for v in model.variables.values() if plate not in v.plates]
         self._target_is_outer = any(variable.name == target for variable in outside)
         # The target is the joint state's last axis, so beliefs sum over `state % states`.
-        if target is not None:
+        if target:
             group = outer if self._target_is_outer else carried
             group[:] = [*(name for name in group if name != target), target]
         self._target_size = len(model.variables[target].states) if target else 0
@@ -92,58 +88,54 @@ class Trellis:
         plain = sorted(set(first.select(codes)).difference(outers, carries))
         inner = sorted(set(plain).difference(first.select(v.name for v in outside)))
         following = np.flatnonzero(np.diff(runs.run, prepend=-1) == 0)
-        self._patterns = [
-            _patterns(first, outers + plain + carries, lines, self._starts, given=0),
-            _patterns(
-                later, outers + roots + inner + carries, lines, following, given=len(outers + roots)
-            ),
-        ]
-        self._copies = _joint_sizes(first, outers, lines[:, self._starts])
-        self._widths = _joint_sizes(first, carries, lines)
-        self.pieces = [
-            Piece(each.engine, each.nodes, np.maximum(each.codes, EMPTY)) for each in self._patterns
-        ]
+        given = outers + roots
+        self._kinds = starting, going_on = (
+            _Patterns(first, outers + plain + carries, lines, self._starts, given=0),
+            _Patterns(later, given + inner + carries, lines, following, given=len(given)),
+        )
+        self.pieces = [Piece(k.engine, k.nodes, np.maximum(k.codes, EMPTY)) for k in self._kinds]
+        self._counts = np.append(starting.counts, going_on.counts)
+        self._pattern = np.empty(len(runs.run), np.int64)  # by row
+        self._pattern[self._starts] = starting.of_row
+        self._pattern[following] = going_on.of_row + len(starting.counts)
+        sizes = starting.engine.flat.sizes
+        self._copies = _joint_sizes(sizes[outers], lines[np.ix_(outers, self._starts)])
+        self._widths = _joint_sizes(sizes[carries], lines[carries])
 
     def is_affordable(self) -> bool:
-        count, cases, transitions = len(self._widths), 0.0, 0.0
-        for patterns in self._patterns:
-            sizes = np.exp(np.minimum(np.log(patterns.choices).sum(axis=0), 100))
-            cases += sizes.sum()
-            transitions += sizes[patterns.which].sum()
-        if cases * (_BYTES_PER_CASE + len(self._patterns[1].nodes)) > memory_limit():
+        rows, cases = len(self._pattern), self._counts.sum(dtype=float)
+        if cases * (_BYTES_PER_CASE + len(self._kinds[1].nodes)) > memory_limit():
             return False
-        longest = np.diff(self._starts, append=count).max()
+        longest = np.diff(self._starts, append=rows).max()
         to_unroll = min(_CASES_PER_STEP_UNROLLED * longest, _MOST_CASES)
-        few_cases = cases <= max(_CASES, _CASES_PER_ROW * count, to_unroll)
-        return few_cases and transitions <= max(_TRANSITIONS, _TRANSITIONS_PER_ROW * count)
+        few_cases = cases <= max(_CASES, _CASES_PER_ROW * rows, to_unroll)
+        transitions = self._counts[self._pattern].sum(dtype=float)
+        return few_cases and transitions <= max(_TRANSITIONS, _TRANSITIONS_PER_ROW * rows)
 
     def piece_weights(self, weights: np.ndarray) -> list[np.ndarray]:
-        return [
-            np.bincount(each.which, weights[self._runs.run[each.rows]], each.codes.shape[1])
-            for each in self._patterns
-        ]
+        by_row = weights[self._runs.run]
+        return [np.bincount(k.of_row, by_row[k.rows], len(k.counts)) for k in self._kinds]
 
     def log_likelihoods(self) -> np.ndarray:
-        logs, scales = self._log_cases([piece.engine for piece in self.pieces])
-        return self._by_run(self._pass(logs).log_totals)[0] + scales
+        logs, scales = self._log_cases()
+        return self._by_run(self._pass(logs)[0])[0] + scales
 
     def posteriors(self) -> np.ndarray:
-        logs, _ = self._log_cases([piece.engine for piece in self.pieces])
-        totals, shares = self._by_run(self._pass(logs).log_totals)
+        logs, _ = self._log_cases()
+        totals, shares = self._by_run(self._pass(logs)[0])
         if self._target_is_outer:
             run, copy = self._paths
             beliefs = np.zeros((len(totals), self._target_size))
             np.add.at(beliefs, (run, copy % self._target_size), shares)
             beliefs = beliefs[self._runs.run]
         else:
-            beliefs = self._pass(logs, shares, self._target_size).beliefs
+            *_, beliefs = self._pass(logs, weights=shares)
         beliefs[totals[self._runs.run] == -np.inf] = np.nan
         return beliefs
 
     def filtered(self, seen: np.ndarray) -> np.ndarray:
         """The posteriors from the rows so far. The target is `seen` after its own row."""
-        logs, _ = self._log_cases([piece.engine for piece in self.pieces])
-        joint = self._pass(logs, None, self._target_size, seen.astype(np.int64)).beliefs
+        *_, joint = self._pass(self._log_cases()[0], seen=seen)
         with np.errstate(invalid="ignore"):
             return np.exp(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
 
@@ -153,70 +145,39 @@ class Trellis:
         with resources(threads=threads):
             logs, scales = self._log_cases(engines)
         run, _ = self._paths
-        shares = 1.0 if len(run) == len(weights) else self._by_run(self._pass(logs).log_totals)[1]
-        result = self._pass(logs, weights[run] * shares)
-        by_kind = np.split(result.case_weights, [self._cases[0].codes.shape[1]])
+        shares = 1.0 if len(run) == len(weights) else self._by_run(self._pass(logs)[0])[1]
+        log_totals, by_case, _ = self._pass(logs, weights=weights[run] * shares)
+        by_kind = np.split(by_case, [self._kinds[0].counts.sum()])
         counts = [
-            coded.expected_counts(engine, patterns.nodes, cases.codes, own, threads)[0]
-            for engine, patterns, cases, own in zip(
-                engines, self._patterns, self._cases, by_kind, strict=True
-            )
+            coded.expected_counts(engine, kind.nodes, kind.cases, own, threads)[0]
+            for engine, kind, own in zip(engines, self._kinds, by_kind, strict=True)
         ]
-        return counts, self._by_run(result.log_totals)[0] + scales
-
-    @cached_property
-    def _cases(self) -> list[_Cases]:
-        return [_cases(patterns) for patterns in self._patterns]
-
-    @cached_property
-    def _pattern_of_row(self) -> np.ndarray:
-        """The first steps' patterns are numbered ahead of the later ones."""
-        first, later = self._patterns
-        numbers = np.empty(len(self._widths), np.int64)
-        numbers[first.rows], numbers[later.rows] = first.which, later.which + first.codes.shape[1]
-        return numbers
-
-    @cached_property
-    def _first_cases(self) -> np.ndarray:
-        """Where each pattern's cases start, and after them how many there are."""
-        return np.cumsum(np.concatenate([[0], *(cases.counts for cases in self._cases)]))
+        return counts, self._by_run(log_totals)[0] + scales
 
     @cached_property
     def _paths(self) -> tuple[np.ndarray, np.ndarray]:
         """A run is passed once for each joint state of its outer unknowns: the run, and which."""
-        return counted_off(self._copies.astype(np.int64))
+        return counted_off(self._copies)
 
-    def _log_cases(self, engines: Sequence[Engine]) -> tuple[np.ndarray, np.ndarray]:
-        """ln P(case) minus the highest in its pattern, and each run's sum of those highest."""
-        logs = np.concatenate(
-            [
-                coded.log_likelihoods(engine, patterns.nodes, cases.codes) + cases.correction
-                for engine, patterns, cases in zip(
-                    engines, self._patterns, self._cases, strict=True
-                )
-            ]
-        )
-        tops = np.maximum.reduceat(logs, self._first_cases[:-1])
+    def _log_cases(self, engines: Sequence[Engine] = ()) -> tuple[np.ndarray, np.ndarray]:
+        """ln P(case) minus the highest in its pattern, and each run's sum of what was taken off."""
+        pairs = zip(engines or [kind.engine for kind in self._kinds], self._kinds, strict=True)
+        logs = np.concatenate([coded.log_likelihoods(e, k.nodes, k.cases) for e, k in pairs])
+        tops = np.maximum.reduceat(logs, self._counts.cumsum() - self._counts)
         tops[tops == -np.inf] = 0
-        scales = np.add.reduceat(tops[self._pattern_of_row], self._starts)
-        return logs - np.repeat(tops, np.diff(self._first_cases)), scales
+        scales = tops + np.concatenate([kind.correction for kind in self._kinds])
+        logs -= tops.repeat(self._counts)
+        return logs, np.add.reduceat(scales[self._pattern], self._starts)
 
     def _pass(
-        self,
-        logs: np.ndarray,
-        weights: np.ndarray | None = None,
-        states: int = 0,
-        seen: np.ndarray | None = None,
-    ) -> PathPosteriors:
-        run, copy = self._paths
-        bounds = np.append(self._starts, len(self._widths))
+        self, logs: np.ndarray, weights: np.ndarray | None = None, seen: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """ln P(path), how often each case is expected, and each row's beliefs."""
+        (run, copy), bounds = self._paths, np.append(self._starts, len(self._pattern))
         paths = np.stack([bounds[run], bounds[run + 1], copy], axis=1)
-        offsets = self._first_cases[self._pattern_of_row]
-        widths = self._widths.astype(np.int64)
-        found = native.forward_backward(
-            logs, offsets, widths, paths, weights, states, seen, self._target_is_outer
-        )
-        return PathPosteriors(*found)
+        offsets = (self._counts.cumsum() - self._counts)[self._pattern]
+        target = self._target_size, seen, self._target_is_outer
+        return native.forward_backward(logs, offsets, self._widths, paths, weights, *target)
 
     def _by_run(self, log_totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the paths' log likelihoods: the runs', and each path's share of its run."""
@@ -260,33 +221,10 @@ def _mark_unknowns(
         lines[root, 1:] = np.where(follows[1:], lines[node, :-1], EMPTY)
 
 
-def _patterns(
-    step: steps.Step, nodes: list[int], lines: np.ndarray, at: np.ndarray, given: int
-) -> _Patterns:
-    codes = lines[nodes].take(at, axis=1)
-    which = combined([np.zeros(len(at), np.int8), *codes])
-    example = representatives(which)
-    return _Patterns(Engine(step), nodes, codes.take(example, axis=1), at, which, given)
-
-
-def _joint_sizes(step: steps.Step, nodes: list[int], lines: np.ndarray) -> np.ndarray:
-    """For each row, how many joint states its unknowns among these nodes have."""
-    sizes = np.ones(lines.shape[1])
-    for node in nodes:
-        sizes[lines[node] == _UNKNOWN] *= len(step.variables[node].states)
-        np.minimum(sizes, 2.0**62, out=sizes)
-    return sizes
-
-
-def _cases(patterns: _Patterns) -> _Cases:
-    choices = patterns.choices
-    counts = choices.prod(axis=0, dtype=np.int64)
-    pattern, number = counted_off(counts)
-    codes = patterns.codes.take(pattern, axis=1)
-    for line, own in zip(codes[::-1], choices[::-1], strict=True):
-        if (unknown := line == _UNKNOWN).any():
-            number, state = np.divmod(number, own[pattern])
-            line[unknown] = state[unknown]
-    sizes = patterns.engine.flat.sizes[patterns.nodes[: patterns.given]]
-    correction = np.log(sizes) @ (patterns.codes[: patterns.given] != EMPTY)
-    return _Cases(codes, counts, correction[pattern])
+def _joint_sizes(sizes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """For each column, how many joint states its unknowns have, up to a number past any limit."""
+    joint = np.ones(codes.shape[1], np.int64)
+    for size, line in zip(sizes, codes, strict=True):
+        joint[line == _UNKNOWN] *= size
+        np.minimum(joint, 2**32, out=joint)
+    return joint

@@ -5,6 +5,8 @@ This serves every model, but runs of very different sizes each need a network an
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -57,44 +59,34 @@ class Piece(NamedTuple):
     codes: np.ndarray
 
 
-class _Group(NamedTuple):
-    """The runs of one size, their rows, and which of those runs each row is in."""
+class _Group:
+    """The runs of one size, as the rows of a `piece`. `lanes` has the run of each of `rows`."""
 
-    runs: np.ndarray
-    rows: np.ndarray
-    lanes: np.ndarray
+    def __init__(self, expansion: Expansion, runs: Runs, rows: np.ndarray, codes: Codes) -> None:
+        self.rows, members = rows, {plate: places[rows] for plate, places in runs.members.items()}
+        self.runs, self.lanes = np.unique(runs.run[rows], return_inverse=True)
+        self.instances = partial(instance_nodes, expansion, members=members, rows=len(rows))
+        wide = empty_codes(expansion.model, expansion.size, len(self.runs))
+        used = np.zeros(expansion.size, bool)
+        for name, line in codes.items():
+            nodes = self.instances(name)
+            wide[nodes, self.lanes], used[nodes] = line[rows], True
+        self.piece = Piece(Engine(expansion), np.flatnonzero(used).tolist(), wide[used])
 
 
 class Unrolled:
     """Runs, prepared for questions. A Trellis answers the same ones, but for `filled`."""
 
     def __init__(
-        self, model: Model, runs: Runs, axes: Sequence[PlateAxis], codes: Codes, target: str | None
+        self, model: Model, runs: Runs, axes: Sequence[PlateAxis], codes: Codes, target: str
     ) -> None:
         self._model, self._runs, self._codes, self._target = model, runs, codes, target
         sizes = {axis.plate.name: _sizes(model, runs, axis) for axis in axes}
-        shape = combined([np.zeros(len(runs.labels), np.int8), *sizes.values()])
-        self._groups, self.pieces = [], []
-        for own, at in zip(
-            positions_by_group(shape), positions_by_group(shape[runs.run]), strict=True
-        ):
-            group = _Group(own, at, own.searchsorted(runs.run[at]))
-            resized = _resized(model, {plate: int(size[own[0]]) for plate, size in sizes.items()})
-            self._groups.append(group)
-            self.pieces.append(self._piece(resized, group))
-
-    def _nodes(self, expansion: Expansion, name: str, at: np.ndarray) -> np.ndarray:
-        """The instance of a variable that each of these rows speaks of."""
-        members = {plate: places[at] for plate, places in self._runs.members.items()}
-        return instance_nodes(expansion, name, members, len(at))
-
-    def _piece(self, expansion: Expansion, group: _Group) -> Piece:
-        codes = empty_codes(self._model, expansion.size, len(group.runs))
-        used = np.zeros(expansion.size, bool)
-        for name, line in self._codes.items():
-            nodes = self._nodes(expansion, name, group.rows)
-            codes[nodes, group.lanes], used[nodes] = line[group.rows], True
-        return Piece(Engine(expansion), np.flatnonzero(used).tolist(), codes[used])
+        shapes, self._groups = combined([np.zeros(len(runs.labels), np.int8), *sizes.values()]), []
+        for rows in positions_by_group(shapes[runs.run]):
+            own = {plate: int(size[runs.run[rows[0]]]) for plate, size in sizes.items()}
+            self._groups.append(_Group(_resized(model, own), runs, rows, codes))
+        self.pieces = [group.piece for group in self._groups]
 
     def piece_weights(self, weights: np.ndarray) -> list[np.ndarray]:
         """What each row of each piece counts for, given the runs' weights."""
@@ -103,8 +95,8 @@ class Unrolled:
     def log_likelihoods(self) -> np.ndarray:
         """ln P(run) for each run."""
         logs = np.empty(len(self._runs.labels))
-        for piece, group in zip(self.pieces, self._groups, strict=True):
-            logs[group.runs] = coded.log_likelihoods(*piece)
+        for group in self._groups:
+            logs[group.runs] = coded.log_likelihoods(*group.piece)
         return logs
 
     def expected_counts(
@@ -112,60 +104,49 @@ class Unrolled:
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Under other numbers for the pieces: each one's expected counts, and ln P(run)."""
         counts, logs = [], np.empty(len(weights))
-        for engine, piece, group in zip(engines, self.pieces, self._groups, strict=True):
-            own, logs[group.runs] = coded.expected_counts(
-                engine, piece.nodes, piece.codes, weights[group.runs], threads
-            )
+        for engine, group in zip(engines, self._groups, strict=True):
+            (_, nodes, codes), shares = group.piece, weights[group.runs]
+            own, logs[group.runs] = coded.expected_counts(engine, nodes, codes, shares, threads)
             counts.append(own)
         return counts, logs
 
     def posteriors(self) -> np.ndarray:
         """The target's posterior in each row, given the whole run; NaN where that is impossible."""
-        assert self._target is not None
         states = self._model.variables[self._target].states
         beliefs = np.full((len(self._runs.run), len(states)), np.nan)
-        for piece, group in zip(self.pieces, self._groups, strict=True):
-            engine, nodes = piece.engine, np.array(piece.nodes, np.int64)
-            targets = self._nodes(engine.expansion, self._target, group.rows)
-            for codes, at in zip(piece.codes.T, positions_by_group(group.lanes), strict=True):
-                known, wanted = codes >= 0, np.unique(targets[at]).tolist()
-                findings = Findings(zip(nodes[known].tolist(), codes[known].tolist(), strict=True))
+        for group in self._groups:
+            (engine, nodes, codes), targets = group.piece, group.instances(self._target)
+            for own, at in zip(codes.T, positions_by_group(group.lanes), strict=True):
+                findings = Findings(compress(zip(nodes, own.tolist(), strict=True), own >= 0))
                 with suppress(ImpossibleEvidenceError):
-                    vector = marginal_vector(engine, findings, wanted)
+                    vector = marginal_vector(engine, findings, np.unique(targets[at]).tolist())
                     first = engine.state_offsets[targets[at]]
                     beliefs[group.rows[at]] = vector[first[:, None] + np.arange(len(states))]
         return beliefs
 
     def filtered(self, plate: str) -> np.ndarray:
         """The same, given only the earlier steps of the plate, and its own but for the target."""
-        assert self._target is not None
         step, variables = self._runs.members[plate], self._model.variables
         beliefs = np.empty((len(step), len(variables[self._target].states)))
-        for (engine, nodes, codes), group in zip(self.pieces, self._groups, strict=True):
+        for group in self._groups:
+            (engine, nodes, codes), steps = group.piece, step[group.rows]
             known_from = np.zeros(engine.expansion.size, np.int64)
             for name in self._codes:
                 if plate in variables[name].plates:
-                    own = self._nodes(engine.expansion, name, group.rows)
-                    known_from[own] = step[group.rows] + (name == self._target)
-            targets = self._nodes(engine.expansion, self._target, group.rows)
-            for at in positions_by_group(combined([targets, step[group.rows]])):
-                lines = np.flatnonzero(known_from[nodes] <= step[group.rows[at[0]]])
-                beliefs[group.rows[at]] = coded.posteriors(
-                    engine,
-                    int(targets[at[0]]),
-                    [nodes[line] for line in lines],
-                    codes[np.ix_(lines, group.lanes[at])],
-                )
+                    known_from[group.instances(name)] = steps + (name == self._target)
+            targets = group.instances(self._target)
+            for at in positions_by_group(combined([targets, steps])):
+                known, target = known_from[nodes] <= steps[at[0]], int(targets[at[0]])
+                so_far = list(compress(nodes, known)), codes[np.ix_(known, group.lanes[at])]
+                beliefs[group.rows[at]] = coded.posteriors(engine, target, *so_far)
         return beliefs
 
     def filled(self, fill: coded.Fill, copies: int) -> dict[str, np.ndarray]:
         """Copies of the codes, with each run's gaps filled jointly. Impossible runs keep theirs."""
         completed = {name: np.tile(line, (copies, 1)) for name, line in self._codes.items()}
-        for (engine, nodes, codes), group in zip(self.pieces, self._groups, strict=True):
-            lines = {
-                name: np.searchsorted(nodes, self._nodes(engine.expansion, name, group.rows))
-                for name in completed
-            }
+        for group in self._groups:
+            engine, nodes, codes = group.piece
+            lines = {name: np.searchsorted(nodes, group.instances(name)) for name in completed}
             # An instance that has no row in a run is no gap of it, and is summed out.
             present, best = np.zeros(codes.shape, bool), np.tile(codes, (copies, 1, 1))
             for own in lines.values():

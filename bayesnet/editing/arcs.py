@@ -5,19 +5,16 @@ declared, so plates stay plates.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from bayesnet.base.arrays import over_scope
-from bayesnet.base.text import listing, printable
+from bayesnet.base.text import listing, printable, quoted, suggestion
 from bayesnet.compile.expansion import Expansion
-from bayesnet.editing.averaging import Averager, alike, refuse_options
-from bayesnet.editing.directions import is_undecided, settled
+from bayesnet.editing.averaging import Averager, alike
+from bayesnet.editing.directions import settled
 from bayesnet.editing.drafts import (
-    as_parent,
     changing,
-    existing_parent,
     require_numbers,
     require_table,
     store,
@@ -25,24 +22,50 @@ from bayesnet.editing.drafts import (
     with_new_tables,
 )
 from bayesnet.errors import ModelError
+from bayesnet.language.outline import read_parent
 from bayesnet.language.slots import instances, is_first, slot_of, slot_parents, uses
 from bayesnet.model.cycles import same_step_order
 from bayesnet.model.model import Model
 from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import Parent, Slot, Variable
+from bayesnet.reading.declaration import Declaration
+
+
+def _as_parent(model: Model, name: str, child: Variable) -> Parent:
+    """How the child would list that variable. A bare name takes the indices that it declares."""
+    if isinstance(name, str) and model.plates and "[" in name:
+        parent = read_parent(Declaration(child.label, {}), model.plates, name)
+        return parent._replace(name=model.find(parent.name, utilities=True)[0].name)
+    return model.find(name, utilities=True)[0].as_parent
+
+
+def _existing_parent(model: Model, name: str, child: Variable) -> Parent:
+    """The child's parent so named. A bare name will do for its only parent of that name."""
+    parent = _as_parent(model, name, child)
+    if parent in child.parents:
+        return parent
+    namesakes = [each for each in child.parents if each.name == name]
+    if len(namesakes) == 1:
+        return namesakes[0]
+    names = list(map(str, child.parents))
+    raise ModelError(
+        f"{quoted(name)} is not a parent of {printable(child.label)}.{suggestion(name, names)} "
+        f"Its parents: {listing(names) or 'none'}"
+    )
 
 
 def add_arc(model: Model, parent_name: str, child_name: str) -> Model:
     """The new parent comes last, and the child's rows repeat for each of its states."""
     child = whole(model, child_name)
-    parent = as_parent(model, parent_name, child)
-    if parent.indices == child.as_parent.indices and is_undecided(model, parent.name, child.name):
+    parent = _as_parent(model, parent_name, child)
+    is_open = parent.name in child.undecided or child.name in model.declared(parent.name).undecided
+    if is_open and parent.indices == child.as_parent.indices:
         return settled(model, (parent.name, child.name), _reverse)
     if parent in child.parents:
         raise ModelError(f"{printable(parent)} is a parent of {printable(child.label)} already")
     require_table(child, "it has no rows to repeat for a new parent")
     with changing(model, child):
-        grown = replace(child, parents=(*child.parents, parent))
+        grown = child.changed(parents=(*child.parents, parent))
         store(model, with_new_tables(grown, {}))  # the arc is checked before any table is made
         store(model, with_new_tables(grown, _repeated(model, child, grown)))
     return model
@@ -69,17 +92,14 @@ def _repeated(model: Model, child: Variable, grown: Variable) -> dict[Slot, np.n
 def remove_arc(model: Model, parent_name: str, child_name: str) -> Model:
     """The child's table becomes P(child | its other parents); a utility's, its expectation."""
     child = whole(model, child_name)
-    parent = existing_parent(model, parent_name, child)
+    parent = _existing_parent(model, parent_name, child)
     require_numbers(child, "it has no rows to average over a parent")
-    source = model.variables[parent.name]
-    all_as_one = [range(len(source.states))]
-    if source.kind == "decision":
-        refuse_options(source, child, all_as_one, model)
+    all_as_one = [range(len(model.variables[parent.name].states))]
     tables = Averager(model, child).merged({parent: all_as_one})
     for slot, table in tables.items():
         if parent in (parents := slot_parents(child, slot, model.plates)):
             tables[slot] = table.squeeze(parents.index(parent))
-    shrunk = replace(child, parents=tuple(each for each in child.parents if each != parent))
+    shrunk = child.changed(parents=tuple(each for each in child.parents if each != parent))
     if child.chain and not shrunk.chain:
         tables = _without_initial(child, tables, model)
     with changing(model, child):
@@ -100,7 +120,7 @@ def _without_initial(
 
 def reverse_arc(model: Model, parent_name: str, child_name: str) -> Model:
     child = whole(model, child_name)
-    arc = existing_parent(model, parent_name, child)
+    arc = _existing_parent(model, parent_name, child)
     parent = model.variables[arc.name]
     for end in (parent, child):
         if end.kind != "chance":
@@ -182,15 +202,15 @@ def _as_table(model: Model, variable: Variable) -> Variable:
     tables["table"] = variable.rule.table(expansion.inputs_of(variable, first=False))
     if variable.chain and "initial" not in tables:
         tables["initial"] = variable.rule.table(expansion.inputs_of(variable, first=True))
-    return with_new_tables(replace(variable, rule=None), tables)
+    return with_new_tables(variable.changed(rule=None), tables)
 
 
 def _reverse(draft: Model, parent: Variable, child: Variable) -> None:
     """P(x | a) P(y | x, b) = P(y | a, b) P(x | y, a, b)."""
     above = _without(child, parent)
-    below = replace(parent, parents=(*_union(parent.parents, above.parents), child.as_parent))
+    below = parent.changed(parents=(*_union(parent.parents, above.parents), child.as_parent))
     if parent.name in child.undecided:
-        below = replace(below, undecided=(*parent.undecided, *above.undecided, child.name))
+        below = below.changed(undecided=(*parent.undecided, *above.undecided, child.name))
     store(draft, with_new_tables(above, {}))
     store(draft, with_new_tables(below, {}))  # a cycle is found here, before any table is made
     tables: dict[Slot, np.ndarray] = {}
@@ -217,9 +237,8 @@ def _without(child: Variable, parent: Variable) -> Variable:
     others = [each for each in child.parents if each != parent.as_parent]
     gained = [each.name for each in parent.parents if each not in others]
     loose = [name for name in gained if name in parent.undecided or parent.name in child.undecided]
-    return replace(
-        child, parents=_union(others, parent.parents), undecided=(*child.undecided, *loose)
-    )
+    parents = _union(others, parent.parents)
+    return child.changed(parents=parents, undecided=(*child.undecided, *loose))
 
 
 def _union(first: Sequence[Parent], second: Sequence[Parent]) -> tuple[Parent, ...]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -42,10 +41,17 @@ class Averager:
         for slot, table in self.variable.tables.items():
             parents = slot_parents(self.variable, slot, self.model.plates)
             axes = {axis: groups[p] for axis, p in enumerate(parents) if p in groups}
+            differing = [parents[a] for a, each in axes.items() if not _rows_agree(table, a, each)]
             tables[slot] = _average(table, np.ones(table.shape[:-1]), axes)
-            if all(_rows_agree(table, axis, each) for axis, each in axes.items()):
+            if not differing:
                 firsts = {axis: [group[:1] for group in each] for axis, each in axes.items()}
                 tables[slot] = summed(table, firsts)
+            elif decision := self.model.decisions.get(differing[0].name):
+                raise ModelError(
+                    f"{printable(decision.label)} is a decision, so the rows of "
+                    f"{printable(self.variable.label)} have no probabilities to be averaged by. "
+                    "Give the new rows with edit()"
+                )
             elif own := {
                 members: _average(table, self._joint(self._expansion.parents_of(node)), axes)
                 for members, node in self._instances[slot].items()
@@ -87,25 +93,13 @@ class Averager:
             raise type(error)(f"{cause}, but {error.cause}", remedy=error.remedy) from None
 
 
-def refuse_options(decision: Variable, child: Variable, groups: Groups, model: Model) -> None:
-    """Options have no probabilities, so rows that differ by a decision cannot be averaged."""
-    for slot, table in child.tables.items():
-        for axis, parent in enumerate(slot_parents(child, slot, model.plates)):
-            if parent.name == decision.name and not _rows_agree(table, axis, groups):
-                raise ModelError(
-                    f"{printable(decision.label)} is a decision, so the rows of "
-                    f"{printable(child.label)} have no probabilities to be averaged by. "
-                    "Give the new rows with edit()"
-                )
-
-
 def alike(one: np.ndarray, other: np.ndarray) -> bool:
     return bool(np.allclose(one, other, rtol=_ROUNDING, atol=0))
 
 
 def _at_random(decision: Variable) -> Variable:
     table = np.full(len(decision.states), 1 / len(decision.states))
-    return replace(decision, kind="chance", parents=(), tables={"table": table})
+    return decision.changed(kind="chance", parents=(), tables={"table": table})
 
 
 def _rows_agree(table: np.ndarray, axis: int, groups: Groups) -> bool:

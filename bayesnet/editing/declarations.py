@@ -1,20 +1,16 @@
 """Edits of what a declaration says: its name, its keys, its rows and its plates."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bayesnet.base.text import printable
+from bayesnet.editing.arcs import sum_out
 from bayesnet.editing.checks import renamed_checks
 from bayesnet.editing.drafts import (
-    changing,
     follow,
-    has_arithmetic,
-    require_table,
     still_undecided,
-    store,
     whole,
     with_new_tables,
 )
@@ -23,10 +19,9 @@ from bayesnet.errors import ModelError
 from bayesnet.language import building, shapes
 from bayesnet.language.keys import KEYS, keys_of, network_keys_of
 from bayesnet.language.outline import read_outline
-from bayesnet.language.slots import check_not_outrun, is_first, slot_of, slot_parents
-from bayesnet.language.tables import slot_reader
+from bayesnet.language.slots import check_not_outrun, slot_parents
 from bayesnet.model.model import Model
-from bayesnet.model.parameters import WorkedTable, shared_name
+from bayesnet.model.parameters import shared_name
 from bayesnet.model.plates import check_overrides, join_indices, make_plate, split_indices
 from bayesnet.model.variable import Slot, Variable
 from bayesnet.reading.declaration import Declaration
@@ -34,6 +29,13 @@ from bayesnet.rules import RULES
 
 _DEFINITIONS = {name for name, key in KEYS.items() if key.defines}
 _TABLES = [name for name, key in KEYS.items() if key.shape is shapes.TABLE]
+
+
+def remove(model: Model, name: str, summed: bool) -> Model:
+    if summed:
+        return sum_out(model, name)
+    model.remove(name)
+    return model
 
 
 def rename(model: Model, name: str, new: str) -> Model:
@@ -50,8 +52,7 @@ def rename(model: Model, name: str, new: str) -> Model:
         raise shared_name(new, "variable")
 
     def renamed(each: Variable) -> Variable:
-        return replace(
-            each,
+        return each.changed(
             name=new if each is variable else each.name,
             parents=tuple(p._replace(name=new) if p.name == old else p for p in each.parents),
             undecided=tuple(new if name == old else name for name in each.undecided),
@@ -67,13 +68,11 @@ def edit(model: Model, name: str, changes: Mapping[str, Any]) -> Model:
     variable = whole(model, name)
     changes = {key: list(v) if isinstance(v, Iterator) else v for key, v in changes.items()}
     if variable.rule is None and variable.kind != "utility":
-        outline = read_outline(_edited(model, variable, changes), model.plates, model.variables)
+        outline = _outline(model, _edited(model, variable, changes))
         model = _following_states(model, variable, outline.states)
         variable = model.declared(variable.name)
-    draft = model.copy()
-    building.redeclare(
-        draft, _with_tables_turned(model, variable, _edited(model, variable, changes), changes)
-    )
+    draft, written = model.copy(), _edited(model, variable, changes)
+    building.redeclare(draft, _with_tables_turned(model, variable, written, changes))
     follow(draft, model, variable.name)
     return draft
 
@@ -98,23 +97,23 @@ def _following_states(model: Model, variable: Variable, states: tuple[str, ...])
 def _edited(model: Model, variable: Variable, changes: Mapping[str, Any]) -> Declaration:
     """States and parents that followed from a key that has gone stay, unless others follow now."""
     displaced = _displaced(changes)
-    keys = {key: value for key, value in keys_of(variable, model).items() if key not in displaced}
-    keys |= changes
-    keys = {key: value for key, value in keys.items() if value is not None}
+    kept = {key: value for key, value in keys_of(variable, model).items() if key not in displaced}
+    keys = {key: value for key, value in {**kept, **changes}.items() if value is not None}
     if variable.states and variable.kind != "utility" and "states" not in changes:
         rule = variable.rule
         if keys.keys().isdisjoint({"bins", "decision", "utility", *([rule.key] if rule else [])}):
             keys["states"] = variable.states
     undecided = None if "undecided" in changes else keys.pop("undecided", None)
     written = Declaration(variable.label, keys, values=model.values)
-    if "parents" not in changes and variable.parents:
-        outline = read_outline(written, model.plates, model.variables)
-        if not outline.parents:
-            keys["parents"] = list(map(str, variable.parents))
-    if undecided and "undecided" not in _displaced(changes):
-        parents = read_outline(written, model.plates, model.variables).parents
-        keys["undecided"] = still_undecided(variable, parents)
+    if "parents" not in changes and variable.parents and not _outline(model, written).parents:
+        keys["parents"] = list(map(str, variable.parents))
+    if undecided:
+        keys["undecided"] = still_undecided(variable, _outline(model, written).parents)
     return written
+
+
+def _outline(model: Model, written: Declaration) -> Variable:
+    return read_outline(written, model.plates, model.variables)
 
 
 def _displaced(changes: Mapping[str, Any]) -> set[str]:
@@ -141,14 +140,11 @@ def _with_tables_turned(
     model: Model, variable: Variable, written: Declaration, changes: Mapping[str, Any]
 ) -> Declaration:
     """Tables that stay must keep their meaning, so their axes follow the parents by name."""
-    stale = [
-        key
-        for key in _TABLES
-        if key in written.keys and key not in changes and not isinstance(written.keys[key], str)
-    ]
+    kept = written.keys.keys() - changes.keys()
+    stale = [key for key in _TABLES if key in kept and not isinstance(written.keys[key], str)]
     if not stale:
         return written
-    outline = read_outline(written, model.plates, model.variables)
+    outline = _outline(model, written)
     if outline.states and outline.states != variable.states:
         first = variable.table_key if variable.table_key in stale else stale[0]
         raise written.error(f"with these states it needs a new {first} too. Or use set_states")
@@ -175,32 +171,6 @@ def _with_tables_turned(
     return written._replace(keys={**written.keys, **{k: keys[k] for k in stale if k in keys}})
 
 
-def set_rows(model: Model, name: str, rows: Any) -> Model:
-    """Change some rows of a variable's table, or give one instance a table of its own."""
-    model.check_resolved()
-    variable, members = model.find(name, utilities=True)
-    require_table(variable, "it has no rows to change")
-    slot = slot_of(variable, members, model.plates) if members else "table"
-    if slot not in variable.tables:
-        cure = "Name one instance" if variable.tables else "Give it all its rows with set_table"
-        raise ModelError(f"{printable(name)} has no table whose rows could change. {cure}")
-    written, own = Declaration(variable.label, {}), members or slot
-    tables = variable.written_tables
-    if slot not in tables:  # an index gave this instance its table
-        slot = "initial" if is_first(variable, slot, model.plates) else "table"
-    table, named = slot_reader(variable, own, written, model).read(rows, variable.tables[slot])
-    changed = with_new_tables(variable, {**tables, own: table})
-    fixed = {other: state for other, state in variable.fixed.items() if other != members}
-    shorthand = dict(variable.shorthand)
-    if slot in shorthand:
-        shorthand[own] = tuple((dict(shorthand[slot]) | dict(named)).items())
-    with changing(model, variable):
-        model.store(replace(changed, fixed=fixed, shorthand=shorthand))
-        if has_arithmetic(variable) or isinstance(table, WorkedTable):
-            store(model, model.declared(variable.name))
-    return model
-
-
 def resized(model: Model, plates: Mapping[str, Any]) -> Model:
     """What belonged to members that are gone goes with them."""
     model.check_resolved()
@@ -219,7 +189,7 @@ def resized(model: Model, plates: Mapping[str, Any]) -> Model:
         tables, counts = remaining(variable.written_tables), remaining(variable.counts)
         if variable.tables and not tables and variable.rule is None:
             raise ModelError(f"{printable(variable.label)} has no table for the new members")
-        kept = replace(variable, tables=tables, counts=counts, fixed=remaining(variable.fixed))
+        kept = variable.changed(tables=tables, counts=counts, fixed=remaining(variable.fixed))
         return Declaration(variable.label, keys_of(kept, model))
 
     sizes = {name: plate.names or plate.size for name, plate in new.items()}

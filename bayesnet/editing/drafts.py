@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
-from bayesnet.base.text import listing, printable, quoted, suggestion
+from bayesnet.base.text import listing, printable, quoted
 from bayesnet.errors import ModelError
 from bayesnet.language import building
 from bayesnet.language.keys import keys_of
-from bayesnet.language.outline import read_parent
 from bayesnet.language.slots import uses
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Parent, Slot, Variable
@@ -28,29 +26,6 @@ def whole(model: Model, name: str) -> Variable:
             f"{printable(name)} is one instance: change {printable(variable.name)} as a whole"
         )
     return variable
-
-
-def as_parent(model: Model, name: str, child: Variable) -> Parent:
-    """How the child would list that variable. A bare name takes the indices that it declares."""
-    if isinstance(name, str) and model.plates and "[" in name:
-        parent = read_parent(Declaration(child.label, {}), model.plates, name)
-        return parent._replace(name=model.find(parent.name, utilities=True)[0].name)
-    return model.find(name, utilities=True)[0].as_parent
-
-
-def existing_parent(model: Model, name: str, child: Variable) -> Parent:
-    """The child's parent so named. A bare name will do for its only parent of that name."""
-    parent = as_parent(model, name, child)
-    if parent in child.parents:
-        return parent
-    namesakes = [each for each in child.parents if each.name == name]
-    if len(namesakes) == 1:
-        return namesakes[0]
-    names = list(map(str, child.parents))
-    raise ModelError(
-        f"{quoted(name)} is not a parent of {printable(child.label)}.{suggestion(name, names)} "
-        f"Its parents: {listing(names) or 'none'}"
-    )
 
 
 def require_table(variable: Variable, change: str) -> None:
@@ -86,7 +61,7 @@ def with_new_tables(variable: Variable, tables: Tables, counts: Tables | None = 
     for array in (*tables.values(), *(counts or {}).values()):
         array.flags.writeable = False
     shared = variable.shared and not any(isinstance(slot, tuple) for slot in tables)
-    return replace(variable, tables=tables, counts=counts or {}, shared=shared)
+    return variable.changed(tables=tables, counts=counts or {}, shared=shared)
 
 
 def still_undecided(variable: Variable, parents: Iterable[Parent]) -> tuple[str, ...]:

@@ -1,17 +1,15 @@
 """Renaming, merging, reordering and adding the states of a variable."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bayesnet.base.text import listing, printable, quoted
-from bayesnet.editing.averaging import Averager, alike, refuse_options, summed
+from bayesnet.editing.averaging import Averager, alike, summed
 from bayesnet.editing.checks import renamed_checks
 from bayesnet.editing.drafts import (
-    Tables,
     has_arithmetic,
     require_numbers,
     require_table,
@@ -42,27 +40,27 @@ def set_states(model: Model, name: str, states: Any) -> Model:
         raise ModelError(f"{printable(variable.label)} is a utility, which has no states")
     by_mapping = hasattr(states, "items")
     sources = _mapped(variable, states) if by_mapping else _listed(variable, states)
-    renamed = {variable.states[old[0]]: new for new, old in sources.items() if old}
+    names = {variable.states[i]: new for new, old in sources.items() for i in old}
     only_names = list(sources.values()) == [[i] for i in range(len(variable.states))]
-    family = {each.name: each for each in (variable, *model.children(variable))}
     if not only_names:
         require_table(variable, "its states can be renamed, but not merged, moved or added to")
-    changed = {
-        each.name: _renamed_in(model, each, variable, renamed)
-        if only_names
-        else _regrouped(model, each, variable, sources)
-        for each in family.values()
-    }
+    changed = {each.name: each for each in (variable, *model.children(variable))}
+    for user in changed.values():
+        if not only_names:
+            changed[user.name] = _regrouped(model, user, variable, sources)
+        elif user.rule is not None:  # tables go by position, so only a rule has names to change
+            inputs = Inputs(user, model.variables, model.plates)
+            rule = user.rule.with_states_renamed(inputs, variable.name, names)
+            changed[user.name] = user.changed(rule=rule)
     changed[variable.name] = _with_states(model, changed[variable.name], sources)
     draft = model.updated(changed.values())
-    names = {variable.states[i]: new for new, old in sources.items() for i in old}
     draft.checks = renamed_checks(model, variable, variable.name, names)
     for each in changed.values():
         if each.rule is not None or has_arithmetic(each):
             store(draft, each)
         if each.rule is not None:
             _check_same_rows(model, draft, each.name, variable, sources)
-    _warn_of_new_rows(variable, list(family.values()), sources)
+    _warn_of_new_rows(variable, list(changed.values()), sources)
     return draft
 
 
@@ -93,30 +91,18 @@ def _read(variable: Variable, states: Any) -> tuple[str, ...]:
     return read_states(Declaration(variable.label, {"states": states}), "states")
 
 
-def _renamed_in(
-    model: Model, user: Variable, variable: Variable, renamed: Mapping[str, str]
-) -> Variable:
-    """Tables go by position, so only a rule has names to change."""
-    if user.rule is None:
-        return user
-    inputs = Inputs(user, model.variables, model.plates)
-    return replace(user, rule=user.rule.with_states_renamed(inputs, variable.name, renamed))
-
-
 def _regrouped(model: Model, user: Variable, variable: Variable, sources: Sources) -> Variable:
     """The variable itself or a child, with its tables' axes for the variable rearranged."""
     groups = list(sources.values())
     arcs = [parent for parent in user.parents if parent.name == variable.name]
     merging = bool(arcs) and any(len(group) > 1 for group in groups)
-    tables: Tables = user.written_tables
+    tables = user.written_tables
     if merging or (user is variable and max(map(len, groups)) > 1):
         require_numbers(
             user, f"it has no rows to merge with the states of {printable(variable.name)}"
         )
-        tables = user.tables
+        tables = dict(user.tables)
     if merging:
-        if variable.kind == "decision":
-            refuse_options(variable, user, groups, model)
         tables = Averager(model, user).merged(dict.fromkeys(arcs, groups))
 
     def rearranged(slot: Slot, array: np.ndarray, blank: float) -> np.ndarray:
@@ -151,16 +137,11 @@ def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable
     labels = variable.look.labels and tuple(
         variable.look.labels[old[0]] if len(old) == 1 else state for state, old in sources.items()
     )
-    return replace(
-        variable,
+    spreads = scale.spreads if values == scale.values else None
+    return variable.changed(
         states=tuple(sources),
         fixed={members: position[state] for members, state in variable.fixed.items()},
-        scale=replace(
-            scale,
-            bins=bins,
-            values=values,
-            spreads=scale.spreads if values == scale.values else None,
-        ),
+        scale=replace(scale, bins=bins, values=values, spreads=spreads),
         look=variable.look._replace(labels=labels),
     )
 

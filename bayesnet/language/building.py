@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sized
 from copy import deepcopy
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, cast
-
-import numpy as np
 
 from bayesnet.base import limits
 from bayesnet.base.text import printable, quoted
 from bayesnet.errors import ModelError, TooLargeError
 from bayesnet.language import shapes
-from bayesnet.language.keys import KEYS, keys_of
+from bayesnet.language.keys import KEYS
 from bayesnet.language.outline import check_parents, read_outline
 from bayesnet.language.parameters import store_parameters
-from bayesnet.language.slots import uses
-from bayesnet.language.tables import entries_written, slot_reader, with_rule_states, with_tables
+from bayesnet.language.tables import entries_written, with_rule_states, with_tables
 from bayesnet.model.cycles import find_cycle
 from bayesnet.model.located import place_of
 from bayesnet.model.model import Model
@@ -24,7 +20,7 @@ from bayesnet.model.parameters import shared_name
 from bayesnet.model.plates import split_indices
 from bayesnet.model.states import variable_name
 from bayesnet.model.tables import check_total
-from bayesnet.model.variable import Members, Slot, Variable
+from bayesnet.model.variable import Variable
 from bayesnet.model.waiting import check_ready
 from bayesnet.reading.declaration import Declaration, read_description
 
@@ -133,29 +129,6 @@ def redeclare(model: Model, written: Declaration) -> None:
     model.store(filled if before.is_unclear else _clear(filled))
 
 
-def set_table(model: Model, name: str, table: Any, initial: Any = None) -> None:
-    """Replace a variable's shared table, or give one instance its own. Counts are dropped."""
-    model.check_resolved()
-    variable, members = model.find(name, utilities=True)
-    if members:
-        model.store(_with_own_table(model, variable, members, table, initial))
-        if not uses(variable).isdisjoint(variable.plates):  # the index serves one instance fewer
-            keys = keys_of(model.declared(variable.name), model)
-            redeclare(model, Declaration(variable.label, keys))
-        return
-    if initial is None:
-        initial = variable.written_tables.get("initial")
-    keys = {"table": table} if initial is None else {"table": table, "initial": initial}
-    written = Declaration(variable.label, keys)
-    if table is None:
-        raise written.error("set_table needs a table")
-    kind = "chance" if variable.kind == "decision" else variable.kind
-    outline = replace(variable, rule=None, kind=kind)
-    check_parents(outline, written, model)
-    filled = with_tables(outline, written, model)
-    model.store(replace(filled, fixed=variable.fixed))
-
-
 def _clear(variable: Variable) -> Variable:
     """A call is refused at once for a key that a file's variable would wait for."""
     if variable.is_unclear:
@@ -184,21 +157,6 @@ def _awaiting_states(model: Model, written: Mapping[str, Declaration]) -> list[s
     except CycleError as cycle:
         cause = "its states would follow from its own at the step before. List them"
         raise written[cycle.args[1][0]].error(cause) from None
-
-
-def _with_own_table(
-    model: Model, variable: Variable, members: Members, table: Any, initial: Any
-) -> Variable:
-    written = Declaration(variable.label, {})
-    if variable.rule is not None or not variable.tables or initial is not None:
-        raise written.error(
-            "one instance takes only a table, and only where the others have theirs. "
-            f"Set the table of {printable(variable.name)} as a whole"
-        )
-    own, _ = slot_reader(variable, members, written, model).read(table)
-    tables: dict[Slot, np.ndarray] = {**variable.tables, members: own}
-    fixed = {other: state for other, state in variable.fixed.items() if other != members}
-    return replace(variable, tables=tables, counts={}, shared=False, fixed=fixed)
 
 
 def _check_acyclic(variables: Mapping[str, Variable], written: Mapping[str, Declaration]) -> None:

@@ -117,7 +117,9 @@ class BayesianNetwork:
 
     def set_table(self, name: str, table: Any, *, initial: Any = None) -> Self:
         """Replace a table: a variable's, a plate's shared one, or one instance's."""
-        building.set_table(self._model, name, table, initial)
+        from bayesnet.editing.tables import set_table
+
+        set_table(self._model, name, table, initial)
         self._prepared = self._prepared.with_new_table(name)
         return self
 
@@ -126,10 +128,7 @@ class BayesianNetwork:
 
         With `sum_out` it may have some. They gain the arcs that keep the joint of the rest.
         """
-        if sum_out:
-            return self._edit("sum_out", name)
-        self._model.remove(name)
-        return self._become(self._model)
+        return self._edit("remove", name, sum_out)
 
     def add_arc(self, parent: str, child: str) -> Self:
         """Add a parent. The child's rows repeat for each of its states, so no answer changes."""

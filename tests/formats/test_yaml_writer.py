@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from bayesnet import BayesianNetwork, ModelError
+from bayesnet.editing.tables import set_table
 from bayesnet.formats import example_names, example_path
 from bayesnet.formats.yaml.reader import read
 from bayesnet.formats.yaml.writer import write
@@ -127,8 +128,8 @@ def test_interventions_reload():
 
 def test_one_instance_keeps_its_own_table():
     model = read(CANONICAL, "net", None)
-    building.set_table(model, "Tide[1]", [0.1, 0.9])
-    building.set_table(model, "Tide[3]", np.eye(2))
+    set_table(model, "Tide[1]", [0.1, 0.9])
+    set_table(model, "Tide[3]", np.eye(2))
     assert_reloads(model)
 
 

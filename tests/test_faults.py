@@ -103,6 +103,7 @@ def test_importance_agrees_with_enumeration(negation, either_layout):
             noise = 1e-13 * float(min(max(high, low), 1 - min(high, low)))
             assert row.probability == close(float(p))
             assert row.birnbaum == close(float(high - low), noise)
+            assert row.birnbaum == approx(float(high - low), rel=1e-3, abs=noise if negation else 0)
             assert row.criticality == close(float((high - low) * p / top), noise * float(p / top))
             assert row.diagnostic == close(float(high * p / top))
             assert row.achievement == close(float(high / top))
@@ -265,6 +266,20 @@ def test_house_events_have_no_importance_and_certain_events_come_last():
     assert list(faults.importance(net.do({"A": "no"}), "Top").index) == ["B", "Sure"]
 
 
+@pytest.mark.parametrize("wide", [2, 300])
+def test_a_birnbaum_measure_far_below_the_top_keeps_its_digits(wide):
+    net = BayesianNetwork().add_plate("i", wide).add("Far[i]", states=YES_NO, table=[1e-12, "_"])
+    for name, chance in {"Likely": 0.1, "Idle": 0.2, "Faint": 0.3}.items():
+        net.add(name, states=YES_NO, table=[chance, "_"])
+    net.add("Absorbed", parents=["Likely", "Idle"], all={"when": "yes"})
+    net.add("Two", parents="Far[i]", at_least={"when": "yes", "k": 2})
+    net.add("Rare", parents=["Two", "Faint"], all={"when": "yes"})
+    net.add("Top", parents=["Likely", "Absorbed", "Rare"], any={"when": "yes"})
+    birnbaum = faults.importance(net, "Top").birnbaum
+    assert birnbaum["Faint"] == approx(0.9 * math.comb(wide, 2) * 1e-24, rel=1e-6, abs=0)
+    assert birnbaum["Idle"] == 0
+
+
 @needs_shared
 def test_importance_agrees_with_scram():
     found = faults.importance(bayesnet.load(SHARED / "faults" / "baobab2.xml.gz"), "r1")
@@ -275,3 +290,9 @@ def test_importance_agrees_with_scram():
     }
     for event, row in scram.items():
         assert list(found.loc[event]) == approx(row, rel=1e-5)
+
+
+@pytest.mark.parametrize("question", [faults.cut_sets, faults.importance])
+def test_a_file_name_is_no_network(question):
+    with pytest.raises(ModelError, match="Give a BayesianNetwork, not str"):
+        question("sump.yaml", "Flood")

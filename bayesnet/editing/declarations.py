@@ -163,12 +163,10 @@ def _with_tables_turned(
             return "tables"
         return variable.table_key if slot == "table" else slot
 
-    tables, counts = (
-        {slot: turned(slot, array) for slot, array in arrays.items() if key_of(slot) in stale}
-        for arrays in (variable.written_tables, variable.counts)
-    )
-    keys = keys_of(with_new_tables(variable, tables, counts), model)
-    return written._replace(keys={**written.keys, **{k: keys[k] for k in stale if k in keys}})
+    tables = {s: turned(s, t) for s, t in variable.written_tables.items() if key_of(s) in stale}
+    keys = keys_of(with_new_tables(variable, tables, turned), model)
+    moved = {key: keys[key] for key in (*stale, "seen") if key in kept and key in keys}
+    return written._replace(keys={**written.keys, **moved})
 
 
 def resized(model: Model, plates: Mapping[str, Any]) -> Model:
@@ -186,11 +184,12 @@ def resized(model: Model, plates: Mapping[str, Any]) -> Model:
                 or None not in (new[p].find(m) for p, m in zip(variable.plates, slot, strict=True))
             }
 
-        tables, counts = remaining(variable.written_tables), remaining(variable.counts)
+        tables = remaining(variable.written_tables)
         if variable.tables and not tables and variable.rule is None:
             raise ModelError(f"{printable(variable.label)} has no table for the new members")
-        kept = variable.changed(tables=tables, counts=counts, fixed=remaining(variable.fixed))
-        return Declaration(variable.label, keys_of(kept, model))
+        kept = with_new_tables(variable, tables, lambda _, counts: counts)
+        keys = keys_of(kept.changed(fixed=remaining(variable.fixed)), model)
+        return Declaration(variable.label, keys)
 
     sizes = {name: plate.names or plate.size for name, plate in new.items()}
     declarations = map(declaration, model.with_utilities().variables.values())

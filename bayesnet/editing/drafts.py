@@ -1,6 +1,6 @@
 """What the edits share: finding what they name, and changing a draft copy of the model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,6 +15,7 @@ from bayesnet.model.variable import Parent, Slot, Variable
 from bayesnet.reading.declaration import Declaration
 
 Tables = Mapping[Slot, np.ndarray]
+Move = Callable[[Slot, np.ndarray], np.ndarray]
 
 
 def whole(model: Model, name: str) -> Variable:
@@ -56,12 +57,18 @@ def require_numbers(variable: Variable, change: str) -> None:
         )
 
 
-def with_new_tables(variable: Variable, tables: Tables, counts: Tables | None = None) -> Variable:
-    """The variable with other numbers. The counts behind the old ones go, unless some are given."""
-    for array in (*tables.values(), *(counts or {}).values()):
+def with_new_tables(variable: Variable, tables: Tables, move: Move | None = None) -> Variable:
+    """The variable with other numbers. Its counts go, unless `move` gives their new places."""
+    counts, seen = {}, variable.seen if variable.rule else ()
+    if move is not None:
+        counts = {slot: move(slot, old) for slot, old in variable.counts.items() if slot in tables}
+        for slot in sorted(counts, key=str):
+            if (raw := variable.seen_in(slot, variable.counts)) is not None:
+                seen += tuple(move(slot, raw).ravel().tolist())
+    for array in (*tables.values(), *counts.values()):
         array.flags.writeable = False
     shared = variable.shared and not any(isinstance(slot, tuple) for slot in tables)
-    return variable.changed(tables=tables, counts=counts or {}, shared=shared)
+    return variable.changed(tables=tables, counts=counts, seen=seen, shared=shared)
 
 
 def still_undecided(variable: Variable, parents: Iterable[Parent]) -> tuple[str, ...]:

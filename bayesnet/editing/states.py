@@ -105,7 +105,7 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
     if merging:
         tables = Averager(model, user).merged(dict.fromkeys(arcs, groups))
 
-    def rearranged(slot: Slot, array: np.ndarray, blank: float) -> np.ndarray:
+    def rearranged(slot: Slot, array: np.ndarray, blank: float = 0) -> np.ndarray:
         parents = slot_parents(user, slot, model.plates)
         axes = [] if merging else [axis for axis, p in enumerate(parents) if p in arcs]
         own = [len(parents)] if user is variable else []
@@ -118,11 +118,8 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
 
     uniform = 1 / (len(groups) if user is variable else len(user.states) or 1)
     blank = 0 if user.kind == "utility" else uniform
-    return with_new_tables(
-        user,
-        {slot: rearranged(slot, table, blank) for slot, table in tables.items()},
-        {} if merging else {slot: rearranged(slot, each, 0) for slot, each in user.counts.items()},
-    )
+    tables = {slot: rearranged(slot, table, blank) for slot, table in tables.items()}
+    return with_new_tables(user, tables, None if merging else rearranged)
 
 
 def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable:

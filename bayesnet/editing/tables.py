@@ -34,7 +34,7 @@ def set_table(model: Model, name: str, table: Any, initial: Any = None) -> Model
         initial = variable.written_tables.get("initial")
     keys = {"table": table} if initial is None else {"table": table, "initial": initial}
     kind = "chance" if variable.kind == "decision" else variable.kind
-    outline = variable.changed(rule=None, kind=kind)
+    outline = variable.changed(rule=None, kind=kind, seen=())
     check_parents(outline, written, model)
     filled = with_tables(outline, written._replace(keys=keys), model)
     model.store(filled.changed(fixed=variable.fixed))

@@ -274,3 +274,15 @@ def test_a_gate_that_names_its_parents_may_name_others():
 def test_a_utility_does_not_print_as_a_probability():
     lines = repr(bayesnet.example("roof").table("Fee")).splitlines()
     assert lines[:3] == ["U(Fee | Survey)", "Survey  utility", "yes     -600"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda n: n.set_states("A", ["z", "y", "x"]), lambda n: n.edit("C", parents=["B", "A"])],
+)
+def test_a_new_order_does_not_change_what_more_rows_teach(change):
+    frame = pd.DataFrame({"A": list("xxxxxyzx"), "B": list("uuuvuuvu"), "C": list("ppppqqqp")})
+    net = bayesnet.BayesianNetwork.from_arcs([("A", "C"), ("B", "C")]).fit(frame)
+    turned, row = change(net.copy()).partial_fit(frame), {"A": "y", "B": "v"}
+    assert turned.query("C", row)["p"] == pytest.approx(net.partial_fit(frame).query("C", row)["p"])
+    assert not net.set_table("C", {"_": "p"})._model.variables["C"].seen

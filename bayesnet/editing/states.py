@@ -24,7 +24,7 @@ from bayesnet.model.bins import Bins
 from bayesnet.model.model import Model
 from bayesnet.model.states import as_number
 from bayesnet.model.tables import checked_shape
-from bayesnet.model.variable import Slot, Variable
+from bayesnet.model.variable import Pinned, Slot, Variable
 from bayesnet.reading.declaration import Declaration
 from bayesnet.rules import Inputs
 
@@ -134,10 +134,13 @@ def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable
     labels = variable.look.labels and tuple(
         variable.look.labels[old[0]] if len(old) == 1 else state for state, old in sources.items()
     )
-    spreads = scale.spreads if values == scale.values else None
+    spreads = None
+    if scale.spreads and all(len(old) == 1 for old in sources.values()):
+        spreads = tuple(scale.spreads[old] for [old] in sources.values())
+    fixed = {m: s if isinstance(s, Pinned) else position[s] for m, s in variable.fixed.items()}
     return variable.changed(
         states=tuple(sources),
-        fixed={members: position[state] for members, state in variable.fixed.items()},
+        fixed=fixed,
         scale=replace(scale, bins=bins, values=values, spreads=spreads),
         look=variable.look._replace(labels=labels),
     )

@@ -286,3 +286,15 @@ def test_a_new_order_does_not_change_what_more_rows_teach(change):
     turned, row = change(net.copy()).partial_fit(frame), {"A": "y", "B": "v"}
     assert turned.query("C", row)["p"] == pytest.approx(net.partial_fit(frame).query("C", row)["p"])
     assert not net.set_table("C", {"_": "p"})._model.variables["C"].seen
+
+
+def test_spreads_follow_their_states(saved):
+    net = bayesnet.BayesianNetwork().add("S", states=[1, 2, 3], spreads=[0, 0, 2], table=[0, 0, 1])
+    assert net.set_states("S", [3, 2, 1]).query("S").variance() == 4
+    assert bayesnet.loads(saved(net.set_states("S", {2: 1}))).states("S") == ("3", "1")
+
+
+def test_a_number_that_do_has_set_outlasts_new_names_for_its_bins():
+    net = bayesnet.BayesianNetwork().add_plate("t", 2)
+    net = net.add("S[t]", states=["a", "b"], bins=[1], formula="normal(0, 1)").do({"S[1]": 0.3})
+    assert net.set_states("S", {"a": "low"}).ask("E(S[1])") == pytest.approx(0.3)

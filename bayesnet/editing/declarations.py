@@ -19,7 +19,7 @@ from bayesnet.errors import ModelError
 from bayesnet.language import building, shapes
 from bayesnet.language.keys import KEYS, keys_of, network_keys_of
 from bayesnet.language.outline import read_outline
-from bayesnet.language.slots import check_not_outrun, slot_parents
+from bayesnet.language.slots import check_not_outrun, slot_parents, uses
 from bayesnet.model.model import Model
 from bayesnet.model.parameters import shared_name
 from bayesnet.model.plates import check_overrides, join_indices, make_plate, split_indices
@@ -50,6 +50,9 @@ def rename(model: Model, name: str, new: str) -> Model:
         raise ModelError(f"{printable(old)} cannot be renamed: the network has a {printable(new)}")
     if new in model.parameters:
         raise shared_name(new, "variable")
+    if new in model.plates and any(new in uses(child) for child in model.children(variable)):
+        cause = f"{printable(old)} cannot be renamed: its children take {printable(new)}"
+        raise ModelError(f"{cause} for the index of that plate. Choose another name")
 
     def renamed(each: Variable) -> Variable:
         return each.changed(

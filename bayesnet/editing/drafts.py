@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from operator import attrgetter
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from bayesnet.reading.declaration import Declaration
 
 Tables = Mapping[Slot, np.ndarray]
 Move = Callable[[Slot, np.ndarray], np.ndarray]
+
+_READ_BY_RULES = attrgetter("states", "numbers", "scale.bins", "is_number")
 
 
 def whole(model: Model, name: str) -> Variable:
@@ -97,7 +100,7 @@ def changing(model: Model, variable: Variable) -> Iterator[None]:
 def follow(draft: Model, before: Model, name: str) -> None:
     """Work out again the rules below a variable whose states or numbers may have changed."""
     old, new = before.declared(name), draft.declared(name)
-    if (old.states, old.numbers, old.scale.bins) == (new.states, new.numbers, new.scale.bins):
+    if _READ_BY_RULES(old) == _READ_BY_RULES(new):
         return
     for child in draft.children(new):
         if old.states != new.states and child.rule is None and child.tables:

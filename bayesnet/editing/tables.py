@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 
 from bayesnet.base.text import printable
-from bayesnet.editing.drafts import changing, has_arithmetic, require_table, store, with_new_tables
+from bayesnet.editing.drafts import (
+    changing,
+    follow,
+    has_arithmetic,
+    require_table,
+    store,
+    with_new_tables,
+)
 from bayesnet.errors import ModelError
 from bayesnet.language.outline import check_parents
 from bayesnet.language.slots import is_first, slot_of
@@ -37,7 +44,11 @@ def set_table(model: Model, name: str, table: Any, initial: Any = None) -> Model
     outline = variable.changed(rule=None, kind=kind, seen=())
     check_parents(outline, written, model)
     filled = with_tables(outline, written._replace(keys=keys), model)
-    model.store(filled.changed(fixed=variable.fixed))
+    filled = filled.changed(fixed=variable.fixed)
+    if variable.is_number:  # the formulas below it are left with only its bins to read
+        follow(draft := model.updated([filled]), model, variable.name)
+        vars(model).update(vars(draft))
+    model.store(filled)
     return model
 
 

@@ -190,10 +190,8 @@ def _derived_values(variable: Variable, model: Model) -> dict[str, Any]:
 
     values: dict[str, Any] = {
         "decision": variable.states,
-        "states": variable.states or None,
         "values": on_scale(scale.values),
         "extent": on_scale(scale.extent),
-        "parents": list(map(str, variable.parents)) or None,
         "initial": tables.get("initial"),
         variable.table_key: tables.get("table"),
         "tables": _by_member(tables),
@@ -208,12 +206,12 @@ def _derived_values(variable: Variable, model: Model) -> dict[str, Any]:
         values["falling"] = bins.falls or None
     if rule:
         values[variable.rule_key] = rule.written()
-        if rule.named_parents(model.variables) == variable.parents:
-            del values["parents"]
+    if variable.parents != (rule.named_parents(model.variables) if rule else ()):
+        values["parents"] = list(map(str, variable.parents))
     if formula := variable.initial_formula:
         values["initial"] = formula.written()
-    if variable.kind == "chance" and variable.states and _states_follow(variable, model):
-        del values["states"]
+    if variable.kind == "chance" and variable.states and not _states_follow(variable, model):
+        values["states"] = variable.states
     if not counts:
         values |= dict.fromkeys(("estimate", "by_em"))
     if not (counts and variable.by_em):

@@ -298,3 +298,22 @@ def test_a_number_that_do_has_set_outlasts_new_names_for_its_bins():
     net = bayesnet.BayesianNetwork().add_plate("t", 2)
     net = net.add("S[t]", states=["a", "b"], bins=[1], formula="normal(0, 1)").do({"S[1]": 0.3})
     assert net.set_states("S", {"a": "low"}).ask("E(S[1])") == pytest.approx(0.3)
+
+
+def test_a_number_that_formulas_read_cannot_become_one_state():
+    net = bayesnet.BayesianNetwork().add("X", formula="normal(1, 1)").add("Y", formula="2 * X")
+    with pytest.raises(ModelError, match="Y, formula"):
+        net.set_table("X", [1])
+    with pytest.raises(ModelError, match="Y, formula"):
+        net.edit("X", decision=net.states("X"))
+    assert net.ask("E(Y)") == pytest.approx(2, rel=1e-3)
+
+
+def test_a_new_name_does_not_capture_a_word_of_a_formula(saved):
+    net = bayesnet.BayesianNetwork().add_plate("t", 2).add("S", states=[1, 2], table=[0.2, 0.8])
+    net.add("Coin", formula="low if bernoulli(0.3) else high").add("F[t]", formula="S + t")
+    with pytest.raises(ModelError, match="index of that plate"):
+        net.rename("S", "t")
+    again = bayesnet.loads(saved(net.rename("S", "low")))
+    assert again.parents("Coin") == ()
+    assert again.query("Coin")["low"] == pytest.approx(0.3)

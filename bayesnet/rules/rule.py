@@ -209,7 +209,7 @@ class Rule(ABC):
         """Whether a file should leave the states unsaid, so that they follow the parents."""
         return False
 
-    def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
+    def named_parents(self, known: Collection[str]) -> tuple[Parent, ...] | None:
         """The parents that the rule implies, among the `known` variables, without `parents`."""
         first_setting, *_ = vars(self).values()
         return tuple(first_setting) if isinstance(first_setting, dict) else ()

@@ -241,11 +241,11 @@ class Formula(Rule):
     def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
         return inputs.once(self.table)[tuple(codes)]
 
-    def named_parents(self, known: Collection[str]) -> tuple[Parent, ...]:
+    def named_parents(self, known: Collection[str]) -> tuple[Parent, ...] | None:
         for word in _names(self.source):
             parent = self.variables.get(word.text)
             if word.kind == WordKind.NAME and (word.text in known) != (parent == Parent(word.text)):
-                return ()  # only `parents` makes the word mean what it does
+                return None  # only `parents` makes the word mean what it does
         at_first = self.initial.variables.values() if self.initial else ()
         return tuple(dict.fromkeys([*self.variables.values(), *at_first]))
 

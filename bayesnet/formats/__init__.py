@@ -89,7 +89,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 
 def check_overwriting(path: str, model: Model | None, new: bytes | bytearray = b"") -> None:
     """Refuse to replace a file that holds more than a network. Damage is not worth keeping."""
-    from bayesnet.formats.draft import UnsupportedError
+    from bayesnet.formats.errors import UnsupportedError
     from bayesnet.formats.losses import lost_comments, overwriting
 
     format, packed = format_of(path)

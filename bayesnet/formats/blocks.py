@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
 from bayesnet.base.limits import NESTING
 from bayesnet.base.text import printable
 from bayesnet.errors import BayesNetError, ModelError
-from bayesnet.formats.draft import too_deep
-from bayesnet.formats.numbers import Numbers
+from bayesnet.formats.errors import fault, too_deep
+from bayesnet.formats.numbers import Numbers, rows
 from bayesnet.formats.scanner import STRING, Piece, Scanner, place_in, quote, unquote
 
 _ATTRIBUTE = re.compile(r"([^\s=]++)\s*+=\s*+")
@@ -19,43 +21,6 @@ _ENTRY = re.compile(rf"{_WORD.pattern}|(?<=[(,])\s*+(?=,)", re.DOTALL)
 _PARENTHESIS = re.compile("[()]")
 _STEPS = {"(": 1, ")": -1}
 _UNGROUPED = str.maketrans("(),", "   ")
-
-
-class Value(NamedTuple):
-    """What stands after an equals sign."""
-
-    block: "Section"
-    name: str
-    piece: Piece
-
-    @property
-    def label(self) -> str:
-        """How a message names it."""
-        return f"{printable(' '.join(self.block.header.text.split()))}, {self.name}"
-
-    def words(self, item: re.Pattern[str] = _WORD) -> list[str]:
-        """The names or strings of a list, however deeply it is nested."""
-        text = self.piece.text
-        self._check(_STRING.sub("", text) if '"' in text else text)
-        return [self.block.unquote(word.strip()) for word in item.findall(text)]
-
-    def numbers(self) -> Numbers:
-        """The numbers of a list. Parentheses only group them."""
-        self._check(self.piece.text)
-        return Numbers(self.piece.text.translate(_UNGROUPED), self.piece.place)
-
-    def _check(self, bare: str) -> None:
-        if "=" in bare:
-            raise ModelError(f"{self.label}: a ; is missing after it", place=self.piece.place)
-        opened = bare.count("(")
-        if opened == bare.count(")") <= 1 and bare.find("(") <= bare.find(")"):
-            return
-        steps = map(_STEPS.__getitem__, _PARENTHESIS.findall(bare))
-        depths = list(accumulate(steps, initial=0))
-        if max(depths) > NESTING:
-            raise too_deep(self.piece.place)
-        if min(depths) < 0 or depths[-1]:
-            raise ModelError(f"{self.label}: the parentheses do not match", place=self.piece.place)
 
 
 class Section(NamedTuple):
@@ -76,24 +41,47 @@ class Section(NamedTuple):
         """The rest of the header."""
         return " ".join(self.header.text.split()[1:])
 
-    def get(self, name: str) -> Value | None:
-        """An attribute, if the block has it."""
-        pieces = self.attributes.get(name.lower())
-        if not pieces:
-            return None
-        value = Value(self, name, pieces[0])
-        if len(pieces) > 1:
-            raise ModelError(f"{value.label} is given twice", place=pieces[1].place)
-        return value
+    def error(self, cause: str) -> ModelError:
+        return fault(self.name, cause, self.header.place)
 
-    def words(self, name: str, item: re.Pattern[str] = _WORD) -> list[str]:
-        """The words of an attribute, or none."""
-        value = self.get(name)
-        return [] if value is None else value.words(item)
+    def label(self, name: str) -> str:
+        """How a message names an attribute."""
+        return f"{printable(' '.join(self.header.text.split()))}, {name}"
+
+    def get(self, name: str) -> Piece | None:
+        """What stands after the attribute's equals sign, if the block has it."""
+        pieces = self.attributes.get(name.lower())
+        if pieces and len(pieces) > 1:
+            raise ModelError(f"{self.label(name)} is given twice", place=pieces[1].place)
+        return pieces[0] if pieces else None
+
+    def _list(self, name: str) -> str:
+        """The text of an attribute, once its parentheses are checked; or nothing."""
+        if (value := self.get(name)) is None:
+            return ""
+        bare = _STRING.sub("", value.text) if '"' in value.text else value.text
+        if "=" in bare:
+            raise fault(self.label(name), "a ; is missing after it", value.place)
+        if bare.count("(") == bare.count(")") <= 1 and bare.find("(") <= bare.find(")"):
+            return value.text
+        depths = list(accumulate(map(_STEPS.__getitem__, _PARENTHESIS.findall(bare)), initial=0))
+        if max(depths) > NESTING:
+            raise too_deep(value.place)
+        if min(depths) < 0 or depths[-1]:
+            raise fault(self.label(name), "the parentheses do not match", value.place)
+        return value.text
+
+    def numbers(self, name: str) -> Numbers:
+        """The numbers of an attribute that it has. Parentheses only group them."""
+        return Numbers(self._list(name).translate(_UNGROUPED), self.attributes[name][0].place)
+
+    def words(self, name: str) -> list[str]:
+        """The names or strings of a list, however deeply it is nested."""
+        return list(map(self.unquote, _WORD.findall(self._list(name))))
 
     def entries(self, name: str) -> list[str]:
         """As `words`, but nothing before a comma is an empty entry, which keeps its place."""
-        return self.words(name, _ENTRY)
+        return [self.unquote(word.strip()) for word in _ENTRY.findall(self._list(name))]
 
     def text(self, name: str) -> str:
         """An attribute that is one word or string, or nothing."""
@@ -146,3 +134,18 @@ def text_attributes(
 ) -> Iterator[str]:
     """A line of `name = "text";` for each of these that is not empty."""
     return (f"{indent}{name} = {quote(text)};" for name, text in attributes.items() if text)
+
+
+def table_attributes(indent: str, separator: str, **tables: np.ndarray | None) -> Iterator[str]:
+    """`name = (…);` for each of these that there is, with a level of parentheses for each axis."""
+    for name, table in tables.items():
+        if table is None:
+            continue
+        spans = [1, *np.cumprod(table.shape[-2::-1]).tolist()]
+        opening = len(spans)
+        yield f"{indent}{name} ="
+        for done, row in enumerate(rows(table, separator), 1):
+            closing = sum(done % span == 0 for span in spans)
+            end = ";" if done == spans[-1] else separator.strip()
+            yield f"{indent * 2}{'(' * opening:>{len(spans)}}{row}{')' * closing}{end}"
+            opening = closing

@@ -103,17 +103,18 @@ class Export:
         for check in self.expansion.model.checks:
             self.lost.add("checks", check)
 
-    def results(self, node: Node) -> np.ndarray | None:
-        """The position of each row's state, if the table was written as a state for each row."""
+    def results(self, node: Node, states: Sequence[str]) -> np.ndarray | None:
+        """Each row's state, of these, if the table was written as a state for each row."""
         slot = self.expansion.slot(node.instance)
         written = () if slot is None else node.original.shorthand.get(slot, ())
         if not written or any(form.shape != "one state" for _, form in written):
             return None
         certain = (np.count_nonzero(node.numbers, axis=-1) == 1).all()  # it may have been fitted
-        return np.atleast_1d(node.numbers.argmax(axis=-1)) if certain else None
+        results = np.atleast_1d(node.numbers.argmax(axis=-1))
+        return np.array(states, object)[results] if certain else None
 
     def experience(self, node: Node) -> np.ndarray | None:
-        """The cases behind each row, if those and the table give the counts back."""
+        """The cases behind each row, as text, if those and the table give the counts back."""
         counts = node.original.counts.get("table")
         if counts is None or node.table is None:
             return None
@@ -121,7 +122,7 @@ class Export:
         if node.original.plates or not np.allclose(cases * node.table, counts, 1e-9, 0):
             self.lost.add("counts", self.expansion.variables[node.instance].label)
             return None
-        return np.atleast_1d(cases[..., 0])
+        return np.char.mod("%.14g", np.atleast_1d(cases[..., 0]))  # without the sum's rounding
 
     def spell_out_memory(self) -> None:
         """For Hugin and aGrUM, in which a decision knows only its parents."""
@@ -252,30 +253,3 @@ def check_written(size: int) -> None:
             f"the file would pass the limit of {byte_size(limits.FILE_BYTES)}. "
             "As .yaml, plates and aggregates are saved without being expanded"
         )
-
-
-def rows(
-    table: np.ndarray, separator: str = " ", spell: Callable[[Any], str] = repr
-) -> Iterator[str]:
-    """Each row with all its digits, the last parent fastest."""
-    for row in table.reshape(-1, table.shape[-1]):
-        yield separator.join(map(spell, row.tolist()))
-
-
-def table_attribute(
-    name: str, table: np.ndarray, indent: str, separator: str, spell: Callable[[Any], str] = repr
-) -> Iterator[str]:
-    """`name = (…);` as Hugin and Netica have it, with a level of parentheses for each axis."""
-    spans = [1, *np.cumprod(table.shape[-2::-1]).tolist()]
-    opening = len(spans)
-    yield f"{indent}{name} ="
-    for done, row in enumerate(rows(table, separator, spell), 1):
-        closing = sum(done % span == 0 for span in spans)
-        end = ";" if done == spans[-1] else separator.strip()
-        yield f"{indent * 2}{'(' * opening:>{len(spans)}}{row}{')' * closing}{end}"
-        opening = closing
-
-
-def spell_cases(cases: float) -> str:
-    """A row's experience, without the rounding error of adding up its counts."""
-    return f"{cases:.14g}"

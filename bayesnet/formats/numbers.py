@@ -1,8 +1,8 @@
-"""The numbers that a file gives for a table, and their places in it."""
+"""The numbers that a file has for a table, and their places in it."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,23 +20,28 @@ _ROUNDING = 1e-6
 _COORDINATE = re.compile(r'[^\s,()"]+')
 
 
-class TableAxes(NamedTuple):
+Repair = tuple[str, str, Place | None]
+"""A variable whose table is not taken as it was written, how, and where. One warning covers all."""
+
+
+class Family:
     """The axes of a table: the parents, then the variable."""
 
-    axes: list[Axis]
-    shape: tuple[int, ...]
+    def __init__(self, axes: Sequence[Axis], repairs: list[Repair]) -> None:
+        self.axes, self.parents, self.states = axes, axes[:-1], axes[-1].states
+        self.label = printable(axes[-1].name)
+        self.shape = tuple(len(axis.states) for axis in axes)
+        self.rows = math.prod(self.shape[:-1])
+        self._repairs = repairs
 
-    @property
-    def name(self) -> str:
-        """The variable, as a message names it."""
-        return printable(self.axes[-1].name)
+    def error(self, cause: str, place: Place) -> ModelError:
+        return ModelError(f"{self.label}: {cause}", place=place)
 
-    @property
-    def rows(self) -> int:
-        return math.prod(self.shape[:-1])
+    def repair(self, message: str, place: Place | None) -> None:
+        self._repairs.append((self.label, message, place))
 
 
-TableReader = Callable[[TableAxes], PlacedArray]
+TableReader = Callable[[Family], PlacedArray]
 
 
 class Numbers(NamedTuple):
@@ -50,9 +55,9 @@ class Numbers(NamedTuple):
         word = next(islice(re.finditer(r"\S+", self.text), index, None))
         return place_in(self.text, word.start(), self.place)
 
-    def in_row_order(self, family: TableAxes) -> PlacedArray:
+    def in_row_order(self, family: Family) -> PlacedArray:
         """The table, if the last parent changes fastest and a row runs over the variable."""
-        return self.shaped(family.name, family.shape)
+        return self.shaped(family.label, family.shape)
 
     def shaped(self, label: str, shape: tuple[int, ...]) -> PlacedArray:
         """The numbers as an array whose last axis is a row."""
@@ -81,6 +86,12 @@ def read_floats(words: Sequence[str], label: str, place_of: Callable[[int], Plac
     raise ModelError(cause, place=place_of(index))
 
 
+def rows(table: np.ndarray, separator: str = " ") -> Iterator[str]:
+    """Each row as text, with all its digits, the last parent fastest."""
+    for row in table.reshape(-1, table.shape[-1]):
+        yield separator.join(map(str, row.tolist()))
+
+
 def read_point(text: str) -> list[float] | None:
     """The two numbers of `(120, 40)`, or None: no file is refused for how it looks."""
     numbers = [as_number(word) for word in _COORDINATE.findall(text[:200])]
@@ -88,16 +99,16 @@ def read_point(text: str) -> list[float] | None:
     return point if len(point) == len(numbers) == 2 else None
 
 
-def deterministic(results: Sequence[str], place: Place, family: TableAxes) -> PlacedArray:
+def deterministic(results: Sequence[str], place: Place, family: Family) -> PlacedArray:
     """The table in which each row, in row order, is certain of one state."""
     if len(results) != family.rows:
         cause = f"{counted(len(results), 'resulting state')} for {counted(family.rows, 'row')}"
-        raise ModelError(f"{family.name}: {cause}", place=place)
-    states = StateIndex(family.axes[-1].states)
+        raise family.error(cause, place)
+    states = StateIndex(family.states)
     table = np.zeros((family.rows, family.shape[-1]))
     for row, result in enumerate(results):
         if (position := states.find(result)) is None:
-            raise ModelError(states.unknown(result, family.name), place=place)
+            raise ModelError(states.unknown(result, family.label), place=place)
         table[row, position] = 1
     return PlacedArray(table.reshape(family.shape), lambda _: place)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from bayesnet.base.text import quoted
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats.draft import Draft
-from bayesnet.formats.export import Export, rows
-from bayesnet.formats.numbers import TableReader, read_floats
+from bayesnet.formats.export import Export
+from bayesnet.formats.numbers import TableReader, read_floats, rows
 from bayesnet.formats.scanner import with_line_feeds
 from bayesnet.model.model import Model
 from bayesnet.model.tables import checked_shape

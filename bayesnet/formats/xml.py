@@ -1,7 +1,8 @@
-"""XML with line numbers, through Expat. Entities and outside references are refused."""
+"""XML, read with line numbers through Expat. Entities and outside references are refused."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -9,7 +10,7 @@ from bayesnet.base.limits import NESTING
 from bayesnet.base.text import printable, quoted
 from bayesnet.errors import BayesNetError, ModelError, Place
 from bayesnet.formats import NAME_THE_ENCODING
-from bayesnet.formats.draft import too_deep
+from bayesnet.formats.errors import too_deep
 from bayesnet.formats.numbers import Numbers
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
@@ -20,18 +21,29 @@ _ATTRIBUTE = _TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 
 @dataclass(slots=True)
 class Element:
-    """An element. Its tag and its attributes' names are in lower case, without a namespace."""
+    """Once read, its tag and its attributes' names are in lower case, without a namespace."""
 
     tag: str
     attributes: dict[str, str]
-    source: str
-    line: int
-    children: list["Element"]
+    source: str = ""
+    line: int = 1
     text: str = ""
+    children: list["Element"] = field(default_factory=list)
 
     @property
     def place(self) -> Place:
         return Place(self.source, self.line)
+
+    def error(self, cause: str) -> ModelError:
+        """An error at its line, which starts with its id if it has one."""
+        name = self.attributes.get("id")
+        return ModelError(f"{printable(name)}: {cause}" if name else cause, place=self.place)
+
+    def attribute(self, name: str) -> str:
+        """An attribute that it must have."""
+        if value := self.attributes.get(name, "").strip():
+            return value
+        raise self.error(f"<{printable(self.tag)}> has no {name}")
 
     def all(self, tag: str) -> list["Element"]:
         tag = tag.lower()
@@ -40,13 +52,14 @@ class Element:
     def optional(self, tag: str) -> "Element | None":
         found = self.all(tag)
         if len(found) > 1:
-            raise ModelError(f"<{tag}> is given twice", place=found[1].place)
+            raise found[1].error(f"<{tag}> is given twice")
         return found[0] if found else None
 
-    def one(self, tag: str, owner: str) -> "Element":
-        """The child with this tag, or an error if there is none. `owner` names this element."""
+    def one(self, tag: str, owner: str = "") -> "Element":
+        """The child with this tag, or an error that names this element by `owner` or its id."""
         child = self.optional(tag)
         if child is None:
+            owner = owner or self.attribute("id")
             raise ModelError(f"{printable(owner)} has no <{tag}>", place=self.place)
         return child
 
@@ -58,13 +71,32 @@ class Element:
     def numbers(self) -> Numbers:
         return Numbers(self.text, self.place)
 
+    def add(self, tag: str, text: str = "", **attributes: str) -> "Element":
+        """A new child, to be written."""
+        self.children.append(Element(tag, attributes, text=text))
+        return self.children[-1]
+
+    def lines(self, indent: str = "") -> Iterator[str]:
+        opening = f"{indent}<{self.tag}"
+        for name, value in self.attributes.items():
+            opening += f' {name}="{legal(value).translate(_ATTRIBUTE)}"'
+        if self.children:
+            yield f"{opening}>"
+            for child in self.children:
+                yield from child.lines(f"{indent}  ")
+            yield f"{indent}</{self.tag}>"
+        elif self.text:
+            yield f"{opening}>{legal(self.text).translate(_TEXT)}</{self.tag}>"
+        else:
+            yield f"{opening} />"
+
 
 def parse(content: str | bytes, source: str, *roots: str) -> Element:
     """The document's outermost element, which must be one of `roots`."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.specified_attributes = True  # a long default in the DOCTYPE would be copied everywhere
-    path = [Element("", {}, source, 1, [])]
+    path = [Element("", {})]
     texts: list[str] = []  # the fragments of all the open elements
     starts: list[int] = []  # where those of each begin
 
@@ -76,11 +108,9 @@ def parse(content: str | bytes, source: str, *roots: str) -> Element:
             raise too_deep(here())
         if attributes and not all(map(str.islower, attributes)):
             attributes = {name.lower(): value for name, value in attributes.items()}
-        element = Element(
-            tag.rpartition(":")[2].lower(), attributes, source, parser.CurrentLineNumber, []
-        )
-        path[-1].children.append(element)
-        path.append(element)
+        tag = tag.rpartition(":")[2].lower()
+        path.append(Element(tag, attributes, source, parser.CurrentLineNumber))
+        path[-2].children.append(path[-1])
         starts.append(len(texts))
 
     def end(_: str) -> None:
@@ -116,16 +146,6 @@ def parse(content: str | bytes, source: str, *roots: str) -> Element:
             place=top.place,
         )
     return top
-
-
-def tag(name: str, text: str) -> str:
-    """An element that holds a user's text."""
-    return f"<{name}>{legal(text).translate(_TEXT)}</{name}>"
-
-
-def attribute(text: str) -> str:
-    """A user's text as the value of an attribute, in its quotes."""
-    return f'"{legal(text).translate(_ATTRIBUTE)}"'
 
 
 def legal(text: str) -> str:

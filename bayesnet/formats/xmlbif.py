@@ -1,14 +1,15 @@
 """XMLBIF 0.3, as JavaBayes, Weka, SamIam, BNJ, AIspace and aGrUM write it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from bayesnet.errors import ModelError
-from bayesnet.formats.draft import Draft, unsupported, without_forgetting
-from bayesnet.formats.export import Export, Node, rows
+from bayesnet.formats.draft import Draft, without_forgetting
+from bayesnet.formats.errors import unsupported
+from bayesnet.formats.export import Export
+from bayesnet.formats.numbers import rows
 from bayesnet.formats.properties import read_properties, says_nothing, write_properties
 from bayesnet.formats.spelling import legal_names
-from bayesnet.formats.xml import DECLARATION, Element, legal, parse, tag
+from bayesnet.formats.xml import DECLARATION, Element, legal, parse
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
 
@@ -26,10 +27,9 @@ def read(content: str | bytes, source: str) -> Model:
     network = root.one("NETWORK", "the file")
     # Version 0.2 orders a table the other way round.
     if network.all("PROBABILITY") or root.attributes.get("version", "").strip() in ("0.1", "0.2"):
-        raise ModelError(
+        raise root.error(
             "XMLBIF before version 0.3, with <PROBABILITY> and <VALUE>, is not supported. "
-            "Save the network again as XMLBIF 0.3 or as BIF",
-            place=root.place,
+            "Save the network again as XMLBIF 0.3 or as BIF"
         )
     draft.name = network.text_of("NAME").strip()
     draft.description = _properties(network, draft, "").get("description", "")
@@ -44,7 +44,7 @@ def read(content: str | bytes, source: str) -> Model:
             table = definition.one("TABLE", name).numbers().in_row_order
         draft.add_table(name, _texts(definition, "GIVEN"), table, definition.place)
     for name, _, place, _ in draft.undefined():
-        draft.add_table(name, [], None, place or root.place)
+        draft.add_table(name, [], None, place)
     properties = (text for each in network.all("VARIABLE") for text in _texts(each, "PROPERTY"))
     by_agrum = any(text.startswith("fast =") for text in properties)
     return without_forgetting(draft.model(), source) if by_agrum else draft.model()
@@ -72,38 +72,31 @@ def _properties(element: Element, draft: Draft, owner: str) -> dict[str, Any]:
 
 
 def write(model: Model) -> Iterator[str]:
-    """The lines of an XMLBIF file."""
     keeps = ("description", "label", "position", "decisions", "structure")
     export = Export(model, "XMLBIF", keeps, lambda names: legal_names(names, _trimmed))
     export.spell_out_memory()
-    nodes = export.nodes
-    export.warn()
-    yield DECLARATION
-    yield '<BIF VERSION="0.3">\n<NETWORK>'
-    yield f"  {tag('NAME', model.name or 'unknown')}"
+    network = Element("NETWORK", {})
+    network.add("NAME", model.name or "unknown")
     if model.description:
-        yield f"  {tag('PROPERTY', f'description = {model.description}')}"
-    for node, centre in zip(nodes, export.positions(), strict=True):
-        yield f'  <VARIABLE TYPE="{_TYPES[node.kind]}">'
-        yield f"    {tag('NAME', node.name)}"
-        yield from (f"    {tag('OUTCOME', state)}" for state in node.states)
+        network.add("PROPERTY", f"description = {model.description}")
+    for node, centre in zip(export.nodes, export.positions(), strict=True):
+        variable = network.add("VARIABLE", TYPE=_TYPES[node.kind])
+        variable.add("NAME", node.name)
+        for state in node.states:
+            variable.add("OUTCOME", state)
         for each in write_properties(node.original, centre):
-            yield f"    {tag('PROPERTY', each)}"
-        yield "  </VARIABLE>"
-    for node in nodes:
-        if node.parents or node.table is not None:
-            yield from _definition(node, nodes)
-    yield "</NETWORK>\n</BIF>"
-
-
-def _definition(node: Node, nodes: Sequence[Node]) -> Iterator[str]:
-    yield f"  <DEFINITION>\n    {tag('FOR', node.name)}"
-    yield from (f"    {tag('GIVEN', nodes[parent].name)}" for parent in node.parents)
-    if node.table is not None:
-        yield "    <TABLE>"
-        yield from (f"      {row}" for row in rows(node.table))
-        yield "    </TABLE>"
-    yield "  </DEFINITION>"
+            variable.add("PROPERTY", each)
+    for node in (node for node in export.nodes if node.parents or node.table is not None):
+        definition = network.add("DEFINITION")
+        definition.add("FOR", node.name)
+        for parent in node.parents:
+            definition.add("GIVEN", export.nodes[parent].name)
+        if node.table is not None:
+            definition.add("TABLE", "\n      ".join(["", *rows(node.table)]) + "\n    ")
+    yield f'{DECLARATION}\n<BIF VERSION="0.3">'
+    yield from network.lines()
+    yield "</BIF>"
+    export.warn()
 
 
 def _trimmed(name: str) -> str:

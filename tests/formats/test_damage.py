@@ -192,6 +192,7 @@ WIDE = {
     "bif": "".join(
         f"variable {name} {{ type discrete [2] {{a, b}}; }}\n" for name in [*PARENTS, "C"]
     )
+    + "".join(f"probability ({name}) {{ table 0.5, 0.5; }}" for name in PARENTS)
     + f"probability (C | {', '.join(PARENTS)}) {{ default 0.5, 0.5; }}",
     "xdsl": "<smile><nodes>"
     + "".join(
@@ -211,11 +212,11 @@ def test_a_table_of_forty_parents_is_refused_before_it_is_made(suffix):
 
 
 def test_many_tables_just_under_the_limit_are_refused_together():
-    text = WIDE["bif"].partition("probability")[0] + "".join(
+    text = WIDE["bif"].partition("probability (P25)")[0] + "".join(
         f"probability ({name} | {', '.join(PARENTS[:25])}) {{ default 0.5, 0.5; }}"
-        for name in PARENTS[25:]
+        for name in [*PARENTS[25:], "C"]
     )
-    with pytest.raises(TooLargeError, match="1,006,632,960 entries together"):
+    with pytest.raises(TooLargeError, match="at least 268,435,506 entries together"):
         bayesnet.loads(text, format="bif")
 
 

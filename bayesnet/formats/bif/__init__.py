@@ -7,8 +7,10 @@ from itertools import product
 from bayesnet.base.text import counted, listing, printable
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats.bif.tables import BARE, LIST, TableBlock, names_in
-from bayesnet.formats.draft import Draft, unsupported
-from bayesnet.formats.export import Export, rows
+from bayesnet.formats.draft import Draft
+from bayesnet.formats.errors import unsupported
+from bayesnet.formats.export import Export
+from bayesnet.formats.numbers import rows
 from bayesnet.formats.properties import read_properties, write_properties
 from bayesnet.formats.scanner import C_COMMENTS, STRING, Piece, Scanner, place_in, quote, unquote
 from bayesnet.model.model import Model

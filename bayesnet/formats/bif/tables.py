@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet.base.text import counted, listing, quoted
 from bayesnet.errors import ModelError, Place
-from bayesnet.formats.numbers import Numbers, TableAxes, read_floats
+from bayesnet.formats.numbers import Family, Numbers, read_floats
 from bayesnet.formats.scanner import STRING, Piece, place_in, unquote
 from bayesnet.model.states import StateIndex
 from bayesnet.model.tables import row_label
@@ -43,9 +43,8 @@ def names_in(text: str, expected: int | None = None) -> list[str]:
 class TableBlock:
     """An entry is known by its number in the block. Its line is looked up only for a message."""
 
-    def __init__(self, body: Piece, family: TableAxes) -> None:
-        self.body, self.family = body, family
-        self.parents = family.axes[:-1]
+    def __init__(self, body: Piece, family: Family) -> None:
+        self.body, self.family, self.parents = body, family, family.parents
         self.indexes = [StateIndex(parent.states) for parent in self.parents]
 
     def read(self) -> PlacedArray:
@@ -74,7 +73,7 @@ class TableBlock:
 
     def _in_order(self, entry_of: dict[int, int], words: list[str]) -> PlacedArray:
         family, size, entries = self.family, self.family.shape[-1], list(entry_of.values())
-        values = read_floats(words, family.name, lambda word: self._place(entries[word // size]))
+        values = read_floats(words, family.label, lambda word: self._place(entries[word // size]))
         written = {row: position for position, row in enumerate(entry_of)}
         if _DEFAULT in written:
             order = np.full(family.rows, written.pop(_DEFAULT))
@@ -120,20 +119,20 @@ class TableBlock:
         raise self._error(entry, f"expected (STATES), default or table before {found}")
 
     def _wrong_length(self, entry: int, row: int, numbers: list[str]) -> ModelError:
-        states = self.family.axes[-1].states
+        states = self.family.states
         cause = f"{counted(len(numbers), 'number')} for {counted(len(states), 'state')}"
         cause += f" ({listing(states)}){comma_hint(numbers, len(states))}"
         return ModelError(f"{self._label(row)}: {cause}", place=self._place(entry))
 
     def _label(self, row: int) -> str:
         if row == _DEFAULT:
-            return f"{self.family.name}, the default row"
+            return f"{self.family.label}, the default row"
         if not self.parents:
-            return f"the table of {self.family.name}"
-        return row_label(self.family.name, self.parents, row)
+            return f"the table of {self.family.label}"
+        return row_label(self.family.label, self.parents, row)
 
     def _error(self, entry: int, cause: str) -> ModelError:
-        return ModelError(f"{self.family.name}: {cause}", place=self._place(entry))
+        return self.family.error(cause, self._place(entry))
 
     def _place(self, entry: int) -> Place:
         found = next(islice(_ENTRY.finditer(self.body.text), entry, None))

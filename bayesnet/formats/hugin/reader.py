@@ -9,9 +9,16 @@ import numpy as np
 from bayesnet.base.text import counted, printable
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats.blocks import Section, read_blocks
-from bayesnet.formats.draft import Draft, unsupported, without_forgetting
+from bayesnet.formats.draft import Draft, without_forgetting
+from bayesnet.formats.errors import fault, unsupported
 from bayesnet.formats.levels import bin_keys, interval_names, value_keys
-from bayesnet.formats.numbers import Numbers, TableAxes, read_point, without_rounding_errors
+from bayesnet.formats.numbers import (
+    Family,
+    Numbers,
+    TableReader,
+    read_point,
+    without_rounding_errors,
+)
 from bayesnet.formats.scanner import Scanner, Syntax, place_in, with_line_feeds
 from bayesnet.model.model import Model
 from bayesnet.model.tables import TOLERATED, row_label
@@ -30,7 +37,6 @@ _NODE_ATTRIBUTES = ("states", "state_values", "subtype", "label", "position", "i
 
 
 def read(text: str, source: str) -> Model:
-    """The network in a NET file."""
     draft, backwards = Draft(source), _lists_parents_backwards(text)
     blocks, in_class = _blocks(text, source)
     nodes: list[tuple[str, Kind, Section]] = []
@@ -87,11 +93,8 @@ def _blocks(text: str, source: str) -> tuple[list[Section], bool]:
 
 
 def _several_classes(name: str, place: Place) -> ModelError:
-    return ModelError(
-        f"{printable(name)}: class files are supported only where one class, with no instances, "
-        "is the whole file. In Hugin, save the network as a flat NET file",
-        place=place,
-    )
+    cause = "class files are supported only where one class, with no instances, is the whole file"
+    return fault(name, f"{cause}. In Hugin, save the network as a flat NET file", place)
 
 
 def _lists_parents_backwards(text: str) -> bool:
@@ -169,26 +172,25 @@ def _states(node: Section) -> list[str]:
 
 
 def _read_potential(draft: Draft, block: Section, name: str, parents: list[str]) -> None:
-    data, place, kind = block.get("data"), block.header.place, draft.kinds.get(name)
+    place, kind = block.header.place, draft.kinds.get(name)
+    data = block.numbers("data") if "data" in block.attributes else None
     models = block.attributes.get("model_data", ())
     expression = any(piece.text.strip("() \t\n") for piece in models)
+    table: TableReader | None = None
     if kind == "decision":
-        if data is not None and len(set(data.numbers().text.split())) > 1:
+        if data and len(set(data.text.split())) > 1:
             draft.annotations.add("stored policies", name)
-        draft.add_table(name, parents, None, place)
-    elif data is None and expression:
-        cause = "its potential has no data, only model_data. In Hugin, generate the table"
-        raise ModelError(f"{printable(name)}: {cause} and save again", place=place)
-    elif data is None:
-        if others := block.attributes.keys() - {"model_nodes", "model_data", "experience"}:
-            cause = f"its potential has {printable(min(others))}, but no data"
-            raise ModelError(f"{printable(name)}: {cause}", place=place)
-        draft.add_table(name, parents, partial(_unfilled, draft, place), place)
-    elif kind == "utility":
-        draft.add_table(name, parents, data.numbers().in_row_order, place)
+    elif data:
+        table = data.in_row_order if kind == "utility" else partial(_table, data)
+        draft.experience[name] = block.extra_text("experience").split()
+    elif expression:
+        cause = "its potential has no data, only model_data"
+        raise fault(name, f"{cause}. In Hugin, generate the table and save again", place)
+    elif others := block.attributes.keys() - {"model_nodes", "model_data", "experience"}:
+        raise fault(name, f"its potential has {printable(min(others))}, but no data", place)
     else:
-        table, cases = partial(_table, draft, data.numbers()), block.extra_text("experience")
-        draft.add_table(name, parents, table, place, Numbers(cases, place) if cases else None)
+        table = partial(_unfilled, kind, place)
+    draft.add_table(name, parents, table, place)
     if expression:
         draft.dropped.add("expressions behind the tables", name)
     if "fading" in block.attributes:
@@ -198,40 +200,35 @@ def _read_potential(draft: Draft, block: Section, name: str, parents: list[str])
 def _supply_potentials(draft: Draft, in_class: bool) -> None:
     """Hugin needs no potential for a root. But only the } of a class shows that none is cut off."""
     for name, _, place, _ in draft.undefined():
-        assert place is not None
         if draft.kinds[name] == "decision":
             draft.add_table(name, [], None, place)
             if not in_class:
                 message = "it has no potential, so nothing is known when it is decided"
-                draft.repair(name, f"{message}. Is the file cut off?", place)
+                draft.repairs.append((name, f"{message}. Is the file cut off?", place))
         elif in_class:
-            draft.add_table(name, [], partial(_unfilled, draft, place), place)
+            draft.add_table(name, [], partial(_unfilled, draft.kinds[name], place), place)
 
 
-def _unfilled(draft: Draft, place: Place, axes: TableAxes) -> PlacedArray:
+def _unfilled(kind: Kind | None, place: Place, family: Family) -> PlacedArray:
     """Hugin's own default: ones for a chance node, and zeros for a utility."""
-    name = axes.axes[-1].name
-    value, made = (0, "0") if draft.kinds[name] == "utility" else (1 / axes.shape[-1], "uniform")
-    draft.repair(name, f"its potential has no data, and was made {made}", place)
-    return PlacedArray(np.full(axes.shape, value, np.float64), lambda _: place)
+    value, made = (0, "0") if kind == "utility" else (1 / len(family.states), "uniform")
+    family.repair(f"its potential has no data, and was made {made}", place)
+    return PlacedArray(np.full(family.shape, value, np.float64), lambda _: place)
 
 
-def _table(draft: Draft, numbers: Numbers, axes: TableAxes) -> PlacedArray:
+def _table(numbers: Numbers, family: Family) -> PlacedArray:
     """Hugin takes a row for weights, and fills a new table with ones."""
-    table, name = without_rounding_errors(numbers.in_row_order(axes)), axes.axes[-1].name
-    sums = np.einsum("...i->...", table.values)[..., None]  # which is silent if it overflows
-    off = np.abs(sums - 1)
-    if off.max() <= TOLERATED:
-        return table
-    weighted = (off > TOLERATED) & (sums > 0) & np.isfinite(sums)
-    if not weighted.any() or table.values.min() < 0:  # the check of every table names that fault
-        return table
-    rows = np.flatnonzero(weighted)
-    if np.all(table.values == 1):
-        draft.repair(name, "the table is all ones, and was made uniform", numbers.place)
+    values, place_of_row = without_rounding_errors(numbers.in_row_order(family))
+    sums = np.einsum("...i->...", values)[..., None]  # which is silent if it overflows
+    weighted = (np.abs(sums - 1) > TOLERATED) & (sums > 0) & np.isfinite(sums)
+    if not weighted.any() or values.min() < 0:  # the check of every table names that fault
+        return PlacedArray(values, place_of_row)
+    first, *rest = np.flatnonzero(weighted).tolist()
+    if np.all(values == 1):
+        family.repair("the table is all ones, and was made uniform", numbers.place)
     else:
-        row = row_label("", axes.axes[:-1], rows[0]).removeprefix(", ") or "the row"
-        others = f", as were {counted(len(rows) - 1, 'other row')}" if len(rows) > 1 else ""
-        message = f"{row} adds up to {sums.flat[rows[0]]:.6g}, and was normalised{others}"
-        draft.repair(name, message, table.place_of_row(int(rows[0])))
-    return table._replace(values=table.values / np.where(weighted, sums, 1))
+        row = row_label("", family.parents, first).removeprefix(", ") or "the row"
+        others = f", as were {counted(len(rest), 'other row')}" if rest else ""
+        message = f"{row} adds up to {sums.flat[first]:.6g}, and was normalised{others}"
+        family.repair(message, place_of_row(first))
+    return PlacedArray(values / np.where(weighted, sums, 1), place_of_row)

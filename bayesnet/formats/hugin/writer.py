@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
-from bayesnet.formats.blocks import text_attributes
-from bayesnet.formats.export import Export, Node, spell_cases, table_attribute
+from bayesnet.formats.blocks import table_attributes, text_attributes
+from bayesnet.formats.export import Export, Node
 from bayesnet.formats.hugin.reader import OTHER_KINDS, turned_over
 from bayesnet.formats.levels import spell_level, written_ends
 from bayesnet.formats.scanner import quote
@@ -19,7 +19,6 @@ _KEYWORDS |= {"decision", "utility", *OTHER_KINDS}
 
 
 def write(model: Model) -> Iterator[str]:
-    """The lines of a NET file."""
     names = partial(legal_names, mend=_name)
     export = Export(model, "Hugin NET", _KEEPS, names, states=lambda variable: variable.states)
     export.spell_out_memory()
@@ -39,7 +38,11 @@ def write(model: Model) -> Iterator[str]:
         yield "}"
     # A decision needs no potential, so a file that ended with one could be cut off unnoticed.
     for node in sorted(nodes, key=lambda node: node.kind != "decision"):
-        yield from _potential(export, node)
+        parents = "".join(f" {nodes[parent].name}" for parent in node.parents)
+        yield f"potential ( {node.name}{parents and ' |'}{parents} )\n{{"
+        data = node.utilities if node.kind == "utility" else node.table
+        yield from table_attributes("  ", " ", data=data, experience=export.experience(node))
+        yield "}"
     export.warn()
 
 
@@ -60,14 +63,3 @@ def _state_values(export: Export, node: Node) -> Iterator[str]:
     if numbers := written_ends(bins) if bins else values:
         yield f"  subtype = {'interval' if bins else 'number'};"
         yield f"  state_values = ({' '.join(spell_level(each, 'infinity') for each in numbers)});"
-
-
-def _potential(export: Export, node: Node) -> Iterator[str]:
-    parents = "".join(f" {export.nodes[parent].name}" for parent in node.parents)
-    yield f"potential ( {node.name}{parents and ' |'}{parents} )\n{{"
-    if node.table is not None:
-        data = node.utilities if node.kind == "utility" else node.table
-        yield from table_attribute("data", data, "  ", " ")
-    if (cases := export.experience(node)) is not None:
-        yield from table_attribute("experience", cases, "  ", " ", spell_cases)
-    yield "}"

@@ -4,13 +4,14 @@ import re
 from functools import partial
 from typing import Any
 
-from bayesnet.base.text import printable, quoted
+from bayesnet.base.text import quoted
 from bayesnet.errors import ModelError
 from bayesnet.formats.blocks import Section, read_blocks
-from bayesnet.formats.draft import Draft, unsupported
+from bayesnet.formats.draft import Draft
+from bayesnet.formats.errors import fault, unsupported
 from bayesnet.formats.levels import bin_keys, distinct, interval_names, value_keys
 from bayesnet.formats.netica import node_sets, strings, tables
-from bayesnet.formats.numbers import Numbers, TableReader, read_point
+from bayesnet.formats.numbers import TableReader, read_point
 from bayesnet.formats.scanner import C_COMMENTS, Scanner
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
@@ -37,10 +38,10 @@ _DROPPED = {
 }
 _ANNOTATIONS = {"statecomments": "comments on states", "fading": "fading factors"}
 _STATES_WITHOUT_A_TABLE = 256
+_UNDEFINED = re.compile(r"[\s(]*+(?:(?:@undef|\*)[\s(),]*+)++")  # a table with no number at all
 
 
 def read(text: str, source: str) -> Model:
-    """The network in a DNE file."""
     draft = Draft(source)
     for number, net in enumerate(read_blocks(Scanner(text, source, C_COMMENTS), strings.unquote)):
         if number:
@@ -81,9 +82,8 @@ def _name(block: Section, *keywords: str) -> str:
 def _read_node(draft: Draft, node: Section, name: str, kind: Kind, look: dict[str, str]) -> None:
     parents, place = node.words("parents"), node.header.place
     if any(delay != "0" for delay in node.words("delays")):
-        cause = "time delays are not supported. In Netica, expand the time first"
-        raise ModelError(f"{printable(name)}: {cause}", place=place)
-    states = [] if kind == "utility" else _states(node, name)
+        raise node.error("time delays are not supported. In Netica, expand the time first")
+    states = [] if kind == "utility" else _states(node)
     centres = (read_point(visual.extra_text("center")) for visual in node.inner("visual"))
     keys = {
         "description": node.text("comment"),
@@ -94,9 +94,8 @@ def _read_node(draft: Draft, node: Section, name: str, kind: Kind, look: dict[st
         **(_state_keys(draft, node, name, states) if states else {}),
     }
     draft.add_variable(name, states, place, kind, **keys)
-    cases = node.extra("numcases")
-    experience = Numbers(" ".join(each or "0" for each in cases), place) if cases else None
-    draft.add_table(name, parents, _table(draft, node, name, kind), place, experience)
+    draft.add_table(name, parents, _table(draft, node, kind), place)
+    draft.experience[name] = node.extra("numcases")
     for field in node.attributes:
         if field in _DROPPED:
             draft.dropped.add(_DROPPED[field], name)
@@ -106,24 +105,21 @@ def _read_node(draft: Draft, node: Section, name: str, kind: Kind, look: dict[st
         draft.annotations.add("user fields", name)
 
 
-def _states(node: Section, name: str) -> list[str]:
+def _states(node: Section) -> list[str]:
     """Each state's name or else its title, its level or its position, as Netica shows it."""
-    levels, place = node.words("levels"), node.header.place
-    named = node.entries("states")
+    levels, named = node.words("levels"), node.entries("states")
     titles = [] if named and all(named) else node.entries("statetitles")
     if tables.is_continuous(node):
         if not levels:
-            raise unsupported(name, "continuous nodes without levels", place)
+            raise unsupported(node.name, "continuous nodes without levels", node.header.place)
         size, levelled = len(levels) - 1, interval_names(levels)
         if len(named or titles) > size or 0 < len(named) < size:
             cause = f"{len(levels):,} levels cannot bound {len(named or titles):,} states"
-            raise ModelError(
-                f"{printable(name)}: {cause}: give one more than the states", place=place
-            )
+            raise node.error(f"{cause}: give one more than the states")
     elif named and all(named):
         return named
     else:
-        size = max(len(named), len(titles), _numstates(node, name)) or len(levels)
+        size = max(len(named), len(titles), _numstates(node)) or len(levels)
         levelled = levels if len(levels) >= size else []
         size = max(size, len(levelled)) if not all(titles) else size
     choices = [[*each, *[""] * size] for each in (named, titles, levelled)]
@@ -133,14 +129,14 @@ def _states(node: Section, name: str) -> list[str]:
     return states if named else distinct(states)
 
 
-def _numstates(node: Section, name: str) -> int:
+def _numstates(node: Section) -> int:
     size, table = node.extra_text("numstates"), node.get("probs") or node.get("functable")
     if not re.fullmatch("[0-9]{1,9}", size):
         return 0
     # A row lists the states, so a true count is no greater than the table's length.
-    if int(size) > max(len(table.piece.text) if table else 0, _STATES_WITHOUT_A_TABLE):
+    if int(size) > max(len(table.text) if table else 0, _STATES_WITHOUT_A_TABLE):
         cause = f"numstates is {int(size):,}, but the node lists no such states or probabilities"
-        raise ModelError(f"{printable(name)}: {cause}", place=node.header.place)
+        raise node.error(cause)
     return int(size)
 
 
@@ -157,25 +153,24 @@ def _state_keys(draft: Draft, node: Section, name: str, states: list[str]) -> di
     return keys if labels == states else {**keys, "labels": labels}
 
 
-def _table(draft: Draft, node: Section, name: str, kind: Kind) -> TableReader | None:
+def _table(draft: Draft, node: Section, kind: Kind) -> TableReader | None:
     """None for a decision, and for a chance node that has no numbers yet."""
     probs, function = node.get("probs"), node.get("functable")
     if kind == "decision":
         if probs or function:
-            draft.annotations.add("stored policies", name)
+            draft.annotations.add("stored policies", node.name)
         return None
     if kind == "utility" and function:
-        return partial(tables.utilities, node, function)
+        return partial(tables.utilities, node)
     if kind == "chance" and probs:
-        return None if tables.is_undefined(probs) else partial(tables.probabilities, draft, probs)
-    if function and not tables.is_undefined(function):
-        draft.deterministic.add(name)
-        return partial(tables.function, draft, node, function)
+        return None if _UNDEFINED.fullmatch(probs.text) else partial(tables.probabilities, node)
+    if function and not _UNDEFINED.fullmatch(function.text):
+        draft.deterministic.add(node.name)
+        return partial(tables.function, node)
     for field, (piece, *_) in node.attributes.items():
         if field not in {*_KNOWN, *_DROPPED, *_ANNOTATIONS} and piece.text.startswith("("):
             cause = f"it has no table (probs), and {quoted(field)} is no field of a node"
-            raise ModelError(f"{printable(name)}: {cause}", place=piece.place)
+            raise fault(node.name, cause, piece.place)
     if kind == "utility":
-        cause = "it has no table (functable). In Netica, convert its equation to a table"
-        raise ModelError(f"{printable(name)}: {cause}", place=node.header.place)
+        raise node.error("it has no table (functable). In Netica, convert its equation to a table")
     return None

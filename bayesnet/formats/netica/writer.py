@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from bayesnet.base.text import quoted
-from bayesnet.formats.blocks import text_attributes
-from bayesnet.formats.export import Export, Node, spell_cases, table_attribute
+from bayesnet.formats.blocks import table_attributes, text_attributes
+from bayesnet.formats.export import Export, Node
 from bayesnet.formats.levels import interval_ends, interval_names, read_level, spell_level
 from bayesnet.formats.netica import node_sets
 from bayesnet.formats.netica.strings import quote
@@ -22,7 +22,6 @@ _BUILT_IN_SETS += " Documentation Title"
 
 
 def write(model: Model) -> Iterator[str]:
-    """The lines of a DNE file."""
     export = Export(model, "Netica DNE", _KEEPS, _spelled, states=_states)
     sets = list(node_sets.of_nodes(export.nodes, lambda groups: _set_names(export, groups)))
     yield "// ~->[DNET-1]->~\n"
@@ -51,9 +50,15 @@ def _set_names(export: Export, groups: Sequence[str]) -> list[str]:
 
 
 def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
-    original, results = node.original, export.results(node) if node.kind == "chance" else None
+    original = node.original
+    if node.kind == "utility":
+        function = node.utilities
+    elif _is_unnamed(original):
+        function = export.results(node, [f"#{position}" for position in range(len(node.states))])
+    else:
+        function = export.results(node, node.states)
     continuous = node.kind == "utility" or interval_ends(original) is not None
-    by_chance = node.kind == "chance" and results is None
+    by_chance = node.kind == "chance" and function is None
     yield f"\nnode {node.name} {{"
     yield f"\tkind = {_KINDS[node.kind]};\n\tdiscrete = {'FALSE' if continuous else 'TRUE'};"
     yield f"\tchance = {'CHANCE' if by_chance else 'DETERMIN'};"
@@ -61,15 +66,8 @@ def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
         yield from _state_fields(export, node)
     yield from text_attributes("\t", quote, units=original.scale.unit)
     yield f"\tparents = ({', '.join(export.nodes[parent].name for parent in node.parents)});"
-    if node.kind == "utility":
-        yield from table_attribute("functable", node.utilities, "\t", ", ")
-    elif results is not None:
-        spell = "#{}".format if _is_unnamed(original) else node.states.__getitem__
-        yield from table_attribute("functable", results, "\t", ", ", spell)
-    elif node.table is not None:
-        yield from table_attribute("probs", node.table, "\t", ", ")
-    if (cases := export.experience(node)) is not None:
-        yield from table_attribute("numcases", cases, "\t", ", ", spell_cases)
+    probs, cases = node.table if by_chance else None, export.experience(node)
+    yield from table_attributes("\t", ", ", functable=function, probs=probs, numcases=cases)
     yield from text_attributes("\t", quote, title=node.title, comment=original.description)
     yield f"\tvisual V1 {{\n\t\tcenter = ({round(centre[0])}, {round(centre[1])});\n\t\t}};"
     yield "\t};"

@@ -6,7 +6,6 @@ A variable's group is the name of its submodel, after those of the submodels aro
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from bayesnet.base.limits import NESTING
@@ -14,7 +13,7 @@ from bayesnet.formats.export import Node
 from bayesnet.formats.levels import distinct
 from bayesnet.formats.losses import Losses
 from bayesnet.formats.spelling import identifier, legal_names
-from bayesnet.formats.xml import Element, tag
+from bayesnet.formats.xml import Element
 from bayesnet.layout.given import Point
 from bayesnet.model.states import as_number
 
@@ -67,60 +66,45 @@ def _first(element: Element, child: str) -> str:
     return next((each.text for each in element.all(child)), "")
 
 
-@dataclass
-class _Canvas:
-    """The network's window, or a submodel's."""
-
-    id: str = ""
-    nodes: list[tuple[Node, Point]] = field(default_factory=list)
-    submodels: dict[str, "_Canvas"] = field(default_factory=dict)
-
-
-def write(nodes: Sequence[Node], points: Sequence[Point]) -> Iterator[str]:
-    """The elements for these nodes, each in the submodel of its group."""
-    top, submodels = _Canvas(), []
-    for node, point in zip(nodes, points, strict=True):
-        canvas, group = top, node.original.look.group
-        path = group.split(_WITHIN, NESTING // 2) if group else []
-        for name in path:
-            if name not in canvas.submodels:
-                canvas.submodels[name] = _Canvas(f"{identifier(name, ascii=False)} ")
-                submodels.append(canvas.submodels[name])
-            canvas = canvas.submodels[name]
-        canvas.nodes.append((node, point))
+def write(genie: Element, nodes: Sequence[Node], points: Sequence[Point]) -> None:
+    """Add the icons of these nodes, each in the submodel of its group."""
+    groups = [node.original.look.group for node in nodes]
+    paths = [group.split(_WITHIN, NESTING // 2) if group else [] for group in groups]
+    submodels = list(_fill(genie, list(zip(nodes, points, paths, strict=True))))
     # Ids must be distinct. A submodel's ends in a space, so in a clash it gets the number.
-    ids = legal_names(
-        [*(node.name for node in nodes), *(each.id for each in submodels)], str.rstrip
-    )
+    wanted = [f"{identifier(each.text_of('name'), ascii=False)} " for each in submodels]
+    ids = legal_names([*(node.name for node in nodes), *wanted], str.rstrip)
     for submodel, id in zip(submodels, ids[len(nodes) :], strict=True):
-        submodel.id = id
-    return _write_canvas(top, "      ")
+        submodel.attributes["id"] = id
 
 
-def _write_canvas(canvas: _Canvas, indent: str) -> Iterator[str]:
-    for node, point in canvas.nodes:
-        yield f'{indent}<node id="{node.name}">'
-        yield from _icon(node.title, node.original.look.color, point, f"{indent}  ")
+def _fill(canvas: Element, icons: list[tuple[Node, Point, list[str]]]) -> Iterator[Element]:
+    """Add nodes to a window, or to the submodels that their paths lead to. Gives those."""
+    inside: dict[str, list[tuple[Node, Point, list[str]]]] = {}
+    for node, point, path in icons:
+        if path:
+            inside.setdefault(path[0], []).append((node, point, path[1:]))
+            continue
+        icon = _icon(canvas.add("node", id=node.name), node.title, node.original.look.color, point)
         if node.original.description:
-            yield f"{indent}  {tag('comment', node.original.description)}"
-        yield f"{indent}</node>"
-    below = max((y for _, (_, y) in canvas.nodes), default=-40) + 100
-    for number, (name, submodel) in enumerate(canvas.submodels.items()):
-        yield f'{indent}<submodel id="{submodel.id}">'
+            icon.add("comment", node.original.description)
+    below = max((y for _, (_, y), path in icons if not path), default=-40) + 100
+    for number, name in enumerate(inside):
         point = 100 + 160 * (number % 6), below + 80 * (number // 6)
-        yield from _icon(name, "", point, f"{indent}  ")
-        yield from _write_canvas(submodel, f"{indent}  ")
-        yield f"{indent}</submodel>"
+        submodel = _icon(canvas.add("submodel"), name, "", point)
+        yield submodel
+        yield from _fill(submodel, inside[name])
 
 
-def _icon(title: str, color: str, centre: Point, indent: str) -> Iterator[str]:
-    """An icon that is large enough for its title, whose corners are whole numbers."""
+def _icon(icon: Element, title: str, color: str, centre: Point) -> Element:
+    """The element, as an icon that is large enough for its title. Its corners are whole numbers."""
     length = 6 * len(title)
     width, height = min(max(length + 24, 48), 120), 20 + 12 * min(math.ceil(length / 96), 5)
     left, top = round(centre[0] - width / 2), round(centre[1] - height / 2)
     right, bottom = round(2 * centre[0] - left), round(2 * centre[1] - top)
-    yield f"{indent}{tag('name', title)}"
-    yield f'{indent}<interior color="{(color or _NO_COLOR)[1:]}" />'
-    yield f'{indent}<outline color="000000" />'
-    yield f'{indent}<font color="000000" name="Arial" size="8" />'
-    yield f"{indent}<position>{left} {top} {right} {bottom}</position>"
+    icon.add("name", title)
+    icon.add("interior", color=(color or _NO_COLOR)[1:])
+    icon.add("outline", color="000000")
+    icon.add("font", color="000000", name="Arial", size="8")
+    icon.add("position", f"{left} {top} {right} {bottom}")
+    return icon

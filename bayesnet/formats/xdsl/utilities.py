@@ -8,9 +8,8 @@ import numpy as np
 from bayesnet.base.arrays import over_scope
 from bayesnet.base.limits import NESTING
 from bayesnet.base.text import printable
-from bayesnet.errors import ModelError
-from bayesnet.formats.draft import too_deep
-from bayesnet.formats.numbers import TableAxes
+from bayesnet.formats.errors import too_deep
+from bayesnet.formats.numbers import Family
 from bayesnet.formats.xdsl.definitions import id_of, parents_of
 from bayesnet.formats.xml import Element
 from bayesnet.reading.written_table import PlacedArray
@@ -29,7 +28,7 @@ class Utilities:
             name, parents = id_of(mau), parents_of(mau)
             if others := [parent for parent in parents if parent not in self.nodes]:
                 cause = f"its parent {printable(others[0])} is no utility or MAU node before it"
-                raise ModelError(f"{printable(name)}: {cause}", place=mau.place)
+                raise mau.error(cause)
             depths[name] = 1 + max(map(depths.__getitem__, parents), default=0)
             if depths[name] > NESTING:
                 raise too_deep(mau.place)
@@ -43,29 +42,29 @@ class Utilities:
                 for parent, weight in _weights(node):
                     self.weights[parent] = self.weights.get(parent, 0.0) + weight * share
 
-    def table(self, name: str, axes: TableAxes) -> PlacedArray:
+    def table(self, name: str, family: Family) -> PlacedArray:
         """A term of the total, over all that the utilities behind it depend on."""
-        sizes = {axis.name: len(axis.states) for axis in axes.axes}
+        sizes = {axis.name: len(axis.states) for axis in family.axes}
 
         @cache
         def values(name: str) -> np.ndarray:
             node, scope = self.nodes[name], self.scopes[name]
             if node.tag == "utility":
                 shape = (*(sizes[parent] for parent in scope), 1)
-                table = node.one("utilities", name).numbers().shaped(printable(name), shape)
+                table = node.one("utilities").numbers().shaped(printable(name), shape)
                 return over_scope(table.values[..., 0], scope, list(sizes))
             if node.all("expression"):
                 return _evaluated(node, {parent: values(parent) for parent in parents_of(node)})
             return np.asarray(sum(weight * values(parent) for parent, weight in _weights(node)))
 
         with np.errstate(over="ignore", invalid="ignore"):  # the check of utilities names those
-            total = np.broadcast_to(values(name), axes.shape) * self.weights[name]
+            total = np.broadcast_to(values(name), family.shape) * self.weights[name]
         return PlacedArray(total, lambda _: self.nodes[name].place)
 
 
 def _weights(mau: Element) -> list[tuple[str, float]]:
     parents, label = parents_of(mau), f"{printable(id_of(mau))}, <weights>"
-    weights = mau.one("weights", id_of(mau)).numbers().shaped(label, (len(parents),)).values
+    weights = mau.one("weights").numbers().shaped(label, (len(parents),)).values
     return list(zip(parents, weights.tolist(), strict=True))
 
 
@@ -73,7 +72,7 @@ def _evaluated(mau: Element, values: dict[str, np.ndarray]) -> np.ndarray:
     """GeNIe writes a power with ^, and its functions in any letter case."""
     from bayesnet.rules.arithmetic import evaluated, placed
 
-    text = mau.one("expression", id_of(mau)).text.replace("^", "**")
+    text = mau.one("expression").text.replace("^", "**")
     text = re.sub(r"\b\w++(?=\s*\()", lambda function: function[0].lower(), text)
     with placed(text, printable(id_of(mau)), mau.place):
         return evaluated(text, values)

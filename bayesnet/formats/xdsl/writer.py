@@ -7,11 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from bayesnet.base.text import quoted
-from bayesnet.formats.export import Export, Node, rows
+from bayesnet.formats.export import Export, Node
+from bayesnet.formats.numbers import rows
 from bayesnet.formats.spelling import identifier, legal_names
-from bayesnet.formats.xdsl import looks, state_order
+from bayesnet.formats.xdsl import looks
+from bayesnet.formats.xdsl.definitions import REVERSED
 from bayesnet.formats.xdsl.dynamic import PLATE
-from bayesnet.formats.xml import DECLARATION, attribute, tag
+from bayesnet.formats.xml import DECLARATION, Element
 from bayesnet.layout.given import Point
 from bayesnet.model.cycles import same_step_order
 from bayesnet.model.graphs import parents_first
@@ -23,28 +25,24 @@ _PANEL = 120  # the width of the panels for anchors and terminal nodes, beside t
 
 
 def write(model: Model) -> Iterator[str]:
-    """The lines of an XDSL file."""
-    roles = _roles_in_time(model)
+    roles, name = _roles_in_time(model), model.name or "unknown"
     export = Export(model, "GeNIe XDSL", _KEEPS, _spelled, rolled=bool(roles))
-    name = model.name or "unknown"
-    yield DECLARATION
-    yield f'<smile version="1.0" id="{_spelled([name])[0]}" numsamples="10000">\n  <nodes>'
+    smile = Element("smile", {"version": "1.0", "id": _spelled([name])[0], "numsamples": "10000"})
+    nodes = smile.add("nodes")
     for node in _parents_first(export.nodes):
-        role = roles.get(node.original.name)
-        yield from _node(export, node, f' dynamic="{role}"' if role else "")
-    yield "  </nodes>"
+        _add_node(nodes, export, node, roles.get(node.original.name))
     if roles:
-        yield from _later_steps(export)
-    yield "  <extensions>"
-    yield f'    <genie version="1.0" app="{looks.APP}" name={attribute(name)}>'
+        _add_later_steps(smile, export)
+    genie = smile.add("extensions").add("genie", version="1.0", app=looks.APP, name=name)
     if model.description:
-        yield f"      {tag('comment', model.description)}"
+        genie.add("comment", model.description)
     points = export.positions(submodels=True)
     if roles:
         points, plate = _around_plate([roles.get(n.original.name) for n in export.nodes], points)
-        yield f'      <plate leftwidth="{_PANEL}" rightwidth="{_PANEL}">{plate}</plate>'
-    yield from looks.write(export.nodes, points)
-    yield "    </genie>\n  </extensions>\n</smile>"
+        genie.add("plate", plate, leftwidth=str(_PANEL), rightwidth=str(_PANEL))
+    looks.write(genie, export.nodes, points)
+    yield DECLARATION
+    yield from smile.lines()
     export.warn()
 
 
@@ -62,17 +60,20 @@ def _parents_first(nodes: list[Node]) -> Iterator[Node]:
     return (nodes[position] for position in order)
 
 
-def _node(export: Export, node: Node, role: str) -> Iterator[str]:
-    element, numbers = _definition(export, node)
-    yield f'    <{element} id="{node.name}"{role}>'
+def _add_node(nodes: Element, export: Export, node: Node, role: str | None) -> None:
+    tag, numbers = _definition(export, node)
+    element = nodes.add(tag, id=node.name)
+    if role:
+        element.attributes["dynamic"] = role
     if node.kind != "utility":
-        yield from (f'      <state id="{state}" />' for state in _states(export, node))
+        for state in _states(export, node):
+            element.add("state", id=state)
     if node.parents:
-        yield f"      {tag('parents', ' '.join(export.nodes[p].name for p in node.parents))}"
-    yield from (f"      {tag(name, text)}" for name, text in numbers.items())
+        element.add("parents", " ".join(export.nodes[parent].name for parent in node.parents))
+    for name, values in numbers.items():
+        element.add(name, " ".join(rows(values)))
     if _is_reversed(node):
-        yield f"      {state_order.PROPERTY}"
-    yield f"    </{element}>"
+        element.add("property", REVERSED[1], id=REVERSED[0])
 
 
 def _states(export: Export, node: Node) -> Sequence[str]:
@@ -102,7 +103,7 @@ def _order(node: Node) -> slice:
     return np.s_[::-1] if _is_reversed(node) else np.s_[:]
 
 
-def _definition(export: Export, node: Node) -> tuple[str, dict[str, str]]:
+def _definition(export: Export, node: Node) -> tuple[str, dict[str, np.ndarray]]:
     """The node's element, and the elements in it that hold its numbers."""
     if node.kind == "decision":
         return "decision", {}
@@ -111,14 +112,13 @@ def _definition(export: Export, node: Node) -> tuple[str, dict[str, str]]:
     as_listed = tuple(_order(export.nodes[parent]) for parent in node.parents)
     by_row = partial(_padded, by_state=False) if node.parents else np.asarray
     if node.kind == "utility":
-        return "utility", {"utilities": " ".join(rows(by_row(node.utilities[as_listed])))}
-    if (results := export.results(node)) is not None:
-        states = " ".join(rows(by_row(results[as_listed]), " ", node.states.__getitem__))
-        return "deterministic", {"resultingstates": states}
-    return "cpt", {"probabilities": " ".join(rows(_padded(node.table[as_listed])))}
+        return "utility", {"utilities": by_row(node.utilities[as_listed])}
+    if (results := export.results(node, node.states)) is not None:
+        return "deterministic", {"resultingstates": by_row(results[as_listed])}
+    return "cpt", {"probabilities": _padded(node.table[as_listed])}
 
 
-def _noisy_max(export: Export, node: Node) -> dict[str, str]:
+def _noisy_max(export: Export, node: Node) -> dict[str, np.ndarray]:
     """Each cause's states go in the order listed, then the others. The last must do nothing."""
     rule, inputs = node.original.rule, export.expansion.inputs(node.instance)
     assert isinstance(rule, NoisyMax)
@@ -134,7 +134,7 @@ def _noisy_max(export: Export, node: Node) -> dict[str, str]:
         strengths += [in_file[state] for state in order]
         draws.append(effects[order])
     parameters = np.vstack([*draws, rule.background(inputs)[_order(node)]])
-    return {"strengths": " ".join(map(str, strengths)), "parameters": " ".join(rows(parameters))}
+    return {"strengths": np.array(strengths), "parameters": parameters}
 
 
 def _roles_in_time(model: Model) -> dict[str, str]:
@@ -162,12 +162,12 @@ def _roles_in_time(model: Model) -> dict[str, str]:
     return roles if "plate" in roles.values() else {}
 
 
-def _later_steps(export: Export) -> Iterator[str]:
+def _add_later_steps(smile: Element, export: Export) -> None:
     """The tables after the first step: over the ordinary parents, then the step before's."""
     [plate], nodes = export.model.plates.values(), {n.original.name: n for n in export.nodes}
     if plate.name != PLATE:
         export.renamed.append(f"{PLATE} for the plate {quoted(plate.name)}")
-    yield f'  <dynamic numslices="{plate.size}">'
+    dynamic = smile.add("dynamic", numslices=str(plate.size))
     for node in (node for node in export.nodes if node.original.chain):
         variable, table = node.original, node.original.table
         if variable.rule is not None:
@@ -176,11 +176,9 @@ def _later_steps(export: Export) -> Iterator[str]:
         table = _padded(table[tuple(_order(nodes[parent.name]) for parent in variable.parents)])
         axes = sorted(range(len(variable.parents)), key=lambda axis: variable.parents[axis].lagged)
         before = (nodes[parent.name].name for parent in variable.parents if parent.lagged)
-        yield f'    <cpt id="{node.name}" order="1">'
-        yield f"      {tag('parents', ' '.join(before))}"
-        yield f"      {tag('probabilities', ' '.join(rows(table.transpose(*axes, -1))))}"
-        yield "    </cpt>"
-    yield "  </dynamic>"
+        element = dynamic.add("cpt", id=node.name, order="1")
+        element.add("parents", " ".join(before))
+        element.add("probabilities", " ".join(rows(table.transpose(*axes, -1))))
 
 
 def _around_plate(roles: Sequence[str | None], points: Sequence[Point]) -> tuple[list[Point], str]:

@@ -36,6 +36,12 @@ class PlacedArray(NamedTuple):
     place_of_row: Callable[[int], Place | None]
 
 
+class UnreadTable(NamedTuple):
+    """A table of another program's file, which is read once its axes are known and checked."""
+
+    read: Callable[[Sequence[Axis]], PlacedArray]
+
+
 class Row(NamedTuple):
     key: RowKey
     numbers: Any
@@ -65,6 +71,8 @@ class TableReader:
         """
         self.place, self.parents = place_of(written, self.place), self.axes[:-1]
         self.shape = checked_shape(self.label, [len(a.states) for a in self.axes], self.place)
+        if isinstance(written, UnreadTable):
+            written = written.read(self.axes)
         rows = self._rows(written)
         if rows is None:
             table, shorthand = self._from_array(written), Shorthand()

@@ -35,11 +35,14 @@ class Remedy(NamedTuple):
     in_shell: str
 
 
-class Message:
+class Message(Exception):
     """What an error and a warning share: a `cause`, and perhaps a `remedy` that follows it."""
 
-    cause: str
-    remedy: Remedy | None
+    def __init__(
+        self, message: str = "", *, place: Place | None = None, remedy: Remedy | None = None
+    ) -> None:
+        super().__init__(self._compose(message, place, remedy))
+        self.file, self.line = place or (None, None)
 
     def _compose(self, message: str, place: Place | None, remedy: Remedy | None) -> str:
         self.cause = f"{place}: {message}" if place else message
@@ -50,15 +53,8 @@ class Message:
         return f"{self.cause}. {self.remedy.in_shell}" if self.remedy else self.cause
 
 
-class BayesNetError(Message, Exception):
+class BayesNetError(Message):
     """The base of every error. `file` and `line` are set where a file is at fault."""
-
-    def __init__(
-        self, message: str, *, place: Place | None = None, remedy: Remedy | None = None
-    ) -> None:
-        super().__init__(self._compose(message, place, remedy))
-        self.file = place.file if place else None
-        self.line = place.line if place else None
 
 
 class ModelError(BayesNetError, ValueError):
@@ -83,11 +79,6 @@ class TooLargeError(BayesNetError):
 
 class BayesNetWarning(Message, UserWarning):
     """The category of every warning."""
-
-    def __init__(
-        self, message: str = "", *, place: Place | None = None, remedy: Remedy | None = None
-    ) -> None:
-        super().__init__(self._compose(message, place, remedy))
 
 
 _unwarned = ContextVar("unwarned", default=False)

@@ -37,7 +37,6 @@ _UsageError: Any = typer.BadParameter.__base__
 
 _app = typer.Typer(
     add_completion=False,
-    pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -64,9 +63,8 @@ for _command in (
 _plot = typer.Typer(
     help="Plot a number, what an answer depends on, or a chain over time.", rich_markup_mode=None
 )
-_plot.command()(spread(plotting.tornado))
-_plot.command()(spread(plotting.over_time))
-_plot.command()(spread(plotting.distribution))
+for _command in plotting.tornado, plotting.over_time, plotting.distribution:
+    _plot.command()(spread(_command))
 _app.add_typer(_plot, name="plot")
 
 
@@ -81,6 +79,9 @@ def _root(context: typer.Context, version: bool = flag("--version", "Print the v
         raise typer.Exit
 
 
+_run = typer.main.get_command(_app)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status. A user's mistake is one line, and status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -91,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(action="always", category=BayesNetWarning):
             warnings.showwarning = lambda found, *_, **__: report_once("warning", _worded(found))
-            status = _app(arguments, prog_name="bayesnet", standalone_mode=False)
+            status = _run(arguments, prog_name="bayesnet", standalone_mode=False)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -1,7 +1,7 @@
 """Variables and findings as they are typed on a command line."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bayesnet import BayesianNetwork, EvidenceError
 from bayesnet.base.text import counted, listing, printable, quoted
@@ -25,15 +25,15 @@ def instances(network: BayesianNetwork, names: Iterable[str]) -> list[str]:
     return [expansion.name(node) for node in expansion.select(names)]
 
 
+def split_names(text: str, knows: Callable[[str], bool]) -> list[str]:
+    """The names in `A, B`. A name may hold commas, so it is tried whole first."""
+    parts = [part.strip() for part in _NEXT_NAME.split(text) if part.strip()]
+    return parts if parts and not knows(text) else [text]
+
+
 def read_names(network: BayesianNetwork, options: list[str] | None) -> list[str] | None:
-    """The variables that a repeated option lists. A name may hold commas, so it is tried whole."""
-    if not options:
-        return None
-    names: list[str] = []
-    for option in options:
-        parts = [part.strip() for part in _NEXT_NAME.split(option) if part.strip()]
-        names += parts if parts and not network._model.knows(option) else [option]
-    return names
+    """The variables that a repeated option lists."""
+    return [n for text in options or () for n in split_names(text, network._model.knows)] or None
 
 
 def read_evidence(network: BayesianNetwork, options: list[str] | None) -> dict[str, Value]:
@@ -44,9 +44,8 @@ def read_evidence(network: BayesianNetwork, options: list[str] | None) -> dict[s
             before = evidence.get(name)
             if before is not None and before != value:
                 if not (isinstance(before, set) and isinstance(value, set)):
-                    raise EvidenceError(
-                        f"-e gives {printable(name)} two different states. Keep one"
-                    )
+                    cause = f"-e gives {printable(name)} two different states"
+                    raise EvidenceError(f"{cause}. Keep one")
                 value = before & value
             evidence[name] = value
     return evidence
@@ -97,7 +96,7 @@ def _observed(network: BayesianNetwork, name: str, text: str) -> list[tuple[str,
     states, names = network.states(name), instances(network, [name])
     if not states:
         return []  # the question will say that the network has yet to be fitted
-    variable = network._model.find(name)[0]
+    variable, members = network._model.find(name)
     index = variable.state_index
 
     def finding(value: str, instance: str) -> str:
@@ -107,7 +106,7 @@ def _observed(network: BayesianNetwork, name: str, text: str) -> list[tuple[str,
         state = states[index.position(value, instance)]
         return state if index.bins is None or folded(value) == folded(state) else value.strip()
 
-    if network._model.find(name)[1] is not None:
+    if members is not None:
         return [(names[0], finding(text, name))]
     if not any(state.startswith("[") for state in states) and re.fullmatch(r"\[.*\]", text):
         text = text[1:-1]

@@ -10,7 +10,7 @@ from bayesnet import formats
 from bayesnet.base.text import counted, quoted
 from bayesnet.cli import arguments as given
 from bayesnet.cli.data_file import IGNORED, SKIP_UNKNOWN, TrainingRows, report_absent
-from bayesnet.cli.findings import read_names
+from bayesnet.cli.findings import read_names, split_names
 from bayesnet.cli.options import Texts, flag, option, repeated
 from bayesnet.cli.printing import say, size_of
 from bayesnet.model.plates import join_indices, split_indices
@@ -100,7 +100,7 @@ def learn(
         required=_arcs(table, require or ()),
         forbidden=_arcs(table, forbid or ()),
         seed=seed,
-        tiers=tier and [_columns(table, text) for text in tier],
+        tiers=tier and [list(map(table.column, split_names(t, table.has))) for t in tier],
         bins=data.cuttings(table.column),
         **reading,
     )
@@ -135,11 +135,6 @@ def _say_worst_fit(network: bayesnet.BayesianNetwork, frame: Any, reading: dict[
     if worst["association"] >= 0:
         line += f", and whose correlation with {worst['with']} by {worst['association']:.2f}"
     say(line)
-
-
-def _columns(table: "Table", text: str) -> list[str]:
-    """The columns in `A, B`. A name may hold commas, so it is tried whole first."""
-    return [table.column(name) for name in ([text] if table.has(text) else text.split(","))]
 
 
 def _arcs(table: "Table", texts: Collection[str]) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from bayesnet.base.progress import progress
 from bayesnet.base.text import counted
@@ -32,34 +32,21 @@ def cross_validate(
     # Stratified folds. Unlike StratifiedKFold, this accepts a class with fewer rows than folds.
     shuffled = np.random.default_rng(seed).permutation(len(classes))
     by_class = shuffled[np.argsort(classes.factorize()[0][shuffled], kind="stable")]
-    fold_of = np.argsort(by_class) % folds
-    held_out = [fold_of == fold for fold in range(min(folds, len(classes)))]
+    split = PredefinedSplit(np.argsort(by_class) % folds)
+    truth = np.unique(classes.to_numpy(), return_inverse=True)[1]
     scores: dict[str, Performance] = {}
-    with progress("Cross-validating", len(estimators) * len(held_out)) as advance:
-        for name, estimator in estimators.items():
-            total = np.zeros(2)
+    with progress("Cross-validating", len(estimators)) as advance:
+        for name, model in estimators.items():
             try:
-                for test in held_out:
-                    total += _tested(clone(estimator), features, classes, test)
-                    advance(1)
+                # A split can leave a value out of the training rows. That is no fault of the data.
+                with warnings.catch_warnings(action="ignore"):
+                    p = cross_val_predict(model, features, truth, cv=split, method="predict_proba")
             except TooLargeError as error:
                 if not scores:
                     raise
                 warn(f"leaving out {name}. {error.cause}", remedy=error.remedy)
             else:
-                scores[name] = Performance(*(total / len(classes)).tolist())
+                losses = -np.log(p[np.arange(len(truth)), truth].clip(_LEAST_PROBABILITY))
+                scores[name] = Performance(np.mean(p.argmax(axis=1) == truth), losses.mean())
+            advance(1)
     return scores
-
-
-def _tested(
-    estimator: Any, features: pd.DataFrame, classes: pd.Series, test: np.ndarray
-) -> tuple[int, float]:
-    """The right answers and the summed log loss on the test rows, after fitting the others."""
-    # The split can leave a value out of the training rows. That is no fault of the data.
-    with warnings.catch_warnings(action="ignore"):
-        estimator.fit(features[~test], classes[~test])
-        posteriors = estimator.predict_proba(features[test])
-    truth = pd.Index(estimator.classes_).get_indexer(classes[test].to_numpy())
-    of_truth = np.where(truth < 0, 0, posteriors[np.arange(len(truth)), truth])
-    losses = -np.log(np.maximum(of_truth, _LEAST_PROBABILITY))
-    return int((posteriors.argmax(axis=1) == truth).sum()), float(losses.sum())

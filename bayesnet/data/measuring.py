@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayesnet.data import binning
 from bayesnet.data.binning import FEWEST_ROWS
 from bayesnet.data.counting import count
-from bayesnet.data.cutting import Cutting, own_cuts
+from bayesnet.data.cutting import Cuttings, own_cuts
 from bayesnet.data.encoding import EMPTY, as_numbers, encode
 from bayesnet.data.measures import Measure, with_bins
 from bayesnet.data.partitions import Partitions
@@ -26,12 +27,18 @@ Crowded = Callable[[Mapping[str, Variable]], Collection[str]]
 """Of variables that have their states, those that make a table or a plan too large."""
 
 
-class Measured(NamedTuple):
-    """A variable that is to be cut."""
+class _Part(NamedTuple):
+    """A partition's rows, and the numbers in each column of each measured variable."""
 
-    labels: Sequence[Hashable]
-    measure: Measure
-    cutting: Cutting
+    frame: pd.DataFrame
+    weights: np.ndarray | None
+    numbers: dict[str, list[np.ndarray]]
+
+    def some_rows(self, most: int) -> np.ndarray:
+        rows = len(self.frame)
+        return (
+            np.random.default_rng(0).choice(rows, most, False) if rows > most else np.arange(rows)
+        )
 
 
 class Histogram(NamedTuple):
@@ -58,21 +65,31 @@ class Histogram(NamedTuple):
 
 def with_their_bins(
     variables: Mapping[str, Variable],
-    measured: Mapping[str, Measured],
+    measures: Mapping[str, Measure],
+    cuttings: Cuttings,
     labels: Mapping[str, Sequence[Hashable]],
     parts: Partitions,
     crowded: Crowded | None,
 ) -> dict[str, Variable]:
     """The variables, with the measured ones cut. Under "auto", `crowded` ones get fewer bins."""
-    histograms, found = _histograms(parts, measured), dict(variables)
-    most = {name: binning.MOST_BINS for name, each in measured.items() if each.cutting == "auto"}
+
+    def with_numbers(part: Weighted) -> _Part:
+        numbers = {
+            name: [as_numbers(part.frame[label], dated=measure.dated) for label in labels[name]]
+            for name, measure in measures.items()
+        }
+        return _Part(*part, numbers)
+
+    parts, found = parts.map(with_numbers), dict(variables)
+    histograms = _histograms(parts, {name: measure.values for name, measure in measures.items()})
+    most = {name: binning.MOST_BINS for name in measures if cuttings.of(name) == "auto"}
     others = {labels[n][0]: v for n, v in variables.items() if len(labels[n]) == 1}
-    partners = _partners(parts, {name: measured[name] for name in most}, histograms, others)
-    waiting = list(measured)
+    partners = _partners(parts, {name: histograms[name] for name in most}, others)
+    waiting = list(measures)
     while waiting:
         for name in waiting:
-            (_, measure, cutting), (values, rows, weights, *_) = measured[name], histograms[name]
-            if isinstance(cutting, tuple):
+            measure, (values, rows, weights, *_) = measures[name], histograms[name]
+            if isinstance(cutting := cuttings.of(name), tuple):
                 cuts = own_cuts(cutting, name, dated=measure.dated)
             elif isinstance(cutting, int):
                 cuts = binning.even_cuts(values, weights, rows, cutting, dated=measure.dated)
@@ -87,87 +104,68 @@ def with_their_bins(
     return found
 
 
-def _partners(
-    parts: Partitions,
-    measured: Mapping[str, Measured],
-    histograms: Mapping[str, Histogram],
-    others: Mapping[Hashable, Variable],
-) -> dict[str, binning.Partners]:
-    """For each measured variable, the counts of the other columns that have few states."""
-    few = {label: v for label, v in others.items() if 1 < len(v.states) <= FEW}
-    edges = {name: binning.narrow_groups(histograms[name].weights) for name in measured}
-    tops = {name: histograms[name].values[own[1:] - 1] for name, own in edges.items() if own[-1]}
-    if not (few and tops):
-        return {}
-    starts = np.cumsum([0, *(len(variable.states) for variable in few.values())])[:-1]
-    counts = zip(tops, parts.sum(_counts_by_partner, measured, tops, few), strict=True)
-    return {name: binning.Partners(edges[name], each, starts) for name, each in counts}
-
-
-def _counts_by_partner(
-    part: Weighted,
-    measured: Mapping[str, Measured],
-    tops: Mapping[str, np.ndarray],
-    partners: Mapping[Hashable, Variable],
-) -> list[np.ndarray]:
-    rows = _some_rows(part, max(_GLANCE, _PAIRS_COUNTED // (len(tops) * len(partners))))
-    frame, weights = part.frame.iloc[rows], None if part.weights is None else part.weights[rows]
-    coded = [
-        (encode(frame[c], v.state_index, unseen=[]), len(v.states)) for c, v in partners.items()
-    ]
-    counts = []
-    for name, own in tops.items():
-        labels, measure, _ = measured[name]
-        counts.append(np.zeros((len(own), sum(size for _, size in coded))))
-        for label in labels:
-            numbers = as_numbers(part.frame[label], dated=measure.dated)[rows]
-            groups = np.where(np.isfinite(numbers), np.searchsorted(own[:-1], numbers), EMPTY)
-            pairs = (count([groups, c], [len(own), n], weights, skip_empty=True) for c, n in coded)
-            counts[-1] += np.hstack(list(pairs))
-    return counts
-
-
-def _some_rows(part: Weighted, most: int) -> np.ndarray:
-    rows = len(part.frame)
-    return np.random.default_rng(0).choice(rows, most, False) if rows > most else np.arange(rows)
-
-
-def _histograms(parts: Partitions, measured: Mapping[str, Measured]) -> dict[str, Histogram]:
-    values = {name: column.measure.values for name, column in measured.items()}
-    if thinned := {name: measured[name] for name in values if len(values[name]) == MOST_NUMBERS}:
+def _histograms(parts: Partitions, values: dict[str, np.ndarray]) -> dict[str, Histogram]:
+    if thinned := [name for name in values if len(values[name]) == MOST_NUMBERS]:
         for name, heaps in parts.map(_likely_heaps, thinned).reduce(list.__add__):
             values[name] = np.union1d(values[name], [heaps, np.nextafter(heaps, -np.inf)])
-    sums = zip(values, parts.sum(_sums_by_value, measured, values), strict=True)
+    sums = zip(values, parts.sum(_sums_by_value, values), strict=True)
     return {name: Histogram(values[name], *each).take(each[1] > 0) for name, each in sums}
 
 
-def _likely_heaps(part: Weighted, measured: Mapping[str, Measured]) -> list[tuple[str, np.ndarray]]:
+def _likely_heaps(part: _Part, names: list[str]) -> list[tuple[str, np.ndarray]]:
     """The numbers that thinning must not pass over."""
-    rows, found = _some_rows(part, _GLANCE), []
-    for name, (labels, measure, _) in measured.items():
-        lines = [as_numbers(part.frame[label], dated=measure.dated)[rows] for label in labels]
-        values, times = np.unique(lines, return_counts=True)
+    rows, found = part.some_rows(_GLANCE), []
+    for name in names:
+        values, times = np.unique([line[rows] for line in part.numbers[name]], return_counts=True)
         is_heap = (times > max(1, binning.HEAP_SHARE / 2 * times.sum())) & np.isfinite(values)
         found.append((name, values[is_heap]))
     return found
 
 
-def _sums_by_value(
-    part: Weighted, measured: Mapping[str, Measured], values: Mapping[str, np.ndarray]
-) -> list[np.ndarray]:
+def _sums_by_value(part: _Part, values: Mapping[str, np.ndarray]) -> list[np.ndarray]:
     weights = np.ones(len(part.frame)) if part.weights is None else part.weights
     rows = np.where(weights % 1 == 0, weights, 1)
     sums = [np.zeros((4, len(own))) for own in values.values()]
     for (name, own), total in zip(values.items(), sums, strict=True):
-        labels, measure, _ = measured[name]
-        for label in labels:
-            numbers = as_numbers(part.frame[label], dated=measure.dated)
+        for numbers in part.numbers[name]:
             finite = np.isfinite(numbers)
             above = np.searchsorted(own, numbers[finite]).clip(max=len(own) - 1)
             away, shares = numbers[finite] - own[above], weights[finite]
             terms = rows[finite], shares, shares * away, shares * away**2
             total += [np.bincount(above, each, len(own)) for each in terms]
     return sums
+
+
+def _partners(
+    parts: Partitions, histograms: Mapping[str, Histogram], others: Mapping[Hashable, Variable]
+) -> dict[str, binning.Partners]:
+    """For each of these variables, the counts of the other columns that have few states."""
+    few = {label: v for label, v in others.items() if 1 < len(v.states) <= FEW}
+    edges = {name: binning.narrow_groups(each.weights) for name, each in histograms.items()}
+    tops = {name: histograms[name].values[own[1:] - 1] for name, own in edges.items() if own[-1]}
+    if not (few and tops):
+        return {}
+    starts = np.cumsum([0, *(len(variable.states) for variable in few.values())])[:-1]
+    counts = zip(tops, parts.sum(_counts_by_partner, tops, few), strict=True)
+    return {name: binning.Partners(edges[name], each, starts) for name, each in counts}
+
+
+def _counts_by_partner(
+    part: _Part, tops: Mapping[str, np.ndarray], partners: Mapping[Hashable, Variable]
+) -> list[np.ndarray]:
+    rows = part.some_rows(max(_GLANCE, _PAIRS_COUNTED // (len(tops) * len(partners))))
+    weights = None if part.weights is None else part.weights[rows]
+    coded = [
+        (encode(part.frame[label].iloc[rows], v.state_index, unseen=[]), len(v.states))
+        for label, v in partners.items()
+    ]
+
+    def counts(numbers: np.ndarray, own: np.ndarray) -> np.ndarray:
+        groups = np.where(np.isfinite(numbers), np.searchsorted(own[:-1], numbers), EMPTY)
+        pairs = [count([groups, c], [len(own), n], weights, skip_empty=True) for c, n in coded]
+        return np.hstack(pairs)
+
+    return [np.sum([counts(x[rows], tops[name]) for x in part.numbers[name]], 0) for name in tops]
 
 
 def _described(

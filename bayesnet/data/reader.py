@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from bayesnet.base.text import listing, quoted
-from bayesnet.data import measuring
 from bayesnet.data.cutting import Cuttings
 from bayesnet.data.dataset import Columns, Dataset, Reading, encoded
 from bayesnet.data.kinds import NO_VALUES, Kinds
 from bayesnet.data.measures import with_new_states, with_states
+from bayesnet.data.measuring import Crowded, with_their_bins
 from bayesnet.data.survey import survey
 from bayesnet.data.weights import weighted
 from bayesnet.errors import EvidenceError, Remedy, warn
@@ -21,7 +21,7 @@ def read(
     reading: Reading,
     cuttings: Cuttings,
     needed: Collection[str] = (),
-    crowded: measuring.Crowded | None = None,
+    crowded: Crowded | None = None,
 ) -> Dataset:
     """A pandas or a Dask frame, encoded.
 
@@ -46,12 +46,8 @@ def read(
 
     for name in kinds.categories:
         variables[name] = with_states(variables[name], surveys[name])
-    measured = {
-        name: measuring.Measured(labels[name], measure, cuttings.of(name))
-        for name, measure in kinds.measures.items()
-    }
-    if measured:
-        variables = measuring.with_their_bins(variables, measured, labels, parts, crowded)
+    if kinds.measures:
+        variables = with_their_bins(variables, kinds.measures, cuttings, labels, parts, crowded)
     kept = {c: variables[v.name] for c, v in columns.items() if v.name not in kinds.left_out}
     data = encoded(parts, kept, long, reading.unknown == "skip", reading.settings_label(frame))
     return replace(data, left_out=list(kinds.left_out))

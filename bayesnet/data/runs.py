@@ -206,7 +206,7 @@ def runs_by(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[np.ndarray, pd
     if len(keys) == 1:
         return keys[0]
     run = combined([codes for codes, _ in keys])
-    example = np.unique(run, return_index=True)[1]
+    example = representatives(run)
     return run, pd.MultiIndex.from_arrays([values[codes[example]] for codes, values in keys])
 
 
@@ -214,26 +214,20 @@ def _positions(
     frame: pd.DataFrame, label: Hashable | None, groups: np.ndarray, axis: PlateAxis
 ) -> np.ndarray:
     """Each row's position in the plate."""
-    plate, codes, times = axis.plate, np.arange(len(frame)), None
+    plate, codes = axis.plate, np.arange(len(frame))
     if label is not None:
         codes, values = _key(frame, label)
-        if axis.declared and not axis.ordered:
+        if axis.ordered:
+            codes = _in_time_order(frame, codes, values, groups, plate)
+        elif axis.declared:
             found = [plate.find(state_name(value).strip()) for value in values]
             if None in found:
                 row = row_name(frame, (codes == found.index(None)).argmax())
                 cause = plate.unknown(state_name(values[found.index(None)]))
                 raise EvidenceError(f"Column {quoted(label)}, {row}: {cause}")
             return np.array(found, np.int64)[codes]
-        if axis.ordered:
-            times = _whole_times(values, plate)
-            times = None if times is None else times[codes]
-            codes = _in_time_order(codes, values, groups, plate)
     places = combined([groups, codes])
-    if times is not None:
-        _check_no_step_skipped(frame, label, plate, representatives(places), groups, times)
-    group_of_place = np.empty(places.max(initial=-1) + 1, np.int64)
-    group_of_place[places] = groups
-    ranks = places - np.flatnonzero(np.diff(group_of_place, prepend=-1))[groups]
+    ranks = places - np.flatnonzero(np.diff(groups[representatives(places)], prepend=-1))[groups]
     if axis.declared and (longest := ranks.max(initial=-1) + 1) > plate.size:
         raise EvidenceError(
             f"A run has {counted(int(longest), 'step')}, but the plate {printable(plate.name)} has "
@@ -242,95 +236,55 @@ def _positions(
     return ranks
 
 
-def _whole_times(values: pd.Index, plate: Plate) -> np.ndarray | None:
-    """Whole numbers as they are, and dates counted in the longest unit that they all keep to."""
-    if isinstance(values, pd.CategoricalIndex):
-        values = values.astype(values.categories.dtype)
-    if isinstance(values, pd.PeriodIndex):
-        return values.asi8
-    if values.dtype.kind == "m":
-        values = pd.Timestamp(0) + values
-    if values.dtype.kind not in "iufM" and len(values):
-        keys = _time_keys(values, plate)
-        if keys is None:
-            return None
-        values = pd.Index(keys)
-        if isinstance(keys[0], str):
-            values = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
-    if values.dtype.kind in "iuf":
-        numbers = values.to_numpy(np.float64)
-        return numbers if (numbers == numbers.round()).all() else None
-    if values.dtype.kind != "M" or values.hasnans:
-        return None
-    dates = pd.DatetimeIndex(values)
-    if dates.is_normalized and (dates.is_month_start.all() or dates.is_month_end.all()):
-        return (12 * dates.year + dates.month).to_numpy()
-    # A day is a day on the local clock, however long, and an hour is one on the clock of UTC.
-    seconds = (dates.tz_localize(None) if dates.is_normalized else dates).as_unit("s").asi8
-    seconds = seconds - seconds[:1]
-    return seconds // next(unit for unit in _UNITS if not (seconds % unit).any())
-
-
-def _check_no_step_skipped(
-    frame: pd.DataFrame,
-    label: Hashable,
-    plate: Plate,
-    order: np.ndarray,
-    groups: np.ndarray,
-    times: np.ndarray,
-) -> None:
-    """Raise if most steps are one apart, and others further. `order` has a row for each step."""
-    follows = np.flatnonzero(np.diff(groups[order]) == 0)
-    apart = np.diff(times[order])[follows]
-    if (apart > 1).any() and (apart == 1).mean() > 0.5:
-        at = follows[(apart > 1).argmax()]
-        first, second = row_name(frame, order[at]), row_name(frame, order[at + 1])
-        start = "Add a row with empty cells for each or, to take the rows in their order as steps,"
-        raise EvidenceError(
-            f"The column {quoted(label)} skips {counted(int(apart[apart > 1][0]) - 1, 'step')} "
-            f"between {first} and {second}",
-            remedy=Remedy(
-                f"{start} pass index={{{quoted(plate.name)}: None}}",
-                f"{start} give --index {printable(plate.name)}=",
-            ),
-        )
-
-
 def _in_time_order(
-    codes: np.ndarray, values: pd.Index, groups: np.ndarray, plate: Plate
+    frame: pd.DataFrame, codes: np.ndarray, values: pd.Index, groups: np.ndarray, plate: Plate
 ) -> np.ndarray:
-    """The rows' codes, renumbered to follow time where their values do not sort that way."""
-    if isinstance(values, pd.CategoricalIndex):
-        if values.ordered:
-            return codes
-        values = values.astype(values.categories.dtype)
-    keys: Sequence[Any] | None = values
-    if not len(values) or values.dtype.kind in "biufmM":
-        keys = values.to_numpy()
-    elif pd.api.types.infer_dtype(values).startswith(("string", "mixed")):
-        keys = _time_keys(values, plate)
-    if keys is not None:
-        return pd.factorize(np.asarray(keys), sort=True)[0][codes]
-    # The text tells no order. If it rises down each run, both readings of the data agree.
-    ranks = pd.factorize(np.array([*map(str, values)], object), sort=True)[0][codes]
-    if (pd.Series(ranks).groupby(groups).diff() < 0).any():
+    """The rows' codes, renumbered to follow time. A few skipped steps are an error."""
+    column, times, ranks = f"The column {quoted(values.name)}", _times(values, plate), codes
+    if not getattr(values, "ordered", False):  # a categorical may declare its order
+        ranks = pd.factorize(values.astype(str) if times is None else times, sort=True)[0][codes]
+        # Where text tells no order, but rises down each run, both readings of the data agree.
+        if times is None and (pd.Series(ranks).groupby(groups).diff() < 0).any():
+            raise EvidenceError(
+                f"{column} holds text, such as {quoted(values[0])}, that does not tell the order "
+                "of the steps. Use numbers, or dates such as 2024-03-01",
+                remedy=_in_row_order("If the rows are in order already", plate),
+            )
+    if times is None or (steps := _whole_steps(times)) is None:
+        return ranks
+    order = representatives(combined([groups, ranks]))
+    follows = np.flatnonzero(np.diff(groups[order]) == 0)
+    apart = np.diff(steps[codes[order]])[follows]
+    if (apart > 1).any() and (apart == 1).mean() > 0.5:
+        at, skipped = follows[(apart > 1).argmax()], int(apart[apart > 1][0]) - 1
+        first, second = row_name(frame, order[at]), row_name(frame, order[at + 1])
+        cure = "Add a row with empty cells for each or, to take the rows in their order as steps"
         raise EvidenceError(
-            f"The column {quoted(values.name)} holds text, such as {quoted(values[0])}, that does "
-            "not tell the order of the steps. Use numbers, or dates such as 2024-03-01",
-            remedy=Remedy(
-                f"If the rows are in order already, pass index={{{quoted(plate.name)}: None}}",
-                f"If the rows are in order already, give --index {printable(plate.name)}=",
-            ),
+            f"{column} skips {counted(skipped, 'step')} between {first} and {second}",
+            remedy=_in_row_order(cure, plate),
         )
     return ranks
 
 
-def _time_keys(values: pd.Index, plate: Plate) -> list[Any] | None:
-    """What to sort texts by, if they are members, numbers, ISO dates, or like `visit 12`."""
+def _in_row_order(start: str, plate: Plate) -> Remedy:
+    return Remedy(
+        f"{start}, pass index={{{quoted(plate.name)}: None}}",
+        f"{start}, give --index {printable(plate.name)}=",
+    )
+
+
+def _times(values: pd.Index, plate: Plate) -> pd.Index | None:
+    """What to sort the values by. Text must be members, numbers, dates, or like `visit 12`."""
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.astype(values.categories.dtype)
+    if isinstance(values, pd.PeriodIndex):
+        return pd.Index(values.asi8)
+    if values.dtype.kind in "iufmM" or not len(values):
+        return pd.Timestamp(0) + values if values.dtype.kind == "m" else values
     texts = [state_name(value).strip() for value in values]
     for keys in (map(plate.find, texts), map(as_number, texts)):
         if None not in (found := list(keys)):
-            return found
+            return pd.Index(found)
     if gap := next(filter(is_gap, texts), None):
         raise EvidenceError(
             f"The column {quoted(values.name)} holds {quoted(gap)}, so that row has no place in "
@@ -339,8 +293,25 @@ def _time_keys(values: pd.Index, plate: Plate) -> list[Any] | None:
     if len(dates := readings(texts)) == 1:
         texts = [dates[0].get(text, text) for text in texts]
     if all(map(_ISO_DATE.fullmatch, texts)):
-        return [text.replace("T", " ") for text in texts]
+        moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+        return pd.Index(texts) if moments.hasnans else moments
     shapes = {_DIGITS.sub("0", text) for text in texts}
     if len(shapes) == 1 and shapes.pop().count("0") == 1:
-        return [int(_DIGITS.findall(text)[0]) for text in texts]
-    return None
+        return pd.Index([int(_DIGITS.findall(text)[0]) for text in texts])
+    return None if pd.api.types.infer_dtype(values).startswith(("string", "mixed")) else values
+
+
+def _whole_steps(times: pd.Index) -> np.ndarray | None:
+    """Whole numbers as they are, and dates counted in the longest unit that they all keep to."""
+    if times.dtype.kind in "iuf":
+        numbers = times.to_numpy(np.float64)
+        return numbers if (numbers == numbers.round()).all() else None
+    if times.dtype.kind != "M":
+        return None
+    dates = pd.DatetimeIndex(times)
+    if dates.is_normalized and (dates.is_month_start.all() or dates.is_month_end.all()):
+        return (12 * dates.year + dates.month).to_numpy()
+    # A day is a day on the local clock, however long, and an hour is one on the clock of UTC.
+    seconds = (dates.tz_localize(None) if dates.is_normalized else dates).as_unit("s").asi8
+    seconds = seconds - seconds[:1]
+    return seconds // next(unit for unit in _UNITS if not (seconds % unit).any())

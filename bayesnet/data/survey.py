@@ -90,21 +90,15 @@ def survey_column(column: pd.Series, weights: np.ndarray | None = None) -> Surve
     values: Any
     used: Any
     numbers: np.ndarray | None
-    if column.dtype in (np.int64, np.float64):  # as below, but with no Index to make
-        positions, distinct = pd.factorize(column.to_numpy())
-        values = used = numbers = np.sort(distinct)
-    elif column.dtype.kind in "iuf":
-        positions, distinct = column.factorize()
-        narrow = np.float16 if column.dtype == np.float16 else None  # an index has no float16
-        values = np.sort(distinct.to_numpy(narrow))
-        if len(values) and np.isnan(values[-1]):  # Arrow tells NaN from null
-            values = values[:-1]
-        used = numbers = values
+    if column.dtype.kind in "iuf":
+        distinct, is_filled = column.unique(), ~column.array.isna()
+        values = np.sort(np.asarray(distinct[pd.notna(distinct)]))
+        values = used = numbers = values[~np.isnan(values)]  # Arrow tells NaN from null
     else:
         positions, values = factorize(column)
+        is_filled = positions >= 0
         used = _occurring(values, positions) if declared else values
         numbers = None if declared else numbers_among(values)
-    is_filled = positions >= 0
     cells = int(np.count_nonzero(is_filled))
     filled = float(cells if weights is None else weights.clip(1) @ is_filled)
     return Survey(values, used, numbers, declared, filled, cells < len(column))

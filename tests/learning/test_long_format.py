@@ -248,7 +248,7 @@ def test_runs_may_be_named_by_several_columns_or_by_the_frame_s_index():
         ({}, {"by": None}, "Two rows have the same day: row 0 and row 2"),
         ({"day": [1, None, 1]}, {}, 'Column "day", row 1: the cell is empty'),
         ({"run": ["p", " ", "q"]}, {}, 'Column "run", row 1: the cell is empty'),
-        ({"day": ["31/01/2024", "01/02/2024", "01/02/2024"]}, {}, "does not tell the order"),
+        ({"day": ["12/01/2024", "01/02/2024", "01/02/2024"]}, {}, "does not tell the order"),
         ({"S": list("xyx")}, {}, '"S" differs between row 0 and row 1'),
         ({"w": [1, 2, 1]}, {"weights": "w"}, "row 1 has another weight"),
         ({"A": list("xxq")}, {}, 'row 2: A has no state "q"'),

@@ -49,15 +49,16 @@ def explore(
     """Make the page, and write it if there is a path. The file is replaced only when complete."""
     if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
         raise BayesNetError(f"a page is an .html file, and {quoted(os.fspath(path))} is not one")
-    carried = json.dumps(
-        contents(model, engine, evidence, breaks), separators=(",", ":"), allow_nan=False
-    )
+    carried = contents(model, engine, evidence, breaks)
+    arcs = carried.pop("arcs")
+    data = json.dumps(carried, separators=(",", ":"), allow_nan=False)
     title = _title(engine, path)
     text = Template(_read("page.html")).substitute(
         title=html.escape(title),
         style="\n".join(map(_read, _STYLES)),
         script="\n".join(_modules("main.js", set())),
-        contents=carried.replace("<", r"\u003c"),  # so that users' text cannot end its element
+        arcs=arcs,
+        contents=data.replace("<", r"\u003c"),  # so that users' text cannot end its element
     )
     if path is not None:
         with replacing(path) as scratch:

@@ -1,7 +1,7 @@
 """What a page carries, as plain data. `web/types.d.ts` describes each field."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from copy import copy
 from typing import Any
 
@@ -18,6 +18,7 @@ from bayesnet.inference.evidence import Evidence, by_node, read_evidence
 from bayesnet.inference.questions.posteriors import check_possible
 from bayesnet.layout import cards
 from bayesnet.model.bins import Bins, Interval, spelled
+from bayesnet.model.graphs import arcs_of, children_of
 from bayesnet.model.model import Model
 from bayesnet.model.states import as_number
 from bayesnet.model.variable import Variable
@@ -39,29 +40,52 @@ def contents(
     findings = _findings(engine, evidence, fine)
     figure = figures.expanded(expansion, observed={}, part=None, tables=False)
     boxes, routes = cards.lay_out(figure.layered(expansion.model))
-    variables: list[dict[str, Any]] = [
-        _variable(expansion, acted, n) | {"box": box} for n, box in enumerate(boxes)
+    children = children_of(expansion.parents)
+    variables = [
+        _variable(expansion, acted, node, box) | {"children": children[node]}
+        for node, box in enumerate(boxes)
     ]
     for place, (node, number) in enumerate(fine.items(), len(variables)):
-        cells = engine.expansion.variables[number]
-        numbers = np.array(cells.numbers)
-        tops = cells.scale.bins.tops if cells.scale.bins else (numbers[:-1] + numbers[1:]) / 2
-        variables[node]["fine"] = {"node": place, "tops": tops.tolist(), "numbers": cells.numbers}
-        if cells.scale.bins and not cells.scale.is_whole:
-            variables[node]["fine"]["breaks"] = breaks.get(cells.name, [])
-    loose = CausalGraph.of(expansion).undecided
+        variables[node] |= {"cells": place} | _cells(engine.expansion.variables[number], breaks)
+    corners = [(left + width, top + height) for left, top, width, height in boxes]
+    width, height = np.vstack([corners, *routes.values()]).max(axis=0).tolist()
     return {
-        "description": expansion.model.description,
+        "description": model.description,
         "variables": variables,
-        "arcs": [
-            {"parent": a, "child": b, "route": routes.get((a, b)), "undecided": (a, b) in loose}
-            for a, b, *_ in figure.arcs
-        ],
+        "arcs": "".join(_arcs(expansion, np.array(boxes), routes)),
+        "width": width,
+        "height": height,
         "plan": acted.plan,
         "decisions": acted.decisions,
         "unheeded": acted.unheeded,
         "findings": findings,
     }
+
+
+def _arcs(expansion: Expansion, boxes: np.ndarray, routes: cards.Routes) -> Iterator[str]:
+    """As SVG paths. One without a route runs straight, from border to border."""
+    undecided, halves = CausalGraph.of(expansion).undecided, boxes[:, 2:] / 2
+    for parent, child in arcs_of(expansion.parents):
+        if route := routes.get((parent, child)):
+            first, *others = (f"{x},{y}" for x, y in route)
+            path = f"M{first}C{' '.join(others)}"
+        else:
+            start, end = (boxes[node, :2] + halves[node] for node in (parent, child))
+            out, back = (
+                (end - start) / np.max(abs(end - start) / halves[n]) for n in (parent, child)
+            )
+            path = "M{:.1f},{:.1f}L{:.1f},{:.1f}".format(*start + out, *end - back)
+        kind = (
+            "undecided" if (parent, child) in undecided else f"to-{expansion.variables[child].kind}"
+        )
+        yield f'<path class="{kind}" data-ends="{parent} {child}" d="{path}"/>'
+
+
+def _cells(cells: Variable, breaks: Mapping[str, list[float]]) -> dict[str, Any]:
+    numbers, bins = np.array(cells.numbers), cells.scale.bins
+    tops = bins.tops if bins else (numbers[:-1] + numbers[1:]) / 2
+    jumps = breaks.get(cells.name, []) if bins and not cells.scale.is_whole else None
+    return {"numbers": cells.numbers, "tops": tops.tolist(), "breaks": jumps}
 
 
 def _fine_nodes(model: Model, cut: Expansion) -> dict[int, int]:
@@ -77,34 +101,33 @@ def _fine_nodes(model: Model, cut: Expansion) -> dict[int, int]:
     return fine
 
 
-def _variable(expansion: Expansion, acted: Acted, node: int) -> dict[str, Any]:
+def _variable(expansion: Expansion, acted: Acted, node: int, box: list[int]) -> dict[str, Any]:
     variable, members = expansion.instance(node)
     computed = acted.variables[node]  # which differs for a utility
-    *table_parents, _ = acted.plan["tables"][node]["scope"]
+    *table_parents, _ = acted.plan["scopes"][node]
     is_policy = node in acted.decisions and all(each < expansion.size for each in table_parents)
-    optional: dict[str, Any] = {
-        "description": variable.description,
-        "unit": printable(variable.scale.unit),
-        "group": printable(variable.look.group),
-        "color": variable.look.color,
-        "hidden": variable.hidden,
-        "rule": _rule(expansion, node),
-        "meanings": _meanings(variable),
-        "bins": variable.scale.bins and _bins(variable.scale.bins),
-    }
-    is_dated = variable.scale.bins is not None and variable.scale.bins.dated
-    if computed.numbers and all(map(math.isfinite, computed.numbers)) and not is_dated:
-        optional["numbers"] = computed.numbers
+    has_mean = all(map(math.isfinite, computed.numbers or [math.nan])) and not variable.scale.dated
     return {
         "name": expansion.names[node],
         "title": _title(expansion, node),
+        "description": variable.description,
+        "unit": printable(variable.scale.unit),
+        "group": printable(variable.look.group),
         "kind": "chance" if members in variable.fixed else variable.kind,
         "states": computed.states,
         "stateTitles": [printable(title) for title in computed.state_titles],
         "parents": expansion.parents[node],
-        "hasTable": is_policy or table_parents == expansion.parents[node],
         "crowded": cards.is_crowded(variable, members),
-    } | {key: value for key, value in optional.items() if value}
+        "box": box,
+        "color": variable.look.color,
+        "hidden": variable.hidden,
+        "cells": node,
+        "numbers": computed.numbers if has_mean else [],
+        "bins": variable.scale.bins and _bins(variable.scale.bins),
+        "meanings": _meanings(variable),
+        "rule": _rule(expansion, node),
+        "hasTable": is_policy or table_parents == expansion.parents[node],
+    }
 
 
 def _rule(expansion: Expansion, node: int) -> list[str]:
@@ -125,12 +148,14 @@ def _title(expansion: Expansion, node: int) -> str:
 
 
 def _bins(bins: Bins) -> dict[str, Any]:
-    low, high = (
-        {"number": end, "text": bins.spell(end)} if math.isfinite(end) else None
-        for end in bins.edges[[0, -1]].tolist()
-    )
-    tops = bins.tops.tolist()
-    return {"tops": tops, "low": low, "high": high, "dated": bins.dated, "falls": bins.falls}
+    ends = zip(("from", "up to"), bins.edges[[0, -1]].tolist(), strict=True)
+    return {
+        "tops": bins.tops.tolist(),
+        "ends": np.nan_to_num(bins.edges[[0, -1]]).tolist(),
+        "range": "".join(f" {word} {bins.spell(end)}" for word, end in ends if math.isfinite(end)),
+        "dated": bins.dated,
+        "falls": bins.falls,
+    }
 
 
 def _meanings(variable: Variable) -> list[str]:

@@ -1,6 +1,8 @@
 """The one plan that a page runs. Each variable has a likelihood, so it serves any findings."""
 
 import math
+import zlib
+from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet.compile.expansion import Expansion
+from bayesnet.compile.flat import Flat
 from bayesnet.engine import Engine, Goal, Request, memory_limit, plan, searched, within
 from bayesnet.errors import Remedy, TooLargeError
 from bayesnet.inference.decisions.diagram import Diagram
@@ -68,8 +71,9 @@ def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> Acte
     `fine` has the node of each shown number's fine cells. These follow the shown ones in the plan.
     """
     if not (engine.model.decisions or engine.model.utilities):
-        nodes = [*range(shown.size), *fine.values()]
-        return Acted(engine.expansion.variables, _page_plan(engine, nodes), [], [])
+        return Acted(
+            engine.expansion.variables, _page_plan(engine, range(shown.size), fine), [], []
+        )
     diagram = Diagram(engine)
     if not diagram.is_ordered:
         solve(diagram, None)  # raises if the order matters
@@ -95,8 +99,9 @@ def _heeding(
     engine = Engine(Expansion(whole.model.updated(_as_lottery(whole, each) for each in utilities)))
     nodes = list(map({name: i for i, name in enumerate(whole.names)}.__getitem__, shown.names))
     variables = [engine.expansion.variables[node] for node in nodes]
-    nodes += fine.values()
-    return Acted(variables, _page_plan(engine, nodes), diagram.decisions, sorted(chance - heeded))
+    return Acted(
+        variables, _page_plan(engine, nodes, fine), diagram.decisions, sorted(chance - heeded)
+    )
 
 
 def _as_lottery(whole: Expansion, utility: Variable) -> Variable:
@@ -124,9 +129,9 @@ def _as_lottery(whole: Expansion, utility: Variable) -> Variable:
     )
 
 
-def _page_plan(engine: Engine, shown: Sequence[int]) -> dict[str, Any]:
+def _page_plan(engine: Engine, declared: Sequence[int], fine: Mapping[int, int]) -> dict[str, Any]:
     """The engine's plan, with its factors numbered: tables, likelihoods, and then the steps."""
-    flat = engine.flat
+    flat, shown = engine.flat, [*declared, *fine.values()]
     _check(len(flat.values), _MOST_NUMBERS, "numbers in its tables")
     sizes, starts = flat.sizes.tolist(), flat.offsets.tolist()
     likelihoods = {node: [1.0] * sizes[node] for node in shown}
@@ -142,28 +147,41 @@ def _page_plan(engine: Engine, shown: Sequence[int]) -> dict[str, Any]:
     def placed(nodes: Iterable[int]) -> list[int]:
         return [place[node] for node in nodes]
 
-    first = {"table": 0, "likelihood": len(sizes), "sum": len(sizes) + len(shown)}
-    numbers: dict[int, int] = {}  # the page's, by the engine's; the unit and sum rules have none
+    tables = [[*([] if flat.sums[n] else flat.parents_of(n).tolist()), n] for n in order]
+    scopes = [*map(placed, tables), *(placed([node]) for node in shown), []]
+    first, unit = {"table": 0, "likelihood": len(sizes)}, len(scopes) - 1
+    numbers: list[int] = []  # the page's, by the engine's
     steps: list[dict[str, Any]] = []
-    for number, factor in enumerate(factors):
+    for factor in factors:
         if factor.kind == "sum":
-            numbers[number] = first["sum"] + len(steps)
-            operands = [numbers[operand] for operand in factor.origin if operand in numbers]
-            right = factors[factor.origin[1]]
-            rule = {"sum": placed(right.origin)} if right.kind == "sum rule" else {}
-            steps.append({"factors": operands, "scope": placed(factor.scope)} | rule)
-        elif factor.kind not in ("unit", "sum rule"):
-            numbers[number] = first[factor.kind] + place[factor.origin[0]]
-    parents: list[list[int]] = [
-        [] if flat.sums[node] else flat.parents_of(node).tolist() for node in order
-    ]
+            left, right = factor.origin
+            steps.append({"left": numbers[left], "right": numbers[right]})
+            if factors[right].kind == "sum rule":
+                steps[-1]["sum"] = placed(factors[right].origin)
+            numbers.append(len(scopes))
+            scopes.append(placed(factor.scope))
+        else:
+            numbers.append(
+                first[factor.kind] + place[factor.origin[0]] if factor.kind in first else unit
+            )
     return {
         "sizes": [sizes[node] for node in order],
         "visible": len(shown),
-        "tables": [
-            {"scope": placed([*above, node]), "start": starts[node]}
-            for node, above in zip(order, parents, strict=True)
-        ],
-        "values": [int(p) if p in (0, 1) else p for p in flat.values.tolist()],
+        "scopes": scopes,
+        "starts": [starts[node] for node in order],
+        "values": _packed(flat, order[len(declared) :])
+        if fine
+        else [int(p) if p in (0, 1) else p for p in flat.values.tolist()],
         "steps": steps,
     }
+
+
+def _packed(flat: Flat, helpers: list[int]) -> str:
+    """The tables, deflated. The helpers' keep six digits, more than a cut is good for."""
+    flat = replace(flat, values=flat.values.copy())
+    for table in (flat.table_of(node) for node in helpers if not flat.sums[node]):
+        fractions, exponents = np.frexp(table)
+        rounded = np.ldexp(np.round(fractions * 2**21), exponents - 21)
+        rounded[range(len(table)), table.argmax(axis=1)] += (table - rounded).sum(axis=1)
+        table[:] = rounded  # each row's sum is as it was
+    return b64encode(zlib.compress(flat.values.astype("<f8").tobytes())).decode()

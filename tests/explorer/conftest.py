@@ -34,6 +34,7 @@ def visit(tab, tmp_path):
         net.explore(path := next(paths), evidence)
         tab.set_viewport_size({"width": size[0], "height": size[1]})
         tab.goto(path.as_uri() + address)
+        tab.wait_for_selector(".card", state="attached")
         return Reader(tab, net)
 
     for event, listener in listeners.items():

@@ -34,3 +34,12 @@ def test_a_decision_goes_by_the_typed_number(visit):
     reader = visit(bayesnet.loads(SHOP), address="#Survey=109")
     right = bayesnet.loads(SHOP).decide({"Survey": 109}).options("Order").iloc[0]
     assert reader.numbers("utility", "[data-name=Order]") == pytest.approx(list(right), rel=0.01)
+
+
+def test_a_page_with_measurements_is_small_and_its_tables_still_add_up(visit):
+    tank = bayesnet.example("tank")
+    assert len(tank.explore().html.encode()) < 700_000
+    reader = visit(tank, address="#Corroded=yes")
+    assert reader.bars()["Stress"] == pytest.approx(
+        reader.press("Clear all").bars()["Stress"], 1e-9
+    )

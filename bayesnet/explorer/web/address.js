@@ -1,55 +1,51 @@
 // The findings in the address: `#Rain=yes&Heat=72`. The target and scenarios follow a semicolon.
 
-import { readTyped } from "./bins.js";
+import { answerTo } from "./answers.js";
+import { contents, isChance, variables } from "./contents.js";
+import { without } from "./evidence.js";
+import { readTyped } from "./reading.js";
+import { refusal } from "./refusals.js";
+import { change, likeliest, prior, session, show, trail, watch } from "./session.js";
+import { findingsText, listed } from "./wording.js";
+
+const nodesByName = new Map(variables.map(({ name }, node) => [name, node]));
+
+/** Keep the address and the session in step. */
+export function followAddress() {
+  let listening = false;
+  const read = () => {
+    listening = false; // the address stays as it came, until the reader changes something
+    readLink(location.hash);
+    listening = true;
+  };
+  watch(["findings", "scenarios", "pinned", "target"], () => {
+    try {
+      if (listening) history.replaceState(null, "", writeLink(session));
+    } catch {
+      // In a notebook or a preview the page has no address of its own, and works without one.
+    }
+  });
+  window.addEventListener("hashchange", read);
+  read();
+  trail.undo = []; // the page as it opened is as far back as Undo goes
+}
 
 /** @param {Session} session */
-export function writeLink({ variables, findings, scenarios, pinned, target }) {
+function writeLink({ findings, scenarios, pinned, target }) {
   const more = new URLSearchParams();
   if (target) more.set("target", variables[target.node].name);
   if (target) more.set("state", variables[target.node].states[target.state]);
   for (const scenario of scenarios) {
     more.append("scenario", scenario.name);
-    more.append("findings", writeFindings(variables, scenario.findings));
+    more.append("findings", writeFindings(scenario.findings));
   }
-  if (pinned) more.set("pinned", pinned.name);
-  const [first, second] = [writeFindings(variables, findings), more.toString()];
+  if (pinned) more.set("pinned", pinned);
   // An empty address stands for the findings that the page was made with, so none is "#;".
-  return first && !second ? `#${first}` : `#${first};${second}`;
+  return `#${writeFindings(findings)}${more.size || !findings.size ? `;${more}` : ""}`;
 }
 
-/** @param {Variable[]} variables @param {string} hash @returns {Link} */
-export function readLink(variables, hash) {
-  const [first, second] = hash.slice(1).split(";");
-  const more = new URLSearchParams(second);
-  const nodes = new Map(variables.map(({ name }, node) => [name, node]));
-  /** @type {string[]} */
-  const unknown = [];
-  const read = (text = "") => {
-    /** @type {Findings} */
-    const findings = new Map();
-    for (const [name, value] of new URLSearchParams(text)) {
-      const node = nodes.get(name);
-      const finding = node === undefined ? null : readFinding(variables[node], value);
-      if (node !== undefined && finding) findings.set(node, finding);
-      else unknown.push(`${name} = ${value}`);
-    }
-    return findings;
-  };
-  const texts = more.getAll("findings");
-  const node = variables.findIndex((each) => each.name === more.get("target"));
-  const state = variables[node]?.states.indexOf(more.get("state") ?? "");
-  return {
-    findings: read(first),
-    scenarios: more.getAll("scenario").map((name, i) => ({ name, findings: read(texts[i]) })),
-    pinned: more.get("pinned"),
-    target:
-      variables[node]?.kind === "chance" ? { node, state: state < 0 ? undefined : state } : null,
-    unknown,
-  };
-}
-
-/** @param {Variable[]} variables @param {Findings} findings */
-function writeFindings(variables, findings) {
+/** @param {Findings} findings */
+function writeFindings(findings) {
   const pairs = [...findings].map(([node, { state, typed, weights }]) => {
     const { name, states } = variables[node];
     if (state === undefined) return [name, `[${weights}]`];
@@ -57,6 +53,45 @@ function writeFindings(variables, findings) {
     return [name, typed && !states.includes(typed) ? typed : states[state]];
   });
   return new URLSearchParams(pairs).toString();
+}
+
+/** Take what a link holds, and say what had to be left out of it. @param {string} hash */
+function readLink(hash) {
+  /** @type {string[][]} */
+  const [unknown, said] = [[], []];
+  const read = (text = "") => {
+    const findings = new Map(hash ? [] : contents.findings);
+    for (const [name, value] of new URLSearchParams(text)) {
+      const node = nodesByName.get(name) ?? -1;
+      const finding = node >= 0 && readFinding(variables[node], value);
+      if (finding) findings.set(node, finding);
+      else unknown.push(`${name} = ${value}`);
+    }
+    return possible(findings);
+  };
+  /** @type {(findings: Findings) => {findings: Findings, answer: Answer}} */
+  const possible = (findings) => {
+    const answer = findings.size ? answerTo(findings) : prior;
+    if (answer) return { findings, answer };
+    const { message, culprits } = refusal(findings);
+    const verb = culprits.length > 1 ? "were" : "was";
+    said.push(`${message} ${findingsText(culprits, findings)} ${verb} left out.`);
+    return possible(without(findings, culprits));
+  };
+  const [first, second] = hash.slice(1).split(";");
+  const [now, more] = [read(first), new URLSearchParams(second)];
+  const texts = more.getAll("findings");
+  const scenarios = more.getAll("scenario").map((name, i) => ({ name, ...read(texts[i]) }));
+  const pinned = scenarios.find(({ name }) => name === more.get("pinned"))?.name;
+  const node = nodesByName.get(more.get("target") ?? "");
+  let target;
+  if (node !== undefined && isChance(node)) {
+    const state = variables[node].states.indexOf(more.get("state") ?? "");
+    target = state < 0 ? likeliest(node, now.answer) : { node, state };
+  }
+  change({ ...now, scenarios, pinned, target });
+  if (unknown.length) said.unshift(`The link has ${listed(unknown)}, which this network does not.`);
+  if (said.length) show({ notice: { message: said.join(" "), offers: [] } });
 }
 
 /** @param {Variable} variable @param {string} text @returns {Finding | null} */

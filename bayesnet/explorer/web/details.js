@@ -1,71 +1,76 @@
 // The selected variable: its description, its neighbours, its rule and its table.
 
-import { button, element, headingOf, part, refill } from "./dom.js";
-import { entries } from "./inference.js";
-import { moments } from "./network.js";
+import { explain } from "./cards.js";
+import { decisions, plan, tableValues, variables } from "./contents.js";
+import { button, element, part, refill } from "./dom.js";
+import { sum } from "./factors.js";
+import { entries, stride } from "./inference.js";
+import { change, likeliest, session, show, watch } from "./session.js";
 import { amount, exactPercent, listed, withUnit } from "./wording.js";
 
 const MOST_ROWS = 200;
 const MOST_NEIGHBOURS = 30;
 
-/** @param {Session} session @param {(node: number) => void} goTo */
-export function showDetails(session, goTo) {
-  const { variables } = session;
+export function showDetails() {
   part("close-details").addEventListener("click", () => {
     part("stage").focus();
-    session.set("selected", null);
+    show({ selected: undefined });
   });
+  watch(["selected"], () => {
+    part("details").hidden = session.selected === undefined;
+    if (session.selected === undefined) return;
+    fillDetails(session.selected);
+    part("details").scrollIntoView({ block: "nearest" });
+  });
+  watch(["findings"], () => {
+    const { selected = -1 } = session;
+    if (decisions.includes(selected)) fillDetails(selected);
+  });
+}
 
-  /** @param {string} heading @param {(Node | string | undefined)} first @param {(Node | string)[]} rest */
-  const fact = (heading, first, ...rest) =>
-    first ? element("p", { class: "facts" }, element("span", {}, heading), first, ...rest) : "";
-  /** @param {string} heading @param {number[]} nodes */
-  const neighbours = (heading, nodes) => {
-    const links = nodes
-      .slice(0, MOST_NEIGHBOURS)
-      .map((node) => button(variables[node].title, () => goTo(node), { class: "plain link" }));
-    const more = nodes.length > links.length ? `and ${nodes.length - links.length} more` : "";
-    return fact(heading, links[0], ...links.slice(1), more);
+/** @param {number} node */
+function fillDetails(node) {
+  const { name, title, kind, description, unit, group, parents, children } = variables[node];
+  const { rule, meanings, hasTable } = variables[node];
+  const aim = () => {
+    change({ target: likeliest(node) });
+    show({ selected: undefined });
+    part("target").focus();
   };
+  let table = hasTable ? tableOf(node) : null;
+  if (table && rule.length) {
+    table = element("details", {}, element("summary", {}, "As a table"), table);
+    table.addEventListener("toggle", stackIfWide);
+  }
+  const parts = [
+    element("p", { class: "description" }, description),
+    fact("Name", name === title ? "" : name),
+    fact("Unit", meanings.length ? "" : unit),
+    fact("Group", group),
+    fact(kind === "decision" ? "Made knowing" : "Depends on", ...linksTo(parents)),
+    fact("Affects", ...linksTo(children)),
+    ...headed("How it is worked out", rule[0], rule.slice(1)),
+    ...headed("What its states mean", "", meanings),
+    table,
+    kind === "chance" ? button("Make it the target", "", aim) : null,
+  ].filter((each) => each !== null);
+  part("details-title").textContent = title;
+  refill(part("details-body"), parts);
+  stackIfWide();
+}
 
-  const fill = () => {
-    const node = session.selected;
-    part("details").hidden = node === null;
-    if (node === null) return;
-    const variable = variables[node];
-    const { name, title, kind, description, unit, group, parents } = variable;
-    const { rule: [sentence, ...items] = [], meanings = [] } = variable;
-    const aim = () => {
-      session.aim({ node });
-      session.set("selected", null);
-      part("target").focus();
-    };
-    const numbers = variable.hasTable ? table(session, node) : "";
-    const folded = element("details", {}, element("summary", {}, "As a table"));
-    if (sentence) folded.append(numbers);
-    part("details-title").textContent = title;
-    refill(part("details-body"), [
-      description ? element("p", { class: "description" }, description) : "",
-      fact("Name", name === title ? "" : name),
-      fact("Unit", meanings.length ? "" : unit),
-      fact("Group", group),
-      neighbours(kind === "decision" ? "Made knowing" : "Depends on", parents),
-      neighbours("Affects", session.network.diagram.children[node]),
-      ...headed("How it is worked out", sentence, items),
-      ...headed("What its states mean", "", meanings),
-      sentence && numbers ? folded : numbers,
-      kind === "chance" ? button("Make it the target", aim) : "",
-    ]);
-    folded.addEventListener("toggle", stackIfWide);
-    stackIfWide();
-  };
-  session.watch(["selected"], () => {
-    fill();
-    if (session.selected !== null) part("details").scrollIntoView({ block: "nearest" });
-  });
-  session.watch(["findings"], () => {
-    if (session.network.decisions.includes(session.selected ?? -1)) fill();
-  });
+/** @param {string} heading @param {(Node | string)[]} values */
+function fact(heading, ...values) {
+  const line = element("p", { class: "facts" }, element("span", {}, heading), ...values);
+  return values[0] ? line : null;
+}
+
+/** @param {number[]} nodes */
+function linksTo(nodes) {
+  const links = nodes
+    .slice(0, MOST_NEIGHBOURS)
+    .map((node) => button(variables[node].title, "link", () => explain(node)));
+  return [...links, nodes.length > links.length ? `and ${nodes.length - links.length} more` : ""];
 }
 
 /** @param {string} heading @param {string | undefined} sentence @param {string[]} items */
@@ -81,31 +86,35 @@ function stackIfWide() {
   if (frame && frame.scrollWidth > frame.clientWidth) frame.classList.add("stacked");
 }
 
-/** A row for each combination of the parents' states. @param {Session} session @param {number} node */
-function table(session, node) {
-  const { variables, network, answer } = session;
-  const variable = variables[node];
-  const { title, kind, stateTitles } = variable;
-  const { tables, values, sizes } = network.inference.plan;
-  const [{ scope, start }, size] = [tables[node], sizes[node]];
+/** A row for each combination of the parents' states. @param {number} node @returns {HTMLElement} */
+function tableOf(node) {
+  const { title, kind, stateTitles, numbers, unit } = variables[node];
+  const [scope, start, size] = [
+    plan.scopes[node].slice(0, -1),
+    plan.starts[node],
+    plan.sizes[node],
+  ];
+  const policy = session.answer.policies.get(node) ?? [];
   /** @type {(parent: number, row: number) => number} */
-  const stateIn = (parent, row) =>
-    Math.floor(row / entries(sizes, scope.slice(scope.indexOf(parent) + 1, -1))) % sizes[parent];
-  const policy = answer.policies.get(node) ?? [];
+  const stateIn = (parent, row) => Math.floor(row / stride(parent, scope)) % plan.sizes[parent];
   /** @param {number} row */
   const texts = (row) => {
-    const numbers = values.slice(start + row * size, start + (row + 1) * size);
     if (kind === "decision") return [stateTitles[policy[row]]];
-    if (kind === "utility") return [withUnit(amount(moments(variable, numbers).mean, 6), variable)];
-    return numbers.map(exactPercent);
+    const chances = tableValues.slice(start + row * size, start + (row + 1) * size);
+    const mean = sum(numbers, (x, state) => x * chances[state]);
+    return kind === "utility" ? [withUnit(amount(mean, 6), unit)] : chances.map(exactPercent);
   };
-  let [parents, rows] = [scope.slice(0, -1), [...Array(entries(sizes, scope) / size).keys()]];
+  let [parents, rows] = [scope, [...Array(entries(scope)).keys()]];
   if (kind === "decision") {
-    const advice = answer.advice.get(node);
+    const advice = session.answer.advice.get(node);
     if (!advice || session.findings.has(node)) return element("p", {}, "This choice is made.");
-    [parents, rows] = needed(parents, advice.situations, stateIn, policy);
+    [parents, rows] = simplified(scope, advice.situations, stateIn, policy);
   }
-  const columns = { chance: stateTitles, decision: ["choose"], utility: ["amount"] }[kind];
+  const { what, columns } = {
+    chance: { what: `The chance of each state of ${title}`, columns: stateTitles },
+    decision: { what: "The best choice with your findings", columns: ["choose"] },
+    utility: { what: `What ${title} comes to`, columns: ["amount"] },
+  }[kind];
   const names = parents.map((parent) => variables[parent].title);
   const lines = rows.slice(0, MOST_ROWS).map((row) => {
     const given = parents.map((parent, i) => {
@@ -115,21 +124,13 @@ function table(session, node) {
     const cells = texts(row).map((text, i) => element("td", { "data-of": columns[i] }, text));
     return element("tr", {}, ...given, ...cells);
   });
-  const header = element(
-    "tr",
-    {},
-    ...names.map((name) => element("th", { scope: "col", class: "given" }, name)),
-    ...columns.map((column) => headingOf("col", column)),
-  );
-  const what = {
-    chance: `The chance of each state of ${title}`,
-    decision: "The best choice with your findings",
-    utility: `What ${title} comes to`,
-  }[kind];
-  const cut =
-    rows.length > MOST_ROWS ? ` (the first ${MOST_ROWS} of ${amount(rows.length)} rows)` : "";
-  const heading = `${what}${names.length ? `, given ${listed(names)}` : ""}${cut}`;
-  const grid = element("table", {}, element("thead", {}, header), element("tbody", {}, ...lines));
+  const above = names.map((name) => element("th", { scope: "col", class: "given" }, name));
+  above.push(...columns.map((column) => element("th", { scope: "col" }, column)));
+  const header = element("thead", {}, element("tr", {}, ...above));
+  const grid = element("table", {}, header, element("tbody", {}, ...lines));
+  let heading = names.length ? `${what}, given ${listed(names)}` : what;
+  if (rows.length > MOST_ROWS)
+    heading += ` (the first ${MOST_ROWS} of ${amount(rows.length)} rows)`;
   const scrolling = { class: "scrolls", tabindex: "0", role: "group", "aria-label": heading };
   return element("div", {}, element("h3", {}, heading), element("div", scrolling, grid));
 }
@@ -137,7 +138,7 @@ function table(session, node) {
 /** A policy's parents and rows, without the parents that the choice can do without.
  * @param {number[]} parents @param {number[]} rows
  * @param {(parent: number, row: number) => number} stateIn @param {number[]} policy */
-function needed(parents, rows, stateIn, policy) {
+function simplified(parents, rows, stateIn, policy) {
   for (const parent of [...parents]) {
     const others = parents.filter((each) => each !== parent);
     const keys = rows.map((row) => String(others.map((each) => stateIn(each, row))));

@@ -16,69 +16,49 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
-/** @param {string} text @param {(click: MouseEvent) => void} action @param {Record<string, string>} [attributes] */
-export function button(text, action, attributes = {}) {
-  const made = element("button", { type: "button", ...attributes }, text);
+/** @param {string} text @param {string} classes @param {(click: MouseEvent) => void} action
+ * @param {string} [label] its name for a screen reader */
+export function button(text, classes, action, label) {
+  const made = element("button", { class: classes }, text);
   made.addEventListener("click", action);
+  if (label) made.ariaLabel = label;
   return made;
 }
 
-/** A table's data cell. @param {(Node | string)[]} children */
-export function cell(...children) {
-  return element("td", {}, ...children);
-}
-
-/** The heading of a table's row or column. @param {"row" | "col"} scope @param {Node | string} text */
-export function headingOf(scope, text) {
-  return element("th", { scope }, text);
-}
-
-/** A row's heading that leads somewhere. @param {string} text @param {() => void} action */
-export function linkCell(text, action) {
-  return headingOf("row", button(text, action, { class: "plain link" }));
+/** A table's row. @param {Node | string} heading @param {(HTMLElement | string)[]} contents */
+export function tableRow(heading, contents, attributes = {}) {
+  const cells = contents.map((content) => element("td", {}, content));
+  return element("tr", attributes, element("th", { scope: "row" }, heading), ...cells);
 }
 
 /** How far a probability moved. @param {number} from @param {number} to */
-export function changeCell(from, to) {
-  return element("td", { class: to > from ? "up" : "down" }, movement(from, to) || "none");
+export function moveMark(from, to) {
+  return element("span", { class: to > from ? "up" : "down" }, movement(from, to) || "none");
 }
 
-/** A part of page.html. @param {string} id */
+/** A part of page.html, typed as the kind that has a value. @param {string} id */
 export function part(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/** A part that holds a value. @param {string} id */
-export function field(id) {
-  return /** @type {HTMLInputElement} */ (part(id));
+  return /** @type {HTMLInputElement} */ (document.getElementById(id));
 }
 
 /** A bar, as long as its share of 1. @param {number} share */
 export function meter(share) {
-  const made = element("span", { class: "meter", "aria-hidden": "true" });
-  made.style.setProperty("--p", String(share));
-  return made;
+  return element("span", { class: "meter", "aria-hidden": "true", style: `--p: ${share}` });
 }
 
 /** Replace what a part holds. If that had the focus, it goes to the control now in the same place.
- * @param {HTMLElement} parent @param {(Node | string)[]} children */
+ * @param {HTMLElement} parent @param {Element[]} children */
 export function refill(parent, children) {
-  /** @returns {(Element | null)[]} */
   const controls = () => [...parent.querySelectorAll("button")];
-  const focused = controls().indexOf(document.activeElement);
-  const nodes = children
-    .filter(Boolean)
-    .map((child) => (typeof child === "string" ? new Text(child) : child));
-  const kept = new Set(nodes); // left where they are, they cost the browser nothing
-  for (const old of [...parent.childNodes]) if (!kept.has(old)) old.remove();
-  let place = parent.firstChild;
-  for (const node of nodes) {
-    if (node === place) place = place.nextSibling;
-    else parent.insertBefore(node, place);
-  }
+  const focused = controls().findIndex((control) => control.isSameNode(document.activeElement));
+  const kept = new Set(children); // left where they are, they cost the browser nothing
+  for (const old of [...parent.children]) if (!kept.has(old)) old.remove();
+  children.forEach((child, place) => {
+    if (parent.children[place] !== child) parent.insertBefore(child, parent.children[place]);
+  });
   if (focused < 0) return;
   const next = controls()[focused] ?? controls().pop() ?? parent.closest("section");
-  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+  next?.focus({ preventScroll: true });
 }
 
 /**
@@ -88,18 +68,18 @@ export function refill(parent, children) {
  */
 export function worker(region) {
   let timer = 0;
-  /** @param {Generator<void, void>} work */
+  /** @param {Generator} work */
   const proceed = (work) => {
     const began = performance.now();
     while (!work.next().done) {
       if (performance.now() - began > SLICE_MILLISECONDS) return start(work, 0);
     }
-    region.setAttribute("aria-busy", "false");
+    region.ariaBusy = "false";
   };
-  /** @param {Generator<void, void>} work */
+  /** @param {Generator} work */
   const start = (work, delay = FRAME_MILLISECONDS) => {
     clearTimeout(timer);
-    region.setAttribute("aria-busy", "true");
+    region.ariaBusy = "true";
     timer = setTimeout(() => proceed(work), delay);
   };
   return start;

@@ -1,89 +1,80 @@
 // The findings with their probability, what they moved most, and any notice.
 
-import { button, cell, changeCell, element, linkCell, part, refill, worker } from "./dom.js";
+import { goTo } from "./cards.js";
+import { isChance, shownNodes, variables } from "./contents.js";
+import { button, element, moveMark, part, refill, tableRow, worker } from "./dom.js";
+import { hasReading, observed } from "./evidence.js";
 import { leavingGap } from "./pointer.js";
+import { baseline, enter, propose, session, show, watch } from "./session.js";
 import { findingText, movement, percent, percentOfLog } from "./wording.js";
 
 const MOST_LISTED = 6;
 
-/** @param {Session} session @param {(node: number) => void} goTo */
-export function showFindings(session, goTo) {
-  part("clear").addEventListener("click", () => {
-    if (session.findings.size) session.propose(new Map());
-  });
-  /** @param {number} node @param {Finding} finding */
-  const item = (node, finding) => {
-    const text = findingText(session.variables[node], finding);
-    const retract = () => leavingGap(made, () => session.enter(node));
-    const made = element(
-      "li",
-      { class: session.variables[node].kind },
-      button(text, () => goTo(node), { class: "plain", "aria-label": `Go to ${text}` }),
-      button("×", retract, { class: "plain", "aria-label": `Retract ${text}` }),
-    );
-    return made;
-  };
+export function showFindings() {
+  part("clear").addEventListener("click", () => session.findings.size && propose(new Map()));
   /** @type {Map<Finding, HTMLElement>} */
   let items = new Map();
-  session.watch(["findings"], () => {
-    const { findings, answer, network } = session;
-    items = new Map(
-      [...findings].map(([node, each]) => [each, items.get(each) ?? item(node, each)]),
-    );
+  const start = worker(part("moves"));
+  watch(["findings"], () => {
+    const { findings, answer } = session;
+    items = new Map([...findings].map(([node, it]) => [it, items.get(it) ?? chip(node, it)]));
     refill(part("finding-list"), [...items.values()]);
     part("clear").ariaDisabled = String(!findings.size);
     part("no-findings").hidden = findings.size > 0;
-    const count = network.hasReading(findings) ? 0 : network.observed(findings).length;
+    const count = hasReading(findings) ? 0 : observed(findings).length;
     part("probability").replaceChildren(
       count ? `Probability of ${count > 1 ? `these ${count} findings` : "this finding"} ` : "",
       element("strong", {}, count ? percentOfLog(answer.logTotal) : ""),
     );
   });
+  watch(["findings", "scenarios", "pinned"], () => start(listMoves()));
 }
 
-/** The states that have gained most on the baseline, one for a variable.
- * @param {Session} session @param {(node: number) => void} goTo */
-export function showMoves(session, goTo) {
-  const start = worker(part("moves"));
-  function* list() {
-    yield; // the bars come first
-    const { variables, findings, answer, baseline, pinned } = session;
-    const moves = answer.marginals.slice(0, variables.length).map((now, node) => {
-      const before = baseline.marginals[node];
+/** @param {number} node @param {Finding} finding */
+function chip(node, finding) {
+  const text = findingText(node, finding);
+  const retract = () => leavingGap(part("finding-list"), item, () => enter(node));
+  const item = element("li", { class: variables[node].kind });
+  item.append(button(text, "plain", () => goTo(node), `Go to ${text}`));
+  item.append(button("×", "plain", retract, `Retract ${text}`));
+  return item;
+}
+
+/** The states that have gained most on the baseline, one for a variable. */
+function* listMoves() {
+  yield; // the bars come first
+  const { findings, answer, pinned } = session;
+  const rows = shownNodes
+    .filter((node) => isChance(node) && !findings.has(node))
+    .map((node) => {
+      const [before, now] = [baseline().marginals[node], answer.marginals[node]];
       const gains = now.map((p, state) => p - before[state]);
       const state = gains.indexOf(Math.max(...gains));
       return { node, state, from: before[state], to: now[state] };
+    })
+    .filter(({ from, to }) => movement(from, to))
+    .sort((a, b) => b.to - b.from - (a.to - a.from))
+    .slice(0, MOST_LISTED)
+    .map(({ node, state, from, to }) => {
+      const link = button(findingText(node, { state }), "link", () => goTo(node));
+      return tableRow(link, [percent(to), moveMark(from, to)]);
     });
-    const rows = moves
-      .filter(({ node }) => variables[node].kind === "chance" && !findings.has(node))
-      .filter(({ from, to }) => movement(from, to))
-      .sort((a, b) => b.to - b.from - (a.to - a.from))
-      .slice(0, MOST_LISTED)
-      .map(({ node, state, from, to }) => {
-        const name = linkCell(findingText(variables[node], { state }), () => goTo(node));
-        return element("tr", {}, name, cell(percent(to)), changeCell(from, to));
-      });
-    refill(part("moved"), rows);
-    part("baseline").textContent = pinned ? `in “${pinned.name}”` : "with no findings";
-  }
-  session.watch(["findings", "scenarios"], () => start(list()));
+  refill(part("moved"), rows);
+  part("baseline").textContent = pinned ? `in “${pinned}”` : "with no findings";
 }
 
-/** @param {Session} session */
-export function showNotice(session) {
-  const close = () => session.set("notice", null);
+export function showNotice() {
   let isPointerLow = false;
   document.addEventListener("pointerdown", ({ clientY }) => {
     isPointerLow = clientY > window.innerHeight / 2;
   });
-  session.watch(["notice"], () => {
+  watch(["notice"], () => {
     if (!session.notice) return refill(part("notice"), []);
-    part("notices").classList.toggle("high", isPointerLow);
-    const { message, offers = [] } = session.notice;
+    part("notice").classList.toggle("high", isPointerLow);
     refill(part("notice"), [
-      element("p", {}, message),
-      ...offers.map(({ words, take }) => button(words, take)),
-      button("Close", close),
+      element("p", {}, session.notice.message),
+      ...session.notice.offers.map(({ words, take }) => button(words, "", take)),
+      button("Close", "", () => show({ notice: undefined })),
     ]);
   });
 }

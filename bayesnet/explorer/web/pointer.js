@@ -1,8 +1,8 @@
 // Nothing moves under the pointer, and a click does what was under it when it began.
 
-import { element } from "./dom.js";
+import { element, part } from "./dom.js";
 
-const side = /** @type {HTMLElement} */ (document.querySelector("aside"));
+const side = part("side");
 /** What waits for the end of a click, while a button is down. @type {(() => void)[] | null} */
 let waiting = null;
 
@@ -13,9 +13,8 @@ export function afterClick(action) {
 }
 
 /** If the action takes the item out of its list, a gap stays until the pointer has left the panel.
- * @param {HTMLElement} item @param {() => void} action */
-export function leavingGap(item, action) {
-  const list = /** @type {HTMLElement} */ (item.parentElement);
+ * @param {HTMLElement} list @param {HTMLElement} item @param {() => void} action */
+export function leavingGap(list, item, action) {
   const [before, { width, height }] = [[...list.children], item.getBoundingClientRect()];
   action();
   if (item.isConnected || !side.classList.contains("held")) return;

@@ -1,55 +1,67 @@
 // Why findings have no answer, and what the reader can do about it.
 
-import { without } from "./network.js";
-import { findingText, listed } from "./wording.js";
+import { unheededIn } from "./answers.js";
+import { decisions, variables } from "./contents.js";
+import { presumed, reach, strategy } from "./decisions.js";
+import { conflictIn, likelihoodsOf, without } from "./evidence.js";
+import { posteriors } from "./inference.js";
+import { findingsText, findingText } from "./wording.js";
 
 const MOST_OFFERS = 3;
 
-/**
- * `culprits` are the findings to do without, and each way out leads to other findings.
- * @param {Session} session @param {Findings} findings
+/** @param {Findings} findings
  * @param {number} [changed] the node that the reader has just changed, which is kept if it can be
- * @returns {{message: string, culprits: number[], ways: {words: string, findings: Findings}[]}}
- */
-export function refusal({ network, variables }, findings, changed) {
-  /** @param {number[]} nodes */
-  const texts = (nodes) =>
-    listed(
-      nodes.map((node) => findingText(variables[node], findings.get(node) ?? {})),
-      20,
-    );
-  const first = network.conflict(findings);
-  if (!first.length) {
-    const { decision, options, needing } = network.lacking(findings);
-    const { title, stateTitles } = variables[decision];
-    const message = network.unheeded.has(needing)
-      ? `With ${texts([needing])}, ${title} has too many situations for this page to work out the best choice. Choose it yourself.`
-      : `What was chosen for ${title}? The best strategy would not have led to ${texts([needing])}.`;
-    const ways = options.map((state) => ({
-      words: `Choose ${title} = ${stateTitles[state]}`,
-      findings: new Map(findings).set(decision, { state }),
-    }));
-    return { message, culprits: [needing], ways };
-  }
+ * @returns {Refusal} */
+export function refusal(findings, changed) {
+  const first = conflictIn(findings);
+  if (!first.length) return choiceNeeded(findings);
   if (first.length === 1) {
-    return { message: `Impossible: ${texts(first)} has probability 0.`, culprits: first, ways: [] };
+    const message = `Impossible: ${findingsText(first, findings)} has probability 0.`;
+    return { message, culprits: first, ways: [] };
   }
   /** @type {number[]} */
   const culprits = [];
   const involved = new Set();
-  for (let conflict = first; conflict.length; ) {
+  for (let conflict = first; conflict.length; conflict = conflictIn(without(findings, culprits))) {
     for (const node of conflict) involved.add(node);
-    culprits.push(conflict.filter((node) => node !== changed).pop() ?? conflict[0]);
-    conflict = network.conflict(without(findings, culprits));
+    culprits.push(conflict.findLast((node) => node !== changed) ?? conflict[0]);
   }
   const enough = first
     .filter((node) => node !== changed)
     .slice(-MOST_OFFERS)
-    .filter((node) => !network.conflict(without(findings, [node])).length);
+    .filter((node) => !conflictIn(without(findings, [node])).length);
   const ways = (enough.length ? enough.map((node) => [node]) : [culprits]).map((nodes) => ({
-    words: `Retract ${texts(nodes)} instead`,
+    words: `Retract ${findingsText(nodes, findings)} instead`,
     findings: without(findings, nodes),
   }));
   const all = [...findings.keys()].filter((node) => involved.has(node));
-  return { message: `Impossible: ${texts(all)} cannot hold together.`, culprits, ways };
+  const message = `Impossible: ${findingsText(all, findings)} cannot hold together.`;
+  return { message, culprits, ways };
+}
+
+/** Findings that have no conflict, and yet no answer, need the reader to choose an option.
+ * @param {Findings} findings @returns {Refusal} */
+function choiceNeeded(findings) {
+  const [unheeded, past] = [unheededIn(findings), presumed(findings)];
+  const effects = reach(past, "children");
+  const culprits = [unheeded ?? [...findings.keys()].findLast((node) => effects.has(node)) ?? 0];
+  const open = unheeded === undefined ? past : decisions.filter((node) => !findings.has(node));
+  /** @type {Map<number, number[] | null>} */
+  const policies = strategy(findings);
+  for (const node of open.reverse()) {
+    const { logTotal, marginals } = posteriors(likelihoodsOf(findings), policies.set(node, null));
+    if (logTotal === -Infinity) continue;
+    const [{ title }, needing] = [variables[node], findingsText(culprits, findings)];
+    const message =
+      unheeded === undefined
+        ? `What was chosen for ${title}? The best strategy would not have led to ${needing}.`
+        : `With ${needing}, ${title} has too many situations for this page to work out the best choice. Choose it yourself.`;
+    const allowed = [...marginals[node].keys()].filter((state) => marginals[node][state] > 0);
+    const ways = allowed.map((state) => ({
+      words: `Choose ${findingText(node, { state })}`,
+      findings: new Map(findings).set(node, { state }),
+    }));
+    return { message, culprits, ways };
+  }
+  throw new Error("the findings conflict");
 }

@@ -1,90 +1,74 @@
 // One state of a card: a toggle button whose background is its bar.
 // A click costs the browser more than it costs inference, so only what changes is touched.
 
+import { variables } from "./contents.js";
 import { button, element } from "./dom.js";
-import { amount, movement, percent } from "./wording.js";
+import { baseline, enter, session, watch } from "./session.js";
+import { amount, findingText, movement, percent } from "./wording.js";
 
 const LEAST_ON_CELLS = 1e-9; // the digits of a number's rarer intervals do not hold
 
-export class Row {
-  #value = new Text();
-  #moved = new Text();
-  /** As a press began. @type {boolean | null} */
-  #wasSet = null;
-  #last = { now: Number.NaN, before: Number.NaN, pressed: false };
-  #shown = { chance: "", worth: "", bar: "", was: "", trend: "", pressed: "" };
+/** @param {number} node @param {number} state */
+export function stateRow(node, state) {
+  const { stateTitles, kind, crowded, cells } = variables[node];
+  const [name, least] = [findingText(node, { state }), cells === node ? 0 : LEAST_ON_CELLS];
+  const isSet = () => session.findings.get(node)?.state === state;
+  /** As a press began. @type {boolean | undefined} */
+  let wasSet;
+  const row = button("", "state", (click) => {
+    // A number that was typed is entered as the click begins, and may have set this very state.
+    const wanted = !((click.detail ? wasSet : undefined) ?? isSet());
+    wasSet = undefined;
+    if (wanted !== isSet()) enter(node, wanted ? { state } : undefined);
+  });
+  row.addEventListener("mousedown", () => (wasSet = isSet()));
+  if (crowded) row.title = stateTitles[state];
+  const [small, large] = [new Text(), new Text()];
+  row.append(
+    element("span", { class: "name" }, stateTitles[state]),
+    element("span", { class: "moved" }, small),
+    element("span", { class: "value" }, large),
+  );
 
-  /** @param {Session} session @param {number} node @param {number} state */
-  constructor(session, node, state) {
-    const { title, stateTitles, kind, crowded, fine } = session.variables[node];
-    this.isOption = kind === "decision";
-    this.least = fine ? LEAST_ON_CELLS : 0;
-    this.name = `${title} = ${stateTitles[state]}`;
-    const isSet = () => session.findings.get(node)?.state === state;
-    /** @param {MouseEvent} click */
-    const toggle = (click) => {
-      // A number that was typed is entered as the click begins, and may have set this very state.
-      const wanted = !((click.detail ? this.#wasSet : null) ?? isSet());
-      this.#wasSet = null;
-      if (wanted !== isSet()) session.enter(node, wanted ? { state } : undefined);
-    };
-    this.element = button("", toggle, { class: "state" });
-    this.element.addEventListener("mousedown", () => {
-      this.#wasSet = isSet();
-    });
-    if (crowded) this.element.title = stateTitles[state];
-    this.element.append(
-      element("span", { class: "name" }, stateTitles[state]),
-      element("span", { class: "moved" }, this.#moved),
-      element("span", { class: "value" }, this.#value),
-    );
-  }
-
-  /** @param {number} now @param {number} before @param {boolean} pressed */
-  update(now, before, pressed) {
-    const last = this.#last;
-    if (now === last.now && before === last.before && pressed === last.pressed) return;
-    this.#last = { now, before, pressed };
-    const moved = this.isOption ? "" : movement(before, now);
-    this.element.dataset.probability = String(now);
-    this.#show({
-      chance: now > 0 && now < this.least ? "≈ 0%" : percent(now),
-      bar: barStyle(now, moved ? before : now),
-      was: moved && `was ${percent(before)}`,
-      trend: moved && (now > before ? "up" : "down"),
-      pressed: String(pressed),
-    });
-    write(this.#moved, this.isOption ? this.#shown.chance : moved);
-    if (!this.isOption) write(this.#value, this.#shown.chance);
-  }
-
-  /** @param {number | undefined} utility @param {boolean} isBest */
-  showUtility(utility, isBest) {
-    const rating = utility === undefined ? "" : amount(utility);
-    this.#show({ worth: rating && `, expected utility ${rating}${isBest ? ", the best" : ""}` });
-    write(this.#value, rating || "–");
-    this.element.dataset.utility = String(utility);
-    this.element.classList.toggle("best", isBest);
-  }
-
-  /** @param {Record<string, string>} changes */
-  #show(changes) {
-    const [old, { element }] = [this.#shown, this];
-    const shown = { ...old, ...changes };
-    if (shown.chance !== old.chance || shown.worth !== old.worth) {
-      element.ariaLabel = `${this.name}, ${shown.chance}${shown.worth}`;
+  /** @type {Record<string, string>} */
+  const shown = {};
+  /** @param {string} attribute @param {unknown} value */
+  const set = (attribute, value) => {
+    if (shown[attribute] !== String(value)) row.setAttribute(attribute, String(value));
+    shown[attribute] = String(value);
+  };
+  /** @param {Text} text @param {string} words */
+  const write = (text, words) => {
+    if (text.data !== words) text.data = words;
+  };
+  watch(["findings", "scenarios", "pinned"], () => {
+    const now = session.answer.marginals[node][state];
+    const chance = now > 0 && now < least ? "≈ 0%" : percent(now);
+    set("data-probability", now);
+    set("aria-pressed", isSet());
+    if (kind === "decision") {
+      const advice = session.answer.advice.get(node);
+      const [total, isBest] = [advice?.totals[state], !!advice?.best.includes(state)];
+      const rating = total === undefined ? "" : amount(total);
+      const worth = rating && `, expected utility ${rating}${isBest ? ", the best" : ""}`;
+      set("aria-label", `${name}, ${chance}${worth}`);
+      set("style", barStyle(now, now));
+      set("data-utility", total);
+      row.classList.toggle("best", isBest);
+      write(small, chance);
+      write(large, rating || "–");
+    } else {
+      const before = baseline().marginals[node][state];
+      const moved = movement(before, now);
+      set("aria-label", `${name}, ${chance}`);
+      set("style", barStyle(now, moved ? before : now));
+      set("aria-description", moved && `was ${percent(before)}`);
+      set("data-trend", moved && (now > before ? "up" : "down"));
+      write(small, moved);
+      write(large, chance);
     }
-    if (shown.bar !== old.bar) element.style.cssText = shown.bar;
-    if (shown.was !== old.was) element.setAttribute("aria-description", shown.was);
-    if (shown.trend !== old.trend) element.dataset.trend = shown.trend;
-    if (shown.pressed !== old.pressed) element.ariaPressed = shown.pressed;
-    this.#shown = shown;
-  }
-}
-
-/** @param {Text} text @param {string} words */
-function write(text, words) {
-  if (text.data !== words) text.data = words;
+  });
+  return row;
 }
 
 /** Two backgrounds: a line that spans the move, and the bar. @param {number} now @param {number} before */

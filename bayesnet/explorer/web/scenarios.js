@@ -1,47 +1,48 @@
 // Named sets of findings: saving, restoring and pinning them.
 
 import { compare } from "./comparison.js";
-import { button, element, field, part, refill } from "./dom.js";
+import { button, element, part, refill } from "./dom.js";
 import { leavingGap } from "./pointer.js";
+import { change, propose, retrace, session, show, watch } from "./session.js";
 
-/** @param {Session} session */
-export function showScenarios(session) {
-  const name = field("scenario-name");
-  const save = () => {
-    const taken = new Set(session.scenarios.map((scenario) => scenario.name));
-    let number = 1;
-    while (taken.has(`Scenario ${number}`)) number++;
-    session.save(name.value.trim() || `Scenario ${number}`);
-    name.value = "";
-  };
-  part("save").addEventListener("click", save);
-  name.addEventListener("keydown", ({ key, isComposing }) => {
-    if (key === "Enter" && !isComposing) save();
+export function showScenarios() {
+  part("save").addEventListener("click", saveScenario);
+  part("scenario-name").addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing) saveScenario();
   });
   part("compare").addEventListener("click", () => session.scenarios.length && compare(session));
-
-  session.watch(["scenarios"], () => {
-    const items = session.scenarios.map((scenario) => {
-      const isPinned = scenario === session.pinned;
-      const forget = () => leavingGap(item, () => session.forget(scenario));
-      const item = element(
-        "li",
-        {},
-        button(scenario.name, () => session.propose(scenario.findings), {
-          class: "plain link",
-          title: "Restore its findings",
-          "aria-label": `Restore ${scenario.name}`,
-        }),
-        button("Pin", () => session.pin(isPinned ? null : scenario), {
-          title: "Show how far the bars have moved from this scenario",
-          "aria-label": `Pin ${scenario.name}`,
-          "aria-pressed": String(isPinned),
-        }),
-        button("×", forget, { class: "plain", "aria-label": `Delete ${scenario.name}` }),
-      );
-      return item;
-    });
-    refill(part("scenario-list"), items);
-    part("compare").ariaDisabled = String(!items.length);
+  watch(["scenarios", "pinned"], () => {
+    refill(part("scenario-list"), session.scenarios.map(scenarioItem));
+    part("compare").ariaDisabled = String(!session.scenarios.length);
   });
+}
+
+/** Keep the present findings under a name, in place of any scenario so named. */
+function saveScenario() {
+  const { findings, answer, scenarios } = session;
+  const names = scenarios.map(({ name }) => name);
+  let number = 1;
+  while (names.includes(`Scenario ${number}`)) number++;
+  const name = part("scenario-name").value.trim() || `Scenario ${number}`;
+  part("scenario-name").value = "";
+  const place = names.includes(name) ? names.indexOf(name) : names.length;
+  change({ scenarios: scenarios.toSpliced(place, 1, { name, findings, answer }) });
+  if (!names.includes(name)) return;
+  const offers = [{ words: "Bring the old one back", take: () => retrace("undo") }];
+  show({ notice: { message: `The scenario “${name}” has been replaced.`, offers } });
+}
+
+/** @param {Scenario} scenario @param {number} place */
+function scenarioItem({ name, findings }, place) {
+  const isPinned = name === session.pinned;
+  const restore = button(name, "link", () => propose(findings), `Restore ${name}`);
+  restore.title = "Restore its findings";
+  const pin = button("Pin", "", () => change({ pinned: isPinned ? "" : name }), `Pin ${name}`);
+  pin.title = "Show how far the bars have moved from this scenario";
+  pin.ariaPressed = String(isPinned);
+  const rest = session.scenarios.toSpliced(place, 1);
+  const forget = () => change({ scenarios: rest, pinned: isPinned ? "" : session.pinned });
+  const remove = () => leavingGap(part("scenario-list"), item, forget);
+  const item = element("li", {}, restore, pin, button("×", "plain", remove, `Delete ${name}`));
+  return item;
 }

@@ -1,29 +1,30 @@
 // Finding variables by name, label or group. Enter goes to each match in turn.
 
-import { field, part } from "./dom.js";
+import { cards, explain } from "./cards.js";
+import { shownNodes, variables } from "./contents.js";
+import { part } from "./dom.js";
 
-/** @param {Variable[]} variables @param {HTMLElement[]} cards @param {(node: number) => void} goTo */
-export function offerSearch(variables, cards, goTo) {
-  const input = field("search");
-  const keys = variables.map(({ name, title, group = "" }) => [name, title, group].map(folded));
+export function offerSearch() {
+  const input = part("search");
+  const keys = variables.map(({ name, title, group }) => [name, title, group].map(folded));
   /** @type {number[]} */
   let matches = [];
   let next = 0;
-  input.addEventListener("input", () => {
-    const wanted = folded(input.value);
+  /** @param {string} typed */
+  const find = (typed) => {
+    const wanted = folded(typed);
     const found = keys.map((texts) => texts.some((text) => text.includes(wanted)));
-    matches = [...keys.keys()].filter((node) => wanted && found[node]);
+    matches = shownNodes.filter((node) => wanted && found[node]);
     matches.sort((a, b) => closeness(b) - closeness(a));
     next = 0;
-    cards.forEach((card, node) => {
-      card.classList.toggle("unmatched", !found[node]);
-    });
+    for (const node of shownNodes) cards[node].classList.toggle("unmatched", !found[node]);
     part("matches").textContent = wanted ? `${matches.length || "none"} found` : "";
-  });
+  };
   const clear = () => {
     input.value = "";
-    input.dispatchEvent(new Event("input"));
+    find("");
   };
+  input.addEventListener("input", () => find(input.value));
   input.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && input.value) {
       event.stopPropagation();
@@ -34,7 +35,7 @@ export function offerSearch(variables, cards, goTo) {
     const node = matches[next];
     part("matches").textContent = `${next + 1} of ${matches.length}`;
     next = (next + 1) % matches.length;
-    goTo(node);
+    explain(node);
     if (matches.length > 1 && closeness(node) < 2) return;
     clear();
     cards[node].querySelector("button")?.focus();

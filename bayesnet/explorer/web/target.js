@@ -1,58 +1,29 @@
 // The target: its posterior, each finding's impact on it, and the best tests to do next.
 
-import { cell, changeCell, element, field, linkCell, meter, part, refill, worker } from "./dom.js";
-import { sum } from "./inference.js";
+import { diagnosis } from "./answers.js";
+import { goTo } from "./cards.js";
+import { isChance, shownNodes, variables } from "./contents.js";
+import { button, element, meter, moveMark, part, refill, tableRow, worker } from "./dom.js";
+import { sum } from "./factors.js";
+import { change, likeliest, session, watch } from "./session.js";
 import { amount, findingText, percent } from "./wording.js";
 
 const TESTS_SHOWN = 6;
 const LEAST_BITS = 1e-12; // less is rounding
 
-/** @param {Session} session @param {(node: number) => void} goTo */
-export function showTarget(session, goTo) {
-  const { variables } = session;
-  const [chooser, stateChooser] = [field("target"), field("target-state")];
+export function showTarget() {
+  const [chooser, stateChooser] = [part("target"), part("target-state")];
   const start = worker(part("diagnosis"));
-  variables.forEach(({ title, kind }, node) => {
-    if (kind === "chance") chooser.append(new Option(title, String(node)));
-  });
+  for (const node of shownNodes.filter(isChance)) {
+    chooser.append(new Option(variables[node].title, String(node)));
+  }
   chooser.addEventListener("change", () =>
-    session.aim(chooser.value ? { node: Number(chooser.value) } : null),
+    change({ target: chooser.value ? likeliest(Number(chooser.value)) : undefined }),
   );
   stateChooser.addEventListener("change", () =>
-    session.aim({ node: Number(chooser.value), state: Number(stateChooser.value) }),
+    change({ target: { node: Number(chooser.value), state: Number(stateChooser.value) } }),
   );
-
-  function* diagnose() {
-    const { target, findings, answer, network } = session;
-    if (!target) return;
-    const [posterior, { state }] = [answer.marginals[target.node], target];
-    const { impacts, tests } = yield* network.diagnose(target.node, findings, answer.policies);
-    const impactRows = impacts.map(({ node, without }) =>
-      element(
-        "tr",
-        { "data-without": String(without[state]) },
-        linkCell(findingText(variables[node], findings.get(node) ?? {}), () => goTo(node)),
-        cell(percent(without[state])),
-        changeCell(without[state], posterior[state]),
-      ),
-    );
-    const doubt = sum(posterior, (p) => (p > 0 ? -p * Math.log2(p) : 0));
-    const useful = tests.filter(({ bits }) => bits > LEAST_BITS).slice(0, TESTS_SHOWN);
-    const testRows = useful.map(({ node, bits }) =>
-      element(
-        "tr",
-        { "data-bits": String(bits), title: `${amount(bits, 2)} of ${amount(doubt, 2)} bits` },
-        linkCell(variables[node].title, () => goTo(node)),
-        cell(meter(bits / doubt)),
-        cell(bits > doubt * (1 - 1e-9) ? "all" : percent(bits / doubt)),
-      ),
-    );
-    refill(part("impacts"), impactRows);
-    refill(part("tests"), testRows);
-    part("no-tests").hidden = useful.length > 0;
-  }
-
-  session.watch(["target"], () => {
+  watch(["target"], () => {
     const { target } = session;
     const states = target ? variables[target.node].stateTitles : [];
     stateChooser.replaceChildren(...states.map((title, state) => new Option(title, String(state))));
@@ -61,13 +32,37 @@ export function showTarget(session, goTo) {
     part("diagnosis").hidden = part("posterior").hidden = stateChooser.hidden = !target;
     part("no-target").hidden = !!target;
   });
-  session.watch(["target", "findings"], () => {
+  watch(["target", "findings"], () => {
     const { target, answer } = session;
-    start(diagnose());
+    start(listDiagnosis(session));
     if (!target) return;
     part("posterior").replaceChildren(
-      element("span", {}, `${findingText(variables[target.node], target)} `),
+      element("span", {}, `${findingText(target.node, target)} `),
       element("strong", {}, percent(answer.marginals[target.node][target.state])),
     );
   });
+}
+
+/** @param {Session} session */
+function* listDiagnosis({ target, findings, answer }) {
+  if (!target) return;
+  const posterior = answer.marginals[target.node];
+  const { impacts, tests } = yield* diagnosis(target.node, findings, answer);
+  const impactRows = impacts.map(({ node, before }) => {
+    const link = button(findingText(node, findings.get(node)), "link", () => goTo(node));
+    const [from, to] = [before[target.state], posterior[target.state]];
+    return tableRow(link, [percent(from), moveMark(from, to)], { "data-without": from });
+  });
+  const doubt = sum(posterior, (p) => (p > 0 ? -p * Math.log2(p) : 0));
+  const useful = tests.filter(({ bits }) => bits > LEAST_BITS).slice(0, TESTS_SHOWN);
+  const testRows = useful.map(({ node, bits }) => {
+    const link = button(variables[node].title, "link", () => goTo(node));
+    const share = bits > doubt * (1 - 1e-9) ? "all" : percent(bits / doubt);
+    const title = `${amount(bits, 2)} of ${amount(doubt, 2)} bits`;
+    return tableRow(link, [meter(bits / doubt), share], { title, "data-bits": bits });
+  });
+  refill(part("impacts"), impactRows);
+  refill(part("tests"), testRows);
+  part("no-tests").hidden = useful.length > 0;
+  part("key").hidden = !useful.length;
 }

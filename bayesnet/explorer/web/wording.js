@@ -1,5 +1,7 @@
 // Numbers and findings as a reader sees them.
 
+import { variables } from "./contents.js";
+
 /** Only what is impossible reads 0%, and only what is certain 100%. A rarity reads 1 in 3.3M.
  * @param {number} probability */
 export function percent(probability) {
@@ -65,20 +67,26 @@ export function brief(number, digits) {
     .replace("-", "−");
 }
 
-/** @param {string} text @param {{unit?: string}} variable */
-export function withUnit(text, { unit }) {
+/** @param {string} text @param {string} [unit] */
+export function withUnit(text, unit) {
   return unit ? `${text} ${unit}` : text;
 }
 
-/** `Rain = yes`, `Heat = 72 °C`. @param {Variable} variable @param {Finding} finding */
-export function findingText(variable, { state, typed, weights = [] }) {
-  const { title, stateTitles } = variable;
-  if (typed) return `${title} = ${withUnit(typed, variable)}`;
+/** `Rain = yes`, `Heat = 72 °C`. @param {number} node @param {Finding} finding */
+export function findingText(node, { state, typed, weights = [] } = {}) {
+  const { title, stateTitles, unit } = variables[node];
+  if (typed) return `${title} = ${withUnit(typed, unit)}`;
   if (state !== undefined) return `${title} = ${stateTitles[state]}`;
   if (weights.every((weight) => weight === 0 || weight === 1)) {
     return `${title} = ${stateTitles.filter((_, i) => weights[i]).join(" or ") || "no state"}`;
   }
   return `${title}: likelihoods ${weights.map((w, i) => `${stateTitles[i]} ${w}`).join(", ")}`;
+}
+
+/** @param {number[]} nodes @param {Findings} findings */
+export function findingsText(nodes, findings) {
+  const texts = nodes.map((node) => findingText(node, findings.get(node)));
+  return listed(texts, 20);
 }
 
 /** `a, b and c`, with a count of those past the first few. @param {string[]} names */
@@ -88,8 +96,13 @@ export function listed(names, most = 8) {
   return new Intl.ListFormat("en-GB").format(shown);
 }
 
-/** `Survey: yes`. @param {Variable} decision @param {Advice} advice */
-export function adviceText({ title, stateTitles }, { best }) {
-  const options = best.map((option) => stateTitles[option]).join(" or ");
-  return `${title}: ${best.length ? `★ ${options}` : "depends on what is known by then"}`;
+/** `Survey: ★ yes`, for each decision still to make. @param {Findings} findings @param {Answer} answer */
+export function adviceTexts(findings, { advice }) {
+  const open = [...advice].filter(([node]) => !findings.has(node));
+  return open.map(([node, { best }]) => {
+    const { title, stateTitles } = variables[node];
+    const options = best.map((option) => stateTitles[option]).join(" or ");
+    const text = best.length ? `★ ${options}` : "depends on what is known by then";
+    return { node, text: `${title}: ${text}` };
+  });
 }

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from bayesnet.classifiers.base import Smoothed
-from bayesnet.classifiers.counts import ClassTally, Siblings, TrainingSet, all_but, check_size
+from bayesnet.classifiers.counts import Tally, TrainingSet, check_size
 from bayesnet.classifiers.joint import Joint
 from bayesnet.data.encoding import EMPTY
+from bayesnet.learning.siblings import Siblings
 from bayesnet.model.arguments import check_amount
 from bayesnet.network import BayesianNetwork
 
@@ -34,15 +35,14 @@ class AODE(Smoothed):
         schema = sample.schema
         sizes = schema.sizes.astype(np.int64)
         check_size(schema, len(schema.classes) * int(sizes @ (sizes.sum() - sizes)))
-        return [all_but(schema, parent) for parent in range(len(sizes))]
+        return [schema.all_but(parent) for parent in range(len(sizes))]
 
-    def _estimate(self, sample: TrainingSet, tally: ClassTally) -> None:
-        prior = self._given_prior(tally.schema)
+    def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
         self._spodes = [
-            Joint.smoothed(tally, [group], self.alpha, self.alpha * int(states), prior)
+            Joint.smoothed(tally, [group], self.alpha, self.alpha * int(states))
             for group, states in zip(tally.groups, tally.schema.sizes, strict=True)
         ]
-        self._naive = Joint.smoothed(tally, [], self.alpha, self.alpha, prior)
+        self._naive = Joint.smoothed(tally, [], self.alpha, self.alpha)
         frequent = tally.plain.sum(axis=0) >= self.min_count
         self._frequent = np.split(frequent, tally.schema.starts[1:])
 

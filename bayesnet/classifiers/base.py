@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,18 +12,21 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from bayesnet.base.text import counted, quoted
+from bayesnet.base.text import counted, listing, printable, quoted
 from bayesnet.classifiers import inputs
-from bayesnet.classifiers.counts import ClassTally, Siblings, TrainingSet, chunks
+from bayesnet.classifiers.counts import Tally, TrainingSet
 from bayesnet.classifiers.features import NumericAs, infer_schema, widen_schema
+from bayesnet.classifiers.gaussian import log_density
 from bayesnet.classifiers.joint import Joint
 from bayesnet.classifiers.schema import Schema, unused_name
 from bayesnet.data import weights
+from bayesnet.data.dataset import encode_rows
 from bayesnet.data.encoding import EMPTY
 from bayesnet.data.frames import is_dask, is_table
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.weights import Totals
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, ModelError, warn
+from bayesnet.learning.siblings import Siblings, chunks
 from bayesnet.model.arguments import check_amount
 from bayesnet.network import BayesianNetwork
 
@@ -41,7 +44,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return []
 
     @abstractmethod
-    def _estimate(self, sample: TrainingSet, tally: ClassTally) -> None:
+    def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
         """Keep the tables. After `partial_fit`, the tally includes rows before the sample."""
 
     @abstractmethod
@@ -60,9 +63,6 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     @property
     def _numeric_as(self) -> NumericAs:
         return "bins"
-
-    def _given_prior(self, schema: Schema) -> np.ndarray | None:
-        return inputs.given_prior(self.class_prior, schema.target.states)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a pandas or Dask DataFrame, or an array.
@@ -110,41 +110,44 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def _learn(self, schema: Schema, parts: Partitions, totals: Totals, *, resumes: bool) -> None:
-        self._given_prior(schema)  # a wrong one fails before anything has changed
-        sample, factor = TrainingSet.of(schema, parts), totals.factor(self.weighting)
-        tally = ClassTally.of(sample, self._structure(sample))
+        schema = replace(schema, class_prior=inputs.given_prior(self.class_prior, schema.target))
+        sample, factor = TrainingSet(schema, parts), totals.factor(self.weighting)
+        tally = sample.tally(self._structure(sample))
         if resumes:
             tally.include(self._tally, factor / self._factor)
         self._estimate(sample, tally)
-        self._tally: ClassTally = tally
+        self._tally: Tally = tally
         self._totals: Totals = totals
         self._factor: float = factor
         self.classes_ = schema.classes
 
     def _select(self, X: Any) -> Any:
-        schema = self._tally.schema
-        owner = type(self).__name__
+        schema, owner = self._tally.schema, type(self).__name__
         return inputs.select_columns(X, schema.columns, schema.names, self._by_name, owner)
 
-    def _encode(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _encode(self, X: Any) -> tuple[np.ndarray, Iterator[np.ndarray]]:
+        """The features' codes, and what each Gaussian column adds to the log scores."""
         check_is_fitted(self)
         if is_dask(X):
             raise EvidenceError(
                 "To predict for a Dask frame, use "
                 "X.map_partitions(classifier.predict, meta=classifier.classes_[:0])"
             )
-        return self._tally.schema.evidence(self._select(X))
-
-    def _log_densities(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
-        """What each Gaussian column adds to the log scores."""
-        return (self._tally.normals.log_density(*column) for column in enumerate(numbers))
+        schema, frame = self._tally.schema, self._select(X)
+        unseen: dict[Hashable, list[Any]] = {}
+        rows = encode_rows(frame, {each.name: each for each in schema.features}, unseen=unseen)
+        numbers = [g.numbers(frame, unseen.setdefault(g.name, [])) for g in schema.gaussian]
+        if found := [f"{quoted(v)} in {printable(n)}" for n, own in unseen.items() for v in own]:
+            warn(
+                f"Values unseen in training count as empty cells: {listing(found, most=5)}. "
+                "To give a value a state, declare it as a category of its column before the fit"
+            )
+        return rows.codes, map(log_density, self._tally.moments, numbers)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """ln P(class | row), a column for each of `classes_`. Empty cells are summed out."""
-        codes, numbers = self._encode(X)
-        scores = self._log_scores(codes)
-        for density in self._log_densities(numbers):
-            scores += density
+        codes, densities = self._encode(X)
+        scores = sum(densities, self._log_scores(codes))
         best = scores.max(axis=1, keepdims=True)
         if impossible := int(np.isneginf(best).sum()):
             warn(
@@ -211,7 +214,7 @@ class Explained(Classifier):
         return pd.Series(parts, dtype=float, name=f"log odds of {first} against {second}")
 
     def _running_scores(
-        self, codes: np.ndarray, numbers: np.ndarray
+        self, codes: np.ndarray, densities: Iterator[np.ndarray]
     ) -> tuple[list[str], np.ndarray]:
         """One row's filled features, and its log scores as they become known one by one.
 
@@ -226,18 +229,17 @@ class Explained(Classifier):
             self._log_scores(np.where(turn < steps[part], codes, EMPTY))
             for part in chunks(len(steps), len(codes), at_least=2**22)
         ]
-        for density in self._log_densities(numbers):
+        for density in densities:
             scores.append(scores[-1][-1:] + density)
-        known = [schema.features[i] for i in filled] + schema.gaussian
-        return [variable.name for variable in known], np.concatenate(scores)
+        known = [schema.features[i].name for i in filled] + [each.name for each in schema.gaussian]
+        return known, np.concatenate(scores)
 
 
 class NetworkClassifier(Smoothed, Explained):
     """A classifier that is one network."""
 
-    def _estimate(self, sample: TrainingSet, tally: ClassTally) -> None:
-        prior = self._given_prior(tally.schema)
-        self._joint = Joint.smoothed(tally, tally.groups, self.alpha, self.alpha, prior)
+    def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
+        self._joint = Joint.smoothed(tally, tally.groups, self.alpha, self.alpha)
 
     def _log_scores(self, codes: np.ndarray) -> np.ndarray:
         return self._joint.log_scores(codes)

@@ -9,10 +9,11 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from bayesnet.base.arrays import log
 from bayesnet.base.text import quoted
 from bayesnet.classifiers.base import Explained
-from bayesnet.classifiers.counts import ClassTally, TrainingSet, chunks
+from bayesnet.classifiers.counts import Tally, TrainingSet
 from bayesnet.classifiers.ensemble_training import train
 from bayesnet.classifiers.levels import places
 from bayesnet.errors import ModelError
+from bayesnet.learning.siblings import chunks
 from bayesnet.model.arguments import check_count, is_whole
 from bayesnet.network import BayesianNetwork
 
@@ -38,11 +39,10 @@ class Ensemble(Explained):
                 f"n_jobs is a number of threads, or -1 for every core, not {quoted(self.n_jobs)}"
             )
 
-    def _estimate(self, sample: TrainingSet, tally: ClassTally) -> None:
+    def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
         counted = (tally.classes + 1) / (tally.classes + 1).sum()
-        given = self._given_prior(sample.schema)
-        random = _generator(self.random_state)
-        trained = train(sample, tally, counted, int(self.n_members), random, self.n_jobs)
+        given, random = tally.schema.class_prior, _generator(self.random_state)
+        trained = train(sample, counted, int(self.n_members), random, self.n_jobs)
         self._members, self.temperature_ = trained
         self._prior = counted if given is None else given
         self._networks: list[BayesianNetwork] = []
@@ -51,8 +51,8 @@ class Ensemble(Explained):
         evidence = np.zeros((codes.shape[1], len(self._prior)))
         for part in chunks(len(evidence), len(codes) + len(self._prior), at_least=2**19):
             rows = places(codes[:, part], self._tally.schema.starts)
-            for view, tables in self._members:
-                evidence[part] += tables.log_likelihoods(view.codes(rows))
+            for member in self._members:
+                evidence[part] += member.tables.log_likelihoods(member.codes(rows))
         return log(self._prior) + evidence / (len(self._members) * self.temperature_)
 
     @property

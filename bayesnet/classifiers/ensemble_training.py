@@ -1,17 +1,16 @@
 """Fitting an ensemble: grow the members, find the temperature, then tune them together."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from _bayesnet_native import grow_member
 from scipy.special import softmax
 from sklearn.utils.parallel import Parallel, delayed
 
-from bayesnet.classifiers.counts import ClassTally, TrainingSet, check_size
+from bayesnet.classifiers.counts import TrainingSet, check_size
 from bayesnet.classifiers.levels import Levels, places
-from bayesnet.classifiers.member import Member, MemberTables, View
+from bayesnet.classifiers.member import Member, MemberTables
 
 _LEAST_CELLS, _MOST_CELLS = 512, 2048  # a table may have a cell for each row, within these
 _MEMBER_ENTRIES = 2**19  # no parent is added that takes a table past its equal share of these
@@ -33,44 +32,57 @@ class _Examples(NamedTuple):
     labels: np.ndarray
     weights: np.ndarray
 
-
-class _Grown(NamedTuple):
-    member: Member
-    left_out: np.ndarray  # each row's leave-one-out ln P(row | class)
-    is_searched: np.ndarray
+    def hashed(self, by_level: np.ndarray) -> np.ndarray:
+        return sum((by_level[line] for line in self.places), np.zeros(1, by_level.dtype))
 
 
 def train(
-    sample: TrainingSet,
-    tally: ClassTally,
-    prior: np.ndarray,
-    count: int,
-    random: np.random.Generator,
-    n_jobs: int | None,
+    sample: TrainingSet, prior: np.ndarray, count: int, random: np.random.Generator, jobs: Any
 ) -> tuple[list[Member], float]:
     """Train `count` members, and find the temperature that divides their mean log likelihood."""
-    cell_limit = _cell_limit(tally, count)
+    schema, levels, cell_limit = sample.schema, Levels(sample), _cell_limit(sample, count)
     codes, weights = sample.gathered()
-    rows = _Examples(places(codes[:-1], sample.schema.starts), codes[-1].astype(np.int64), weights)
-    rows = _without_copies(rows, sample.schema.sizes)
-    members, evidence = [], np.zeros((len(rows.labels), len(prior)))
-    votes = np.zeros((len(evidence), 1))
-    for grown in _grow(rows, tally, cell_limit, count, random, n_jobs):
+    rows = _Examples(places(codes[:-1], schema.starts), codes[-1].astype(np.int64), weights)
+    rows = _without_copies(rows, schema.sizes)
+    # Each row's random number is a hash of its cells. So the halves do not depend on the order of
+    # the rows, and a row of weight 3 falls where its three copies would.
+    lots = rows.hashed(random.random(int(schema.sizes.sum()) + 1))
+
+    def grow(turn: int, own: np.random.Generator) -> tuple[Member, np.ndarray, np.ndarray]:
+        """A member, the rows that chose its parents, and all the rows' leave-one-out logs."""
+        groups, order = levels.draw_groups(own), own.permutation(len(schema.features))
+        is_searched = (lots + turn * _GOLDEN) % 1 < min(0.5, _MOST_SEARCHED / len(lots))
+        tables, left_out = grow_member(
+            groups.take(rows.places[order]),
+            np.maximum.reduceat(groups, schema.starts)[order] + 1,
+            rows.labels,
+            rows.weights,
+            is_searched,
+            classes=len(prior),
+            cell_limit=cell_limit,
+            seed=int(own.integers(2**63)),
+        )
+        return Member(groups, order, MemberTables(*tables)), is_searched, left_out
+
+    members, evidence, votes = [], np.zeros((len(lots), len(prior))), np.zeros((len(lots), 1))
+    threads = Parallel(jobs, require="sharedmem", return_as="generator")
+    growing = (delayed(grow)(*job) for job in enumerate(random.spawn(count)))
+    for member, is_searched, left_out in threads(growing):
         # Parents that were picked for some rows flatter those rows, even with each one left out.
-        vote = np.where(grown.is_searched, _SEARCHED_VOTE, 1)[:, None]
-        evidence += grown.left_out * vote
+        vote = np.where(is_searched, _SEARCHED_VOTE, 1)[:, None]
+        evidence += left_out * vote
         votes += vote
-        members.append(grown.member)
+        members.append(member)
     evidence = (evidence - evidence.max(axis=1, keepdims=True)) / votes
     sharpness = _best_sharpness(np.log(prior), evidence, rows)
     _tune(members, np.log(prior) + sharpness * evidence, sharpness / count, rows)
     return members, 1 / sharpness
 
 
-def _cell_limit(tally: ClassTally, members: int) -> int:
+def _cell_limit(sample: TrainingSet, members: int) -> int:
     """The most entries for one class that parents may give a table. Refuses too many in all."""
-    schema, classes = tally.schema, len(tally.classes)
-    wanted = round(float(np.clip(tally.classes.sum(), _LEAST_CELLS, _MOST_CELLS)))
+    schema, classes = sample.schema, len(sample.classes)
+    wanted = round(float(np.clip(sample.classes.sum(), _LEAST_CELLS, _MOST_CELLS)))
     limit = max(min(wanted, _MEMBER_ENTRIES // (len(schema.features) * classes)), 1)
     widths = [1 if each.name in schema.measured else len(each.states) for each in schema.features]
     check_size(schema, members * classes * int(np.maximum(widths, limit).sum()), members=members)
@@ -85,7 +97,7 @@ def _without_copies(rows: _Examples, sizes: np.ndarray) -> _Examples:
     leave many that occur only once, or disagree on the class.
     """
     by_level = np.random.default_rng(0).integers(2**64, size=int(sizes.sum()) + 1, dtype=np.uint64)
-    features = sum((by_level[line] for line in rows.places), np.zeros(len(rows.labels), np.uint64))
+    features = rows.hashed(by_level)
     which = np.unique(features + rows.labels.astype(np.uint64), return_inverse=True)[1]
     totals = np.bincount(which, rows.weights)
     distinct = len(totals)
@@ -96,41 +108,6 @@ def _without_copies(rows: _Examples, sizes: np.ndarray) -> _Examples:
         or distinct - len(np.unique(features)) > _HARDLY_ANY * distinct
     )
     return rows if by_chance else rows._replace(weights=rows.weights / totals.mean())
-
-
-def _grow(
-    rows: _Examples,
-    tally: ClassTally,
-    cell_limit: int,
-    count: int,
-    random: np.random.Generator,
-    n_jobs: int | None,
-) -> Iterator[_Grown]:
-    """The members before tuning. Each chooses its parents on a different half of the rows."""
-    schema, levels = tally.schema, Levels(tally)
-    # Each row's random number is a hash of its cells. So the halves do not depend on the order of
-    # the rows, and a row of weight 3 falls where its three copies would.
-    by_level = random.random(int(schema.sizes.sum()) + 1)
-    lots = sum((by_level[line] for line in rows.places), np.zeros(len(rows.labels)))
-    searched_share = min(0.5, _MOST_SEARCHED / len(lots))
-
-    def grow(turn: int, own: np.random.Generator) -> _Grown:
-        view = View(levels.draw_groups(own), own.permutation(len(schema.features)))
-        is_searched = (lots + turn * _GOLDEN) % 1 < searched_share
-        tables, left_out = grow_member(
-            view.codes(rows.places),
-            np.maximum.reduceat(view.groups, schema.starts)[view.order] + 1,
-            rows.labels,
-            rows.weights,
-            is_searched,
-            classes=len(schema.classes),
-            cell_limit=cell_limit,
-            seed=int(own.integers(2**63)),
-        )
-        return _Grown(Member(view, MemberTables(*tables)), left_out, is_searched)
-
-    threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
-    return threads(delayed(grow)(*job) for job in enumerate(random.spawn(count)))
 
 
 def _best_sharpness(log_prior: np.ndarray, evidence: np.ndarray, rows: _Examples) -> float:
@@ -153,8 +130,8 @@ def _tune(members: list[Member], scores: np.ndarray, share: float, rows: _Exampl
     """Tune the members in turn until a round gains little. `scores` start as leave-one-out ones."""
     loss = _log_loss(scores, rows)
     for _ in range(math.ceil(_MOST_STEPS / len(members))):
-        for view, tables in members:
-            tables.tune(view.codes(rows.places), rows.labels, rows.weights, scores, share)
+        for member in members:
+            member.tables.tune(member.codes(rows.places), rows.labels, rows.weights, scores, share)
         before, loss = loss, _log_loss(scores, rows)
         if before - loss < max(_WORTHWHILE * before, 1):
             break

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet.base.text import counted, listing, quoted
+from bayesnet.classifiers.gaussian import Gaussian
 from bayesnet.classifiers.inputs import CLASS
 from bayesnet.classifiers.levels import even_handed
 from bayesnet.classifiers.schema import Schema, unused_name
@@ -56,7 +57,7 @@ def infer_schema(
     variables = {name: _categorical(name, surveys[name]) for name in categories}
     gaussian = []
     if numeric_as == "gaussian":
-        gaussian = [Variable(name, scale=Scale(type=m.type)) for name, m in measures.items()]
+        gaussian = [Gaussian.of(name, measure) for name, measure in measures.items()]
     elif measures:
         counts = dict(zip(measures, parts.sum(_count_by_value, measures, target), strict=True))
         # Uneven weights, such as boosting's, leave too few effective rows to pay for any cut.
@@ -73,14 +74,17 @@ def infer_schema(
 def widen_schema(schema: Schema, parts: Partitions, classes: Any) -> Schema:
     """The schema with the classes and the states that further rows bring. Bins stay as they are."""
     surveys, found, _ = _survey(parts, schema.names)
-    for name in schema.measured:
-        _named_measure(name, surveys[name])
+    measures = {name: _named_measure(name, surveys[name]) for name in schema.measured}
+    gaussian = [
+        Gaussian.of(each.name, measures[each.name]) if each.origin is None else each
+        for each in schema.gaussian
+    ]
     target, every_class = _target(schema.target.name, schema.classes, found, classes)
     features = [
         feature if feature.name in schema.measured else _widened(feature, surveys[feature.name])
         for feature in schema.features
     ]
-    return replace(schema, target=target, classes=every_class, features=features)
+    return replace(schema, target=target, classes=every_class, features=features, gaussian=gaussian)
 
 
 def _survey(parts: Partitions, names: list[str]) -> tuple[dict[str, Survey], np.ndarray, int]:

@@ -1,98 +1,74 @@
 """A normal distribution for each numeric column in each class."""
 
-from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from bayesnet.classifiers.inputs import CLASS
-from bayesnet.classifiers.schema import Schema, normal_numbers
-from bayesnet.data.counting import count
-from bayesnet.data.encoding import encode
-from bayesnet.data.partitions import Partitions
-from bayesnet.data.weights import Weighted
+from bayesnet.base.text import quoted
+from bayesnet.data.encoding import as_numbers
+from bayesnet.data.frames import row_name
+from bayesnet.data.measures import Measure
+from bayesnet.errors import EvidenceError
 
 _LEAST_VARIANCE = 1e-9  # as a share of the column's variance over all the classes
+_LARGEST = 1e100  # squares must stay finite
 
 
-class Moments(NamedTuple):
-    """By class and column: the rows, their mean, and their sum of squared deviations from it."""
+class Gaussian(NamedTuple):
+    """A column, measured from an origin among its numbers so that their squares keep the digits."""
 
-    rows: np.ndarray
-    mean: np.ndarray
-    squares: np.ndarray
+    name: str
+    dated: bool
+    origin: float | None  # None while the column is empty
 
     @classmethod
-    def of(cls, frames: Partitions, schema: Schema) -> "Moments":
-        if not schema.gaussian:
-            return cls(*np.zeros((3, len(schema.classes), 0)))
-        return frames.map(_moments_of_part, schema).reduce(cls.merged)
+    def of(cls, name: str, measure: Measure) -> "Gaussian":
+        values = measure.values.clip(-_LARGEST, _LARGEST)
+        return cls(name, measure.dated, float(values.mean()) if len(values) else None)
 
-    def merged(self, other: "Moments") -> "Moments":
-        """The moments of both sets of rows together (Chan, Golub and LeVeque)."""
-        rows, gap = self.rows + other.rows, other.mean - self.mean
-        share = _ratio(other.rows, rows)
-        squares = self.squares + other.squares + gap**2 * self.rows * share
-        return Moments(rows, self.mean + gap * share, squares)
-
-    def placed(self, positions: list[int], classes: int, factor: float) -> "Moments":
-        """With the classes at these positions among more, and weights `factor` times as large."""
-        wider = np.zeros((3, classes, self.rows.shape[1]))
-        wider[:, positions] = self.rows * factor, self.mean, self.squares * factor
-        return Moments(*wider)
-
-    @property
-    def variance(self) -> np.ndarray:
-        return _ratio(self.squares, np.where(self.rows > 1, self.rows - 1, self.rows))
+    def numbers(self, frame: pd.DataFrame, unseen: list[Any] | None = None) -> np.ndarray:
+        numbers = as_numbers(frame[self.name], unseen, dated=self.dated)
+        if len(rows := np.flatnonzero(np.abs(numbers) > _LARGEST)):
+            raise EvidenceError(
+                f"Column {quoted(self.name)}, {row_name(frame, rows[0])}: {numbers[rows[0]]:g} is "
+                'too large for a normal density. Leave the cell empty, or use numeric="bins"'
+            )
+        return numbers - (self.origin or 0)
 
 
-def _moments_of_part(part: Weighted, schema: Schema) -> Moments:
-    codes, classes = encode(part.frame[CLASS], schema.target.state_index), len(schema.classes)
-    moments = np.zeros((3, classes, len(schema.gaussian)))
-    for column, variable in enumerate(schema.gaussian):
-        numbers = normal_numbers(part.frame, variable)
-        filled = ~np.isnan(numbers)
-        weights = np.ones(filled.sum()) if part.weights is None else part.weights[filled]
-        moments[..., column] = _moments(numbers[filled], codes[filled], weights, classes)
-    return Moments(*moments)
+def power_sums(
+    numbers: np.ndarray, classes: np.ndarray, class_count: int, weights: np.ndarray | None
+) -> np.ndarray:
+    """By class: the rows that have a number, the sum of those numbers, and of their squares."""
+    filled = ~np.isnan(numbers)
+    weights, numbers = filled if weights is None else filled * weights, np.nan_to_num(numbers)
+    return np.transpose([np.bincount(classes, weights * numbers**k, class_count) for k in range(3)])
 
 
-def _moments(
-    numbers: np.ndarray, codes: np.ndarray, weights: np.ndarray, classes: int
-) -> tuple[np.ndarray, ...]:
-    def total(values: np.ndarray | float) -> np.ndarray:
-        return count([codes], [classes], weights * values)
+def log_density(sums: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """By row and class, up to a constant in each row, given the column's `power_sums`.
 
-    rows = total(1.0)
-    mean = _ratio(total(numbers), rows)
-    mean += _ratio(total(numbers - mean[codes]), rows)  # now exact for a constant column
-    return rows, mean, total((numbers - mean[codes]) ** 2)
+    It is 0 for an empty cell and in a constant column, since those tell nothing of the class.
+    A class with too few rows borrows the mean or the variance of the whole column.
+    """
+    whole_mean, whole_variance = _mean_and_variance(sums.sum(axis=0))
+    if not whole_variance > 0:
+        return np.zeros((len(numbers), len(sums)))
+    rows, (mean, variance) = sums[:, 0], _mean_and_variance(sums.T)
+    mean = np.where(rows > 0, mean, whole_mean)
+    variance = np.where((rows > 1) | (variance > 0), variance, whole_variance)
+    variance = variance.clip(_LEAST_VARIANCE * whole_variance)
+    density = -0.5 * ((numbers[:, None] - mean) ** 2 / variance + np.log(variance))
+    # A term that is huge in every class would swallow the other features' digits.
+    density -= density.max(axis=1, keepdims=True)
+    return np.where(np.isnan(numbers)[:, None], 0, density)
 
 
-def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0)
-
-
-class Normals:
-    """The fitted densities. A class with too few rows borrows those of the whole column."""
-
-    def __init__(self, moments: Moments) -> None:
-        whole = reduce(Moments.merged, map(Moments, *moments))
-        self._varies = whole.variance > 0
-        self._mean = np.where(moments.rows > 0, moments.mean, whole.mean)
-        has_spread = (moments.rows > 1) | (moments.squares > 0)
-        variance = np.where(has_spread, moments.variance, whole.variance)
-        self._variance = np.maximum(variance, _LEAST_VARIANCE * whole.variance)
-
-    def log_density(self, column: int, numbers: np.ndarray) -> np.ndarray:
-        """The log density by row and class, up to a constant in each row.
-
-        It is 0 for an empty cell and in a constant column, since those tell nothing of the class.
-        """
-        mean, variance = self._mean[:, column], self._variance[:, column]
-        if not self._varies[column]:
-            return np.zeros((len(numbers), len(mean)))
-        density = -0.5 * ((numbers[:, None] - mean) ** 2 / variance + np.log(variance))
-        # A term that is huge in every class would swallow the other features' digits.
-        density -= density.max(axis=1, keepdims=True)
-        return np.where(np.isnan(numbers)[:, None], 0, density)
+def _mean_and_variance(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, total, squares = sums
+    with np.errstate(invalid="ignore"):
+        mean = total / rows
+        spread = squares - total * mean
+        spread *= spread > 1e-13 * squares  # less is rounding
+        return mean, spread / np.where(rows > 1, rows - 1, rows)

@@ -17,8 +17,9 @@ from bayesnet.data.frames import is_dask, no_column, row_name
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.weights import Totals, Weighted, checked_weights, totals
 from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.model.states import StateIndex, as_float
+from bayesnet.model.states import as_float
 from bayesnet.model.tables import check_rows
+from bayesnet.model.variable import Variable
 
 CLASS, _WEIGHT = "\0class", "\0weight"  # labels that no user's column has
 
@@ -172,8 +173,9 @@ def _classes(y: Any, index: pd.Index) -> pd.Series:
     return classes
 
 
-def given_prior(class_prior: object, classes: tuple[str, ...]) -> np.ndarray | None:
+def given_prior(class_prior: object, target: Variable) -> np.ndarray | None:
     """The probability of each class, or None if the training rows are to say."""
+    classes, index, found = target.states, target.state_index, {}
     if class_prior is None:
         return None
     if isinstance(class_prior, str) and class_prior == "uniform":
@@ -183,7 +185,6 @@ def given_prior(class_prior: object, classes: tuple[str, ...]) -> np.ndarray | N
             'class_prior is "uniform" or a mapping from each class to its probability, '
             f"not {quoted(class_prior)}"
         )
-    index, found = StateIndex(classes), {}
     for key, probability in class_prior.items():
         if (position := index.find(key)) is None:
             raise ModelError(f"class_prior: {index.unknown(key, 'y')}")

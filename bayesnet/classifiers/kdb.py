@@ -9,10 +9,11 @@ import numpy as np
 
 from bayesnet.base.text import printable
 from bayesnet.classifiers.base import NetworkClassifier
-from bayesnet.classifiers.counts import ClassTally, Siblings, TrainingSet, corrected_information
-from bayesnet.classifiers.joint import Joint, SiblingTables
+from bayesnet.classifiers.counts import Tally, TrainingSet
+from bayesnet.classifiers.joint import Family, Joint
 from bayesnet.classifiers.leave_one_out import LeaveOneOut
 from bayesnet.errors import ModelError
+from bayesnet.learning.siblings import Siblings
 from bayesnet.model.arguments import check_amount
 
 _MOST_PARENTS = 5
@@ -48,37 +49,31 @@ class KDB(NetworkClassifier):
 
     def _structure(self, sample: TrainingSet) -> list[Siblings]:
         held_out = LeaveOneOut(sample, self.alpha)
-        selection = _Selection(held_out, _candidate_parents(held_out, self.k), self.smoothing)
-        return [Siblings(sample.schema, [child], of) for child, of in selection.best().items()]
+        selection = _Selection(held_out, _candidate_parents(sample, self.k), self.smoothing)
+        return [sample.schema.siblings([child], *of) for child, of in selection.best().items()]
 
-    def _estimate(self, sample: TrainingSet, tally: ClassTally) -> None:
-        schema = sample.schema
+    def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
         families = [self._family(sample, siblings) for siblings, _ in tally.groups]
-        kept = {int(family.siblings.children[0]) for family in families}
-        marginals = np.split(tally.plain.sum(axis=0) + self.alpha, schema.starts[1:])
-        dropped = {feature: own for feature, own in enumerate(marginals) if feature not in kept}
-        prior = self._given_prior(schema)
-        self._joint = Joint(schema, tally.classes + self.alpha, prior, families, dropped)
-        self.k_ = max((len(family.siblings.parents) for family in families), default=0)
+        self._joint = Joint(tally, families, self.alpha, self.alpha)
+        self.k_ = max((len(siblings.parents) for siblings, _ in families), default=0)
 
-    def _family(self, sample: TrainingSet, siblings: Siblings) -> SiblingTables:
+    def _family(self, sample: TrainingSet, siblings: Siblings) -> Family:
         depths = _by_depth(sample, int(siblings.children[0]), siblings.parents)
         plain, *deeper = sample.count(*depths)
         posterior = plain + self.alpha
         for fewer, counts in zip(depths, deeper, strict=False):
             posterior = counts + self.smoothing * fewer.normalised(posterior)[..., None, :]
-        return SiblingTables(siblings, posterior)
+        return siblings, posterior
 
 
 def _by_depth(sample: TrainingSet, child: int, parents: Sequence[int]) -> list[Siblings]:
     """The child's family at each depth: with no parents, then with one more each time."""
-    return [Siblings(sample.schema, [child], parents[:k]) for k in range(len(parents) + 1)]
+    return [sample.schema.siblings([child], *parents[:k]) for k in range(len(parents) + 1)]
 
 
-def _candidate_parents(held_out: LeaveOneOut, k: int) -> Parents:
+def _candidate_parents(sample: TrainingSet, k: int) -> Parents:
     """For each feature by rank, the k earlier ones that tell most about it given the class."""
-    sample, schema = held_out.sample, held_out.sample.schema
-    ranking = held_out.ranking()
+    schema, ranking = sample.schema, sample.ranking()
     ranking = ranking[schema.sizes[ranking] > 1]
     if k == 0:
         return dict.fromkeys(ranking.tolist(), ())
@@ -88,9 +83,8 @@ def _candidate_parents(held_out: LeaveOneOut, k: int) -> Parents:
     for rank, parent in enumerate(ranking[:_CANDIDATES]):
         later = np.flatnonzero((np.arange(len(ranking)) > rank) & (sizes * sizes[rank] <= room))
         if len(later):
-            edges = Siblings(schema, ranking[later], [parent])
-            (counts,) = sample.count(edges)
-            weights[later, rank] = corrected_information(edges, counts, held_out.total)
+            edges = schema.siblings(ranking[later], parent)
+            weights[later, rank] = sample.corrected_information(edges, *sample.count(edges))
     parents: Parents = {}
     for child, entries, own in zip(ranking.tolist(), sizes, weights, strict=True):
         parents[child] = ()
@@ -134,7 +128,7 @@ class _Selection:
         tables = [self.held_out.probabilities(plain)]
         for counts, totals in map(self.held_out.counts, deeper):
             tables.append((counts + self.smoothing * tables[-1]) / (totals + self.smoothing))
-        return [self.held_out.log_odds(table[:, 0]) for table in tables]
+        return [self.held_out.log_odds(table) for table in tables]
 
     def _best_prefix(self) -> tuple[dict[int, int | None], np.ndarray]:
         """Among the models that keep the first n features with one k, the simplest good one.

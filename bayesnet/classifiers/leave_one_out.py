@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from bayesnet.classifiers.counts import Siblings, TrainingSet, corrected_information, every_feature
+from bayesnet.classifiers.counts import TrainingSet
+from bayesnet.learning.siblings import Siblings
 
 _WORK = 2**23  # rows × features × classes; beyond that, a sample of the rows is scored
 _LEAST_ROWS = 500
@@ -24,19 +25,12 @@ class LeaveOneOut:
         schema = sample.schema
         most = max(_WORK // (len(schema.features) * len(schema.classes)), _LEAST_ROWS)
         self.codes, self.weights = sample.gathered(most)
-        self.classes = self.codes[-1]
-        is_own = np.arange(len(schema.classes))[:, None] == self.classes
+        classes = self.codes[-1].astype(np.intp)
+        self._own_places = classes * len(classes) + np.arange(len(classes))
+        is_own = np.arange(len(schema.classes))[:, None] == classes
         self._own = (is_own * np.minimum(self.weights, 1)).astype(np.float32)
-        class_counts = sample.class_counts()
-        self.total = float(class_counts.sum())
-        others = class_counts.astype(np.float32)[:, None] - self._own
-        self.prior_odds = self.log_odds(others.clip(0) + self.alpha)
-
-    def ranking(self) -> np.ndarray:
-        """The features, the most informative about the class first."""
-        features = every_feature(self.sample.schema)
-        (counts,) = self.sample.count(features)
-        return np.argsort(-corrected_information(features, counts, self.total), kind="stable")
+        others = sample.classes.astype(np.float32)[:, None] - self._own
+        self.prior_odds = self.log_odds(others[:, None].clip(0) + self.alpha)
 
     def counts(self, siblings: Siblings) -> tuple[np.ndarray, np.ndarray]:
         """By class, child and row: the other rows in its cell, and in that row of the table.
@@ -59,12 +53,15 @@ class LeaveOneOut:
         """P(child | class, parents) by class, child and row, with `alpha` on every cell."""
         counts, totals = self.counts(siblings)
         sizes = siblings.sizes.astype(np.float32)[:, None]
-        return (counts + self.alpha) / (totals + self.alpha * sizes)
+        counts += self.alpha
+        totals += self.alpha * sizes
+        return np.divide(counts, totals, out=counts)
 
     def log_odds(self, probabilities: np.ndarray) -> np.ndarray:
-        """The log odds of each class against the row's own."""
-        logs = np.log(np.maximum(probabilities, np.finfo(np.float32).tiny))
-        logs -= logs[self.classes, ..., np.arange(len(self.classes))].T
+        """The log odds of each class against the row's own, from the children's probabilities."""
+        logs = np.maximum(probabilities, np.finfo(np.float32).tiny)
+        logs = np.log(logs, out=logs).sum(axis=1)
+        logs -= logs.take(self._own_places)
         return logs
 
     def losses(self, log_odds: np.ndarray) -> np.ndarray:

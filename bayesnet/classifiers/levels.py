@@ -6,7 +6,7 @@ states. Each member joins neighbouring levels into a few *groups*, at places of 
 
 import numpy as np
 
-from bayesnet.classifiers.counts import ClassTally
+from bayesnet.classifiers.counts import TrainingSet
 from bayesnet.data.encoding import EMPTY
 
 _LEAST_GROUPS, _MOST_GROUPS = 3, 8
@@ -16,8 +16,8 @@ _RARE = 20  # rows; fewer do not show which other categories one resembles
 class Levels:
     """The levels of all the features, side by side as in `Schema.starts`."""
 
-    def __init__(self, tally: ClassTally) -> None:
-        self._schema = schema = tally.schema
+    def __init__(self, sample: TrainingSet) -> None:
+        self._schema = schema = sample.schema
         self._feature = np.repeat(np.arange(len(schema.features)), schema.sizes)
         self._lined_up = np.arange(len(self._feature))  # the levels, with neighbours together
         self._quantiles = np.empty(len(self._feature))  # of their middles, in that order
@@ -25,14 +25,14 @@ class Levels:
         for position, feature in enumerate(schema.features):
             own = slice(schema.starts[position], schema.starts[position] + len(feature.states))
             if feature.name not in schema.measured and len(feature.states) > _LEAST_GROUPS:
-                self._lined_up[own] = own.start + _by_resemblance(tally.plain[:, own])
-                rows = tally.plain[:, own].sum(axis=0)
+                self._lined_up[own] = own.start + _by_resemblance(sample.plain[:, own])
+                rows = sample.plain[:, own].sum(axis=0)
                 self._rare_share[position] = rows[rows < _RARE].sum() / max(rows.sum(), 1)
-            shares = even_handed(tally.plain[:, self._lined_up[own]])
+            shares = even_handed(sample.plain[:, self._lined_up[own]])
             self._quantiles[own] = shares.cumsum() - shares / 2
 
     def draw_groups(self, random: np.random.Generator) -> np.ndarray:
-        """Each level's group, cut at equal steps of the quantiles from a random start.
+        """Each level's group, cut at equal steps of the quantiles from a random start; then EMPTY.
 
         A feature with few levels is not grouped. A categorical one is also left ungrouped with a
         chance equal to the share of its rows that are in rare categories.
@@ -46,7 +46,7 @@ class Levels:
         groups = np.empty(len(rising), np.int32)
         groups[self._lined_up] = rising - rising[starts][self._feature]
         own_level = np.arange(len(groups)) - starts[self._feature]
-        return np.where(is_kept[self._feature], own_level, groups).astype(np.int32)
+        return np.append(np.where(is_kept[self._feature], own_level, groups), EMPTY).astype("i4")
 
 
 def places(codes: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -9,21 +9,9 @@ import numpy as np
 
 from bayesnet.classifiers.schema import Schema, declare, unused_name
 from bayesnet.data.binning import bin_means
-from bayesnet.data.encoding import EMPTY
 from bayesnet.model.bins import Bins
 from bayesnet.model.variable import Variable
 from bayesnet.network import BayesianNetwork
-
-
-class View(NamedTuple):
-    """How a member sees the rows."""
-
-    groups: np.ndarray  # of each level of each feature
-    order: np.ndarray  # the features, as the member's tables have them
-
-    def codes(self, places: np.ndarray) -> np.ndarray:
-        """The groups of rows whose levels `levels.places` gave."""
-        return np.append(self.groups, np.int32(EMPTY)).take(places[self.order])
 
 
 class MemberTables(NamedTuple):
@@ -67,17 +55,24 @@ class MemberTables(NamedTuple):
 
 
 class Member(NamedTuple):
-    view: View
+    """The tables, and how they see the rows."""
+
+    groups: np.ndarray  # of each level of each feature, and then EMPTY for a gap
+    order: np.ndarray  # the features, as the tables have them
     tables: MemberTables
+
+    def codes(self, places: np.ndarray) -> np.ndarray:
+        """The groups of rows whose levels `levels.places` gave."""
+        return self.groups.take(places[self.order])
 
     def network(self, schema: Schema, prior: np.ndarray, level_rows: np.ndarray) -> BayesianNetwork:
         """Joined bins are one bin. Joined categories are the states of a variable above theirs."""
         network = BayesianNetwork(schema.target.name)
         declare(network, schema.target, table=prior)
-        groups, rows = (np.split(own, schema.starts[1:]) for own in (self.view.groups, level_rows))
+        groups, rows = (np.split(own, schema.starts[1:]) for own in (self.groups[:-1], level_rows))
         taken = [schema.target.name, *schema.columns]
         names: list[str] = []  # of the variables that the member's tables are for
-        for i, (parents, table) in zip(self.view.order, self.tables.by_feature(), strict=True):
+        for i, (parents, table) in zip(self.order, self.tables.by_feature(), strict=True):
             feature = schema.features[i]
             family = {"parents": [schema.target.name, *(names[p] for p in parents)], "table": table}
             name = feature.name

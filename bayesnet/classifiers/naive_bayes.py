@@ -36,7 +36,7 @@ class NaiveBayes(NetworkClassifier):
     def network_(self) -> BayesianNetwork:
         """The fitted model as an ordinary network. With Gaussian columns there is none."""
         network = super().network_
-        if self.numeric == "gaussian" or self._joint.schema.gaussian:
+        if self.numeric == "gaussian" or self._tally.schema.gaussian:
             raise AttributeError(
                 'NaiveBayes(numeric="gaussian") is no discrete network, so it has no network_. '
                 'Use numeric="bins"'

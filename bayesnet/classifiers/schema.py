@@ -1,24 +1,20 @@
 """The variables of a classifier."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from bayesnet.base.text import listing, printable, quoted
+from bayesnet.base.text import quoted
+from bayesnet.classifiers.gaussian import Gaussian
 from bayesnet.classifiers.inputs import find_columns
-from bayesnet.data.dataset import encode_rows
-from bayesnet.data.encoding import as_numbers
-from bayesnet.data.frames import row_name
-from bayesnet.errors import EvidenceError, ModelError, warn
+from bayesnet.errors import ModelError
 from bayesnet.language.keys import keys_of
+from bayesnet.learning.siblings import Siblings
 from bayesnet.model.variable import Variable
 from bayesnet.network import BayesianNetwork
-
-_LARGEST_NORMAL = 1e100  # squares must stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +24,41 @@ class Schema:
     target: Variable
     classes: np.ndarray  # the value of y for each of the target's states
     features: list[Variable]
-    gaussian: list[Variable]
+    gaussian: list[Gaussian]
     measured: set[str]  # the columns that are read as numbers or dates
     columns: tuple[Hashable, ...]  # the labels of all of X's, even an identifier that is left out
+    class_prior: np.ndarray | None = None  # the user's, which replaces what is counted
 
     @cached_property
+    def _sizes_with_class(self) -> np.ndarray:
+        return np.array([len(each.states) for each in (*self.features, self.target)], np.int32)
+
+    @property
     def sizes(self) -> np.ndarray:
         """How many states each feature has."""
-        return np.array([len(feature.states) for feature in self.features], np.int32)
+        return self._sizes_with_class[:-1]
+
+    def siblings(self, children: Sequence[int] | np.ndarray, *parents: int) -> Siblings:
+        """These features, as children of the class and the `parents`."""
+        return Siblings(self._sizes_with_class, children, parents, given=[-1])
+
+    def all_but(self, parent: int) -> Siblings:
+        """The children of a super-parent."""
+        return self.siblings(np.delete(np.arange(len(self.features)), parent), parent)
 
     @cached_property
+    def every_feature(self) -> Siblings:
+        return self.siblings(np.arange(len(self.features)))
+
+    @property
     def starts(self) -> np.ndarray:
         """Where each feature's states begin when all the features' lie side by side."""
-        return np.cumsum(self.sizes) - self.sizes
+        return self.every_feature.starts
 
     @property
     def names(self) -> list[str]:
         """The columns in use."""
-        return [variable.name for variable in self.features + self.gaussian]
+        return [column.name for column in self.features] + [each.name for each in self.gaussian]
 
     @cached_property
     def labels(self) -> dict[str, Hashable]:
@@ -58,33 +71,6 @@ class Schema:
         if name not in self.names:
             raise ModelError(f"{parameter}: {quoted(name)} is an identifier. Pick another column")
         return self.names.index(name)
-
-    def evidence(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """The features' codes and the Gaussian columns' numbers. Unseen values count as empty."""
-        unseen: dict[Hashable, list[Any]] = {}
-        rows = encode_rows(frame, {each.name: each for each in self.features}, unseen=unseen)
-        numbers = np.empty((len(self.gaussian), len(frame)))
-        for line, variable in zip(numbers, self.gaussian, strict=True):
-            line[:] = normal_numbers(frame, variable, unseen.setdefault(variable.name, []))
-        if found := [f"{quoted(v)} in {printable(n)}" for n, own in unseen.items() for v in own]:
-            warn(
-                f"Values unseen in training count as empty cells: {listing(found, most=5)}. "
-                "To give a value a state, declare it as a category of its column before the fit"
-            )
-        return rows.codes, numbers
-
-
-def normal_numbers(
-    frame: pd.DataFrame, variable: Variable, unseen: list[Any] | None = None
-) -> np.ndarray:
-    """A Gaussian column's numbers."""
-    numbers = as_numbers(frame[variable.name], unseen, dated=variable.scale.dated)
-    if len(rows := np.flatnonzero(np.abs(numbers) > _LARGEST_NORMAL)):
-        raise EvidenceError(
-            f"Column {quoted(variable.name)}, {row_name(frame, rows[0])}: {numbers[rows[0]]:g} is "
-            'too large for a normal density. Leave the cell empty, or use numeric="bins"'
-        )
-    return numbers
 
 
 def declare(network: BayesianNetwork, variable: Variable, **family: Any) -> None:

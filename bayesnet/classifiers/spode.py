@@ -7,8 +7,9 @@ import numpy as np
 
 from bayesnet.base import limits
 from bayesnet.classifiers.base import NetworkClassifier
-from bayesnet.classifiers.counts import ClassTally, Siblings, TrainingSet, all_but, every_feature
+from bayesnet.classifiers.counts import Tally, TrainingSet
 from bayesnet.classifiers.leave_one_out import LeaveOneOut
+from bayesnet.learning.siblings import Siblings
 
 _CANDIDATES = 40  # trying every one of thousands of features would take quadratic time
 
@@ -25,10 +26,10 @@ class SPODE(NetworkClassifier):
 
     def _structure(self, sample: TrainingSet) -> list[Siblings]:
         if self.parent is not None:
-            return [all_but(sample.schema, sample.schema.find(self.parent, "parent"))]
-        return [all_but(sample.schema, _best_parent(LeaveOneOut(sample, self.alpha)))]
+            return [sample.schema.all_but(sample.schema.find(self.parent, "parent"))]
+        return [sample.schema.all_but(_best_parent(LeaveOneOut(sample, self.alpha)))]
 
-    def _estimate(self, sample: TrainingSet, tally: ClassTally) -> None:
+    def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
         super()._estimate(sample, tally)
         ((children, _),) = tally.groups
         self.parent_ = sample.schema.labels[sample.schema.features[children.parents[0]].name]
@@ -42,16 +43,16 @@ class SPODE(NetworkClassifier):
 
 def _best_parent(held_out: LeaveOneOut) -> int:
     schema = held_out.sample.schema
-    naive = held_out.log_odds(held_out.probabilities(every_feature(schema)))
-    naive_odds = held_out.prior_odds + naive.sum(axis=1)
+    naive = held_out.probabilities(schema.every_feature)
+    naive_odds = held_out.prior_odds + held_out.log_odds(naive)
 
     def loss(parent: int) -> float:
-        children = all_but(schema, parent)
+        children = schema.all_but(parent)
         if children.entries > limits.TABLE_ENTRIES:
             return np.inf
-        odds = held_out.prior_odds + naive[:, parent]
-        odds += held_out.log_odds(held_out.probabilities(children)).sum(axis=1)
+        odds = held_out.prior_odds + held_out.log_odds(naive[:, [parent]])
+        odds += held_out.log_odds(held_out.probabilities(children))
         # Where the super-parent is empty, naive Bayes approximates summing it out.
-        return held_out.mean_loss(np.where(children.orphaned(held_out.codes), naive_odds, odds))
+        return held_out.mean_loss(np.where(held_out.codes[parent] < 0, naive_odds, odds))
 
-    return min(held_out.ranking()[:_CANDIDATES].tolist(), key=loss)
+    return min(held_out.sample.ranking()[:_CANDIDATES].tolist(), key=loss)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesnet.classifiers.base import NetworkClassifier
-from bayesnet.classifiers.counts import Siblings, TrainingSet, information, small_groups
+from bayesnet.classifiers.counts import TrainingSet
+from bayesnet.learning.siblings import Siblings, heaviest_forest
+
+_GROUP = 16_000  # counts; the allocator reuses arrays under 128 KiB, but maps larger ones afresh
 
 
 @dataclass(eq=False, repr=False)
@@ -20,27 +23,18 @@ class TAN(NetworkClassifier):
     root: Hashable | None = None
 
     def _structure(self, sample: TrainingSet) -> list[Siblings]:
-        root = 0 if self.root is None else sample.schema.find(self.root, "root")
-        tree = _maximum_spanning_tree(sample, root)
-        return [Siblings(sample.schema, sorted(below), [p]) for p, below in tree.items() if below]
+        schema, sizes = sample.schema, sample.schema.sizes
 
+        def information(parent: int, children: np.ndarray) -> np.ndarray:
+            entries = np.cumsum(sizes[children]) * len(schema.classes) * int(sizes[parent])
+            cuts = np.flatnonzero(np.diff((entries - 1) // _GROUP)) + 1
+            groups = [schema.siblings(some, parent) for some in np.split(children, cuts)]
+            return np.concatenate([*map(sample.information, groups, sample.count(*groups))])
 
-def _maximum_spanning_tree(sample: TrainingSet, root: int) -> dict[int, list[int]]:
-    """Each feature's children, from the root down, by Prim's algorithm.
-
-    An edge is weighed only when one of its ends joins the tree, so no matrix of all pairs is held.
-    """
-    features, rows = len(sample.schema.features), sample.class_counts().sum()
-    best_weight, best_parent = np.full(features, -np.inf), np.full(features, root)
-    tree: dict[int, list[int]] = {root: []}
-    newest, outside = root, np.delete(np.arange(features), root)
-    while len(outside):
-        edges = small_groups(sample.schema, outside, newest)
-        counted = zip(edges, sample.count(*edges), strict=True)
-        weights = np.concatenate([information(some, counts, rows) for some, counts in counted])
-        heavier = weights > best_weight[outside]
-        best_weight[outside[heavier]], best_parent[outside[heavier]] = weights[heavier], newest
-        newest = int(outside[best_weight[outside].argmax()])
-        tree[int(best_parent[newest])].append(newest)
-        tree[newest], outside = [], outside[outside != newest]
-    return tree
+        root = 0 if self.root is None else schema.find(self.root, "root")
+        tree = heaviest_forest(len(sizes), information, root=root, least=-np.inf)
+        below: dict[int, list[int]] = {feature: [] for feature in tree}
+        for child, parent in sorted(tree.items()):
+            if parent is not None:
+                below[parent].append(child)
+        return [schema.siblings(own, parent) for parent, own in below.items() if own]

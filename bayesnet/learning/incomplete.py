@@ -6,11 +6,11 @@ by the score of the rows as they are, which takes a run of EM for each.
 """
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
-from _bayesnet_native import CodedRows, information_where_known
 
 from bayesnet.compile.expansion import Expansion
 from bayesnet.data.dataset import Dataset
@@ -22,6 +22,7 @@ from bayesnet.learning.scores import structure_score
 from bayesnet.learning.search.constraints import FREE, Constraints
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import Search
+from bayesnet.learning.siblings import Siblings
 from bayesnet.model.graphs import Graph, arcs_of, undecided_arcs, with_ancestors
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Variable
@@ -67,13 +68,13 @@ class _Rivals:
 
     def __init__(self, sample: Sample, search: Search) -> None:
         self._sample, self._objective = sample, search.objective(sample)
-        self._rows = CodedRows(*sample)
         variables = [
             Variable(f"V{number}", states=tuple(f"s{state}" for state in range(size)))
             for number, size in enumerate(sample.sizes)
         ]
         self._data = Dataset.of_codes(variables, sample.codes, sample.weights)
         self._entered: set[Hashable] = set()
+        self._worth = cache(self._worth_of_parents)
         self._work_left = max(_LEAST_WORK, _WORK_PER_CELL * sample.codes.size)
         self._score = -math.inf
         self.best: Graph
@@ -124,10 +125,9 @@ class _Rivals:
 
     def _suggestions(self, adding: bool, refuted: set[Arc]) -> list[Arc]:
         """Arcs to add or remove, the most promising first: one for a child, and with no cycle."""
-        gains = self._gains_by_adding() if adding else self._gains_by_removing()
         graph = self.best
         chosen: dict[int, Arc] = {}
-        for gain, (parent, child) in sorted(gains, reverse=True):
+        for gain, (parent, child) in sorted(self._gains(adding), reverse=True):
             if gain <= self._objective.tie or child in chosen or (parent, child) in refuted:
                 continue
             if not (adding and child in with_ancestors([parent], graph.__getitem__)):
@@ -135,29 +135,35 @@ class _Rivals:
                 chosen[child] = parent, child
         return list(chosen.values())
 
-    def _gains_by_adding(self) -> Iterator[tuple[float, Arc]]:
+    def _gains(self, adding: bool) -> Iterator[tuple[float, Arc]]:
         constraints = self._objective.constraints
-        for child, parents in enumerate(self.best):
-            if len(parents) < constraints.max_parents:
-                free = np.flatnonzero(constraints.demands[child] == FREE)
-                free = np.setdiff1d(free, [child, *parents])
-                gains = self._worth(child, list(parents), free)
-                yield from ((gains[i], (int(free[i]), child)) for i in np.flatnonzero(gains > 0))
+        for child, parents in enumerate(map(frozenset, self.best)):
+            free = frozenset(np.flatnonzero(constraints.demands[child] == FREE).tolist()) - {child}
+            if not adding:
+                for parent in free & parents:
+                    yield (
+                        -self._worth(child, parents - {parent}, (parent,))[parent],
+                        (parent, child),
+                    )
+            elif len(parents) < constraints.max_parents:
+                gains = self._worth(child, parents, free - parents)
+                yield from ((gain, (parent, child)) for parent, gain in gains.items() if gain > 0)
 
-    def _gains_by_removing(self) -> Iterator[tuple[float, Arc]]:
-        for parent, child in arcs_of(self.best):
-            if self._objective.constraints.demands[child, parent] == FREE:
-                others = [each for each in self.best[child] if each != parent]
-                yield -self._worth(child, others, np.array([parent]))[0], (parent, child)
-
-    def _worth(self, child: int, parents: list[int], candidates: np.ndarray) -> np.ndarray:
+    def _worth_of_parents(
+        self, child: int, parents: Collection[int], candidates: Collection[int]
+    ) -> dict[int, float]:
         """What each candidate adds to the score as a parent, on the rows that show the family."""
-        sizes, objective, total = np.array(self._sample.sizes), self._objective, self._sample.total
-        combinations = math.prod(sizes[parents].tolist())
-        limit = min(objective.most_entries, int(total * sizes[child]) or 1)
-        gains, _ = information_where_known(self._rows, child, parents, candidates, limit)
-        parameters = float(combinations) * (sizes[child] - 1) * (sizes[candidates] - 1)
-        return gains - objective.price * parameters
+        sample, objective = self._sample, self._objective
+        sizes, rows = sample.sizes, math.prod(sample.sizes[parent] for parent in parents)
+        room = min(objective.most_entries / sizes[child], sample.total) / rows
+        gains = {
+            c: -objective.price * rows * (sizes[child] - 1) * (sizes[c] - 1) for c in candidates
+        }
+        if fitting := [candidate for candidate in candidates if sizes[candidate] <= room]:
+            others = Siblings(np.array(sizes, np.int32), fitting, [*parents, child])
+            nats = others.information(others.count(sample.codes, sample.weights))
+            gains |= {each: gains[each] + own for each, own in zip(fitting, nats, strict=True)}
+        return gains
 
 
 def _through_hidden(graph: Graph, hidden: int, constraints: Constraints, extends: bool) -> Graph:

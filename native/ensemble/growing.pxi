@@ -20,8 +20,8 @@ cdef struct Grower:
     Member* member
     const int* labels  # each row's class
     const double* weights
-    IntList searched
-    IntList unsearched
+    const int* rows  # the searched ones, and then the others
+    int searched
     int cell_limit  # no parent is added that takes a table past this
     uint64_t seed
     int* configurations  # by row: of the parents so far, or -1 if it has left this table
@@ -37,18 +37,17 @@ cdef struct Grower:
     int* previous_arc  # by arc: the one before it out of the same feature, or -1
 
 
-cdef void add_counts(Grower* grower, int feature, int parent, IntList some) noexcept nogil:
+cdef void add_counts(Grower* grower, int feature, int parent, int start, int stop) noexcept nogil:
     """Count the feature's table with one more parent or, for -1, with the class alone."""
     cdef Member* member = grower.member
     cdef const int* own = codes_of(member, feature)
     cdef const int* added = grower.configurations
     if parent >= 0:
         added = codes_of(member, parent)
-    cdef int states = member.tables[feature].states, classes = member.classes, row, i
+    cdef int states = member.tables[feature].states, classes = member.classes, row
     cdef int branches = 1 if parent < 0 else member.tables[parent].states
     cdef int64_t cell
-    for i in range(some.count):
-        row = some.items[i]
+    for row in grower.rows[start:stop]:
         if (grower.configurations[row] | added[row]) >= 0:
             cell = (grower.configurations[row] * branches + added[row]) * states + own[row]
             grower.counts[cell * classes + grower.labels[row]] += grower.weights[row]
@@ -59,7 +58,7 @@ cdef void count_searched(Grower* grower, int feature, int parent) noexcept nogil
     cdef int64_t cells = member.tables[feature].cells
     cells *= 1 if parent < 0 else member.tables[parent].states
     memset(grower.counts, 0, cells * member.classes * sizeof(double))
-    add_counts(grower, feature, parent, grower.searched)
+    add_counts(grower, feature, parent, 0, grower.searched)
 
 
 cdef inline bint total_counts(Grower* grower, const double* counts, int states) noexcept nogil:
@@ -160,7 +159,7 @@ cdef void add_to_estimate(Grower* grower, int feature, int parent) noexcept nogi
     cdef int branches = 1 if parent < 0 else grower.member.tables[parent].states
     count_searched(grower, feature, parent)
     cdef double smoothing = best_smoothing(grower, table, branches)
-    add_counts(grower, feature, parent, grower.unsearched)
+    add_counts(grower, feature, parent, grower.searched, grower.member.rows)
     refine_estimate(grower, table, branches, smoothing)
 
 
@@ -173,7 +172,7 @@ cdef void start_estimate(Grower* grower, int feature) noexcept nogil:
     for row in range(grower.member.rows):
         grower.configurations[row] = -1 if own[row] < 0 else 0
     count_searched(grower, feature, -1)
-    add_counts(grower, feature, -1, grower.unsearched)
+    add_counts(grower, feature, -1, grower.searched, grower.member.rows)
     total_counts(grower, grower.counts, table.states)
     for k in range(classes):
         total += grower.totals[k]
@@ -289,30 +288,6 @@ cdef int start_grower(Grower* grower, Member* member, Pool pool) except -1 nogil
     return 0
 
 
-cdef tuple exported_tables(Member* member):
-    """The parents and the entries, as `attach_tables` takes them."""
-    cdef cnp.ndarray parents = np.full((member.features, MEMBER_PARENTS), -1, np.int64)
-    cdef int64_t cells = 0, count
-    cdef int feature, slot
-    for feature in range(member.features):
-        cells += member.tables[feature].cells
-    cdef cnp.ndarray entries = np.empty((cells, member.classes))
-    cdef double* end = floats_of(entries)
-    for feature in range(member.features):
-        count = <int64_t>member.tables[feature].cells * member.classes
-        memcpy(end, member.tables[feature].entries, count * sizeof(double))
-        end += count
-        for slot in range(member.tables[feature].parent_count):
-            parents[feature, slot] = member.tables[feature].parents[slot]
-    return parents, entries
-
-
-cdef IntList rows_where(Pool pool, mask, int rows):
-    listed = np.flatnonzero(mask)
-    require(len(mask) == rows, "an array has the wrong length")
-    return IntList(checked_copy(pool, listed, len(listed), 0, rows), len(listed), len(listed))
-
-
 def grow_member(
     codes, sizes, labels, weights, is_searched, *, int classes, int cell_limit, uint64_t seed
 ):
@@ -325,13 +300,15 @@ def grow_member(
     cdef Listener listener = new_listener()
     cdef Member member
     cdef Grower grower
+    cdef MemberTable* table
     cdef int feature
     _held = start_member(&member, pool, codes, sizes, classes)
     cdef cnp.ndarray row_weights = checked_floats(weights, member.rows)
     require(0 < cell_limit < 2**30, "the limit is out of range")
     grower.labels = checked_copy(pool, labels, member.rows, 0, classes)
-    grower.searched = rows_where(pool, is_searched, member.rows)
-    grower.unsearched = rows_where(pool, np.logical_not(is_searched), member.rows)
+    searched_first = np.argsort(~is_searched, kind="stable")
+    grower.rows = checked_copy(pool, searched_first, member.rows, 0, member.rows)
+    grower.searched = np.count_nonzero(is_searched)
     grower.weights, grower.cell_limit, grower.seed = floats_of(row_weights), cell_limit, seed
     cdef cnp.ndarray left_out = np.zeros((member.rows, classes))
     cdef double* logs = floats_of(left_out)
@@ -344,4 +321,9 @@ def grow_member(
             if spend(&listener.watch, 50.0 * member.rows + 50.0 * cell_limit * classes):
                 break
     listener.raise_if_stopped()
-    return (sizes, *exported_tables(&member)), left_out
+    parents, entries = np.full((member.features, MEMBER_PARENTS), -1), []
+    for feature in range(member.features):
+        table = member.tables + feature
+        parents[feature, :table.parent_count] = [p for p in table.parents[:table.parent_count]]
+        entries.append(copied_floats(table.entries, <int64_t>table.cells * classes))
+    return (sizes, parents, np.concatenate(entries).reshape(-1, classes)), left_out

@@ -1,9 +1,9 @@
 # The inner loops of the search for arcs, and of the prior. They need only base/.
 #
-# - CodedRows: the data
+# - CodedRows, count_side_by_side: the data, and its counts
 # - Families: each variable's best parents among those allowed
 # - OrderSearch: moves over the orders of the variables
-# - GapSampler, information_where_known: rows with gaps
+# - GapSampler: draws the empty cells
 # - regressed_shares, log_rising: what a table's prior is made from
 
 include "rows.pxi"

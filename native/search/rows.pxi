@@ -52,3 +52,26 @@ cdef class CodedRows:
 
     cdef double table_size(self, const int* members, int count) noexcept nogil:
         return joint_states(self.sizes, members, count)
+
+
+def count_side_by_side(codes, sizes, contexts, Py_ssize_t lines, weights):
+    """The rows' weights by context, and then by the states of each line of `codes` in turn.
+
+    A row's context is below `lines`. A context or a code of -1 is not counted.
+    """
+    cdef Pool pool = new_pool()
+    cdef Py_ssize_t row, rows = len(weights), count = len(sizes), width = np.sum(sizes)
+    cdef const int* context = checked_copy(pool, contexts, rows, -1, lines)
+    cdef const int* states = checked_copy(pool, sizes, count, 1, 2**31)
+    cdef const int* line = <int*>checked_matrix(pool, codes, np.intc, count, rows)
+    cdef const double* weight = <double*>checked_matrix(pool, [weights], np.float64, 1, rows)
+    cdef cnp.ndarray counts = np.zeros((lines, width)).ravel()
+    cdef double* table = floats_of(counts)
+    cdef int size
+    with nogil:
+        for size in states[:count]:
+            for row in range(rows):
+                if context[row] >= 0 and 0 <= line[row] < size:
+                    table[context[row] * width + line[row]] += weight[row]
+            line, table = line + rows, table + size
+    return counts

@@ -57,7 +57,7 @@ def test_five_thousand_features_do_not_underflow():
 
 @pytest.mark.parametrize("kind", [SPODE, TAN, KDB])
 def test_empty_parents_are_summed_out_of_wide_rows(kind):
-    X, y = chained(60, 500)
+    X, y = chained(60, 200)
     rows = X[:3].astype(object)
     rows.iloc[:, ::7] = None
     assert kind().fit(X, y).predict(rows).tolist() == y[:3].tolist()

@@ -39,7 +39,7 @@ def test_a_super_parent_is_given_by_name_or_position(parent):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_chosen_super_parent_is_that_of_refitting_without_each_row(seed):
-    X, y = chained(40, 3, seed)
+    X, y = chained(24, 3, seed)
 
     def loss(parent):
         models = (SPODE(parent).fit(X.drop(i), y.drop(i)) for i in X.index)

@@ -7,7 +7,7 @@ from _bayesnet_native import (
     Families,
     GapSampler,
     OrderSearch,
-    information_where_known,
+    count_side_by_side,
 )
 from sklearn.metrics import mutual_info_score
 
@@ -17,6 +17,7 @@ from bayesnet.learning.search.binned import Binned
 from bayesnet.learning.search.constraints import read_constraints
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.search.stages import Search
+from bayesnet.learning.siblings import Siblings
 from tests.shared import SHARED, needs_shared
 
 
@@ -136,7 +137,9 @@ def test_information_is_measured_on_the_rows_that_show_the_family():
     sample = related_rows([2, 3, 4, 2], 500, rng)
     codes = sample.codes
     codes[rng.random(codes.shape) < 0.2] = -1
-    gains, rows = information_where_known(CodedRows(*sample), 1, [0], [2, 3], 1000)
+    others = Siblings(np.array(sample.sizes), [2, 3], [0, 1])
+    counts = others.count(codes, sample.weights)
+    gains, rows = others.information(counts), others.by_child(counts).sum(axis=(0, 1))
     for other, gain, weight in zip([2, 3], gains, rows, strict=True):
         known = codes[:, codes[[0, 1, other]].min(axis=0) >= 0]
         strata = [known[:, known[0] == state] for state in range(2)]
@@ -144,7 +147,6 @@ def test_information_is_measured_on_the_rows_that_show_the_family():
         assert gain == pytest.approx(
             sum(mutual_info_score(*s[[1, other]]) * len(s.T) for s in strata)
         )
-    assert not information_where_known(CodedRows(*sample), 1, [0], [2], 23).any()
 
 
 def test_gaps_are_drawn_given_both_parents_and_children():
@@ -187,7 +189,7 @@ def sampler(empty=((1, 0), (0, 0)), members=(0, 1)):
         lambda: OrderSearch(families(), [0, 0]),
         lambda: OrderSearch(families(), [0, 1]).move([2], [0.5], 1),
         lambda: OrderSearch(families(), [0, 1]).move([1], [], 1),
-        lambda: information_where_known(two_rows(), 2, [], [0], 100),
+        lambda: count_side_by_side([[0, 1]], [2], [0, 3], 3, [1, 1]),
         lambda: sampler(empty=[[1, 0]]),
         lambda: sampler(members=[0, 5]),
         lambda: sampler().sweep(np.zeros((1, 2))),

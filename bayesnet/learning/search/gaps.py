@@ -1,15 +1,15 @@
 """Drawing values for empty cells, so that every set of parents is scored on the same rows."""
 
 import numpy as np
-from _bayesnet_native import CodedRows, GapSampler, information_where_known
+from _bayesnet_native import GapSampler
 
 from bayesnet.learning.search.sample import Sample
+from bayesnet.learning.siblings import Siblings, heaviest_forest
 from bayesnet.model.graphs import Graph
 
 _SWEEPS = 8
 _SHARES_AT_ONCE = 2**20
 _MOST_COPIES = 200_000
-_PAIR_ENTRIES = 2**20
 
 
 def split_heavy_rows(sample: Sample) -> Sample:
@@ -37,26 +37,16 @@ def first_graph(sample: Sample) -> Graph:
 
     Cells drawn with no graph would water the dependences down, and the search would miss them.
     """
-    rows, free = CodedRows(*sample), np.array(sample.sizes) - 1
-    size = len(free)
-    gains, known = np.zeros((2, size, size))
-    for first in range(size):
-        found = information_where_known(rows, first, (), np.arange(first + 1, size), _PAIR_ENTRIES)
-        gains[first, first + 1 :], known[first, first + 1 :] = found
-    gains -= np.outer(free, free) * np.log(known.clip(1)) / 2
-    return _heaviest_forest(gains + gains.T)
+    sizes = np.array(sample.sizes, np.int32)
 
+    def gains(parent: int, children: np.ndarray) -> np.ndarray:
+        pairs = Siblings(sizes, children, [parent])
+        counts = pairs.count(sample.codes, sample.weights)
+        price = np.log(pairs.by_child(counts).sum(axis=0).clip(1)) / 2
+        return pairs.information(counts) - price * (sizes[parent] - 1) * (pairs.sizes - 1)
 
-def _heaviest_forest(gains: np.ndarray) -> Graph:
-    """Prim's algorithm over the positive gains. Arcs point away from each tree's first variable."""
-    size = len(gains)
-    best, parents, outside = np.zeros(size), np.full(size, -1), np.ones(size, bool)
-    while outside.any():
-        newest = np.where(outside, best, -1).argmax()
-        outside[newest] = False
-        heavier = outside & (gains[newest] > best)
-        best[heavier], parents[heavier] = gains[newest, heavier], newest
-    return [() if parent < 0 else (parent,) for parent in parents.tolist()]
+    forest = sorted(heaviest_forest(len(sizes), gains).items())
+    return [() if parent is None else (parent,) for _, parent in forest]
 
 
 def redraw(filled: Sample, empty: np.ndarray, graph: Graph, rng: np.random.Generator) -> None:

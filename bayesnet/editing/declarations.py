@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnet.base.text import printable
 from bayesnet.editing.arcs import sum_out
-from bayesnet.editing.checks import renamed_checks
+from bayesnet.editing.checks import with_checks
 from bayesnet.editing.drafts import (
     follow,
     still_undecided,
@@ -33,9 +33,10 @@ _TABLES = [name for name, key in KEYS.items() if key.shape is shapes.TABLE]
 
 def remove(model: Model, name: str, summed: bool) -> Model:
     if summed:
-        return sum_out(model, name)
-    model.remove(name)
-    return model
+        return with_checks(sum_out(model, name), model)
+    draft = model.copy() if model.checks else model
+    draft.remove(name)
+    return with_checks(draft, model)
 
 
 def rename(model: Model, name: str, new: str) -> Model:
@@ -62,9 +63,9 @@ def rename(model: Model, name: str, new: str) -> Model:
             rule=each.rule and each.rule.with_parent_renamed(old, new),
         )
 
-    model.checks = renamed_checks(model, variable, new, {})
-    model.rename(old, new, [renamed(each) for each in (variable, *model.children(variable))])
-    return model
+    draft = model.copy() if model.checks else model
+    draft.rename(old, new, [renamed(each) for each in (variable, *model.children(variable))])
+    return with_checks(draft, model, old, new)
 
 
 def edit(model: Model, name: str, changes: Mapping[str, Any]) -> Model:
@@ -77,7 +78,7 @@ def edit(model: Model, name: str, changes: Mapping[str, Any]) -> Model:
     draft, written = model.copy(), _edited(model, variable, changes)
     building.redeclare(draft, _with_tables_turned(model, variable, written, changes))
     follow(draft, model, variable.name)
-    return draft
+    return with_checks(draft, model)
 
 
 def _following_states(model: Model, variable: Variable, states: tuple[str, ...]) -> Model:
@@ -200,4 +201,5 @@ def resized(model: Model, plates: Mapping[str, Any]) -> Model:
     built.source = model.source
     check_not_outrun(built, model.plates)
     declared = built.with_utilities().variables.values()
-    return built.updated(each.written_as(model.declared(each.name)) for each in declared)
+    built = built.updated(each.written_as(model.declared(each.name)) for each in declared)
+    return with_checks(built, model)

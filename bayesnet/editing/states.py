@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet.base.text import listing, printable, quoted
 from bayesnet.editing.averaging import Averager, alike, summed
-from bayesnet.editing.checks import renamed_checks
+from bayesnet.editing.checks import with_checks
 from bayesnet.editing.drafts import (
     has_arithmetic,
     require_numbers,
@@ -54,14 +54,13 @@ def set_states(model: Model, name: str, states: Any) -> Model:
             changed[user.name] = user.changed(rule=rule)
     changed[variable.name] = _with_states(model, changed[variable.name], sources)
     draft = model.updated(changed.values())
-    draft.checks = renamed_checks(model, variable, variable.name, names)
     for each in changed.values():
         if each.rule is not None or has_arithmetic(each):
             store(draft, each)
         if each.rule is not None:
             _check_same_rows(model, draft, each.name, variable, sources)
     _warn_of_new_rows(variable, list(changed.values()), sources)
-    return draft
+    return with_checks(draft, model, variable.name, variable.name, names)
 
 
 def _mapped(variable: Variable, mapping: Any) -> Sources:

@@ -178,6 +178,8 @@ def _read(
 def _written(model: Model, format: str) -> bytearray:
     from bayesnet.formats.export import check_written
 
+    if format == "opsa":  # most networks are no fault trees
+        raise ModelError("Open-PSA files are read, but not written. Save the network as .yaml")
     if format == "yaml":
         parts: Iterable[str] = [_module(format, "saving").text_of(model)]
     else:

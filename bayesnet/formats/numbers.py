@@ -92,11 +92,11 @@ def rows(table: np.ndarray, separator: str = " ") -> Iterator[str]:
         yield separator.join(map(str, row.tolist()))
 
 
-def read_point(text: str) -> list[float] | None:
-    """The two numbers of `(120, 40)`, or None: no file is refused for how it looks."""
+def read_point(text: str, size: int = 2) -> list[float] | None:
+    """The numbers of `(120, 40)`, or None: no file is refused for how it looks."""
     numbers = [as_number(word) for word in _COORDINATE.findall(text[:200])]
     point = [number for number in numbers if number is not None and abs(number) < 1e9]
-    return point if len(point) == len(numbers) == 2 else None
+    return point if len(point) == len(numbers) == size else None
 
 
 def deterministic(results: Sequence[str], place: Place, family: Family) -> PlacedArray:

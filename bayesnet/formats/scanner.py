@@ -54,15 +54,9 @@ class Scanner:
         self._position = self._counted = 0
         self._line = 1
 
-    def piece(self) -> Piece:
-        """The text up to the next semicolon or brace."""
-        return self._next(self._syntax.piece)
-
-    def body(self) -> Piece:
-        """The text up to the next brace."""
-        return self._next(self._syntax.body)
-
-    def _next(self, pattern: re.Pattern[str]) -> Piece:
+    def piece(self, *, whole_body: bool = False) -> Piece:
+        """The text up to the next semicolon or brace, or with `whole_body` the next brace."""
+        pattern = self._syntax.body if whole_body else self._syntax.piece
         found = pattern.match(self._text, self._position)
         assert found is not None  # each part of the pattern may be empty
         text, stop = found.groups()

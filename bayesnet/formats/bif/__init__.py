@@ -8,7 +8,7 @@ from bayesnet.base.text import counted, listing, printable
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats.bif.tables import BARE, LIST, TableBlock, names_in
 from bayesnet.formats.draft import Draft
-from bayesnet.formats.errors import unsupported
+from bayesnet.formats.errors import fault, unsupported
 from bayesnet.formats.export import Export
 from bayesnet.formats.numbers import rows
 from bayesnet.formats.properties import read_properties, write_properties
@@ -87,11 +87,9 @@ def _read_variable(scanner: Scanner, draft: Draft, name: str, place: Place) -> N
         raise listed.unexpected(f"the states of {printable(name)} and a }}")
     states = names_in(listed.text, expected=int(found[1]))
     if len(states) != int(found[1]):
-        raise ModelError(
-            f"{printable(name)}: {counted(int(found[1]), 'state is', 'states are')} declared and "
-            f"{len(states):,} listed ({listing(states)}). Put a name with a comma in quotes",
-            place=kind.place,
-        )
+        declared = counted(int(found[1]), "state is", "states are")
+        cause = f"{declared} declared and {len(states):,} listed ({listing(states)})"
+        raise fault(name, f"{cause}. Put a name with a comma in quotes", kind.place)
     while True:
         properties += _properties(scanner)
         piece = scanner.piece()
@@ -106,7 +104,7 @@ def _read_probability(scanner: Scanner, draft: Draft, names: list[str], header: 
     if not names:
         raise header.unexpected("a variable in the parentheses")
     _properties(scanner)
-    body = scanner.body()
+    body = scanner.piece(whole_body=True)
     if body.stop != "}":
         last = body.text.rpartition(";")[2].lstrip()
         place = place_in(body.text, len(body.text) - len(last or " "), body.place)

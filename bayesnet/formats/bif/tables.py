@@ -75,15 +75,11 @@ class TableBlock:
         family, size, entries = self.family, self.family.shape[-1], list(entry_of.values())
         values = read_floats(words, family.label, lambda word: self._place(entries[word // size]))
         written = {row: position for position, row in enumerate(entry_of)}
-        if _DEFAULT in written:
-            order = np.full(family.rows, written.pop(_DEFAULT))
-            order[list(written)] = list(written.values())
-        else:
-            try:
-                order = np.array([written[row] for row in range(family.rows)])
-            except KeyError as error:
-                cause = f"{self._label(error.args[0])} is missing"
-                raise ModelError(cause, place=self.body.place) from None
+        if _DEFAULT not in written and len(written) < family.rows:
+            missing = next(row for row in range(family.rows) if row not in written)
+            raise ModelError(f"{self._label(missing)} is missing", place=self.body.place)
+        order = np.full(family.rows, written.pop(_DEFAULT, 0))
+        order[list(written)] = list(written.values())
         table = values.reshape(-1, size).take(order, axis=0).reshape(family.shape)
         return PlacedArray(table, lambda row: self._place(entries[order[row]]))
 

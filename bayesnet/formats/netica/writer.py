@@ -51,12 +51,9 @@ def _set_names(export: Export, groups: Sequence[str]) -> list[str]:
 
 def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:
     original = node.original
-    if node.kind == "utility":
-        function = node.utilities
-    elif _is_unnamed(original):
-        function = export.results(node, [f"#{position}" for position in range(len(node.states))])
-    else:
-        function = export.results(node, node.states)
+    positions = [f"#{position}" for position in range(len(node.states))]
+    results = positions if _is_unnamed(original) else node.states
+    function = node.utilities if node.kind == "utility" else export.results(node, results)
     continuous = node.kind == "utility" or interval_ends(original) is not None
     by_chance = node.kind == "chance" and function is None
     yield f"\nnode {node.name} {{"

@@ -31,12 +31,12 @@ class Names:
         self._has_private = False
 
     def add(self, element: Element, path: Path, private: bool) -> Definition:
-        own = attribute_of(element, "name")
+        own = element.attribute("name")
         full = ".".join((*path, own))
         definition = Definition(full if private else own, element, path)
         if first := self.defined.get(definition.name) or self._by_path.get(full):
             cause = f"{printable(own)} is defined twice; the first is on line {first.element.line}"
-            raise ModelError(cause, place=element.place)
+            raise element.error(cause)
         self.defined[definition.name] = self._by_path[full] = definition
         self._has_private |= private
         return definition
@@ -51,10 +51,9 @@ class Names:
         return self.defined.get(name)
 
     def unknown(self, reference: Element) -> ModelError:
-        name = attribute_of(reference, "name")
+        name = reference.attribute("name")
         cure = suggestion(name, self.defined) or " If another file defines it, join the two"
-        cause = f"the {self.kind} {quoted(name)} is not defined.{cure}"
-        return ModelError(cause, place=reference.place)
+        return reference.error(f"the {self.kind} {quoted(name)} is not defined.{cure}")
 
 
 class Definitions:
@@ -69,8 +68,7 @@ class Definitions:
         for element in contents(container):
             role = element.attributes.get("role", "private" if private else "public")
             if role.strip().lower() not in ("private", "public"):
-                cause = f"a role is private or public, not {quoted(role)}"
-                raise ModelError(cause, place=element.place)
+                raise element.error(f"a role is private or public, not {quoted(role)}")
             is_private = role.strip().lower() == "private"
             if element.tag in _EVENTS:
                 self.events.add(element, path, is_private)
@@ -79,17 +77,17 @@ class Definitions:
             elif element.tag == "define-ccf-group":
                 self._add_group(element, path, is_private)
             elif element.tag in _CONTAINERS:
-                self._gather(element, (*path, attribute_of(element, "name")), is_private)
+                self._gather(element, (*path, element.attribute("name")), is_private)
             elif element.tag == "model-data":
                 self._gather(element, path, is_private)
             else:
-                raise unsupported(element, "Only fault trees are read, from one file: take it out")
+                raise refusal(element, "Only fault trees are read, from one file: take it out")
 
     def _add_group(self, element: Element, path: Path, private: bool) -> None:
-        own = attribute_of(element, "name")
-        if (model := attribute_of(element, "model")).lower() != "beta-factor":
+        own = element.attribute("name")
+        if (model := element.attribute("model")).lower() != "beta-factor":
             cause = f"{printable(own)}: the common-cause model {quoted(model)} is not supported"
-            raise ModelError(f"{cause}. Only beta-factor is", place=element.place)
+            raise element.error(f"{cause}. Only beta-factor is")
         group = Definition(".".join((*path, own)) if private else own, element, path)
         for member in element.one("members", own).children:
             self.groups[self.events.add(member, path, private).name] = group
@@ -106,21 +104,8 @@ def arguments(element: Element, least: int, most: float) -> list[Element]:
     if not least <= len(found) <= most:
         wanted = f"at least {least}" if len(found) < least else f"at most {most}"
         cause = f"<{printable(element.tag)}> holds {len(found)} elements, and takes {wanted}"
-        raise ModelError(cause, place=element.place)
+        raise element.error(cause)
     return found
-
-
-def attribute_of(element: Element, key: str) -> str:
-    if value := element.attributes.get(key, "").strip():
-        return value
-    raise ModelError(f"<{printable(element.tag)}> has no {key}", place=element.place)
-
-
-def truth_of(element: Element) -> bool:
-    value = attribute_of(element, "value")
-    if value.lower() not in ("true", "false", "1", "0"):
-        raise ModelError(f"{quoted(value)} is neither true nor false", place=element.place)
-    return value.lower() in ("true", "1")
 
 
 def described(element: Element) -> dict[str, str]:
@@ -129,5 +114,5 @@ def described(element: Element) -> dict[str, str]:
     return {"description": " ".join(label)} if label else {}
 
 
-def unsupported(element: Element, cure: str) -> ModelError:
-    return ModelError(f"<{printable(element.tag)}> is not supported. {cure}", place=element.place)
+def refusal(element: Element, cure: str) -> ModelError:
+    return element.error(f"<{printable(element.tag)}> is not supported. {cure}")

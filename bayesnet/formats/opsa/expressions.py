@@ -7,15 +7,7 @@ from typing import Any
 
 from bayesnet.base.limits import FORMULA_CHARACTERS
 from bayesnet.base.text import quoted
-from bayesnet.errors import ModelError
-from bayesnet.formats.opsa.definitions import (
-    Definition,
-    Definitions,
-    arguments,
-    attribute_of,
-    described,
-    unsupported,
-)
+from bayesnet.formats.opsa.definitions import Definition, Definitions, arguments, described, refusal
 from bayesnet.formats.xml import Element
 from bayesnet.model.located import Text
 from bayesnet.model.states import as_number
@@ -66,24 +58,23 @@ class Expressions:
     def read(self, element: Element, owner: Definition) -> str:
         """The arithmetic, as text that knows its place in the file."""
         if len(text := self._text(element, owner)) > FORMULA_CHARACTERS:
-            cause = "the expression is too long. Define parts of it as parameters"
-            raise ModelError(cause, place=element.place)
+            raise element.error("the expression is too long. Define parts of it as parameters")
         return _placed(text, element)
 
     def _text(self, element: Element, owner: Definition) -> str:
         tag = element.tag
         if tag in ("float", "int"):
-            if (number := as_number(value := attribute_of(element, "value"))) is None:
-                raise ModelError(f"{quoted(value)} is not a number", place=element.place)
+            if (number := as_number(value := element.attribute("value"))) is None:
+                raise element.error(f"{quoted(value)} is not a number")
             return repr(number).removesuffix(".0")
         if tag == "parameter":
             parameters = self._definitions.parameters
-            if not (found := parameters.find(attribute_of(element, "name"), owner.path)):
+            if not (found := parameters.find(element.attribute("name"), owner.path)):
                 raise parameters.unknown(element)
             return _spelled(self._names[found.name])
         if tag == "system-mission-time":
             if element.attributes.get("unit", "hours") != "hours":
-                raise ModelError("the mission time is in hours", place=element.place)
+                raise element.error("the mission time is in hours")
             name = self._mission_time or self._add("mission_time", _MISSION_TIME, element)
             self._mission_time = name
             return name
@@ -94,7 +85,7 @@ class Expressions:
             count, template = _FUNCTIONS[tag]
             return template.format(*self.operands(arguments(element, count, count), owner))
         if tag not in (*_OPERATORS, "min", "max", "mean"):
-            raise unsupported(element, "Give the number that it comes to, as a <float>")
+            raise refusal(element, "Give the number that it comes to, as a <float>")
         terms = self.operands(arguments(element, 1, math.inf), owner)
         if tag in _OPERATORS or len(terms) == 1:
             return _OPERATORS.get(tag, "").join(terms)
@@ -114,7 +105,7 @@ class Expressions:
         if len(terms) == 3:  # the mean, the error factor, and the level at which that holds
             if not 0.5 < (level := as_number(terms[2]) or 0) < 1:
                 cause = "an error factor's level is a plain number between 0.5 and 1, such as 0.95"
-                raise ModelError(cause, place=element.place)
+                raise element.error(cause)
             sigma = f"log({{1}}) / {NormalDist().inv_cdf(level)}"
             mean, law = "{0}", f"lognormal(log({{0}}) - ({sigma}) ** 2 / 2, {sigma})"
         value, uncertainty = (_placed(each.format(*terms), element) for each in (mean, law))

@@ -10,16 +10,8 @@ import numpy as np
 
 from bayesnet.base import limits
 from bayesnet.base.text import printable, quoted
-from bayesnet.errors import ModelError, TooLargeError
-from bayesnet.formats.opsa.definitions import (
-    Definition,
-    Definitions,
-    arguments,
-    attribute_of,
-    described,
-    truth_of,
-    unsupported,
-)
+from bayesnet.errors import TooLargeError
+from bayesnet.formats.opsa.definitions import Definition, Definitions, arguments, described, refusal
 from bayesnet.formats.opsa.expressions import Expressions
 from bayesnet.formats.xml import Element, parse
 from bayesnet.language import building
@@ -44,7 +36,6 @@ _ARITIES = {"not": (1, 1), "imply": (2, 2)} | dict.fromkeys(
 
 
 def read(content: str | bytes, source: str) -> Model:
-    """The network in an Open-PSA file."""
     return fault_trees(parse(content, source, "opsa-mef"))
 
 
@@ -53,7 +44,7 @@ def fault_trees(root: Element) -> Model:
     definitions, trees = Definitions(root), root.all("define-fault-tree")
     events = _Events(definitions)
     if not events.declared:
-        raise ModelError("the file defines no events", place=root.place)
+        raise root.error("the file defines no events")
     titled = trees[0] if len(trees) == 1 and "name" not in root.attributes else root
     about = {"name": titled.attributes.get("name", "")} | described(titled) | described(root)
     model = building.build([], parameters=events.expressions.parameters, **about)
@@ -73,8 +64,8 @@ def _check_acyclic(declared: Mapping[str, tuple[Fields, Element]]) -> None:
         TopologicalSorter(gates).prepare()
     except CycleError as error:
         cycle = error.args[1]
-        cause = f"the gates form a cycle: {' -> '.join(map(printable, cycle))}"
-        raise ModelError(cause, place=declared[cycle[0]][1].place) from None
+        path = " -> ".join(map(printable, cycle))
+        raise declared[cycle[0]][1].error(f"the gates form a cycle: {path}") from None
 
 
 class _Events:
@@ -102,7 +93,7 @@ class _Events:
             return self._formula(arguments(event.element, 1, 1)[0], event)
         given = arguments(event.element, 0, 1)
         if event.element.tag == "define-house-event":
-            return _constant(bool(given) and truth_of(given[0]))
+            return _constant(given[0] if given else None)
         if not given:
             return {}
         number = as_number(given[0].attributes.get("value", ""))
@@ -117,10 +108,8 @@ class _Events:
             given = group.element.one("distribution", group.name), factors.one("factor", group.name)
             total, beta = self.expressions.operands([arguments(e, 1, 1)[0] for e in given], group)
             fields = {"table": [f"{beta} * {total}", "_"]} | described(group.element)
-            self._groups[group.name] = (
-                self._part(fields, group, "common"),
-                f"(1 - {beta}) * {total}",
-            )
+            common = self._part(fields, group, "common")
+            self._groups[group.name] = common, f"(1 - {beta}) * {total}"
         common, chance = self._groups[group.name]
         alone = self._part({"table": [chance, "_"]}, event, "alone")
         return self._threshold(1, [alone, common], event)
@@ -128,11 +117,11 @@ class _Events:
     def _formula(self, formula: Element, gate: Definition) -> Fields:
         tag = formula.tag
         if tag == "constant":
-            return _constant(truth_of(formula))
+            return _constant(formula)
         if tag in _REFERENCES:
             return self._threshold(1, [self._literal(formula, gate)], gate)
         if tag not in _ARITIES:
-            raise unsupported(formula, f"The connectives: {', '.join(_ARITIES)}")
+            raise refusal(formula, f"The connectives: {', '.join(_ARITIES)}")
         inputs = [self._literal(each, gate) for each in arguments(formula, *_ARITIES[tag])]
         if tag in ("xor", "iff"):
             return self._parity(inputs, tag == "iff" and len(inputs) % 2 == 0, gate)
@@ -156,7 +145,7 @@ class _Events:
             return self._part(self._formula(formula, gate), gate)
         if formula.children:
             arguments(formula, 0, 0)
-        name, events = attribute_of(formula, "name"), self._definitions.events
+        name, events = formula.attribute("name"), self._definitions.events
         if found := events.find(name, gate.path):
             return found.name, True
         is_basic = formula.attributes.get("type", formula.tag) == "basic-event"
@@ -206,14 +195,16 @@ def _chance(probability: float) -> Fields:
     return {"tables": {"table": table}}
 
 
-def _constant(truth: bool) -> Fields:
+def _constant(element: Element | None) -> Fields:
     """It is set, as by `do`, and so is no basic event."""
-    return _chance(truth) | {"intervened": True}
+    value = element.attribute("value") if element else "false"
+    if element and value.lower() not in ("true", "false", "1", "0"):
+        raise element.error(f"{quoted(value)} is neither true nor false")
+    return _chance(value.lower() in ("true", "1")) | {"intervened": True}
 
 
 def _whole(element: Element, key: str) -> int:
-    text = attribute_of(element, key)
+    text = element.attribute(key)
     if not text.isdecimal() or len(text) > 9:
-        cause = f"<{printable(element.tag)}>: {key} is {quoted(text)}, not a count of its inputs"
-        raise ModelError(cause, place=element.place)
+        raise element.error(f"<{element.tag}>: {key} is {quoted(text)}, not a count of its inputs")
     return int(text)

@@ -12,10 +12,10 @@ from bayesnet.base.limits import NESTING
 from bayesnet.formats.export import Node
 from bayesnet.formats.levels import distinct
 from bayesnet.formats.losses import Losses
+from bayesnet.formats.numbers import read_point
 from bayesnet.formats.spelling import identifier, legal_names
 from bayesnet.formats.xml import Element
 from bayesnet.layout.given import Point
-from bayesnet.model.states import as_number
 
 APP = "bayesnet"
 _WITHIN = " / "
@@ -51,13 +51,12 @@ def _read_canvas(canvas: Element, group: str, lost: Losses) -> Iterator[tuple[st
 
 
 def _read_look(node: Element) -> dict[str, Any]:
-    corners = [as_number(word) for word in _first(node, "position").split()]
-    box = [x for x in corners if x is not None and abs(x) < 1e9]
+    box = read_point(_first(node, "position"), 4)
     color = next((each.attributes.get("color", "") for each in node.all("interior")), "")
     return {
         "description": node.text_of("comment"),
         "label": _first(node, "name"),
-        "position": len(box) == 4 and [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2],
+        "position": box and [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2],
         "color": re.fullmatch("[0-9a-fA-F]{6}", color) and f"#{color}",
     }
 

@@ -21,8 +21,7 @@ from bayesnet.model.tables import Axis
 from bayesnet.model.variable import UTILITY_STATES, Kind
 from bayesnet.reading.written_table import PlacedArray
 
-_KINDS: dict[str, Kind] = {"decision": "decision", "utility": "utility"}
-_KINDS |= dict.fromkeys(TABLES, "chance") | dict.fromkeys(MAUS, "utility")
+_KINDS: dict[str, Kind] = {"decision": "decision", **dict.fromkeys(("utility", *MAUS), "utility")}
 _READ = "state parents probabilities resultingstates strengths parameters utilities expression"
 _LAST_AGRUM_KNOWN = (3, 3, 1)
 
@@ -71,14 +70,14 @@ class _NodeReader:
 
     def declare(self, node: Element, look: dict[str, Any]) -> None:
         draft, name = self.draft, id_of(node)
-        if node.tag not in _KINDS:
+        if node.tag not in (*TABLES, *_KINDS):
             raise unsupported(name, f"{node.tag} nodes", node.place)
         if node.tag in MAUS:
             draft.annotations.add("MAU nodes (now folded into the utilities)", name)
         if name in self.utilities.nodes and name not in self.utilities.weights:
             return
         states = self.axes[name].states[:: -1 if name in self.turned else 1]
-        draft.add_variable(name, states, node.place, _KINDS[node.tag], **look)
+        draft.add_variable(name, states, node.place, _KINDS.get(node.tag, "chance"), **look)
         draft.variables[name] = draft.variables[name]._replace(name=self.steps.indexed(name))
         self._define(node, name)
         if node.tag == "deterministic":

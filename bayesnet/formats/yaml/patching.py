@@ -93,7 +93,8 @@ class _Patch:
     def _indented(self, start: int, end: int) -> Iterator[slice | str]:
         while start < end:
             line = slice(start, line_end(self.text, start))
-            yield from ["  ", line] if self.text[line].strip("\r\n") else [line]
+            yield "  " if self.text[line].strip("\r\n") else ""
+            yield line
             start = line.stop
 
     def _unfolded(self, entries: list[Edit], indent: str) -> Iterator[slice | str]:

@@ -76,16 +76,17 @@ class Document:
             span.text = event.value if event.style else event.value.strip()
         return span
 
-    def _fill(self, span: Span, event: Any) -> None:
-        span.kind = "mapping" if isinstance(event, yaml.MappingStartEvent) else "list"
-        span.is_block = not event.flow_style
+    def _fill(self, span: Span, opening: Any) -> None:
+        span.kind = "mapping" if isinstance(opening, yaml.MappingStartEvent) else "list"
+        span.is_block = not opening.flow_style
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             child = self._span(event)
             if span.kind == "mapping":
                 key, child = child, self._span(next(self._events))
                 child.key = key
             span.children.append(child)
-        span.end = span.children[-1].end if span.is_block else event.end_mark.index
+        closing: Any = event
+        span.end = span.children[-1].end if span.is_block else closing.end_mark.index
 
 
 def comments(text: str) -> list[slice]:

@@ -297,7 +297,7 @@ class BayesianNetwork:
         if max_memory is not QUERY_BYTES:
             max_memory = checked_bytes(max_memory)
         engine = self._prepared.ready or self._prepared.engine_for(targets, evidence)
-        usual = engine and engine.shortcut.posterior(targets, evidence, max_memory)
+        usual = engine.shortcut.posterior(targets, evidence, max_memory) if engine else None
         if usual is not None:
             return usual
         with within(max_memory):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -42,16 +43,16 @@ class Findings(dict[int, Finding]):
 
     def described(self, engine: Engine) -> list[tuple[str, Any]]:
         """Each finding as a user would give it: a name, and a state, a set or likelihoods."""
-        return [self._describe(engine, node) for node in self]
+        expansion = engine.expansion
+        return [(expansion.name(n), _as_given(expansion.variables[n], f)) for n, f in self.items()]
 
-    def _describe(self, engine: Engine, node: int) -> tuple[str, Any]:
-        name, states = engine.expansion.name(node), engine.expansion.variables[node].states
-        if isinstance(finding := self[node], int):
-            return name, states[finding]
-        weights = dict(zip(states, finding, strict=True))
-        if set(weights.values()) <= {0, 1}:
-            return name, {state for state, weight in weights.items() if weight}
-        return name, weights
+
+def _as_given(variable: Variable, finding: Finding) -> Any:
+    if isinstance(finding, int):
+        return variable.states[finding]
+    if set(finding) <= {0, 1}:
+        return set(compress(variable.states, finding))
+    return dict(zip(variable.states, finding, strict=True))
 
 
 def spelled(value: Any) -> str:

@@ -41,7 +41,7 @@ def approximate(
             raise impossible(engine, findings) from None
         allowed = [graph.allowed[node] for node in nodes]
         tally = Tally([len(states) for states in allowed])
-        for rows in chunks(samples, graph.bytes_per_row):
+        for rows in chunks(samples, proposal.bytes_per_row):
             states, logs = proposal.draw(rows.stop - rows.start, random)
             tally.add([states[node] for node in nodes], logs)
         if not tally.mass.any():

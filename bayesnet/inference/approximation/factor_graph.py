@@ -16,9 +16,9 @@ from bayesnet.inference.approximation.factors import (
     at_most,
 )
 from bayesnet.model.graphs import parents_first, with_ancestors
-from bayesnet.rules.rule import Highest
+from bayesnet.rules.rule import Counted, Highest
 
-RuleFactor = HighestFactor | CountFactor
+Factor = TableFactor | HighestFactor | CountFactor
 
 _RULE_ENTRIES, _RULE_AXES = 2**12, 30  # up to which a rule is quicker as a table
 
@@ -45,8 +45,7 @@ class FactorGraph:
         self._expansion = expansion
         self.allowed: dict[int, np.ndarray] = {}
         self.local: dict[int, np.ndarray] = {}
-        self.factors: list[TableFactor | RuleFactor] = []
-        self.rules: dict[int, RuleFactor] = {}  # by their place among the factors
+        self.factors: list[Factor] = []
         self.follows: defaultdict[int, list[int]] = defaultdict(list)
         order = list(_drawing_order(expansion.parents, [*targets, *findings]))
         self._places = {node: place for place, node in enumerate(order)}
@@ -60,12 +59,10 @@ class FactorGraph:
             self._add(node)
         if any(logs.max() == -np.inf for logs in self.local.values()):
             raise Contradiction
-
-    @property
-    def bytes_per_row(self) -> int:
-        """About what drawing holds at once: the states, the rules under way, one node's odds."""
-        free = sum(len(logs) > 1 for logs in self.local.values())
-        return free + 32 * len(self.rules) + 64 * max(map(len, self.local.values()))
+        self.sizes = {node: len(states) for node, states in self.allowed.items()}
+        self.free = sum(size > 1 for size in self.sizes.values())
+        self.tables = [each for each in self.factors if isinstance(each, TableFactor)]
+        self.rules = [each for each in self.factors if not isinstance(each, TableFactor)]
 
     def _add(self, node: int) -> None:
         expansion, rule = self._expansion, self._expansion.variables[node].rule
@@ -78,13 +75,8 @@ class FactorGraph:
             self._add_negative_finding(node, combining)
         elif combining is None or (len(shape) <= _RULE_AXES and math.prod(shape) <= _RULE_ENTRIES):
             self._add_table(node, inputs.once(rule.table))
-        elif isinstance(combining, Highest):
-            self._add_highest(node, *combining)
         else:
-            self._add_count(node, *combining)
-
-    def _in_order(self, nodes: Sequence[int]) -> list[int]:
-        return sorted(nodes, key=self._places.__getitem__)
+            self._add_rule(node, combining)
 
     def _add_table(self, node: int, table: np.ndarray) -> None:
         family = [*self._expansion.parents[node], node]
@@ -105,32 +97,19 @@ class FactorGraph:
         for cause, effect in zip(self._expansion.parents[node], rule.effects, strict=True):
             self.local[cause] += at_most(effect)[self.allowed[cause], 0]
 
-    def _add_rule(self, factor: RuleFactor) -> None:
-        self.factors.append(factor)
-        self.rules[len(self.factors) - 1] = factor
-        for earlier, later in pairwise(factor.scope):
+    def _add_rule(self, node: int, rule: Highest | Counted) -> None:
+        """Its parents are drawn in their order here, and then the node."""
+        own = rule.effects if isinstance(rule, Highest) else rule.fires
+        by_parent = dict(zip(self._expansion.parents[node], own, strict=True))
+        parents = sorted(by_parent, key=self._places.__getitem__)
+        parts = [np.asarray(by_parent[parent])[self.allowed[parent]] for parent in parents]
+        scope, allowed = (*parents, node), self.allowed[node]
+        if isinstance(rule, Highest):
+            self.factors.append(HighestFactor(scope, parts, rule.background, rule.levels[allowed]))
+        else:
+            self.factors.append(CountFactor(scope, parts, rule.states, allowed))
+        for earlier, later in pairwise(scope):
             self.follows[later].append(earlier)
-
-    def _add_highest(
-        self, node: int, effects: Sequence[np.ndarray], leak: np.ndarray, levels: np.ndarray
-    ) -> None:
-        levels, causes = levels[self.allowed[node]], self._expansion.parents[node]
-        effect_of, scope = dict(zip(causes, effects, strict=True)), self._in_order(causes)
-        ordered = [effect_of[cause][self.allowed[cause]] for cause in scope]
-        self._add_rule(HighestFactor([*scope, node], ordered, at_most(leak), levels))
-
-    def _add_count(self, node: int, fires: Sequence[Sequence[bool]], states: np.ndarray) -> None:
-        """`states` gives the node's state by how many of its parents fire."""
-        marks = np.array(states != states[-1]), np.array(states[::-1] != states[0])
-        firing, silent = (np.flatnonzero(each).max(initial=-1) + 2 for each in marks)
-        # Counting can stop once the outcome is settled, which may be sooner for silent parents.
-        states = states[::-1][:silent] if silent < firing else states[:firing]
-        parents, allowed = self._expansion.parents[node], self.allowed[node]
-        counts = {p: np.not_equal(f, silent < firing) for p, f in zip(parents, fires, strict=True)}
-        scope = self._in_order(parents)
-        ordered = [counts[parent][self.allowed[parent]].astype(np.intp) for parent in scope]
-        outcomes = np.where(np.isin(states, allowed), np.searchsorted(allowed, states), -1)
-        self._add_rule(CountFactor([*scope, node], ordered, outcomes, len(allowed)))
 
 
 def _drawing_order(parents: Sequence[Sequence[int]], wanted: Sequence[int]) -> Iterator[int]:
@@ -166,25 +145,23 @@ class Messages:
     """
 
     def __init__(self, graph: FactorGraph) -> None:
-        self._factors = factors = graph.factors
         self.beliefs = {node: logs.copy() for node, logs in graph.local.items()}
-        self.sent = [[np.zeros(len(graph.local[node])) for node in each.scope] for each in factors]
-        down_and_up = [*range(len(factors)), *reversed(range(len(factors)))]
+        self.sent = {each: [np.zeros(graph.sizes[n]) for n in each.scope] for each in graph.factors}
+        down_and_up = graph.factors + graph.factors[::-1]
         for done in range(_MOST_ROUNDS):
             pace = 1.0 if done < _UNDAMPED_ROUNDS else 0.5
-            if max((self._send(which, pace) for which in down_and_up), default=0) < _SETTLED:
+            if max((self._send(factor, pace) for factor in down_and_up), default=0) < _SETTLED:
                 break
 
-    def incoming(self, which: int) -> list[np.ndarray]:
+    def incoming(self, factor: Factor) -> list[np.ndarray]:
         """What a factor hears from each of its variables: their beliefs without its own part."""
-        pairs = zip(self._factors[which].scope, self.sent[which], strict=True)
+        pairs = zip(factor.scope, self.sent[factor], strict=True)
         return [_peaking_at_0(self.beliefs[node] - own) for node, own in pairs]
 
-    def _send(self, which: int, pace: float) -> float:
+    def _send(self, factor: Factor, pace: float) -> float:
         """A state that any message rules out is impossible, so it leaves the belief for good."""
-        factor, moved = self._factors[which], 0.0
-        messages = factor.messages(self.incoming(which))
-        for node, old, new in zip(factor.scope, self.sent[which], messages, strict=True):
+        messages, moved = factor.messages(self.incoming(factor)), 0.0
+        for node, old, new in zip(factor.scope, self.sent[factor], messages, strict=True):
             possible = (new > -np.inf) & (self.beliefs[node] > -np.inf)
             change = np.where(possible, _peaking_at_0(np.where(possible, new, -np.inf)) - old, 0)
             old += pace * change

@@ -20,6 +20,7 @@ from bayesnet.base.arrays import log
 _TINY = 1e-300
 _MOST_COUNTS_AHEAD = 2**24
 
+Scope = tuple[int, ...]
 States = Mapping[int, np.ndarray]
 """The state of each variable drawn so far, in every row."""
 
@@ -31,7 +32,7 @@ class Guide(NamedTuple):
     """
 
     logs: np.ndarray
-    given: tuple[int, ...] | None
+    given: Scope | None
 
 
 def _shares(logs: np.ndarray) -> np.ndarray:
@@ -76,18 +77,14 @@ class HighestFactor:
     """Each cause brings about a level, and the child takes the highest: noisy-OR and noisy-MAX.
 
     P(level ≤ l) is then a product over the causes. `effects` gives each cause's distribution over
-    the levels by its state, `start` ln P(level ≤ l) with no cause, and `levels` the level of each
-    of the child's states.
+    the levels by its state, `leak` that with no cause, and `levels` the level of each of the
+    child's states.
     """
 
     def __init__(
-        self,
-        scope: Sequence[int],
-        effects: Sequence[np.ndarray],
-        start: np.ndarray,
-        levels: np.ndarray,
+        self, scope: Scope, effects: Sequence[np.ndarray], leak: np.ndarray, levels: np.ndarray
     ) -> None:
-        self.scope, self._effects, self._start, self._levels = tuple(scope), effects, start, levels
+        self.scope, self._effects, self._start, self._levels = scope, effects, at_most(leak), levels
         self._at_most = [at_most(effect).T for effect in effects]  # by level, then by state
 
     def _expected(self, incoming: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -138,15 +135,21 @@ def at_most(distributions: np.ndarray) -> np.ndarray:
 class CountFactor:
     """The child's state follows from a count of its parents: gates, k out of n, and the count.
 
-    `steps` gives what each parent adds by its state, and `outcomes` the child's state by the count,
-    or -1 where the evidence rules that state out. Counting stops at its last entry.
+    `fires` says of each parent's states which count, and `states` gives the child's by the count.
     """
 
     def __init__(
-        self, scope: Sequence[int], steps: Sequence[np.ndarray], outcomes: np.ndarray, size: int
+        self, scope: Scope, fires: Sequence[np.ndarray], states: np.ndarray, allowed: np.ndarray
     ) -> None:
-        self.scope, self._steps, self._outcomes, self._size = tuple(scope), steps, outcomes, size
-        self._looks_ahead = len(steps) * len(outcomes) <= _MOST_COUNTS_AHEAD
+        # Counting can stop once the outcome is settled, which may be sooner for silent parents.
+        marks = states != states[-1], states[::-1] != states[0]
+        firing, silent = (np.flatnonzero(each).max(initial=-1) + 2 for each in marks)
+        states = states[::-1][:silent] if silent < firing else states[:firing]
+        self._steps = [np.not_equal(each, silent < firing).astype(np.intp) for each in fires]
+        # By the count, the child's state among those allowed, or -1.
+        self._outcomes = np.where(np.isin(states, allowed), np.searchsorted(allowed, states), -1)
+        self.scope, self._size = scope, len(allowed)
+        self._looks_ahead = len(fires) * len(states) <= _MOST_COUNTS_AHEAD
 
     def _following(self, step: np.ndarray) -> np.ndarray:
         """The next count, by the parent's state and the count so far."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from bayesnet.base.arrays import log, over_scope
 from bayesnet.inference.approximation.factor_graph import FactorGraph, Messages
-from bayesnet.inference.approximation.factors import Guide, TableFactor
+from bayesnet.inference.approximation.factors import Guide
 
 _ENTRIES_IN_ALL = 2**24
 _GROUP_ENTRIES = range(2**6, 2**16)
@@ -36,16 +36,15 @@ def buckets(graph: FactorGraph, messages: Messages) -> dict[int, tuple[list[Guid
 
     The network's own tables come apart from the sums over later variables.
     """
-    sizes = {node: len(logs) for node, logs in graph.local.items()}
-    share = _ENTRIES_IN_ALL // max(1, sum(size > 1 for size in sizes.values()))
+    share = _ENTRIES_IN_ALL // max(1, graph.free)
     most = min(max(share, _GROUP_ENTRIES.start), _GROUP_ENTRIES.stop)
-    turns = {node: turn for turn, node in enumerate(_order(graph, sizes, most))}
+    turns = {node: turn for turn, node in enumerate(_order(graph, most))}
     own: defaultdict[int, list[_Table]] = defaultdict(list)
     summed: defaultdict[int, list[_Table]] = defaultdict(list)
     for table in _own_tables(graph, messages, turns):
         own[table.scope[0]].append(table)
     for node in turns:
-        for group in _groups(own[node] + summed[node], sizes, most):
+        for group in _groups(own[node] + summed[node], graph.sizes, most):
             table = _summed_out(group, messages.beliefs[node], turns)
             if table.scope and not table.logs.min() > -_FLAT:
                 summed[table.scope[0]].append(table)
@@ -58,13 +57,12 @@ def _guides(tables: list[_Table]) -> list[Guide]:
 
 def _own_tables(graph: FactorGraph, messages: Messages, turns: dict[int, int]) -> Iterator[_Table]:
     shared: dict[str, np.ndarray] = {}  # the instances of a plate have views of one table
-    for factor, sent in zip(graph.factors, messages.sent, strict=True):
-        if isinstance(factor, TableFactor):
-            if (view := str(factor.table.__array_interface__)) not in shared:
-                shared[view] = log(factor.table)
-            scope = sorted(factor.scope, key=turns.__getitem__)
-            logs = over_scope(shared[view], factor.scope, scope)
-            yield _Table(tuple(scope), logs, dict(zip(factor.scope, sent, strict=True)))
+    for factor in graph.tables:
+        if (view := str(factor.table.__array_interface__)) not in shared:
+            shared[view] = log(factor.table)
+        scope = tuple(sorted(factor.scope, key=turns.__getitem__))
+        sent = dict(zip(factor.scope, messages.sent[factor], strict=True))
+        yield _Table(scope, over_scope(shared[view], factor.scope, scope), sent)
 
 
 def _groups(tables: list[_Table], sizes: dict[int, int], most: int) -> list[list[_Table]]:
@@ -98,10 +96,10 @@ def _summed_out(group: Sequence[_Table], belief: np.ndarray, turns: dict[int, in
     return _Table(tuple(scope[1:]), logs - max(logs.max(), _LEAST), replaces)
 
 
-def _order(graph: FactorGraph, sizes: dict[int, int], most: int) -> Iterator[int]:
+def _order(graph: FactorGraph, most: int) -> Iterator[int]:
     """The order of summing: of the variables that may be drawn last, that with the least table."""
-    neighbours: dict[int, set[int]] = {node: set() for node in sizes}
-    bits = {node: round(_PER_BIT * math.log2(size)) for node, size in sizes.items()}
+    neighbours: dict[int, set[int]] = {node: set() for node in graph.sizes}
+    bits = {node: round(_PER_BIT * math.log2(size)) for node, size in graph.sizes.items()}
     costs = dict(bits)
 
     def join(scope: Sequence[int]) -> None:
@@ -110,12 +108,11 @@ def _order(graph: FactorGraph, sizes: dict[int, int], most: int) -> Iterator[int
             neighbours[node] |= fresh
             costs[node] += sum(bits[other] for other in fresh)
 
-    for factor in graph.factors:
-        if isinstance(factor, TableFactor):
-            join(factor.scope)
+    for table in graph.tables:
+        join(table.scope)
     followers = Counter(earlier for each in graph.follows.values() for earlier in each)
-    places = {node: -place for place, node in enumerate(sizes)}
-    ready = sorted((costs[node], places[node], node) for node in sizes if not followers[node])
+    places = {node: -place for place, node in enumerate(bits)}
+    ready = sorted((costs[node], places[node], node) for node in bits if not followers[node])
     while ready:
         cost, _, node = heapq.heappop(ready)
         if node not in neighbours or cost != costs[node]:

@@ -23,31 +23,28 @@ class Proposal:
     def __init__(self, graph: FactorGraph) -> None:
         messages = Messages(graph)
         self._graph, self._buckets = graph, buckets(graph, messages)
-        self._incoming = {which: messages.incoming(which) for which in graph.rules}
-        self._rules_of: defaultdict[int, list[int]] = defaultdict(list)
-        for which, rule in graph.rules.items():
-            for node in rule.scope:
-                self._rules_of[node].append(which)
-        free = sum(len(logs) > 1 for logs in graph.local.values())
-        self._stray = min(_MOST_STRAY, _STRAY_DRAWS / max(free, 1))
+        self._incoming = [messages.incoming(rule) for rule in graph.rules]
+        self._stray = min(_MOST_STRAY, _STRAY_DRAWS / max(graph.free, 1))
+        # About what drawing holds at once: the states, the rules under way, one node's odds.
+        self.bytes_per_row = graph.free + 32 * len(graph.rules) + 64 * max(graph.sizes.values())
 
     def draw(self, rows: int, random: "np.random.Generator") -> tuple[States, np.ndarray]:
         """So many rows, and the logarithm of each one's weight."""
-        rules, states = self._graph.rules, dict[int, np.ndarray]()
-        walks = {which: rule.guides(self._incoming[which], states) for which, rule in rules.items()}
+        states, walks = dict[int, np.ndarray](), defaultdict(list)
+        for rule, incoming in zip(self._graph.rules, self._incoming, strict=True):
+            walk = rule.guides(incoming, states)
+            for node in rule.scope:
+                walks[node].append((walk, node == rule.scope[-1]))
         weights, only_state = np.zeros(rows), np.zeros(rows, np.int8)
         for node, (tables, sums) in self._buckets.items():
             local = self._graph.local[node]
             if len(local) == 1:
                 states[node] = only_state
-                if not self._rules_of[node]:  # its weight is the same in every row
+                if node not in walks:  # its weight is the same in every row
                     continue
             exact, ahead = [Guide(local, ()), *tables], [*sums]
-            for which in self._rules_of[node]:
-                if node == rules[which].scope[-1]:
-                    exact.append(next(walks.pop(which)))
-                else:
-                    ahead.append(next(walks[which]))
+            for walk, is_last in walks.pop(node, ()):
+                (exact if is_last else ahead).append(next(walk))
             (own, guessed), cases = _by_case([exact, ahead], states, rows)
             if len(local) == 1:
                 weights += own[0].take(cases)

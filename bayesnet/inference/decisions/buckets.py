@@ -171,7 +171,8 @@ def risk_profile(tree: BucketTree) -> tuple[np.ndarray, np.ndarray]:
         rest = math.prod(tree.shape(bucket.scope[1:]))
         sent[bucket] = _merged(outcomes._replace(cells=outcomes.cells % rest))
     _, totals, probabilities = _gathered(tree, tree.root, np.ones(()), sent)
-    return _tidied(totals), probabilities
+    # As they would be typed, so that 0.1 + 0.2 can be looked up as 0.3.
+    return np.array([float(f"{total:.{_DIGITS}g}") for total in totals.tolist()]), probabilities
 
 
 def _gathered(
@@ -210,8 +211,3 @@ def _merged(outcomes: _Outcomes) -> _Outcomes:
     new[1:] = (cells[1:] != cells[:-1]) | (np.diff(totals) > _ROUNDING * np.abs(totals[1:]))
     firsts = np.flatnonzero(new)
     return _Outcomes(cells[firsts], totals[firsts], np.add.reduceat(probabilities, firsts))
-
-
-def _tidied(totals: np.ndarray) -> np.ndarray:
-    """The totals as they would be typed, so that 0.1 + 0.2 can be looked up as 0.3."""
-    return np.array([float(f"{total:.{_DIGITS}g}") for total in totals.tolist()])

@@ -110,7 +110,7 @@ class Diagram:
             if flat.sums[node]:
                 written += int(flat.sizes[list(scope)].prod())
                 check_memory(2 * written)  # with their logarithms
-                first, second, total = np.indices(flat.sizes[list(scope)], sparse=True)
+                first, second, total = np.indices([self.sizes[n] for n in scope], sparse=True)
                 table = (first + second == total).astype(float)
             else:
                 table = flat.table_of(node)

@@ -58,24 +58,21 @@ def _suits_its_plate(expansion: Expansion, node: int, policy: Policy) -> bool:
 
 
 def _with_policies(expansion: Expansion, policies: Mapping[int, Policy]) -> Model:
-    decisions = expansion.model.decisions.values()
-    return expansion.model.updated(_as_chance(expansion, each, policies) for each in decisions)
-
-
-def _as_chance(
-    expansion: Expansion, decision: Variable, policies: Mapping[int, Policy]
-) -> Variable:
-    nodes = expansion.nodes(decision)
-    if not decision.plates:
-        policy = policies[nodes[0]]
-        parents = tuple(map(expansion.as_parent, policy.known))
-        table = _table(expansion, nodes[0], policy, list(policy.known))
-        return replace(decision, kind="chance", parents=parents, tables={"table": table})
-    tables: dict[Slot, np.ndarray] = {}
-    for node in nodes:
-        if (members := expansion.instance(node)[1]) not in decision.fixed:
-            tables[members] = _table(expansion, node, policies[node], expansion.parents[node])
-    return replace(decision, kind="chance", tables=tables, shared=False)
+    model = expansion.model.copy()
+    for decision in expansion.model.decisions.values():
+        nodes = [node for node in expansion.nodes(decision) if node in policies]
+        if decision.plates:
+            tables: dict[Slot, np.ndarray] = {
+                expansion.instance(n)[1]: _table(expansion, n, policies[n], expansion.parents[n])
+                for n in nodes
+            }
+            model.store(replace(decision, kind="chance", tables=tables, shared=False))
+        else:
+            policy = policies[nodes[0]]
+            parents = tuple(map(expansion.as_parent, policy.known))
+            table = _table(expansion, nodes[0], policy, list(policy.known))
+            model.store(replace(decision, kind="chance", parents=parents, tables={"table": table}))
+    return model
 
 
 def _table(expansion: Expansion, node: int, policy: Policy, parents: list[int]) -> np.ndarray:

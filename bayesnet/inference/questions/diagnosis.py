@@ -57,15 +57,13 @@ def per_cost(
             )
     plates_first = sorted(costs, key=lambda name: -len(expansion.select(name)))
     prices = {expansion.name(v): float(costs[n]) for n in plates_first for v in expansion.select(n)}
-    names = list(
-        prices if candidates is None else map(expansion.name, expansion.select(candidates))
-    )
+    chosen = expansion.select(prices if candidates is None else candidates)
+    names = list(map(expansion.name, chosen))
     if missing := [name for name in names if name not in prices]:
         raise EvidenceError(f"there is no cost for {listing(missing)}. Give each test one")
     bits = bits_of(names).rename("bits_per_cost")
-    return (bits / [prices[name] for name in bits.index]).sort_values(
-        ascending=False, kind="stable"
-    )
+    bits /= [prices[name] for name in bits.index]
+    return bits.sort_values(ascending=False, kind="stable")
 
 
 def _information(
@@ -106,12 +104,7 @@ def _denoised(bits: np.ndarray, scale: float = 1) -> np.ndarray:
     return np.where(bits > 1e-15 * scale, bits, 0.0)
 
 
-def impact(
-    engine: Engine,
-    target: str,
-    evidence: Evidence | None,
-    state: object = None,
-) -> pd.DataFrame:
+def impact(engine: Engine, target: str, evidence: Evidence | None, state: object) -> pd.DataFrame:
     """The posterior with all the findings against that with each one left out.
 
     The last three columns are about `state`, which by default is the most probable.

@@ -39,10 +39,9 @@ def most_probable(
         nodes = read_targets(engine, targets)
     maximiser, maximised = prepare_maximising(engine, nodes, known)
     request = Request(Goal.BEST, findings, maximise=maximised)
+    free = [node for node in nodes if node not in known]
     try:
-        found = list(
-            islice(_best_first(maximiser, request, [n for n in nodes if n not in known]), k)
-        )
+        found = list(islice(_best_first(maximiser, request, free), k))
     except TooLargeError as error:
         if error.remedy != MORE_MEMORY:
             raise

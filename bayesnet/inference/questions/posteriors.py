@@ -43,10 +43,8 @@ def by_rows(result: Result, rows: int) -> np.ndarray:
 
 def check_joint(engine: Engine, targets: list[int]) -> None:
     """Refuse a joint that is too large even to hold."""
-    if len(targets) > _MOST_TARGETS:
-        needed = math.inf
-    else:
-        needed = 8.0 * math.prod(engine.flat.sizes[targets].tolist())
+    sizes = engine.flat.sizes[targets].tolist()
+    needed = 8.0 * math.prod(sizes) if len(sizes) <= _MOST_TARGETS else math.inf
     if needed > min(memory_limit(), 2.0**58):
         error = too_large(needed)
         if len(targets) == 1:

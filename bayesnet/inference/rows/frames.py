@@ -80,11 +80,7 @@ def predict(
 
 
 def sample(
-    engine: "Engine | Numbers",
-    n: int,
-    evidence: Evidence | None,
-    seed: Any,
-    as_data: bool | None,
+    engine: "Engine | Numbers", n: int, evidence: Evidence | None, seed: Any, as_data: bool | None
 ) -> pd.DataFrame:
     """Rows drawn from the posterior: values of the variables' types, or the names of states."""
     typed.check_as_data(as_data)

@@ -99,7 +99,7 @@ class Trellis:
         self._pattern[self._starts] = starting.of_row
         self._pattern[following] = going_on.of_row + len(starting.counts)
         sizes = starting.engine.flat.sizes
-        self._copies = _joint_sizes(sizes[outers], lines[np.ix_(outers, self._starts)])
+        self._copies = _joint_sizes(sizes[outers], lines[:, self._starts][outers])
         self._widths = _joint_sizes(sizes[carries], lines[carries])
 
     def is_affordable(self) -> bool:

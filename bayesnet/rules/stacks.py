@@ -11,12 +11,14 @@ from bayesnet.model.parameters import Values, Worked, cells_of
 from bayesnet.model.shorthand import ANY
 from bayesnet.model.tables import QUIET
 from bayesnet.model.variable import Slot, Variable
-from bayesnet.rules.arithmetic import ValuedTerms, evaluated
+from bayesnet.rules.arithmetic import evaluated
 from bayesnet.rules.formula import Formula
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
+from bayesnet.rules.formula.evaluation import evaluate
 from bayesnet.rules.formula.grid import Grid
-from bayesnet.rules.formula.results import Results, draws
-from bayesnet.rules.formula.syntax import FormulaError
+from bayesnet.rules.formula.results import Results
+from bayesnet.rules.formula.terms import Terms
+from bayesnet.rules.formula.tree import FormulaError
 from bayesnet.rules.noisy_max import NoisyMax
 from bayesnet.rules.noisy_or import NoisyOr
 from bayesnet.rules.rule import Inputs
@@ -114,20 +116,20 @@ def _effects(rule: NoisyOr | NoisyMax, inputs: Inputs) -> Iterator[list[np.ndarr
 
 def _from_formula(inputs: Inputs, values: Values, shape: tuple[int, ...]) -> np.ndarray | None:
     """A formula over plain states, whose only chance is that of `bernoulli`."""
-    child, sources, sizes = inputs.child, inputs.sources, [*inputs.sizes, 1]
+    child, sources, rule = inputs.child, inputs.sources, inputs.child.rule
     has_bins = any(each.scale.bins or each.is_number for each in (child, *sources.values()))
-    if has_bins or not isinstance(child.rule, Formula):
+    if has_bins or not isinstance(rule, Formula) or rule.initial:
         return None
-    source = child.rule.source
-    if child.initial_formula or any(
-        law is not DISTRIBUTIONS["bernoulli"] for law in draws(source, source.tree)
-    ):
+    if any(t.op in DISTRIBUTIONS and t.op != "bernoulli" for t in rule.source.tree.walk()):
         return None
-    terms = ValuedTerms(source, values, inputs, axes=len(sizes))
-    grid = Grid(sources, dict(zip(sources, np.indices(sizes, sparse=True), strict=False)), {})
+    widened = (..., *[None] * len(sources))
+    values = {name: each[widened] if np.ndim(each) else each for name, each in values.items()}
+    terms = Terms(rule.source.with_values(values), rule.variables, inputs)
+    codes = dict(zip(sources, np.indices(inputs.sizes, sparse=True), strict=True))
+    grid, results = Grid(codes, variables=inputs.known), Results(terms)
     if child.kind == "utility":
-        found = terms.number(source.tree)(grid)[..., None]
+        found = evaluate(terms.number(terms.tree), grid)[..., None]
     else:
-        found = Results(terms).masses(source.tree)(grid)
-    found = np.broadcast_to(found, (*shape, *sizes, len(child.states)))
-    return np.array(found[..., 0, :], float, order="C")
+        found = results.masses(results.position(terms.tree), grid)
+    found = np.broadcast_to(found, (*shape, *inputs.sizes, len(child.states)))
+    return np.array(found, float, order="C")

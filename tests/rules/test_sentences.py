@@ -53,7 +53,7 @@ def said(net, name):
         ),
         (
             {"bins": [0], "formula": "normal(sd=2, mean=-N)"},
-            "from the normal distribution with standard deviation 2 and mean −N.",
+            "from the normal distribution with mean −N and standard deviation 2.",
         ),
     ],
 )

@@ -63,7 +63,7 @@ class Assembly:
                 each._replace(name=other.name) if isinstance(each, Parent) else other.as_parent
             )
         if id(table) not in self._sorted:
-            axes = [np.arange(len(v.states)) for v in node.step.states.values()]
+            axes = list(map(np.arange, node.step.states.values()))
             axes += [self.order[number.key] for number in node.numbers.values()]
             axes.append(np.arange(node.step.size) if node.step.size else self.order[node.key])
             rows = table.reshape(list(map(len, axes)))[np.ix_(*axes)].reshape(table.shape)

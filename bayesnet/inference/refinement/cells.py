@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayesnet.rules.formula.terms import ROUNDING
+from bayesnet.rules.formula.evaluation import ROUNDING
 
 GAUSS, CORNERS, MIDDLE = 0.5 - 0.5 / math.sqrt(3), 0.0, 0.5
 """Where a cell is looked at: so far in from each end, as a share of its width."""

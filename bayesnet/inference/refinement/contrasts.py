@@ -4,22 +4,14 @@ Cells know nothing of how two numbers move together within them. So if B is A + 
 from A and Z. If B is drawn around A, its normal score becomes such a Z.
 """
 
-import ast
 from dataclasses import replace
-from typing import Any, cast
-
-import numpy as np
 
 from bayesnet.base.text import printable
 from bayesnet.errors import ModelError
 from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.model.graphs import with_ancestors
-from bayesnet.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.rules.formula.grid import Grid
-from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.steps import Input, Step
-
-_SCORE = Piece(np.array(1.0), DISTRIBUTIONS["normal"], [np.array(0.0), np.array(1.0)])
+from bayesnet.rules.formula.tree import Term, constant
 
 
 def resolved(graph: Graph) -> Graph:
@@ -35,9 +27,9 @@ def resolved(graph: Graph) -> Graph:
         bins = graph.numbers.variables[inner.owner].scale.bins
         # Evidence may pin a drawn number down far more finely than its parent and its score.
         is_loose = inner.owner not in informed and not (bins and bins.range)
-        if inner.step.is_normal and is_loose and len(inner.free) == 1:
+        if inner.step.tree.op == "normal" and is_loose and len(inner.free) == 1:
             _draw_by_score(graph, inner)
-        if not inner.step.draws and len((node.free | inner.free) - {inner}) <= 2:
+        if not inner.step.tree.draws and len((node.free | inner.free) - {inner}) <= 2:
             _substitute(node, name)
     graph.group_readings()
     return graph
@@ -54,17 +46,17 @@ def _derived(node: Node) -> list[Input]:
         if inner in free
         and inner.free & free
         and not (inner.part or inner.step.rounds or (inner.states and node.states))
-        and name not in dict(step.breaks)
+        and inner not in node.breaks
     ]
 
 
 def _check_ties(graph: Graph, node: Node) -> None:
     """Cells cannot tell whether max(A, B) is A, or only near it."""
-    meaning, free = node.step.meaning, node.free
-    is_difference = isinstance(meaning, tuple) and ast.Sub in meaning
+    tree, free = node.step.tree, node.free
+    is_difference = node.part and tree.op == "-" and all(side.op == "read" for side in tree.parts)
     if node.fine or node.whole or len(free) != 2 or not is_difference:
         return
-    if {*cast(Any, meaning)[-2:]} == node.numbers.keys() and set.intersection(*map(_choices, free)):
+    if set.intersection(*map(_choices, free)):
         chooser = node.numbers[direct[0]] if (direct := _derived(node)) else None
         if chooser is None or (len(chooser.free) > 1 and not chooser.states):
             raise ModelError(
@@ -80,36 +72,25 @@ def _choices(number: Node) -> set[Node]:
 
 
 def _draw_by_score(graph: Graph, node: Node) -> None:
-    step = Step(lambda _: [_SCORE], {}, {}, draws=True, plain=False)
+    step = Step(Term("normal", (constant(0.0), constant(1.0))))
     score = Node(graph.size, node.owner, (node.key, "score"), step, part=True, fine=True)
     graph.size += 1
     graph.nodes.insert(0, score)
     graph.hidden.insert(0, score)
-    drawn = node.step
-
-    def term(grid: Grid) -> list[Piece]:
-        (piece,) = drawn.term(grid)
-        return [Piece(piece.weight, None, [piece.quantile(grid.numbers[step])])]
-
-    numbers = {**drawn.numbers, step: True}
-    node.step = replace(drawn, term=term, numbers=numbers, draws=False, plain=True, is_normal=False)
+    node.step = Step(Term("normal at a score", (*node.step.tree.parts, Term("read", name=step))))
     node.numbers = {**node.numbers, step: score}
 
 
 def _substitute(node: Node, name: Input) -> None:
     """Let the node read what this input reads, and work the input out itself."""
     outer, inner = node.step, node.numbers.pop(name)
-    step, names = inner.step, {number: each for each, number in node.numbers.items()}
-    renamed = {each: names.get(number, (step, each)) for each, number in inner.numbers.items()}
+    names = {number: each for each, number in node.numbers.items()}
+    renamed = {each: names.get(number, number) for each, number in inner.numbers.items()}
     node.numbers |= {renamed[each]: number for each, number in inner.numbers.items()}
     node.states = node.states | inner.states
-
-    def term(grid: Grid) -> Any:
-        own = {each: grid.numbers[new] for each, new in renamed.items()}
-        (piece,) = step.term(grid._replace(numbers=own))
-        return outer.term(grid._replace(numbers={**grid.numbers, name: piece.arguments[0]}))
-
-    states, numbers = {**outer.states, **step.states}, dict.fromkeys(node.numbers, True)
-    divides = outer.divides or step.divides
-    node.step = replace(outer, term=term, states=states, numbers=numbers, divides=divides)
-    node.step.equals = [each for each in outer.equals if each in numbers]
+    own = inner.step.tree.with_words(
+        lambda word: replace(word, name=renamed[word.name]) if word.op == "read" else word
+    )
+    tree = outer.tree.with_words(lambda word: own if word == Term("read", name=name) else word)
+    node.step = Step(tree, outer.results, rounds=outer.rounds)
+    node.step.curves = outer.curves  # though it may name a number twice, as A + Z - A does

@@ -11,10 +11,10 @@ from bayesnet.errors import EvidenceError
 from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.model.graphs import parents_first
 from bayesnet.model.waiting import check_ready
+from bayesnet.rules.formula.evaluation import ROUNDING
 from bayesnet.rules.formula.grid import Grid
 from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.rule import outside_unsaid
-from bayesnet.rules.formula.terms import ROUNDING
 
 _TRIALS, _TOLERATED = 4096, 1e-3
 
@@ -91,7 +91,7 @@ class Rows:
     def _work_out(self, node: Node) -> None:
         codes = {parent: self.values[at] for parent, at in node.states.items()}
         numbers = {each: self.number(other) for each, other in node.numbers.items()}
-        grid = Grid(node.step.states, codes, numbers, faults=[])
+        grid = Grid(codes, numbers, faults=[])
         found, faulty = node.step.term(grid), np.broadcast_to(grid.faulty(), self.count)
         if node.id in self.graph.results and node.owner in self.graph.numbers.unworked:
             self._check(node, found)
@@ -134,7 +134,7 @@ class Rows:
         states, read = graph.inputs(node.owner)
         codes = {parent: self.values[at] for parent, at in states.items()}
         numbers = {parent: self.number(number) for parent, number in read.items()}
-        grid = Grid(whole.states, codes, numbers, (self.logs > -np.inf,), faults=[])
+        grid = Grid(codes, numbers, [], inputs.known, (self.logs > -np.inf,))
         whole.term(grid)
         if grid.faulty().mean() > _TOLERATED + 3 / self.count or grid.faulty().all():
             with formula.terms(inputs):

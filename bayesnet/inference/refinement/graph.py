@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 
@@ -23,7 +23,9 @@ from bayesnet.model.states import as_number
 from bayesnet.model.variable import Parent, Variable
 from bayesnet.rules import Inputs
 from bayesnet.rules.formula import Formula
-from bayesnet.rules.formula.steps import Input, Step, constant, split, within_bin
+from bayesnet.rules.formula.splitting import split
+from bayesnet.rules.formula.steps import Input, Step, within_bin
+from bayesnet.rules.formula.tree import Term, constant
 
 
 class Numbers(Expansion):
@@ -75,10 +77,9 @@ class Numbers(Expansion):
     def steps(
         self, node: int, known: frozenset[Parent], counts: frozenset[Input], *, observed: bool
     ) -> list[Step]:
-        formula, inputs = self.formulas[node]
-        if (key := (formula, inputs, known, counts, observed)) not in self._steps:
-            with formula.terms(inputs) as terms:
-                self._steps[key] = split(terms, known, counts, observed=observed)
+        whole = self.whole(node)
+        if (key := (whole, known, counts, observed)) not in self._steps:
+            self._steps[key] = split(whole, known, counts, observed=observed)
         return self._steps[key]
 
     def whole(self, node: int) -> Step:
@@ -161,6 +162,7 @@ class Node:
     is_equated: bool = False  # the question asks for one exact value of it
     value: float | None = None
     cuts: set[float] = field(default_factory=set)
+    breaks: set["Node"] = field(default_factory=set)  # the numbers at whose cuts it jumps or bends
 
     @property
     def free(self) -> set["Node"]:
@@ -170,13 +172,16 @@ class Node:
     @property
     def is_mix(self) -> bool:
         """Whether it is worked out from several counts and may skip values, as 2 * M + N does."""
-        skips = not self.whole or self.step.multiplies
-        return self.countable and skips and len(self.free) > 1 and not self.step.draws
+        skips = not self.step.size and (self.step.multiplies or not self.whole)
+        return self.countable and skips and len(self.free) > 1 and not self.step.tree.draws
 
     @property
-    def divisors(self) -> list["Node"]:
-        """The numbers at whose 0 it is infinite."""
-        return [self.numbers[each] for each in self.step.poles if each in self.numbers]
+    def meaning(self) -> Term:
+        """Its step's tree, with the nodes that it reads in place of their names."""
+        nodes: dict[str, Any] = {"lookup": self.states, "read": self.numbers}
+        return self.step.tree.with_words(
+            lambda word: replace(word, name=nodes[word.op][word.name]) if word.op in nodes else word
+        )
 
 
 class View(NamedTuple):
@@ -231,7 +236,7 @@ class Graph:
                 new = self._added(Node(-1, node, key, within_bin(own, variable), {own: node}))
                 new.cuts.update(cast(Bins, variable.scale.bins).cuts)
             else:
-                new = Node(-1, node, key, constant(value), whole=value.is_integer())
+                new = Node(-1, node, key, Step(constant(value)), whole=value.is_integer())
                 new.value = None if self.pooled else value  # pooled instances have the same axes
             self.own[node] = self._added(new) if self.pooled and value is not None else new
         return self.own[node]
@@ -279,9 +284,8 @@ class Graph:
             if not node.part and (step.size or value is not None):
                 node.id, node.value, node.observed = owner, value, value is not None
             self._cut_inputs(node, states, read)
-            same = step.meaning, *node.states.values(), *node.numbers.values()
-            if step.meaning is not None and not self.pooled:
-                node = self._parts.setdefault(same, node)
+            if node.part and not (step.draws or self.pooled):
+                node = self._parts.setdefault((node.meaning, step.rounds), node)
             read[step] = node if node.owner != owner else self._added(node)
         self.results.add(node.id)
         if variable.is_number:
@@ -299,9 +303,11 @@ class Graph:
                 name = printable(self.numbers.name(read[each].owner))
                 raise ModelError(f"a bin of {name} has no end: give it a finite range")
         for each, bound in node.step.breaks:
-            given = {parent: self.states.get(states[parent]) for parent in bound.states}
-            family = Family(bound, given, {i: read[i].value for i in bound.numbers})
-            read[each].cuts.update(family.reach.atoms.tolist())
+            if read[each].value is None and all(read[i].value is not None for i in bound.numbers):
+                given = {parent: self.states.get(states[parent]) for parent in bound.states}
+                family = Family(bound, given, {i: read[i].value for i in bound.numbers})
+                read[each].cuts.update(family.reach.atoms.tolist())
+                node.breaks.add(read[each])
 
     @cached_property
     def sharp(self) -> set[Node]:

@@ -15,6 +15,7 @@ from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.inference.refinement.landmarks import landmarks
 from bayesnet.inference.refinement.layout import Impossible, Layout, Masses
 from bayesnet.inference.refinement.tables import Family, Reach
+from bayesnet.rules.formula.steps import divisors
 
 _CELLS = (48, 48, 24, 14, 7)  # of a number, by how many numbers its largest table has
 _MOST_ATOMS, _TILTED_STATES = 256, 8
@@ -165,7 +166,7 @@ class Grids:
         if self.wanted and self.graph.known.nodes and layout.underflows(posteriors["plain"]):
             raise Impossible
         for node in measured if self.wanted else ():
-            if any(_may_be_zero(layout, divisor) for divisor in node.divisors):
+            if any(_may_be_zero(layout, node.numbers[each]) for each in divisors(node.step.tree)):
                 self.infinite |= {(node.key, 1), (node.key, 2)}
 
     def _finds_peaks(self, key: Hashable, cells: Cells, masses: np.ndarray) -> bool:

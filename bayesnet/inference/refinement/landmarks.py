@@ -12,9 +12,9 @@ import numpy as np
 from bayesnet.inference.refinement.cells import divided
 from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.inference.refinement.tables import Family
+from bayesnet.rules.formula.evaluation import ROUNDING
 from bayesnet.rules.formula.grid import Grid
 from bayesnet.rules.formula.steps import Input
-from bayesnet.rules.formula.terms import ROUNDING
 
 _ZOOMS, _POINTS = 8, 65
 
@@ -28,7 +28,7 @@ def landmarks(family: Family, node: Node, name: Input) -> set[float]:
         if number.countable and len(node.free) == 1 and node.cuts:
             near = _crossings(_curve(family, name, end), edges, np.array(list(node.cuts)))
             found += [round(x) if number.whole else float(f"{x:.11g}") for x in near]
-        elif node.step.curves and not (node.step.breaks or number.whole):
+        elif node.step.curves and not (node.breaks or number.whole):
             xs, known = divided(edges, 4, False), np.sort(list(number.cuts))
             found += _turns(_curve(family, name, end), xs, known)
     return set(found) - number.cuts
@@ -42,13 +42,13 @@ def pinned(graph: Graph) -> dict[str, float]:
     found = {}
     for node in graph.nodes:
         step = node.step
-        is_one_to_one = not (step.draws or step.size or step.curves or step.breaks or step.states)
+        is_one_to_one = not (step.draws or step.size or step.curves or node.breaks or step.states)
         if node.observed and is_one_to_one and len(node.numbers) == len(node.free) == 1:
             ((name, number),) = node.numbers.items()
             is_open = not (number.part or number.countable or number.owner in graph.known.findings)
             if number.cuts and is_open:
                 cuts = np.array(list(number.cuts))
-                first, *others = step.term(Grid({}, {}, {name: cuts}, faults=[]))
+                first, *others = step.term(Grid({}, {name: cuts}, faults=[]))
                 hits = cuts[np.isclose(first.arguments[0], node.value or 0, ROUNDING, 0)]
                 if len(hits) == 1 and not others:
                     found[graph.numbers.name(number.owner)] = float(hits[0])
@@ -62,7 +62,7 @@ def _curve(family: Family, name: Input, end: Any) -> Curve:
     codes = {parent: end if state is None else state for parent, state in family.states.items()}
 
     def curve(x: np.ndarray) -> Any:
-        grid = Grid(family.step.states, codes, numbers | {name: x}, faults=[])
+        grid = Grid(codes, numbers | {name: x}, faults=[])
         return family.step.term(grid)[end].arguments[0] + 0 * x
 
     return curve

@@ -49,7 +49,7 @@ class Layout:
 
     @property
     def has_faults(self) -> bool:
-        return any(family.has_faults and not family.part for family in self._families.values())
+        return any(family.has_faults for family in self._families.values())
 
     def blurs(self, mix: Node) -> bool:
         """Whether the cells are too wide to tell the chance of one value of a mix of counts."""

@@ -15,10 +15,10 @@ import numpy as np
 
 from bayesnet.inference.refinement.cells import CORNERS, GAUSS, MIDDLE, TINY, Cells
 from bayesnet.model.variable import Parent
+from bayesnet.rules.formula.evaluation import ROUNDING
 from bayesnet.rules.formula.grid import Grid
 from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.steps import Input, Step
-from bayesnet.rules.formula.terms import ROUNDING
 
 _BLOCK = 2**15  # entries: few enough to stay in the processor's cache
 _MOST_VALUES = 2**21  # of a mix of counts, that are worked out one by one
@@ -116,7 +116,7 @@ class Family:
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
-        sizes = [len(self.step.states[p].states) for p, s in self.states.items() if s is None]
+        sizes = [self.step.states[p] for p, s in self.states.items() if s is None]
         return (*sizes, *(cells.size for cells in self.cells.values()))
 
     @property
@@ -132,7 +132,7 @@ class Family:
         numbers = {i: np.asarray(n, float) for i, n in self.numbers.items() if i not in points}
         for (name, each), side in zip(points.items(), sides, strict=True):
             numbers[name] = each[side.reshape(-1, *[1] * len(self.shape)), next(axes)]
-        return Grid(self.step.states, codes, numbers, faults=[]), sides
+        return Grid(codes, numbers, faults=[]), sides
 
     def _worked(self, where: float) -> tuple[Any, np.ndarray, np.ndarray]:
         """The step's term, whether it is defined (by point and row), and the points' sides."""
@@ -269,7 +269,7 @@ class Family:
             numbers[name] = lows[which] + offset
         axes = (axis[which] for axis in np.unravel_index(rows, self.shape))
         codes = {p: next(axes) if s is None else s for p, s in self.states.items()}
-        grid = Grid(self.step.states, codes, numbers, faults=[])
+        grid = Grid(codes, numbers, faults=[])
         found = cells.find(self.step.term(grid)[0].arguments[0])
         kept = (found >= 0) & ~grid.faulty()
         tally = np.bincount((which * cells.size + found)[kept], None, len(rows) * cells.size)

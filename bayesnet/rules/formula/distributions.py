@@ -1,7 +1,7 @@
 """The distributions that a formula may end in."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -43,23 +43,6 @@ class Law(NamedTuple):
     point: Callable[..., Any] | None = None
     discrete: bool = False
     surcharge: Callable[..., np.ndarray] | None = None
-
-    def masses(
-        self, bounds: np.ndarray, lows: slice, highs: slice, parameters: Sequence[np.ndarray]
-    ) -> np.ndarray:
-        """The mass above each of `bounds[lows]` and up to `bounds[highs]`, on a new last axis."""
-        # The bounds are few, so they go first in memory, where they leave NumPy's loops long.
-        shape = np.broadcast_shapes(*(parameter.shape for parameter in parameters))
-        column = bounds.reshape(-1, *[1] * len(shape))
-        below, above = np.empty((2, len(bounds), *shape))
-        finite = np.s_[int(np.isinf(bounds[0])) : len(bounds) - int(np.isinf(bounds[-1]))]
-        below[0], above[0], below[-1], above[-1] = 0, 1, 1, 0
-        below[finite], above[finite] = self.tails(column[finite], *parameters)
-        # Rounding may spoil a difference of numbers near 1, but not one of their complements.
-        masses = np.where(
-            below[highs] <= 0.5, below[highs] - below[lows], above[lows] - above[highs]
-        )
-        return np.moveaxis(np.maximum(masses, 0, out=masses), 0, -1)
 
 
 def _normal(x: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Tails:

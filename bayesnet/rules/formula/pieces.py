@@ -63,11 +63,18 @@ class Piece(NamedTuple):
 
     def masses(self, bounds: np.ndarray) -> np.ndarray:
         """The law's mass above each bound and up to the next, on a new last axis."""
-        assert self.law is not None
         if self.within is not None:
             bounds = np.clip(bounds, *self._ends())
-        bounds = np.floor(bounds) if self.law.discrete else bounds
-        masses = self.law.masses(bounds, np.s_[:-1], np.s_[1:], self.arguments)
+        # The bounds are few, so they go first in memory, where they leave NumPy's loops long.
+        shape = np.broadcast_shapes(*(argument.shape for argument in self.arguments))
+        column = bounds.reshape(-1, *[1] * len(shape))
+        below, above = np.empty((2, len(bounds), *shape))
+        finite = np.s_[int(np.isinf(bounds[0])) : len(bounds) - int(np.isinf(bounds[-1]))]
+        below[0], above[0], below[-1], above[-1] = 0, 1, 1, 0
+        below[finite], above[finite] = self._tails(column[finite])
+        # Rounding may spoil a difference of numbers near 1, but not one of their complements.
+        masses = np.where(below[1:] <= 0.5, below[1:] - below[:-1], above[:-1] - above[1:])
+        masses = np.moveaxis(np.maximum(masses, 0, out=masses), 0, -1)
         return masses if self.within is None else masses / self.kept()[..., None]
 
     def quantile(self, score: np.ndarray) -> np.ndarray:

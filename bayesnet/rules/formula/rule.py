@@ -1,6 +1,5 @@
 """The rule whose table is worked out from a formula."""
 
-import ast
 import math
 import re
 import textwrap
@@ -15,28 +14,17 @@ import numpy as np
 from bayesnet.base.text import listing, printable, quoted, suggestion
 from bayesnet.errors import BayesNetError, ModelError
 from bayesnet.model.states import StateIndex, as_number, state_name
-from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import ANY_NUMBER, Parent, Unsaid, Variable
 from bayesnet.rules.formula import tabulation
-from bayesnet.rules.formula.results import draws
-from bayesnet.rules.formula.steps import Step, unsplit
-from bayesnet.rules.formula.syntax import (
-    FormulaError,
-    Source,
-    Word,
-    WordKind,
-    branches,
-    parse,
-    spell_state,
-    spell_variable,
-)
-from bayesnet.rules.formula.terms import Terms, is_truth, state_position, yes_and_no
+from bayesnet.rules.formula.steps import Step, bound_step
+from bayesnet.rules.formula.syntax import Source, parse, spell_state, spell_variable
+from bayesnet.rules.formula.terms import Terms, state_position, yes_and_no
+from bayesnet.rules.formula.tree import NAMES, FormulaError, Term
 from bayesnet.rules.formula.wording import Wording
 from bayesnet.rules.rule import YES_NO, Codes, Inputs, Rule, table_shape
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names
 
-_COUNTS = ("binomial", "poisson")
 _NEGLIGIBLE = 1e-3
 _LINE, _LINES_SHOWN = 32, 4
 
@@ -68,7 +56,7 @@ class Formula(Rule):
         text = state_name(reading.value).strip()
         try:
             source = parse(text).with_values(reading.written.values)
-            found = {word.text: _parent(word, reading) for word in _names(source)}
+            found = {w.name: _parent(w, reading) for w in source.words if w.op in NAMES}
         except FormulaError as error:
             raise reading.error(error.within(text)) from None
         variables = {name: parent for name, parent in found.items() if parent is not None}
@@ -97,14 +85,10 @@ class Formula(Rule):
     @property
     def _is_arithmetic(self) -> bool:
         """Whether no branch is a truth or the name of a state."""
-
-        def is_number(leaf: ast.expr) -> bool:
-            if not isinstance(leaf, ast.Name):
-                return not is_truth(leaf)
-            word = self.source.word(leaf)
-            return word.kind == WordKind.NUMBER or word.text in self.variables
-
-        return all(map(is_number, branches(self.source.tree)))
+        leaves = self.source.tree.leaves()
+        if any(leaf.is_truth or leaf.op == "state" for leaf in leaves):
+            return False
+        return all(leaf.name in self.variables for leaf in leaves if leaf.op in NAMES)
 
     def gives_number(self, variable: Variable) -> bool:
         scale = variable.scale
@@ -115,7 +99,7 @@ class Formula(Rule):
     def copies_state(self, inputs: Inputs) -> bool:
         """Whether it only passes on the state of a parent whose bins stand for no numbers."""
         with self.terms(inputs) as terms:
-            return not terms.has_numbers(terms.source.tree)
+            return not terms.has_numbers(terms.tree)
 
     def at(self, inputs: Inputs) -> "Formula":
         """The formula that serves this step of a chain."""
@@ -124,24 +108,23 @@ class Formula(Rule):
     def whole(self, inputs: Inputs) -> Step:
         """The formula as one step."""
         with self.terms(inputs) as terms:
-            if absent := [p for p in terms.variables.values() if p.lagged and inputs.first]:
-                raise inputs.error(
-                    f"the first step has no {printable(absent[0])}, so it needs a table or a "
-                    "formula of its own: add initial, over the other parents"
-                )
-            return unsplit(terms)
+            return bound_step(terms)
 
     def has_table(self, inputs: Inputs) -> bool:
         with self.terms(inputs) as terms:
-            sources = tabulation.used_sources(terms).values()
-        may_read_numbers = any(source.is_number or source.scale.is_spread for source in sources)
-        return not (terms.spans_plates or (may_read_numbers and self.whole(inputs).numbers))
+            may_read = any(v.is_number or v.scale.is_spread for v in terms.sources.values())
+            return not (terms.spans_plates or (may_read and bound_step(terms).numbers))
 
     @contextmanager
     def terms(self, inputs: Inputs) -> Iterator[Terms]:
         """The formula's parts for these parents. A fault in them becomes a ModelError."""
         inputs.require_states(self.role)
         formula = self.at(inputs)
+        if absent := [p for p in formula.variables.values() if p.lagged and inputs.first]:
+            raise inputs.error(
+                f"the first step has no {printable(absent[0])}, so it needs a table or a "
+                "formula of its own: add initial, over the other parents"
+            )
         try:
             with np.errstate(all="ignore"):  # each part checks its own result
                 yield Terms(formula.source, formula.variables, inputs)
@@ -152,16 +135,13 @@ class Formula(Rule):
 
     @property
     def gives_counts(self) -> bool:
-        return any(self.source.function(leaf) in _COUNTS for leaf in branches(self.source.tree))
+        return any(leaf.op in ("binomial", "poisson") for leaf in self.source.tree.leaves())
 
     def usual_states(self, parents: int) -> tuple[str, ...]:
-        if all(map(self._is_yes_or_no, branches(self.source.tree))):
+        if all(map(_is_yes_or_no, self.source.tree.leaves())):
             return YES_NO
         is_walk = self.initial is not None and self.initial._is_arithmetic and self._is_arithmetic
         return ANY_NUMBER if is_walk else ()
-
-    def _is_yes_or_no(self, leaf: ast.expr) -> bool:
-        return is_truth(leaf) or self.source.function(leaf) == "bernoulli"
 
     def derived_states(self, inputs: Inputs) -> tuple[str, ...]:
         with self.terms(inputs) as terms:
@@ -196,8 +176,8 @@ class Formula(Rule):
             lost = self._tabulated(inputs)[1]
         elif child.states != ANY_NUMBER:
             with self.terms(inputs) as terms:
-                if draws(terms.source, terms.source.tree) and not terms.spans_plates:
-                    lost = tabulation.most_outside(terms, self.whole(inputs))
+                if terms.source.tree.draws and not terms.spans_plates:
+                    lost = tabulation.most_outside(terms)
         return outside_unsaid(child, lost)
 
     def table(self, inputs: Inputs) -> np.ndarray:
@@ -216,9 +196,7 @@ class Formula(Rule):
         table_shape(inputs)
         kept = self.at(inputs)._kept
         with self.terms(inputs) as terms:
-            self._axes(inputs)
-            used = tabulation.used_sources(terms)
-            key = (*used, *map(_meaning, [*used.values(), inputs.child]))
+            key = (*terms.sources, *map(_meaning, [*terms.sources.values(), inputs.child]))
             if (found := kept.get(key)) is None:
                 kept.clear()
                 found = kept[key] = tabulation.table(terms)
@@ -226,25 +204,21 @@ class Formula(Rule):
 
     def numbers(self, inputs: Inputs) -> np.ndarray:
         """The number that it comes to, with an axis for each parent."""
-        checked_shape(inputs.child.label, [*inputs.sizes, 1], inputs.place)
         with self.terms(inputs) as terms:
-            axes = self._axes(inputs)
-            return np.broadcast_to(tabulation.numbers(terms).reshape(axes), inputs.sizes)
+            found = np.concatenate(list(tabulation.worked_out(terms, terms.number(terms.tree))))
+        return np.broadcast_to(found.reshape(self._axes(inputs)), inputs.sizes)
 
     def _axes(self, inputs: Inputs) -> list[int]:
         """The parents' sizes, with 1 for those that the formula does not name."""
         named = set(self.at(inputs).variables.values())
-        if not named <= set(inputs.parents):
-            self.whole(inputs)  # which asks for initial
         return [n if p in named else 1 for p, n in zip(inputs.parents, inputs.sizes, strict=True)]
 
     def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
         return inputs.once(self.table)[tuple(codes)]
 
     def named_parents(self, known: Collection[str]) -> tuple[Parent, ...] | None:
-        for word in _names(self.source):
-            parent = self.variables.get(word.text)
-            if word.kind == WordKind.NAME and (word.text in known) != (parent == Parent(word.text)):
+        for name in (word.name for word in self.source.words if word.op == "name"):
+            if (name in known) != (self.variables.get(name) == Parent(name)):
                 return None  # only `parents` makes the word mean what it does
         at_first = self.initial.variables.values() if self.initial else ()
         return tuple(dict.fromkeys([*self.variables.values(), *at_first]))
@@ -253,9 +227,7 @@ class Formula(Rule):
         return self.source.text
 
     def uses(self) -> frozenset[str]:
-        return frozenset(self.source.names.values()).union(
-            self.initial.uses() if self.initial else ()
-        )
+        return frozenset(self.source.values).union(self.initial.uses() if self.initial else ())
 
     def with_values(self, values: Mapping[str, float]) -> Self:
         return replace(
@@ -282,7 +254,7 @@ class Formula(Rule):
         }
         child, positions = inputs.child, yes_and_no(inputs.child)
         yes, no = (child.state_titles[i] for i in positions) if positions else ("1", "0")
-        return [f"{names.own} is {Wording(self.source, titles).result(self.source.tree, yes, no)}."]
+        return [f"{names.own} is {Wording(titles).result(self.source.tree, yes, no)}."]
 
     def with_parent_renamed(self, old: str, new: str) -> Self:
         renamed = {
@@ -291,12 +263,12 @@ class Formula(Rule):
             if parent.name == old
         }
 
-        def respelled(word: Word) -> str | None:
-            if word.kind not in (WordKind.NAME, WordKind.VARIABLE):
+        def respelled(word: Term) -> str | None:
+            if word.op not in NAMES:
                 return None
-            if word.text in renamed:
-                return spell_variable(new, renamed[word.text][0].removeprefix(new))
-            return spell_state(new, bare=False) if word.text == new else None
+            if word.name in renamed:
+                return spell_variable(new, renamed[word.name][0].removeprefix(new))
+            return spell_state(new, bare=False) if word.name == new else None
 
         variables = dict(renamed.get(text, (text, p)) for text, p in self.variables.items())
         rule = self._rewritten(self.source.rewritten(respelled), variables)
@@ -304,14 +276,14 @@ class Formula(Rule):
 
     def with_states_renamed(self, inputs: Inputs, name: str, new: Mapping[str, str]) -> Self:
         with self.terms(inputs) as terms:
-            unsplit(terms)  # which finds the words that are states
+            bound_step(terms)  # which finds the words that are states
 
-        def respelled(word: Word) -> str | None:
+        def respelled(word: Term) -> str | None:
             for owner in terms.states.get(word.start, ()):
-                position = state_position(owner, word.text)
+                position = state_position(owner, word.name)
                 if owner.name == name and position is not None and owner.states[position] in new:
                     state = new[owner.states[position]]
-                    bare = word.kind != WordKind.STATE and state not in inputs.known
+                    bare = word.op != "state" and state not in inputs.known
                     return spell_state(state, bare=bare)
             return None
 
@@ -329,11 +301,10 @@ class Formula(Rule):
     def _choosing(self, if_true: str, if_false: str) -> Self:
         """The formula with a choice between two states wherever it came to true or false."""
         text, tree = self.source.text, self.source.tree
-        for leaf in sorted(branches(tree), key=lambda leaf: -leaf.col_offset):
-            if self._is_yes_or_no(leaf):
-                start, end = leaf.col_offset, leaf.end_col_offset
-                choice = f"{if_true} if {text[start:end]} else {if_false}"
-                text = text[:start] + (choice if leaf is tree else f"({choice})") + text[end:]
+        for leaf in filter(_is_yes_or_no, reversed(tree.leaves())):
+            choice = f"{if_true} if {text[leaf.start : leaf.end]} else {if_false}"
+            choice = choice if leaf is tree else f"({choice})"
+            text = text[: leaf.start] + choice + text[leaf.end :]
         return self._rewritten(text, self.variables)
 
     def _rewritten(self, text: str, variables: dict[str, Parent]) -> Self:
@@ -354,27 +325,25 @@ def outside_unsaid(variable: Variable, lost: float) -> Unsaid | None:
     return Unsaid("outside", cause, "drop", in_rule=False)
 
 
-def _names(source: Source) -> list[Word]:
-    return [
-        word for word in source.words.values() if word.kind in (WordKind.NAME, WordKind.VARIABLE)
-    ]
+def _is_yes_or_no(leaf: Term) -> bool:
+    return leaf.is_truth or leaf.op == "bernoulli"
 
 
-def _parent(word: Word, reading: RuleReading) -> Parent | None:
+def _parent(word: Term, reading: RuleReading) -> Parent | None:
     """The parent that a word names, which joins the variable's parents. None for a state."""
-    parent = reading.as_parent(word.text)
-    if not reading.has_parents and (word.kind == WordKind.VARIABLE or word.text in reading.known):
+    parent = reading.as_parent(word.name)
+    if not reading.has_parents and (word.op == "variable" or word.name in reading.known):
         reading.parents[parent] = None
     if parent in reading.parents:
         return parent
-    namesakes = [each for each in reading.parents if each.name == word.text]
+    namesakes = [each for each in reading.parents if each.name == word.name]
     if reading.has_parents and len(namesakes) == 1:
         return namesakes[0]
-    if word.kind == WordKind.NAME and not (reading.has_parents and namesakes):
+    if word.op == "name" and not (reading.has_parents and namesakes):
         return None
     names = list(map(str, reading.parents))
-    cause = f"this is not a parent.{suggestion(word.text, names)} The parents: {listing(names)}"
-    raise FormulaError(cause, word.start, word.end)
+    cause = f"this is not a parent.{suggestion(word.name, names)}"
+    raise word.error(f"{cause} The parents: {listing(names)}")
 
 
 def _meaning(variable: Variable) -> tuple[Any, ...]:

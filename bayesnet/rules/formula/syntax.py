@@ -8,14 +8,36 @@ the text.
 import ast
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 from bayesnet.base import limits
-from bayesnet.base.text import quoted
+from bayesnet.base.text import suggestion
+from bayesnet.rules.formula.distributions import DISTRIBUTIONS
+from bayesnet.rules.formula.tree import NAMES, FormulaError, Term
 
+AGGREGATES = ("sum", "mean", "min", "max")
+_FUNCTIONS = {  # how each is written, and the most arguments that it takes
+    "sum": ("sum(a, b, …), or sum(A[plate])", math.inf),
+    "mean": ("mean(a, b, …), or mean(A[plate])", math.inf),
+    "min": ("min(a, b, …)", math.inf),
+    "max": ("max(a, b, …)", math.inf),
+    "abs": ("abs(x)", 1),
+    "round": ("round(x) or round(x, digits)", 2),
+    "exp": ("exp(x)", 1),
+    "log": ("log(x) or log(x, base)", 2),
+    "sqrt": ("sqrt(x)", 1),
+    "logistic": ("logistic(x)", 1),
+}
+_SIGNS = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"},
+    **{ast.UAdd: "plus", ast.USub: "minus", ast.Not: "not", ast.And: "and", ast.Or: "or"},
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+    **{ast.In: "in", ast.NotIn: "not in"},
+}
 _KEYWORDS = ("and", "or", "not", "in", "if", "else")
 _NAME = r"[^\W\d](?:\w|[^\x00-\x7f\s×÷−≤≥≠“”‘’–])*"
 _INDICES = r"(?:\s*\[(?P<indices>[^\[\]]*)\])?"
@@ -28,7 +50,6 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MARKS = frozenset(["**", "<=", ">=", "==", "!=", *"+-*/<>=,()[]{}"])
-_CALL, _ASSIGNMENT = re.compile(r"\s*\("), re.compile(r"\s*=(?!=)")
 _INSTEAD = {
     **dict.fromkeys(["&", "&&"], "and"),
     **dict.fromkeys(["|", "||"], "or"),
@@ -41,90 +62,45 @@ _INSTEAD = {
 _ODD_NAMES = "A variable with such a name goes in backquotes, and a state in quotes"
 _MOST_OPERATIONS = 3 * limits.FORMULA_CHARACTERS  # only comparisons that nest can pass it
 _DEAR = 6  # what a function or a power costs beside an addition
-_TREE = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.IfExp, ast.Compare, ast.Call, ast.Name)
-COLLECTIONS = (ast.Tuple, ast.List, ast.Set)
-
-
-class FormulaError(Exception):
-    """A fault at a part of the text. The rule turns it into a ModelError."""
-
-    def __init__(self, cause: str, start: int, end: int) -> None:
-        super().__init__(cause)
-        self.cause, self.start, self.end = cause, start, end
-
-    @classmethod
-    def at(cls, node: ast.expr | ast.keyword, cause: str) -> "FormulaError":
-        return cls(cause, node.col_offset, node.end_col_offset or node.col_offset)
-
-    def within(self, text: str) -> str:
-        """The place in the formula, and the cause."""
-        part = text[self.start : self.end]
-        where = f"character {self.start + 1}, {quoted(part)}" if part.strip() else "its end"
-        return f"at {where}: {self.cause}"
-
-
-class WordKind(Enum):
-    NUMBER = auto()
-    NAME = auto()  # bare: a variable if there is one so named, else a state
-    VARIABLE = auto()  # in backquotes, or with indices
-    STATE = auto()  # in quotes
-    FUNCTION = auto()
-    PARAMETER = auto()  # the `sd` of `sd=8`
-
-
-class Word(NamedTuple):
-    """A name or a number in the text. `text` is without its quotes."""
-
-    kind: WordKind
-    text: str
-    start: int
-    end: int
+_COLLECTIONS = (ast.Tuple, ast.List, ast.Set)
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A formula's text, its tree, and its words by where they start.
-
-    `operations` counts what it takes to work it out once, in units of an addition. `names` has, by
-    where it starts, the parameter or the index that a number among the words stands for.
-    """
+    """A formula's text, and its tree as it was written."""
 
     text: str
-    tree: ast.expr
-    words: dict[int, Word]
-    operations: int
-    names: dict[int, str] = field(default_factory=dict)
+    tree: Term
+
+    @cached_property
+    def words(self) -> list[Term]:
+        """Its names and numbers, in the order of the text."""
+        by_start = {term.start: term for term in self.tree.walk() if not term.parts}
+        return [by_start[start] for start in sorted(by_start)]
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """Of the parameters and the indices that it uses."""
+        return {word.name: word.value for word in self.words if word.op == "parameter"}
 
     def with_values(self, values: Mapping[str, Any], but: Collection[int] = ()) -> "Source":
-        """The same text, in which the words that these values name are numbers."""
-        words, names = dict(self.words), dict(self.names)
-        for start, word in self.words.items():
-            is_name = word.kind in (WordKind.NAME, WordKind.VARIABLE) and start not in but
-            if (name := names.get(start, word.text if is_name else "")) in values:
-                number = values[name] if isinstance(values[name], float) else math.nan  # an array
-                words[start] = Word(WordKind.NUMBER, repr(float(number)), start, word.end)
-                names[start] = name
-        return replace(self, words=words, names=names)
+        """The same text, in which these names are parameters, `but` not where these start."""
 
-    @property
-    def values(self) -> dict[str, float]:
-        return {name: float(self.words[start].text) for start, name in self.names.items()}
+        def valued(word: Term) -> Term:
+            is_name = word.op == "parameter" or (word.op in NAMES and word.start not in but)
+            if is_name and word.name in values:
+                return replace(word, op="parameter", value=values[word.name])
+            return word
 
-    def word(self, node: ast.expr | ast.keyword) -> Word:
-        return self.words[node.col_offset]
+        return Source(self.text, self.tree.with_words(valued)) if values else self
 
-    def function(self, node: ast.expr) -> str | None:
-        """The name that the node calls, if it is a call."""
-        return self.word(node.func).text if isinstance(node, ast.Call) else None
-
-    def rewritten(self, change: Callable[[Word], str | None]) -> str:
+    def rewritten(self, change: Callable[[Term], str | None]) -> str:
         """The text with other spellings for the words that `change` gives one."""
-        parts, done = [], 0
-        for word in self.words.values():
+        text = self.text
+        for word in reversed(self.words):
             if (new := change(word)) is not None:
-                parts += [self.text[done : word.start], new]
-                done = word.end
-        return "".join([*parts, self.text[done:]])
+                text = text[: word.start] + new + text[word.end :]
+        return text
 
 
 def parse(text: str) -> Source:
@@ -139,16 +115,21 @@ def parse(text: str) -> Source:
         raise _unreadable(skeleton, error.offset - 1 if error.offset else len(text)) from None
     except (RecursionError, MemoryError):  # how the parser says that it is too deep
         raise _too_deep(0, len(text)) from None
-    return Source(text, tree, words, _checked_operations(tree, words, 1))
+    return Source(text, _term(tree, words, 1))
 
 
-def branches(node: ast.expr) -> Iterator[ast.expr]:
-    """What an `a if c else b` may come to, however they nest; any other node itself."""
-    if isinstance(node, ast.IfExp):
-        yield from branches(node.body)
-        yield from branches(node.orelse)
-    else:
-        yield node
+def operations(term: Term) -> int:
+    """What it takes to work the term out once, in units of an addition."""
+    costs = list(map(operations, term.parts))
+    if term.op in ("in", "not in"):  # its left side is worked out again for each item
+        costs[0] *= max(1, len(costs) - 1)
+    return sum(costs) + (_DEAR if term.op in ("**", *_FUNCTIONS, *DISTRIBUTIONS) else 1)
+
+
+def misused(call: Term) -> FormulaError:
+    if call.op in DISTRIBUTIONS:
+        return call.error(f"write it as {call.op}({', '.join(DISTRIBUTIONS[call.op].parameters)})")
+    return call.error(f"write it as {_FUNCTIONS[call.op][0]}")
 
 
 def spell_variable(name: str, indices: str) -> str:
@@ -164,7 +145,7 @@ def _is_plain(name: str) -> bool:
     return found is not None and found["name"] == name
 
 
-def _skeleton(text: str) -> tuple[str, dict[int, Word]]:
+def _skeleton(text: str) -> tuple[str, dict[int, Term]]:
     characters, words, after_word = [" "] * len(text), {}, False
     opened: list[int] = []
     for token in _TOKEN.finditer(text):
@@ -204,22 +185,19 @@ def _check_mark(token: re.Match[str], opened: list[int]) -> None:
         raise FormulaError(f"a formula has no {what}. {_ODD_NAMES}", start, end)
 
 
-def _word(token: re.Match[str]) -> Word:
-    start, end = token.span()
+def _word(token: re.Match[str]) -> Term:
+    word = Term("name", name=token[0], start=token.start(), end=token.end())
     if token["number"]:
         if not math.isfinite(float(token[0])):
-            raise FormulaError("the number is too large", start, end)
-        return Word(WordKind.NUMBER, token[0], start, end)
+            raise word.error("the number is too large")
+        return replace(word, op="number", value=float(token[0]))
     if token["quoted"]:
-        return Word(WordKind.STATE, re.sub(r"""\\(["'\\])""", r"\1", token[0][1:-1]), start, end)
+        return replace(word, op="state", name=re.sub(r"""\\(["'\\])""", r"\1", token[0][1:-1]))
     if token["indices"] is not None or token["backquoted"]:
         name = token["name"] or token["backquoted"].replace("``", "`")
         indices = "" if token["indices"] is None else f"[{token['indices']}]"
-        return Word(WordKind.VARIABLE, name + indices, start, end)
-    if _CALL.match(token.string, end):
-        return Word(WordKind.FUNCTION, token[0], start, end)
-    is_parameter = _ASSIGNMENT.match(token.string, end)
-    return Word(WordKind.PARAMETER if is_parameter else WordKind.NAME, token[0], start, end)
+        return replace(word, op="variable", name=name + indices)
+    return word
 
 
 def _unreadable(skeleton: str, position: int) -> FormulaError:
@@ -236,42 +214,77 @@ def _too_deep(start: int, end: int) -> FormulaError:
     return FormulaError(cause, start, end)
 
 
-def _checked_operations(node: ast.expr, words: dict[int, Word], depth: int) -> int:
-    """What a node costs, if a formula may hold it and it is neither too deep nor too dear."""
+def _term(node: ast.expr, words: dict[int, Term], depth: int) -> Term:
+    """The node of Python's tree as a term, if a formula may hold it and it is not too deep."""
+    place = Term("", start=node.col_offset, end=node.end_col_offset or 0)
     if depth > limits.FORMULA_DEPTH:
-        raise _too_deep(node.col_offset, node.end_col_offset or 0)
-    if isinstance(node, COLLECTIONS):
-        cause = "a list belongs after in. If this is a decimal comma, write a point, as in 0.5"
-        raise FormulaError.at(node, cause)
-    if not isinstance(node, _TREE):
-        raise FormulaError.at(node, "a formula cannot hold this")
-    costs = [_checked_operations(part, words, depth + 1) for part in _parts(node, words)]
-    is_dear = isinstance(node, ast.Call) or isinstance(getattr(node, "op", None), ast.Pow)
-    total = sum(costs) + (_DEAR if is_dear else 1)
-    if isinstance(node, ast.Compare):  # a side is worked out again for each that it is set beside
-        sides = len(node.ops)
-        total += sum(costs[1:sides]) + costs[sides - 1] * max(0, len(costs) - sides - 1)
-    if total > _MOST_OPERATIONS:
-        raise FormulaError.at(node, "this takes too many operations. Split it up")
-    return total
+        raise _too_deep(place.start, place.end)
+
+    def joined(op: str, *nodes: ast.expr) -> Term:
+        parts = [_term(each, words, depth + 1) for each in nodes]
+        return Term(op, tuple(parts), start=place.start, end=place.end)
+
+    match node:
+        case ast.Name():
+            return words[place.start]
+        case ast.BinOp(left, op, right):
+            return joined(_SIGNS[type(op)], left, right)
+        case ast.UnaryOp(op, operand):
+            return joined(_SIGNS[type(op)], operand)
+        case ast.BoolOp(op, values):
+            return joined(_SIGNS[type(op)], *values)
+        case ast.IfExp(test, body, orelse):
+            return joined("if", test, body, orelse)
+        case ast.Compare(left, ops, [*sides, last]):
+            signs = [_SIGNS[type(op)] for op in ops]
+            is_list = signs[-1] in ("in", "not in") and isinstance(last, _COLLECTIONS)
+            items = getattr(last, "elts", ()) if is_list else [last]
+            return _comparison(joined("and", left, *sides, *items), signs)
+        case ast.Call(ast.Name() as name, args, keywords) if words[name.col_offset].op == "name":
+            if all(keyword.arg for keyword in keywords):
+                function = _function(words[name.col_offset])
+                call = joined(function, *args, *(keyword.value for keyword in keywords))
+                return _in_order(call, [words[keyword.col_offset].name for keyword in keywords])
+        case ast.Call():
+            raise place.error("only a function can be called. To multiply, write *")
+        case ast.Tuple() | ast.List() | ast.Set():
+            cause = "a list belongs after in. If this is a decimal comma, write a point, as in 0.5"
+            raise place.error(cause)
+    raise place.error("a formula cannot hold this")
 
 
-def _parts(node: ast.expr, words: dict[int, Word]) -> Iterator[ast.expr]:
-    if isinstance(node, ast.Call):
-        if (
-            not isinstance(node.func, ast.Name)
-            or words[node.func.col_offset].kind != WordKind.FUNCTION
-        ):
-            raise FormulaError.at(node, "only a function can be called. To multiply, write *")
-        if any(keyword.arg is None for keyword in node.keywords):
-            raise FormulaError.at(node, "a formula cannot hold this")
-        yield from (*node.args, *(keyword.value for keyword in node.keywords))
-    elif isinstance(node, ast.Compare):
-        *earlier, last = node.ops
-        if any(isinstance(operator, ast.In | ast.NotIn) for operator in earlier):
-            raise FormulaError.at(node, "join a comparison to one with in by and")
-        *operands, items = node.left, *node.comparators
-        is_list = isinstance(last, ast.In | ast.NotIn) and isinstance(items, COLLECTIONS)
-        yield from (*operands, *(getattr(items, "elts", ()) if is_list else [items]))
-    else:
-        yield from (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+def _comparison(chain: Term, signs: list[str]) -> Term:
+    """`a < b < c` is `a < b and b < c`. The parts of "in" are the left side and the items."""
+    *earlier, last = signs
+    if {"in", "not in"} & {*earlier}:
+        raise chain.error("join a comparison to one with in by and")
+    sides = [
+        *zip(earlier, pairwise(chain.parts), strict=False),
+        (last, chain.parts[len(earlier) :]),
+    ]
+    pairs = [replace(chain, op=sign, parts=parts) for sign, parts in sides]
+    term = chain.with_parts(pairs) if earlier else pairs[0]
+    if operations(term) > _MOST_OPERATIONS:
+        raise term.error("this takes too many operations. Split it up")
+    return term
+
+
+def _function(word: Term) -> str:
+    names = [*_FUNCTIONS, *DISTRIBUTIONS]
+    if word.name not in names:
+        cause = f"unknown function.{suggestion(word.name, names)}"
+        raise word.error(f"{cause} The functions: {', '.join(names)}")
+    return str(word.name)
+
+
+def _in_order(call: Term, keywords: list[str]) -> Term:
+    """The call with its arguments in their usual order, though the last were given by name."""
+    if call.op not in DISTRIBUTIONS:
+        if keywords or not 0 < len(call.parts) <= _FUNCTIONS[call.op][1]:
+            raise misused(call)
+        return call
+    usual = DISTRIBUTIONS[call.op].parameters
+    given = [*usual[: len(call.parts) - len(keywords)], *keywords]
+    if len(call.parts) != len(usual) or sorted(given) != sorted(usual):
+        raise misused(call)
+    return call.with_parts(call.parts[given.index(name)] for name in usual)

@@ -29,7 +29,6 @@ def _outcome(network: BayesianNetwork, check: str) -> tuple[bool, dict[str, floa
     from bayesnet.editing.checks import with_questions
     from bayesnet.rules import arithmetic
     from bayesnet.rules.formula.syntax import spell_variable
-    from bayesnet.rules.formula.terms import is_truth
     from bayesnet.variation.answers import single
 
     def asked(question: str) -> str:
@@ -39,6 +38,6 @@ def _outcome(network: BayesianNetwork, check: str) -> tuple[bool, dict[str, floa
     answers: dict[str, float] = {}
     text = with_questions(check, asked)
     with arithmetic.placed(text, "it cannot be read", None):
-        if not is_truth(arithmetic.parsed(text.strip()).tree):
+        if not arithmetic.parsed(text.strip()).tree.is_truth:
             raise ModelError("a check is a comparison, such as P(Pump=failed) < 0.1")
         return bool(arithmetic.evaluated(text, network.parameters | answers)), answers

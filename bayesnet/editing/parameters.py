@@ -25,8 +25,8 @@ def with_parameters(model: Model, parameters: Mapping[str, Any]) -> Revised:
     added = moved - model.values.keys()  # a formula may have such a word for a state
     users = {}
     for variable in model.with_utilities().variables.values():
-        words = variable.rule.source.words if isinstance(variable.rule, Formula) else {}
-        if uses(variable) & moved or any(word.text in added for word in words.values()):
+        words = variable.rule.source.words if isinstance(variable.rule, Formula) else []
+        if uses(variable) & moved or any(word.name in added for word in words):
             users[variable] = keys_of(variable, model)
     return redeclared(draft, model, users)
 

@@ -1,6 +1,5 @@
 """Arithmetic on a plate's index, which gives each instance a table of its own."""
 
-import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -22,7 +21,7 @@ from bayesnet.model.variable import ANY_NUMBER, Members, Slot, Variable
 from bayesnet.reading.declaration import Declaration
 from bayesnet.rules import Inputs, Rule
 from bayesnet.rules.formula import Formula
-from bayesnet.rules.formula.syntax import COLLECTIONS, WordKind, branches
+from bayesnet.rules.formula.tree import COMPARISONS
 from bayesnet.rules.settings import RuleReading, with_first_indices
 from bayesnet.rules.stacks import follows_rule, stacked
 
@@ -32,8 +31,8 @@ def with_names_settled(variable: Variable, written: Declaration, model: Model) -
     rule = variable.rule
     assert isinstance(rule, Formula)
     source, states = rule.source, set(_states_named(variable, rule, model))
-    for start in states & source.names.keys():
-        if (name := source.names[start]) in model.values:
+    for name in (w.name for w in source.words if w.op == "parameter" and w.start in states):
+        if name in model.values:
             cause = f"{printable(name)} is both a parameter and a state. Rename the parameter"
             raise written.error(f"{cause}, or write the state as {quoted(name)}", variable.rule_key)
     first = with_first_indices(Declaration("", written.keys), variable)
@@ -45,21 +44,14 @@ def with_names_settled(variable: Variable, written: Declaration, model: Model) -
 
 def _states_named(variable: Variable, rule: Formula, model: Model) -> Iterator[int]:
     """Where a word is a result and one of its own states, or is compared and one of a parent's."""
-    source = rule.source
+    tree = rule.source.tree
     theirs = {state for parent in variable.parents for state in model.variables[parent.name].states}
-    comparisons = (node for node in ast.walk(source.tree) if isinstance(node, ast.Compare))
-    sides = [side for node in comparisons for side in (node.left, *node.comparators)]
-    sides += [item for side in sides if isinstance(side, COLLECTIONS) for item in side.elts]
-    results = list(branches(source.tree))
-    words = [source.words.get(node.col_offset) for node in results if isinstance(node, ast.Name)]
-    names = [
-        w.text for w in words if w and w.kind == WordKind.NAME and w.text not in rule.variables
-    ]
+    sides = [side for term in tree.walk() if term.op in COMPARISONS for side in term.parts]
+    results = tree.leaves()
+    names = [word.name for word in results if word.op == "name" and word.name not in rule.variables]
     own = variable.states or (names if len(names) == len(results) > 1 else ())
-    for nodes, states in ((sides, theirs), (results, own if variable.kind == "chance" else ())):
-        for start in (node.col_offset for node in nodes if isinstance(node, ast.Name)):
-            if source.names.get(start, source.words[start].text) in states:
-                yield start
+    for terms, states in ((sides, theirs), (results, own if variable.kind == "chance" else ())):
+        yield from (term.start for term in terms if term.name in states)
 
 
 def rule_at(variable: Variable, members: Members, model: Model) -> Rule:

@@ -97,7 +97,7 @@ def _needs(written: Declaration, names: Values) -> list[str]:
         from bayesnet.rules import arithmetic
 
         with arithmetic.placed(text, printable(written.name), written.place):
-            needed += arithmetic.with_values(text, names).names.values()
+            needed += arithmetic.with_values(text, names).values
     return needed
 
 

@@ -16,7 +16,6 @@ from bayesnet.model.parameters import Worked
 from bayesnet.model.tables import with_entry
 from bayesnet.model.variable import Variable
 from bayesnet.rules.arithmetic import parsed
-from bayesnet.rules.formula.syntax import WordKind
 from bayesnet.variation.batches import with_value
 
 Path = tuple[Any, ...]
@@ -56,10 +55,10 @@ def numbers_of(net: Any, variable: Variable) -> Iterator[Number]:
             yield Number(label, given, state, float(written), kind, partial(moved, path, float))
             continue
         text = " ".join(str(getattr(written, "text", written)).splitlines()).strip()
-        for word in (w for w in parsed(text).words.values() if w.kind == WordKind.NUMBER):
-            before, after, value = text[: word.start], text[word.end :], float(word.text)
+        for word in (w for w in parsed(text).words if w.op == "number"):
+            before, after, value = text[: word.start], text[word.end :], word.value
             is_added = {before.rstrip()[-1:], after.lstrip()[:1]} & {"+", "-"}
-            where = f"in {_FAR_BEFORE.sub('…', before)}«{word.text}»{_FAR_AFTER.sub('…', after)}"
+            where = f"in {_FAR_BEFORE.sub('…', before)}«{word.name}»{_FAR_AFTER.sub('…', after)}"
             where = f"{given}, {where}" if given else where
             move = partial(moved, path, partial("{}({!r}){after}".format, before, after=after))
             kind = "fixture" if value == 1 and is_added else "number"

@@ -123,7 +123,10 @@ def test_a_heavy_tail_has_quantiles_but_no_variance():
         answer.variance()
 
 
-@pytest.mark.parametrize(("first", "second"), [("poisson(2)", "1 / A"), ("normal(1, 1)", "log(A)")])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("poisson(2)", "1 / A"), ("normal(1, 1)", "log(A)"), ("normal(1, 1)", "log(A) > 0")],
+)
 def test_an_undefined_formula_says_where(first, second):
     with pytest.raises(ModelError, match=r"B, formula: at character 1.*given A = .*not a finite"):
         network(A=first, B=second).query("B")

@@ -42,7 +42,8 @@ class Message(Exception):
         self, message: str = "", *, place: Place | None = None, remedy: Remedy | None = None
     ) -> None:
         super().__init__(self._compose(message, place, remedy))
-        self.file, self.line = place or (None, None)
+        self.file = place.file if place else None
+        self.line = place.line if place else None
 
     def _compose(self, message: str, place: Place | None, remedy: Remedy | None) -> str:
         self.cause = f"{place}: {message}" if place else message

@@ -63,8 +63,8 @@ for _command in (
 _plot = typer.Typer(
     help="Plot a number, what an answer depends on, or a chain over time.", rich_markup_mode=None
 )
-for _command in plotting.tornado, plotting.over_time, plotting.distribution:
-    _plot.command()(spread(_command))
+for _kind in plotting.tornado, plotting.over_time, plotting.distribution:
+    _plot.command()(spread(_kind))
 _app.add_typer(_plot, name="plot")
 
 

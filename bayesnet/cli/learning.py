@@ -54,7 +54,7 @@ def fit(
     frame, reading = data.frame(table, variables, unknown="skip" if skip_unknown else unknown)
     spelled = Names(network._model.variables).respelled
     kept = [spelled(name) for name in read_names(network, keep) or ()]
-    options = reading | {"keep": kept, "unknown": unknown, "seed": seed, "max_iter": max_iter}
+    options = dict[str, Any](reading, keep=kept, unknown=unknown, seed=seed, max_iter=max_iter)
     if update:
         network.partial_fit(frame, strength=strength, **options)
     else:

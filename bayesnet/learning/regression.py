@@ -32,27 +32,26 @@ def is_regressed(binned: Sequence[bool]) -> bool:
     return len(binned) > 2 or any(binned)
 
 
-def imaginary_rows(
-    counts: np.ndarray, binned: Sequence[bool], resamples: np.ndarray | None = None
-) -> np.ndarray:
-    """The pseudo-counts for a table, from its counts alone.
-
-    With `resamples` of the counts, there are as many, spread as each one's regression has them.
-    """
+def imaginary_rows(counts: np.ndarray, binned: Sequence[bool]) -> np.ndarray:
+    """The pseudo-counts for a table, from its counts alone."""
     if not is_regressed(binned) or not counts.any():
-        return np.ones(counts.shape if resamples is None else resamples.shape)
+        return np.ones(counts.shape)
+    [shares] = regressed([counts], binned)
+    parents = zip(counts.shape[:-1], binned, strict=False)
+    coefficients = 1 + sum(2 if has_bins else size - 1 for size, has_bins in parents)
+    strength, even = _likeliest(counts, shares, coefficients, binned[-1])
+    return strength * shares + even * (1 if binned[-1] else _tilt(counts))
+
+
+def regressed(tables: Sequence[np.ndarray], binned: Sequence[bool]) -> list[np.ndarray]:
+    """The regression's shares for each table of counts. The first gives the bins' scores."""
+    counts = tables[0]
     scores = np.ones((counts.ndim + 1, max(counts.shape)))
     for axis in np.flatnonzero(binned):
         margin = np.moveaxis(counts, axis, 0).reshape(counts.shape[axis], -1).sum(axis=1)
         scores[axis, : len(margin)] = normal_scores(margin + 0.5)
     terms, ridges = zip(*_terms(binned), strict=True)
-    shares = regressed_shares(counts, scores, terms, ridges)
-    parents = zip(counts.shape[:-1], binned, strict=False)
-    coefficients = 1 + sum(2 if has_bins else size - 1 for size, has_bins in parents)
-    strength, even = _likeliest(counts, shares, coefficients, binned[-1])
-    if resamples is not None:
-        shares = np.array([regressed_shares(each, scores, terms, ridges) for each in resamples])
-    return strength * shares + even * (1 if binned[-1] else _tilt(counts))
+    return [regressed_shares(each, scores, terms, ridges) for each in tables]
 
 
 def _tilt(counts: np.ndarray) -> np.ndarray:

@@ -52,6 +52,27 @@ def test_an_average_over_many_sparse_rows_is_no_surer_than_its_column():
     assert upper - lower == pytest.approx(most - least, rel=0.3)
 
 
+@pytest.mark.parametrize(
+    ("chance", "given"),
+    [
+        (lambda x: 0.1 + 0.8 * (x[0] ^ x[1]), 2),
+        (lambda x: 0.02 + 0.06 * x[0], 8),
+    ],
+    ids=["exclusive or", "one rare row"],
+)
+def test_intervals_from_a_sparse_table_cover_the_truth(chance, given):
+    causes, covered = list("abcdefgh"), []
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        states = random.random((8, 201)) < 0.5
+        frame = pd.DataFrame(states.T, columns=causes).assign(y=random.random(201) < chance(states))
+        net = BayesianNetwork.from_arcs([(cause, "y") for cause in causes]).fit(frame[:200])
+        evidence = frame.iloc[200, :given].to_dict()
+        lower, _, upper = net.credible_interval("y", evidence, level=0.8).loc["True"]
+        covered.append(lower <= chance(states)[200] <= upper)
+    assert sum(covered) >= 6
+
+
 def test_an_observed_target_is_certain():
     interval = coin().credible_interval("A", {"A": "h"})
     np.testing.assert_allclose(interval, [[0] * 3, [1] * 3, [0] * 3], atol=1e-12)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 from scipy.special import gammaincinv, softmax
 
+from bayesnet.learning.borrowing import doubts
 from bayesnet.learning.dirichlet import binned_axes
-from bayesnet.learning.regression import imaginary_rows, is_regressed
+from bayesnet.learning.regression import is_regressed
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Slot, Variable
 
 _LONG_TAILED = 0.05, 5  # the quantiles of a smaller count underflow
 _RAREST = 1e-260
-_RESAMPLES = 32
 
 
 class Posterior:
@@ -23,7 +23,9 @@ class Posterior:
     ) -> None:
         self._counts, self._random = worth(variable, slot), random
         self._is_shared = bool(variable.plates and variable.shared)
-        self._errors = _regression_errors(model, variable, slot, random)
+        seen, self._doubts = variable.seen_in(slot, variable.counts), None
+        if seen is not None and is_regressed(bins := binned_axes(variable, slot, seen.ndim, model)):
+            self._doubts = doubts(seen * (variable.complete if variable.by_em else 1), bins, random)
 
     def draw(self, size: int) -> np.ndarray:
         """A row is its counts' gamma variates over their sum: in logarithms, for tiny counts."""
@@ -38,31 +40,14 @@ class Posterior:
         return np.maximum(softmax(logs, axis=-1), _RAREST) * (counts > 0)
 
     def _shifted_counts(self, size: int) -> np.ndarray:
-        """The counts for each draw, moved by a normal error that varies as the resamples do."""
-        if self._errors is None:
+        """The counts for each draw: the table's or its rival's, moved by a log-normal error."""
+        if self._doubts is None:
             return np.broadcast_to(self._counts, (size, *self._counts.shape))
-        mixtures = self._random.normal(0, 1 / math.sqrt(_RESAMPLES), (size, _RESAMPLES))
-        shifted = self._counts * np.exp(np.tensordot(mixtures, self._errors, 1))
+        rival, errors = self._doubts
+        either = np.stack([self._counts, rival])[self._random.integers(2, size=size)]
+        mixtures = self._random.normal(0, 1 / math.sqrt(len(errors)), (size, len(errors)))
+        shifted = either * np.exp(np.tensordot(mixtures, errors, 1) - errors.var(axis=0) / 2)
         return shifted * (self._counts.sum(axis=-1) / shifted.sum(axis=-1))[..., None]
-
-
-def _regression_errors(
-    model: Model, variable: Variable, slot: Slot, random: np.random.Generator
-) -> np.ndarray | None:
-    """How the counts' logarithms move when the regression sees a Bayesian bootstrap of the rows."""
-    counts, seen = variable.counts[slot], variable.seen_in(slot, variable.counts)
-    if seen is None or not is_regressed(binned := binned_axes(variable, slot, seen.ndim, model)):
-        return None
-    known = seen * (variable.complete if variable.by_em else 1)
-    # A row's own draw shows the error of the rows that it has seen, so only the rest is added.
-    width = counts.shape[-1]
-    unseen = width / (known.sum(axis=-1, keepdims=True) + width)
-    if unseen.max() < 0.02:
-        return None
-    resamples = random.standard_gamma(known, (_RESAMPLES, *seen.shape))
-    resamples *= seen.sum() / max(known.sum(), _RAREST)
-    logs = np.log(seen + imaginary_rows(seen, binned, resamples))
-    return (logs - logs.mean(axis=0)) * np.sqrt(unseen)
 
 
 def worth(variable: Variable, slot: Slot) -> np.ndarray:

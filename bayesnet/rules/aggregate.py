@@ -1,17 +1,15 @@
 """Aggregates: rules that see only which parents fire."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from bayesnet.base.text import listing, printable
 from bayesnet.model.states import folded
 from bayesnet.model.variable import Parent, Unsaid
-from bayesnet.rules.nodes import Nodes
-from bayesnet.rules.rule import PARENTS_SHOWN, YES_NO, Codes, Inputs, Rule, renamed_state
+from bayesnet.rules.rule import PARENTS_SHOWN, YES_NO, Inputs, Rule, renamed_state
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, being
 
@@ -19,18 +17,7 @@ States = tuple[str, ...]
 When = States | dict[Parent, States]
 """The states in which a parent fires: the same for all, or by parent."""
 
-Term = tuple[int, tuple[int, ...]]
-"""A node, and the whole number that each of its states adds to a sum."""
-
 _YES = ("yes", "true", "present")
-
-
-class Causes(NamedTuple):
-    """Some parents of an instance: their positions among all, their nodes, and what fires."""
-
-    positions: Sequence[int]
-    nodes: list[int]
-    fires: list[tuple[bool, ...]]
 
 
 @dataclass(frozen=True)
@@ -39,10 +26,6 @@ class Aggregate(Rule):
 
     fixes_size = True
     when: When
-
-    @abstractmethod
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
-        """Lay out an instance as a chain that takes in one cause at a time."""
 
     def states_of(self, parent: Parent) -> States:
         return self.when[parent] if isinstance(self.when, dict) else self.when
@@ -63,25 +46,11 @@ class Aggregate(Rule):
         sources = (inputs.sources[parent] for parent in inputs.parents)
         return list(map(being, names.parents, sources, inputs.once(self.fires)))
 
-    def fired(self, inputs: Inputs, codes: Codes) -> np.ndarray:
-        """How many of the parents fire."""
-        each = zip(inputs.once(self.fires), codes, strict=True)
-        return sum((np.array(fires)[code] for fires, code in each), np.array(0))
-
     def check(self, inputs: Inputs) -> None:
         for parent, source in inputs.sources.items():
             if source.states:  # else they wait for fit
                 for state in self.states_of(parent):
                     inputs.position(parent, state, self.key)
-
-    def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
-        if inputs.is_small:
-            super().lay_out(nodes, node, inputs)
-            return
-        parents, fires = nodes.parents[node], inputs.once(self.fires)
-        order = nodes.folding_order(node)
-        causes = Causes(order, [parents[i] for i in order], [fires[i] for i in order])
-        self.fold(nodes, node, inputs, causes)
 
     def written(self) -> dict[str, Any]:
         def plain(states: States) -> str | list[str]:
@@ -135,14 +104,6 @@ class Gate(Aggregate):
     def outcomes(self, inputs: Inputs) -> list[str]:
         """What a reader calls its state when it fires, and when it stays silent."""
         return [inputs.child.state_titles[i] for i in self.oriented(inputs, np.arange(2))]
-
-    def last_table(
-        self, nodes: Nodes, inputs: Inputs, make: Callable[..., np.ndarray], *arguments: Hashable
-    ) -> int:
-        """As `Nodes.derive`, for the table that ends a chain in the variable itself."""
-        if self.is_reversed(inputs):
-            return nodes.derive(_reversed, make, *arguments)
-        return nodes.derive(make, *arguments)
 
     def check(self, inputs: Inputs) -> None:
         super().check(inputs)
@@ -206,41 +167,3 @@ def _first_fires(states: States, when: When) -> bool:
     firing = {folded(state) for group in groups for state in group}
     first, second = map(folded, states)
     return first in _YES or (first in firing and second not in firing)
-
-
-def _reversed(make: Callable[..., np.ndarray], *arguments: Hashable) -> np.ndarray:
-    return make(*arguments)[..., ::-1]
-
-
-def running_count(nodes: Nodes, causes: Causes, last: int | None = None) -> int:
-    """How many causes fire, in the node `last` or in one that every such count shares."""
-    terms = tuple(zip(causes.nodes, causes.fires, strict=True))
-    if last is not None:
-        return running_sum(nodes, terms, last)
-    if terms not in nodes.counts:
-        nodes.counts[terms] = running_sum(nodes, terms)
-    return nodes.counts[terms]
-
-
-def running_sum(nodes: Nodes, terms: Sequence[Term], last: int | None = None) -> int:
-    """A chain that adds up the terms, ending in the node `last` or in a new one."""
-    tops = [max(1, *values) for _, values in terms]
-    ones = nodes.derive(np.ones, sum(tops) + 1 if last is None else nodes.sizes[last])
-    total = -1
-    for seen, ((parent, values), top) in enumerate(zip(terms, tops, strict=True), 1):
-        term = nodes.add(top + 1, [parent], nodes.derive(chosen, values, top + 1), determined=True)
-        if seen == 1:
-            total = term
-            continue
-        if last is not None and seen == len(terms):
-            nodes.connect(last, [total, term], ones)
-            total = last
-        else:
-            total = nodes.add(nodes.sizes[total] + top, [total, term], ones, determined=True)
-        nodes.sums.append(total)
-    return total
-
-
-def chosen(choice: tuple[int, ...], size: int) -> np.ndarray:
-    """The table of a node of this size that takes the state chosen for each of its parent's."""
-    return np.equal.outer(np.array(choice, np.int64) % size, np.arange(size)).astype(np.float64)

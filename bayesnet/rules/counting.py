@@ -11,16 +11,8 @@ import numpy as np
 from bayesnet.model.parameters import Worked
 from bayesnet.model.tables import certain
 from bayesnet.model.variable import Parent
-from bayesnet.rules.aggregate import (
-    Aggregate,
-    Causes,
-    Gate,
-    chosen,
-    read_then,
-    read_when,
-    running_count,
-)
-from bayesnet.rules.nodes import Nodes, Vote
+from bayesnet.rules.aggregate import Aggregate, Gate, read_then, read_when
+from bayesnet.rules.nodes import Nodes, Term, Vote
 from bayesnet.rules.rule import Codes, Counted, Inputs
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, itemised
@@ -28,7 +20,21 @@ from bayesnet.rules.wording import Names, itemised
 _LONGEST_TALLY = 7  # to add two counts takes a table of the cube of this
 
 
-class Count(Aggregate):
+class Counting(Aggregate):
+    @abstractmethod
+    def combining(self, inputs: Inputs) -> Counted: ...
+
+    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
+        fires, states = self.combining(inputs)
+        fired = sum(np.array(each, int)[code] for each, code in zip(fires, codes, strict=True))
+        return np.equal.outer(states[fired], np.arange(len(inputs.child.states))).astype(float)
+
+    def terms(self, nodes: Nodes, node: int, inputs: Inputs) -> list[Term]:
+        parents, fires = nodes.parents[node], inputs.once(self.fires)
+        return [(parents[i], fires[i]) for i in nodes.folding_order(node)]
+
+
+class Count(Counting):
     """How many parents fire."""
 
     key = "count"
@@ -44,15 +50,14 @@ class Count(Aggregate):
     def implies_states(self, inputs: Inputs) -> bool:
         return inputs.child.states == self.usual_states(sum(inputs.spans))
 
-    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
-        counts = np.arange(len(inputs.child.states))
-        return (self.fired(inputs, codes)[..., None] == counts).astype(np.float64)
-
     def combining(self, inputs: Inputs) -> Counted:
         return Counted(inputs.once(self.fires), np.arange(len(inputs.parents) + 1))
 
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
-        running_count(nodes, causes, node)
+    def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
+        if inputs.is_small:
+            super().lay_out(nodes, node, inputs)
+        else:
+            nodes.total(self.terms(nodes, node, inputs), node)
 
     def sentence(self, inputs: Inputs, names: Names) -> list[str]:
         return itemised(
@@ -60,7 +65,7 @@ class Count(Aggregate):
         )
 
 
-class Threshold(Gate):
+class Threshold(Counting, Gate):
     """A gate that fires when enough of its parents do."""
 
     @abstractmethod
@@ -72,34 +77,25 @@ class Threshold(Gate):
         reading.settings(["when"], ["then"])
         return cls(read_when(reading), read_then(reading))
 
-    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
-        by_count = np.eye(2)[self.combining(inputs).states]
-        return by_count[self.fired(inputs, codes)]
-
     def combining(self, inputs: Inputs) -> Counted:
-        count = len(inputs.parents)
-        by_count = self.oriented(inputs, _enough(count, self.needed(count)))
+        count, fired = len(inputs.parents), int(self.is_reversed(inputs))
+        by_count = _voting(self.needed(count), fired, range(count + 1))
         return Counted(inputs.once(self.fires), by_count.argmax(axis=1))
 
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         fires, fired = inputs.once(self.fires), int(self.is_reversed(inputs))
-        needed = self.needed(len(fires))
-        if min(needed, len(fires) - needed + 1) <= _LONGEST_TALLY:
+        count, needed = len(fires), self.needed(len(fires))
+        if min(needed, count - needed + 1) <= _LONGEST_TALLY:
             nodes.gates[node] = Vote(nodes.parents[node], fires, needed, fired)
         if inputs.is_small:
             nodes.offsets[node] = nodes.derive(_voting, needed, fired, *fires)
-        else:
-            super().lay_out(nodes, node, inputs)
-
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
-        needed = self.needed(count := len(causes.nodes))
-        if not 0 < needed <= count:
-            nodes.connect(node, [], self.last_table(nodes, inputs, certain, 2, int(needed > 0)))
+        elif not 0 < needed <= count:
+            nodes.connect(node, [], nodes.derive(certain, 2, 1 - fired if needed else fired))
         elif 2 * min(needed, count - needed) ** 2 <= max(count, 8):
-            self._count_to_threshold(nodes, node, inputs, causes)
+            _count_to_threshold(nodes, node, self.terms(nodes, node, inputs), needed, fired)
         else:
-            total = running_count(nodes, causes)
-            nodes.connect(node, [total], self.last_table(nodes, inputs, _enough, count, needed))
+            total = nodes.total(self.terms(nodes, node, inputs))
+            nodes.connect(node, [total], nodes.derive(_voting, needed, fired, range(count + 1)))
 
     def sentence(self, inputs: Inputs, names: Names) -> list[str]:
         (fires, silent), count = self.outcomes(inputs), len(inputs.parents)
@@ -108,17 +104,6 @@ class Threshold(Gate):
         when = enough.get(needed, f"at least {needed} of these hold")
         said = f"{names.own} = {fires} if {when}, and otherwise {names.own} = {silent}:"
         return itemised(said, self.conditions(inputs, names))
-
-    def _count_to_threshold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
-        """A counter that stops at the threshold. It counts silent parents if that is shorter."""
-        needed = self.needed(count := len(causes.nodes))
-        silent = count - needed + 1 < needed
-        top = count - needed + 1 if silent else needed
-        total = nodes.add(top + 1, [], nodes.derive(certain, top + 1, 0), determined=True)
-        steps = [nodes.derive(_saturating, top, fires, silent) for fires in causes.fires]
-        total = nodes.chain(total, causes.nodes, steps, [True] * count)
-        stays_silent = tuple((i == top) == silent for i in range(top + 1))
-        nodes.connect(node, [total], self.last_table(nodes, inputs, chosen, stays_silent, 2))
 
 
 class AnyGate(Threshold):
@@ -157,17 +142,24 @@ class AtLeastGate(Threshold):
         return self._headed(f"at least {self.k:.0f}")
 
 
-def _enough(parents: int, needed: int) -> np.ndarray:
-    """Rows of (fires, stays silent), by how many of the parents fire."""
-    enough = np.arange(parents + 1) >= min(needed, parents + 1)
-    return np.stack([enough, ~enough], axis=-1).astype(np.float64)
-
-
-def _voting(needed: int, fired: int, *fires: tuple[bool, ...]) -> np.ndarray:
-    firing = reduce(np.add.outer, fires, np.array(0))
+def _voting(needed: int, fired: int, *votes: Sequence[int]) -> np.ndarray:
+    """A gate's table, by parents whose states count for so many votes."""
+    firing = reduce(np.add.outer, votes, np.array(0))
     return np.eye(2)[np.where(firing >= needed, fired, 1 - fired)]
 
 
-def _saturating(top: int, fires: tuple[bool, ...], silent: bool) -> np.ndarray:
+def _count_to_threshold(
+    nodes: Nodes, node: int, terms: list[Term], needed: int, fired: int
+) -> None:
+    """A counter that stops at the threshold. It counts silent parents if that is shorter."""
+    top = min(needed, len(terms) - needed + 1)
+    silent, causes = top < needed, [parent for parent, _ in terms]
+    start = nodes.add(top + 1, [], nodes.derive(certain, top + 1, 0), determined=True)
+    steps = [nodes.derive(_saturating, top, fires, silent) for _, fires in terms]
+    total = nodes.chain(start, causes, steps, [True] * len(terms))
+    nodes.connect(node, [total], nodes.derive(_voting, top, fired ^ silent, range(top + 1)))
+
+
+def _saturating(top: int, fires: tuple[int, ...], silent: bool) -> np.ndarray:
     following = np.add.outer(np.arange(top + 1), np.array(fires) != silent)
     return np.eye(top + 1)[np.minimum(following, top)]

@@ -11,6 +11,9 @@ from bayesnet.model.variable import Variable
 MAXIMISED, SUMMED = -1, -2
 """What a most probable explanation does with a node whose state is not known."""
 
+Term = tuple[int, tuple[int, ...]]
+"""A node, and the whole number that each of its states adds to a sum."""
+
 
 class RuleRow(NamedTuple):
     """A distribution that is written in a rule, such as a leak, and where it lies among the tables.
@@ -50,7 +53,6 @@ class Nodes:
         self.sizes, self.parents, self.decided = sizes, parents, decided
         self.offsets = [-1] * len(sizes)
         self.sums: list[int] = []
-        self.counts: dict[Hashable, int] = {}  # the node that counts these causes
         self.determined: list[int] = []
         self.gates: dict[int, Vote] = {}  # those that the planner may lay out in another way
         self.tables: list[np.ndarray] = []
@@ -58,6 +60,7 @@ class Nodes:
         self.exposed: dict[Hashable, int] = {}  # the offsets of the tables that hold those
         self._length = 0
         self._derived: dict[Hashable, int] = {}
+        self._totals: dict[Hashable, int] = {}
 
     def store(self, table: np.ndarray) -> int:
         """Keep a table, and give its offset."""
@@ -95,6 +98,29 @@ class Nodes:
         self.determined += compress(added, determined)
         return added[-1] if added else first
 
+    def total(self, terms: Sequence[Term], last: int | None = None) -> int:
+        """A chain that adds up the terms, ending in the node `last` or in a shared one."""
+        if (key := (last, *terms)) in self._totals:
+            return self._totals[key]
+        tops = [max(1, *values) for _, values in terms]
+        ones = self.derive(np.ones, sum(tops) + 1 if last is None else self.sizes[last])
+        total = -1
+        for seen, ((parent, values), top) in enumerate(zip(terms, tops, strict=True), 1):
+            term = self.add(
+                top + 1, [parent], self.derive(chosen, values, top + 1), determined=True
+            )
+            if seen == 1:
+                total = term
+                continue
+            if last is not None and seen == len(terms):
+                self.connect(last, [total, term], ones)
+                total = last
+            else:
+                total = self.add(self.sizes[total] + top, [total, term], ones, determined=True)
+            self.sums.append(total)
+        self._totals[key] = total
+        return total
+
     def connect(self, node: int, parents: list[int], offset: int) -> None:
         """Give a visible node these parents and this table, in place of its own."""
         self.parents[node], self.offsets[node] = parents, offset
@@ -104,3 +130,8 @@ class Nodes:
         if self.decided is None:
             return list(range(len(self.parents[node])))
         return np.argsort(self.decided[self.parents[node]] == SUMMED, kind="stable").tolist()
+
+
+def chosen(choice: tuple[int, ...], size: int) -> np.ndarray:
+    """The table of a node of this size that takes the state chosen for each of its parent's."""
+    return np.equal.outer(np.array(choice, np.int64) % size, np.arange(size)).astype(np.float64)

@@ -9,19 +9,11 @@ import numpy as np
 from bayesnet.base.text import counted, printable, quoted
 from bayesnet.model.parameters import cells_of
 from bayesnet.model.states import folded
-from bayesnet.model.tables import Axis, certain, check_total, checked_shape
+from bayesnet.model.tables import Axis, check_total, checked_shape
 from bayesnet.model.variable import Parent, Unsaid
 from bayesnet.reading.written_table import read_rows
-from bayesnet.rules.effects import (
-    LEAST_LOG,
-    CauseEffect,
-    expose_effects,
-    fold_by_counts,
-    higher,
-    level_step,
-)
-from bayesnet.rules.nodes import Nodes
-from bayesnet.rules.rule import Codes, Highest, Inputs, Rule, renamed_state
+from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
+from bayesnet.rules.rule import Inputs, renamed_state
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
 
@@ -29,14 +21,13 @@ _NAMES_FOR_ABSENT = ("none", "no", "false", "absent", "normal", "ok", "low", "0"
 
 
 @dataclass(frozen=True, eq=False)
-class NoisyMax(Rule):
+class NoisyMax(Noisy):
     """`causes` has, for each listed state of a parent, the distribution that it alone brings about.
 
     `absent` is the lowest state, which is the first or the last.
     """
 
     key = "noisy_max"
-    has_parameters = True
     causes: dict[Parent, dict[str, np.ndarray]]
     leak: np.ndarray | None
     absent: str | None
@@ -78,7 +69,7 @@ class NoisyMax(Rule):
     def effects(self, inputs: Inputs, parent: Parent) -> np.ndarray:
         """What a parent alone brings about: a row for each of its states."""
         states = inputs.sources[parent].states
-        effects, seen = np.tile(self._nothing(inputs), (len(states), 1)), set()
+        effects, seen = inputs.once(self.nothing)[None].repeat(len(states), 0), set()
         for state, row in self.causes.get(parent, {}).items():
             position = inputs.position(parent, state, self.key)
             if position in seen:
@@ -88,72 +79,24 @@ class NoisyMax(Rule):
             effects[position] = row
         return effects
 
-    def background(self, inputs: Inputs) -> np.ndarray:
-        """The distribution when no cause acts."""
-        return self._nothing(inputs) if self.leak is None else self.leak
-
-    def _nothing(self, inputs: Inputs) -> np.ndarray:
-        size = len(inputs.child.states)
-        return certain(size, size - 1 if self._falls(inputs) else 0)
-
-    def _falls(self, inputs: Inputs) -> bool:
+    def falls(self, inputs: Inputs) -> bool:
         return self.absent not in (None, inputs.child.states[0])
 
-    def _rising(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
-        """Rows by state as rows from the lowest degree up, or the other way round."""
-        return rows[..., ::-1] if self._falls(inputs) else rows
+    def background(self, inputs: Inputs) -> np.ndarray:
+        return self.nothing(inputs) if self.leak is None else self.leak
 
-    def combining(self, inputs: Inputs) -> Highest:
-        effects = {p: self._rising(inputs, self.effects(inputs, p)) for p in inputs.sources}
-        return Highest(
-            [effects[parent] for parent in inputs.parents],
-            self._rising(inputs, self.background(inputs)),
-            self._rising(inputs, np.arange(len(inputs.child.states))),
-        )
+    def all_effects(self, inputs: Inputs) -> list[Effect]:
+        effects = {p: tuple(map(tuple, self.effects(inputs, p).tolist())) for p in inputs.sources}
+        return [effects[parent] for parent in inputs.parents]
 
-    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
-        effects = {parent: self.effects(inputs, parent) for parent in inputs.sources}
-        so_far = self.background(inputs)
-        for parent, code in zip(inputs.parents, codes, strict=True):
-            so_far = higher(so_far, effects[parent][code], falling=self._falls(inputs))
-        return so_far
-
-    def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
-        """Each node of the chain is the highest degree that the leak or a cause so far has made."""
-        if inputs.is_small and not inputs.once(self._underflows):
-            super().lay_out(nodes, node, inputs)
-            return
-        if nodes.decided is not None and fold_by_counts(nodes, node, inputs.once(self.combining)):
-            return
-        leak = nodes.derive(self.background, inputs)
-        first = nodes.add(len(inputs.child.states), [], leak, determined=self.leak is None)
-        order = nodes.folding_order(node)
-        causes = [nodes.parents[node][i] for i in order]
-        steps = [nodes.derive(self._step, inputs, inputs.parents[i]) for i in order]
-        so_far = nodes.chain(first, causes[:-1], steps[:-1], determined=())
-        nodes.connect(node, [so_far, causes[-1]], steps[-1])
-
-    def _underflows(self, inputs: Inputs) -> bool:
-        """Whether the full table could have an entry that is too small for a float."""
-        factors = [self.background(inputs), *(self.effects(inputs, p) for p in inputs.parents)]
-        return len(factors) > 1 and sum(np.log(f[f > 0].min()) for f in factors) < LEAST_LOG
-
-    def _step(self, inputs: Inputs, parent: Parent) -> np.ndarray:
-        return level_step(self.effects(inputs, parent), self._falls(inputs))
-
-    def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
-        effects, leak = inputs.once(self._own_effects), self.background(inputs)
-        shown = range(len(leak))
-        expose_effects(nodes, node, inputs, effects, leak, falling=self._falls(inputs), shown=shown)
-
-    def _own_effects(self, inputs: Inputs) -> list[CauseEffect]:
+    def written_effects(self, inputs: Inputs) -> list[WrittenEffect]:
         effects = {}
         for parent, source in inputs.sources.items():
             rows = self.causes.get(parent, {})
             listed = {inputs.position(parent, state, self.key): i for i, state in enumerate(rows)}
             given = tuple(f"{parent}={source.states[position]}" for position in listed)
             choice = tuple(listed.get(position, -1) for position in range(len(source.states)))
-            effects[parent] = CauseEffect(given, list(rows.values()), choice)
+            effects[parent] = WrittenEffect(given, list(rows.values()), choice)
         return [effects[parent] for parent in inputs.parents]
 
     def written(self) -> dict[str, Any]:

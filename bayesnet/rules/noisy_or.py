@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 from typing import Any, Self
 
@@ -9,10 +10,9 @@ import numpy as np
 
 from bayesnet.base.text import counted
 from bayesnet.model.variable import Parent
-from bayesnet.rules.aggregate import Causes, Gate, read_then, read_when
-from bayesnet.rules.effects import CauseEffect, expose_effects, fold_by_counts
-from bayesnet.rules.nodes import Nodes
-from bayesnet.rules.rule import PARENTS_SHOWN, Codes, Highest, Inputs
+from bayesnet.rules.aggregate import Gate, read_then, read_when
+from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
+from bayesnet.rules.rule import PARENTS_SHOWN, Inputs
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
 
@@ -21,9 +21,8 @@ Link = float | tuple[float, ...] | dict[Parent, float]
 
 
 @dataclass(frozen=True)
-class NoisyOr(Gate):
+class NoisyOr(Noisy, Gate):
     key = "noisy_or"
-    has_parameters = True
     link: Link
     leak: float
 
@@ -56,42 +55,25 @@ class NoisyOr(Gate):
             links = links[np.repeat([not parent.lagged for parent in declared], spans)]
         return links.tolist()
 
-    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
-        log_silent = np.array(_log_not(self.leak))
-        causes = zip(inputs.once(self.fires), inputs.once(self.links), codes, strict=True)
-        for fires, link, code in causes:
-            log_silent = log_silent + np.where(fires, _log_not(link), 0)[code]
-        return self.oriented(inputs, _either(log_silent))
+    def falls(self, inputs: Inputs) -> bool:
+        return not self.is_reversed(inputs)
 
-    def combining(self, inputs: Inputs) -> Highest:
-        effects = [
-            np.where(np.array(fires)[:, None], (1 - link, link), (1.0, 0.0))
-            for fires, link in zip(inputs.once(self.fires), inputs.once(self.links), strict=True)
-        ]
-        levels = self.oriented(inputs, np.array([1, 0]))
-        return Highest(effects, np.array([1 - self.leak, self.leak]), levels)
+    def background(self, inputs: Inputs) -> np.ndarray:
+        return self.oriented(inputs, np.array([self.leak, 1 - self.leak]))
 
-    def fold(self, nodes: Nodes, node: int, inputs: Inputs, causes: Causes) -> None:
-        """Each node of the chain says whether the leak or a cause so far has taken effect."""
-        if nodes.decided is not None and fold_by_counts(nodes, node, inputs.once(self.combining)):
-            return
-        links = list(map(inputs.once(self.links).__getitem__, causes.positions))
-        leak = nodes.derive(np.array, (self.leak, 1 - self.leak))
-        first = nodes.add(2, [], leak, determined=self.leak in (0, 1))
-        *earlier, last = zip(causes.fires, links, strict=True)
-        offset_of = {step: nodes.derive(_step, *step) for step in dict.fromkeys(earlier)}
-        offsets, certain = [offset_of[step] for step in earlier], [p in (0, 1) for p in links]
-        so_far = nodes.chain(first, causes.nodes[:-1], offsets, certain)
-        nodes.connect(
-            node, [so_far, causes.nodes[-1]], self.last_table(nodes, inputs, _step, *last)
-        )
+    def all_effects(self, inputs: Inputs) -> list[Effect]:
+        order = 1 if self.falls(inputs) else -1
 
-    def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
-        effects, then = inputs.once(self._own_effects), int(self.is_reversed(inputs))
-        leak = self.oriented(inputs, np.array([self.leak, 1 - self.leak]))
-        expose_effects(nodes, node, inputs, effects, leak, falling=then == 0, shown=[then])
+        @cache
+        def effect(fires: tuple[bool, ...], link: float) -> Effect:
+            return tuple((link * firing, 1 - link * firing)[::order] for firing in fires)
 
-    def _own_effects(self, inputs: Inputs) -> list[CauseEffect]:
+        return list(map(effect, inputs.once(self.fires), inputs.once(self.links)))
+
+    def written_states(self, inputs: Inputs) -> Sequence[int]:
+        return [int(self.is_reversed(inputs))]
+
+    def written_effects(self, inputs: Inputs) -> list[WrittenEffect]:
         """A link for each declared parent, or for each instance if they were listed so."""
         names = list(map(str, inputs.parents))
         if isinstance(self.link, tuple) and len(self.link) == sum(inputs.spans):
@@ -102,9 +84,7 @@ class NoisyOr(Gate):
         for name, parent, fires, link in causes:
             given = f"{name}={' or '.join(compress(inputs.sources[parent].states, fires))}"
             row = self.oriented(inputs, np.array([link, 1 - link]))
-            effects.append(
-                CauseEffect((given,), [row], tuple(0 if firing else -1 for firing in fires))
-            )
+            effects.append(WrittenEffect((given,), [row], tuple(0 if f else -1 for f in fires)))
         return effects
 
     def written(self) -> dict[str, Any]:
@@ -149,17 +129,3 @@ def _read_link(reading: RuleReading, link: Any) -> Link:
     if isinstance(link, list | tuple) or np.ndim(link) > 0:
         return tuple(reading.probability("link", each) for each in link)
     return reading.probability("link", link)
-
-
-def _step(fires: tuple[bool, ...], link: float) -> np.ndarray:
-    not_yet = [(link, 1 - link) if firing else (0.0, 1.0) for firing in fires]
-    return np.array([[(1.0, 0.0)] * len(fires), not_yet])
-
-
-def _log_not(probability: float) -> float:
-    return -np.inf if probability == 1 else float(np.log1p(-probability))
-
-
-def _either(log_silent: np.ndarray) -> np.ndarray:
-    """Rows of (fires, stays silent), keeping the digits of a tiny chance of firing."""
-    return np.stack([0.0 - np.expm1(log_silent), np.exp(log_silent)], axis=-1)

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bayesnet.base import limits
 from bayesnet.base.text import counted
 from bayesnet.model.variable import Parent
-from bayesnet.rules.aggregate import running_sum
-from bayesnet.rules.nodes import Nodes
+from bayesnet.rules.nodes import Nodes, chosen
 from bayesnet.rules.rule import PARENTS_SHOWN, Codes, Inputs, Rule
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
@@ -26,25 +25,16 @@ _FEW_ENTRIES = 2**20  # small tables beat sums, which some questions must write 
 _SAME_SUM = 1e-14  # sums that are this close differ by rounding alone
 
 
-@dataclass(frozen=True, eq=False)
-class _Sums:
+class _Sums(NamedTuple):
     """The running sum of the parents' shares, which takes few values when weights are round.
 
-    `steps` has a matrix for each parent: from the sum so far and its state, to the next sum.
+    Each parent either adds some `units` by its state, or has `steps` from the sum so far and its
+    state to the next of the distinct sums. `means` are what the last sums stand for.
     """
 
-    steps: list[np.ndarray]
-    rows: np.ndarray  # the variable's table, given the last sum
-
-    def size(self, position: int) -> int:
-        return int(self.steps[position].max()) + 1
-
-    def step(self, position: int) -> np.ndarray:
-        following = self.steps[position][..., None]
-        return (following == np.arange(self.size(position))).astype(np.float64)
-
-    def ending(self) -> np.ndarray:
-        return self.rows
+    units: Sequence[tuple[int, ...]] = ()
+    steps: Sequence[tuple[int, ...]] = ()
+    means: np.ndarray = np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,42 +102,46 @@ class Ranked(Rule):
 
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """Each node of the chain is the sum of the shares so far."""
-        sums = inputs.once(self._running_sums)
-        if sums is None:
+        parents, (units, steps, _) = nodes.parents[node], inputs.once(self._sums)
+        if units:
+            total = nodes.total(list(zip(parents, units, strict=True)))
+            nodes.connect(node, [total], nodes.derive(self._by_sum, inputs))
+        elif steps:
+            so_far: list[int] = []
+            for parent, step in zip(parents, steps, strict=True):
+                offset = nodes.derive(chosen, step, max(step) + 1)
+                so_far = [nodes.add(max(step) + 1, [*so_far, parent], offset, determined=True)]
+            nodes.connect(node, so_far, nodes.derive(self._by_sum, inputs))
+        else:
             super().lay_out(nodes, node, inputs)
-            return
-        if isinstance(sums, list):
-            total = running_sum(nodes, list(zip(nodes.parents[node], sums, strict=True)))
-            span, size = sum(map(max, sums)), nodes.sizes[total]
-            nodes.connect(node, [total], nodes.derive(self._by_units, inputs, span, size))
-            return
-        so_far: list[int] = []
-        for position, parent in enumerate(nodes.parents[node]):
-            step = nodes.derive(sums.step, position)
-            so_far = [nodes.add(sums.size(position), [*so_far, parent], step, determined=True)]
-        nodes.connect(node, so_far, nodes.derive(sums.ending))
 
-    def _running_sums(self, inputs: Inputs) -> _Sums | list[tuple[int, ...]] | None:
-        """The cheaper of the distinct sums and the shares in units. None if the full table is."""
-        rows = math.prod(inputs.sizes)
+    def _by_sum(self, inputs: Inputs) -> np.ndarray:
+        return self._around(inputs, inputs.once(self._sums).means)
+
+    def _sums(self, inputs: Inputs) -> _Sums:
+        """The cheaper of the distinct sums and the shares in units. Neither, if the table is."""
+        rows, found = math.prod(inputs.sizes), _Sums()
         if rows <= _MOST_ROWS_AS_TABLE:
-            return None
+            return found
         room = min(rows * len(inputs.child.states), limits.TABLE_ENTRIES)
-        units = self._in_units(inputs)
+        shares, units = self._shares(inputs), self._in_units(inputs)
         tops = [max(each) + 1 for each in units]
         work = sum(total * top for total, top in zip(accumulate(tops), tops, strict=True))
-        cost = max(work, _FEW_ENTRIES)
-        otherwise, room = (units, cost) if units and cost < room else (None, room)
+        if units and (cost := max(work, _FEW_ENTRIES)) < room:
+            size = 1 + sum(max(1, *each) for each in units)  # of the last sum's node
+            ends = sum(map(min, shares)), sum(map(max, shares))
+            means = np.interp(np.arange(size), (0, sum(map(max, units))), ends)
+            found, room = _Sums(units, means=means), cost
         sums, steps = np.zeros(1), []
-        for shares in self._shares(inputs):
-            following = np.add.outer(sums, shares)
+        for share in shares:
+            following = np.add.outer(sums, share).ravel()
             rising = np.unique(following)
             sums = rising[np.diff(rising, prepend=-1) > _SAME_SUM]
-            steps.append(np.searchsorted(sums, following, side="right") - 1)
+            steps.append(tuple(np.searchsorted(sums, following, side="right") - 1))
             room -= following.size * len(sums)
             if room < 0:
-                return otherwise
-        return _Sums(steps, self._around(inputs, sums))
+                return found
+        return _Sums(steps=steps, means=sums)
 
     def _in_units(self, inputs: Inputs) -> list[tuple[int, ...]]:
         """Each share less its parent's lowest, as multiples of one unit, if there is one."""
@@ -163,12 +157,6 @@ class Ranked(Rule):
             tuple(int(abs(stride) / unit) * i for i in range(size))[:: -1 if stride < 0 else 1]
             for stride, size in zip(strides, inputs.sizes, strict=True)
         ]
-
-    def _by_units(self, inputs: Inputs, span: int, size: int) -> np.ndarray:
-        """The table given a sum of units, which cannot pass `span`."""
-        shares = self._shares(inputs)
-        ends = sum(map(min, shares)), sum(map(max, shares))
-        return self._around(inputs, np.interp(np.arange(size), (0, span), ends))
 
     def written(self) -> dict[str, Any]:
         return {"weights": {str(parent): w for parent, w in self.weights.items()}, "sd": self.sd}

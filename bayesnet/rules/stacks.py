@@ -12,6 +12,7 @@ from bayesnet.model.shorthand import ANY
 from bayesnet.model.tables import QUIET
 from bayesnet.model.variable import Slot, Variable
 from bayesnet.rules.arithmetic import evaluated
+from bayesnet.rules.effects import higher
 from bayesnet.rules.formula import Formula
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
 from bayesnet.rules.formula.evaluation import evaluate
@@ -88,15 +89,14 @@ def _from_rule(inputs: Inputs, values: Values, shape: tuple[int, ...]) -> np.nda
 def _from_causes(
     rule: NoisyOr | NoisyMax, inputs: Inputs, values: Values, shape: tuple[int, ...]
 ) -> np.ndarray:
-    """Each cause in turn raises the level, or leaves it. Nothing is subtracted, to keep digits."""
-    levels = rule.combining(inputs).levels
-    so_far = (np.arange(len(levels)) == 0)[None]  # by the parents' states so far, and by level
+    """Each cause in turn raises the level, or leaves it."""
+    size, so_far = len(inputs.child.states), rule.nothing(inputs)[None]  # by the states so far
     for rows in _effects(rule, inputs):
         stack = np.stack([_from_cells(cells_of(row), values, shape) for row in rows], axis=-2)
-        before, own = so_far[..., None, :], np.where(stack < 0, np.nan, stack)[..., None, :, levels]
-        below = np.insert(before.cumsum(axis=-1)[..., :-1], 0, 0, axis=-1)
-        so_far = (before * own.cumsum(axis=-1) + below * own).reshape(*shape, -1, len(levels))
-    return np.ascontiguousarray(so_far[..., levels]).reshape(*shape, *inputs.sizes, -1)
+        own = np.where(stack < 0, np.nan, stack)[..., None, :, :]
+        so_far = higher(so_far[..., None, :], own, falling=rule.falls(inputs))
+        so_far = so_far.reshape(*shape, -1, size)
+    return np.ascontiguousarray(so_far).reshape(*shape, *inputs.sizes, size)
 
 
 def _effects(rule: NoisyOr | NoisyMax, inputs: Inputs) -> Iterator[list[np.ndarray]]:

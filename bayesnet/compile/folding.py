@@ -15,8 +15,7 @@ import numpy as np
 from bayesnet.compile.circuit import FALSE, TRUE, Circuit
 from bayesnet.compile.flat import Flat
 from bayesnet.model.graphs import parents_first
-from bayesnet.rules.aggregate import chosen
-from bayesnet.rules.nodes import Nodes
+from bayesnet.rules.nodes import Nodes, chosen
 
 Step = tuple[str, tuple[int, ...], int, tuple[int, ...]]
 """A plan's leaf or product, as `Program.factors` gives it."""

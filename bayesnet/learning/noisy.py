@@ -23,12 +23,9 @@ LEAK = ("leak",)
 class _ExposedOr(NoisyOr):
     lay_out = NoisyOr.expose
 
-    def leak_row(self, inputs: Inputs) -> np.ndarray:
-        return self.oriented(inputs, np.array([self.leak, 1 - self.leak]))
-
     def with_rows(self, inputs: Inputs, rows: Rows) -> NoisyOr:
         fires = int(self.is_reversed(inputs))
-        links = [float(rows[effect.given][fires]) for effect in self._own_effects(inputs)]
+        links = [float(rows[effect.given][fires]) for effect in self.written_effects(inputs)]
         by_parent = dict(zip(inputs.parents, links, strict=True))
         rule = replace(NoisyOr(**vars(self)), link=tuple(links), leak=float(rows[LEAK][fires]))
         if isinstance(self.link, tuple) and len(self.link) == len(links):
@@ -40,11 +37,10 @@ class _ExposedOr(NoisyOr):
 
 class _ExposedMax(NoisyMax):
     lay_out = NoisyMax.expose
-    leak_row = NoisyMax.background
 
     def with_rows(self, inputs: Inputs, rows: Rows) -> NoisyMax:
         causes = dict(self.causes)
-        for parent, effect in zip(inputs.parents, self._own_effects(inputs), strict=True):
+        for parent, effect in zip(inputs.parents, self.written_effects(inputs), strict=True):
             if effect.given:
                 learned = (rows[given,] for given in effect.given)
                 causes[parent] = dict(zip(causes[parent], learned, strict=True))
@@ -70,8 +66,8 @@ def rows_of(variable: Variable, model: Model) -> dict[Slot, np.ndarray]:
     if not isinstance(rule, _ExposedOr | _ExposedMax):
         return {}
     inputs = Inputs(variable, model.variables, model.plates)
-    rows: dict[Slot, np.ndarray] = {LEAK: rule.leak_row(inputs)}
-    for effect in rule._own_effects(inputs):
+    rows: dict[Slot, np.ndarray] = {LEAK: rule.background(inputs)}
+    for effect in rule.written_effects(inputs):
         rows |= {(given,): row for given, row in zip(effect.given, effect.rows, strict=True)}
     return rows
 

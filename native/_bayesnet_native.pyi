@@ -12,7 +12,6 @@ IN_EVERY_ROW: int
 IN_SOME_ROWS: int
 
 class Graph:
-    visible: int
     def __init__(
         self,
         sizes: np.ndarray,
@@ -25,8 +24,6 @@ class Graph:
         directed: bool,
     ) -> None: ...
     def size_of(self, node: int) -> int: ...
-    def certain_marginals(self, states: dict[int, int]) -> np.ndarray: ...
-    def marginals_start(self, node: int) -> int: ...
 
 class Factors:
     graph: Graph
@@ -49,7 +46,6 @@ class Program:
     def factors(self) -> list[tuple[str, tuple[int, ...], int, tuple[int, ...]]]: ...
 
 class Pass:
-    lanes: int
     in_logs: bool
     log_scale: float
     log_total: float

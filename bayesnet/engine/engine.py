@@ -39,7 +39,8 @@ class Engine:
 
     def with_values(self, values: np.ndarray) -> "Engine":
         """The same structure, and so the same plans, with other numbers."""
-        return self._twin(replace(self.flat, values=np.array(values, np.float64)))
+        flat = replace(self.flat, values=np.array(values, np.float64))
+        return self.with_flat(flat, self.factors.graph)
 
     def with_tables(self, expansion: Expansion, variables: Iterable[Variable]) -> "Engine | None":
         """The engine for a model that differs in these variables alone, if only tables changed."""
@@ -53,7 +54,7 @@ class Engine:
             numbers = np.concatenate([tables[block.slot] for block in own], axis=None)
             values[own[0].start : own[0].start + len(numbers)] = numbers
             blocks[first : first + len(own)] = [Block(variable, *block[1:]) for block in own]
-        twin = self._twin(replace(self.flat, values=values, blocks=blocks))
+        twin = self.with_flat(replace(self.flat, values=values, blocks=blocks), self.factors.graph)
         twin.expansion, twin.model = expansion, expansion.model
         return twin
 
@@ -74,20 +75,16 @@ class Engine:
         """Where each variable's blocks start. They lie together."""
         return {block.variable.name: i for i, block in reversed(list(enumerate(self.flat.blocks)))}
 
-    def with_flat(self, flat: Flat) -> "Engine":
+    def with_flat(self, flat: Flat, graph: native.Graph | None = None) -> "Engine":
         """The engine over these nodes, of which the first are still the expansion's."""
         twin = copy(self)
-        twin.flat, twin.factors = flat, native.Factors(graph_of(flat), flat.values)
-        vars(twin).pop("state_offsets", None)
-        return twin
-
-    def _twin(self, flat: Flat) -> "Engine":
-        twin = copy(self)
-        twin.flat, twin.factors = flat, native.Factors(self.factors.graph, flat.values)
-        vars(twin).pop("shortcut", None)
+        twin.flat, twin.factors = flat, native.Factors(graph or graph_of(flat), flat.values)
+        if graph is None:
+            vars(twin).pop("state_offsets", None)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
+        """What a copy or a pickle takes. The shortcut holds this engine's own numbers."""
         return {name: part for name, part in vars(self).items() if name != "shortcut"}
 
     @cached_property

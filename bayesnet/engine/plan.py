@@ -1,8 +1,8 @@
 """A plan: the steps that answer a request, and what they cost."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import _bayesnet_native as native
 
@@ -55,10 +55,11 @@ class ContractionPlan(NamedTuple):
     factors: native.Factors
     program: native.Program
     reduction: "Reduction | None" = None
-    recipe: Recipe | None = None
+    recipe: Recipe = Recipe([], None, [])  # empty for a first plan
     slice_sizes: tuple[int, ...] = ()  # of the recipe's sliced nodes
-    flat: Flat | None = None  # the network's
+    flat: Flat | None = None  # the network's, unless the plan has been reduced
     wiring: "Wiring | None" = None
+    is_irreducible: bool = False  # its numbers have been looked at, and do not simplify it
 
     @property
     def slices(self) -> int:
@@ -88,7 +89,7 @@ class ContractionPlan(NamedTuple):
 
     @property
     def sliced(self) -> list[int]:
-        return self._original(self.recipe.sliced if self.recipe else [])
+        return self._original(self.recipe.sliced)
 
     def steps(self) -> list[PlannedFactor]:
         """The leaves, and then the products in an order in which they can be computed."""
@@ -97,7 +98,7 @@ class ContractionPlan(NamedTuple):
             for kind, scope, entries, origin in self.program.factors()
         ]
 
-    def _original(self, nodes: Any) -> list[int]:
+    def _original(self, nodes: Iterable[int]) -> list[int]:
         return [self.reduction.nodes[node] for node in nodes] if self.reduction else list(nodes)
 
     def following(self, recipe: Recipe) -> "ContractionPlan":

@@ -28,6 +28,9 @@ class Goal(Enum):
 TRACED = (Goal.BEST, Goal.DRAWS)
 """The goals that choose a state for each node, from the last one eliminated back to the first."""
 
+TIE = 1e-13
+"""The first state is the best unless another beats it by this share, which rounding cannot."""
+
 
 class Request(NamedTuple):
     """Every node that is not kept or maximised is summed out.

@@ -13,7 +13,7 @@ from bayesnet.compile.flat import Flat
 from bayesnet.engine import costs, limits
 from bayesnet.engine.plan import ContractionPlan
 from bayesnet.engine.refining import refined, work
-from bayesnet.engine.request import Request
+from bayesnet.engine.request import TIE, Request, observed
 from bayesnet.engine.simplifying import Reduction, simplified, working_bytes
 from bayesnet.engine.slices import SlicedResult
 
@@ -123,7 +123,7 @@ class ReducedResult:
 
     def _widened(self, values: np.ndarray, zero: float) -> np.ndarray:
         keep, states = self._request.keep, self._reduction.states
-        shape = list(map(self._reduction.graph.size_of, keep))
+        shape = self._reduction.flat.sizes[list(keep)].tolist()
         left = [states.get(node, [0]) for node in keep]
         if math.prod(shape) == len(values):
             return values
@@ -132,14 +132,16 @@ class ReducedResult:
         return whole
 
     def marginals(self) -> np.ndarray:
-        graph, states = self._reduction.graph, self._reduction.states
-        observed = {n: s for n, s in self._request.findings.items() if isinstance(s, int)}
-        vector = graph.certain_marginals(observed | self._settled())
+        flat, states = self._reduction.flat, self._reduction.states
+        sizes = flat.sizes[: flat.visible]
+        starts, vector = np.cumsum(sizes) - sizes, np.repeat(sizes == 1, sizes).astype(float)
+        for node, state in (observed(self._request.findings) | self._settled()).items():
+            if node < flat.visible:
+                vector[starts[node] + state] = 1
         found, start = self._inner.marginals(), 0
         for node in self._reduction.nodes:
-            if node < graph.visible:
-                places = np.add(graph.marginals_start(node), states[node])
-                vector[places] = found[start : start + len(places)]
+            if node < flat.visible:
+                vector[starts[node] + states[node]] = found[start : start + len(states[node])]
             start += len(states[node])
         return vector
 
@@ -156,7 +158,7 @@ class ReducedResult:
         for node, scope, left, values in reversed(self._reduction.trail):
             axes = zip(scope, left, strict=True)
             line = values[tuple(slice(None) if n == node else s.index(best[n]) for n, s in axes)]
-            best[node] = left[scope.index(node)][int(np.argmax(line >= line.max() * (1 - 1e-13)))]
+            best[node] = left[scope.index(node)][int(np.argmax(line >= line.max() * (1 - TIE)))]
         return best
 
     @property

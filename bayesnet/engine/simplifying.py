@@ -7,6 +7,7 @@ from typing import NamedTuple
 import _bayesnet_native as native
 import numpy as np
 
+from bayesnet.compile.flat import Flat
 from bayesnet.engine import costs
 from bayesnet.engine.limits import memory_limit
 from bayesnet.engine.plan import ContractionPlan, first_program
@@ -29,7 +30,7 @@ class Elimination(NamedTuple):
 class Reduction(NamedTuple):
     """The original product is exp(`log_constant`) times the simpler one."""
 
-    graph: native.Graph  # the original
+    flat: Flat  # the original
     working_bytes: float  # while simplifying
     held_bytes: float  # from then on
     log_constant: float
@@ -43,23 +44,23 @@ class Reduction(NamedTuple):
 
 def simplified(plan: ContractionPlan) -> ContractionPlan:
     """The cheaper of the plan that its numbers allow, and the one with its gates laid out anew."""
-    if plan.reduction or plan.wiring or plan.request.goal is Goal.COUNTS:
+    flat, leaves = plan.flat, plan.program.n_leaves
+    if flat is None or plan.wiring or plan.request.goal is Goal.COUNTS:
         return plan
-    if plan.flat is None or not plan.flat.gates:
-        return _reduced(plan)
-    leaves = plan.program.n_leaves
-    wires = sum(len(gate.parents) for gate in plan.flat.gates.values())
+    if not flat.gates:
+        return _reduced(plan, flat)
+    wires = sum(len(gate.parents) for gate in flat.gates.values())
     repaying = costs.REWIRING_PER_LEAF * leaves * max(1, leaves / max(wires, 1))
     if min(leaves, wires) > _MOST_WIRES or plan.operations <= repaying:
-        return _reduced(plan)
+        return _reduced(plan, flat)
     from bayesnet.engine.rewiring import rewired
 
     if plan.request.findings or 2 * wires < leaves:  # then the numbers may well do more
-        if (simpler := _reduced(plan)).operations <= repaying:
+        if (simpler := _reduced(plan, flat)).operations <= repaying:
             return simpler
-        return min(simpler, rewired(plan, plan.flat), key=lambda each: each.operations)
-    simpler = rewired(plan, plan.flat)
-    return simpler if simpler.operations < plan.operations else _reduced(plan)
+        return min(simpler, rewired(plan, flat), key=lambda each: each.operations)
+    simpler = rewired(plan, flat)
+    return simpler if simpler.operations < plan.operations else _reduced(plan, flat)
 
 
 def working_bytes(plan: ContractionPlan) -> float:
@@ -70,11 +71,11 @@ def working_bytes(plan: ContractionPlan) -> float:
     return 8 * _WORKING_COPIES * program.dense_entries + _BYTES_PER_LEAF * program.n_leaves
 
 
-def _reduced(plan: ContractionPlan) -> ContractionPlan:
+def _reduced(plan: ContractionPlan, flat: Flat) -> ContractionPlan:
     """The plan for what its numbers leave of the request, if that is sound and worth the time."""
-    program, request, graph = plan.program, plan.request, plan.factors.graph
+    program, request = plan.program, plan.request
     repays = program.repays_simplifying(costs.SIMPLIFYING_PER_ENTRY, costs.SIMPLIFYING_PER_LEAF)
-    if not repays and plan.peak_bytes <= memory_limit():
+    if plan.is_irreducible or (not repays and plan.peak_bytes <= memory_limit()):
         return plan
     if (working := working_bytes(plan)) > min(memory_limit(), 2**40):
         return plan
@@ -86,11 +87,11 @@ def _reduced(plan: ContractionPlan) -> ContractionPlan:
         tracing=request.goal in TRACED,
     )
     if not gains and log_constant > -math.inf:
-        return plan
+        return plan._replace(is_irreducible=True)
     trail = list(map(Elimination._make, eliminated or ()))
     held = 8 * (factors.n_values + sum(each.values.size for each in trail))
-    held += 8 * math.prod(map(graph.size_of, request.keep))
-    reduction = Reduction(graph, working, held, log_constant, nodes, states, trail)
+    held += 8 * math.prod(flat.sizes[list(request.keep)].tolist())
+    reduction = Reduction(flat, working, held, log_constant, nodes, states, trail)
     posed = _renumbered(request, nodes)
     return ContractionPlan(request, posed, factors, first_program(factors, posed), reduction)
 

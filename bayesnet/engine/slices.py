@@ -1,38 +1,50 @@
 """Running a plan a slice at a time: once for each joint state of a few fixed nodes."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import _bayesnet_native as native
 import numpy as np
 
+from bayesnet.base.arrays import log
 from bayesnet.base.progress import progress
 from bayesnet.engine.limits import current_resources, thread_count
 from bayesnet.engine.plan import ContractionPlan, Recipe, first_program
-from bayesnet.engine.request import Goal, Request
+from bayesnet.engine.request import TIE, Goal, Request
 
 Advance = Callable[[float], None]
+Share = tuple[float, Any]
+"""What some slices add up to: ln of their total, and whatever else the goal needs of them."""
 
 _MOST_TASKS = 256
 
 
-class Share(NamedTuple):
-    """What some slices add up to: ln of their total, and whatever else the goal needs of them."""
-
-    log_total: float
-    value: Any
-
-
 class Job(NamedTuple):
-    """How to read a slice's finished pass, and how to merge two such readings."""
+    """What to read from a slice's finished pass and its number, and how to merge two readings."""
 
-    read: Callable[[native.Pass, int], Share]
-    merge: Callable[[Share, Share], Share]
+    read: Callable[[native.Pass, int], Any]
+    merge: Callable[[Any, Any], Any]
     in_logs: bool
     threads: int
+
+    def forward(self, plan: ContractionPlan, number: int, advance: Advance) -> native.Pass:
+        """The bar need not wait for the end of a long slice to appear."""
+        return plan.forward(self.in_logs, self.threads, lambda _: advance(0), _states(plan, number))
+
+    def shares(self, plan: ContractionPlan, numbers: range, advance: Advance) -> Iterator[Share]:
+        for number in numbers:
+            finished = self.forward(plan, number, advance)
+            share = finished.log_total, self.read(finished, number)
+            del finished  # its arena must go before the next is made, and before shares are added
+            advance(1)
+            yield share
+
+    def add(self, one: Share, other: Share) -> Share:
+        with np.errstate(over="ignore", invalid="ignore"):  # derivatives may be infinite
+            return float(np.logaddexp(one[0], other[0])), self.merge(one[1], other[1])
 
 
 class SlicedResult:
@@ -40,25 +52,24 @@ class SlicedResult:
 
     def __init__(self, plan: ContractionPlan, in_logs: bool) -> None:
         self._plan, self.in_logs = plan, in_logs
-        read, merge = _FIRST_READING[plan.request.goal]
-        self._job = Job(read, merge, in_logs, thread_count(None))
+        self._job = Job(*_READINGS[plan.request.goal], in_logs, thread_count(None))
         self.log_total, self._value = self._over_slices(self._job)
+        if plan.request.goal is Goal.BEST:
+            self.log_total = self._value[0]
+        self.drawn = [*plan.program.order, *plan.recipe.sliced]
 
     def _over_slices(self, job: Job) -> Share:
-        plan, executor = self._plan, current_resources().executor
+        from concurrent.futures import Executor
+
+        plan, executor, numbers = self._plan, current_resources().executor, range(self._plan.slices)
         with progress("Slices", plan.slices) as advance:
             if executor is None:
-                return reduce(job.merge, _shares(plan, job, range(plan.slices), advance))
+                return reduce(job.add, job.shares(plan, numbers, advance))
             length = -(-plan.slices // _MOST_TASKS)
-            parts = [range(plan.slices)[i : i + length] for i in range(0, plan.slices, length)]
-            assert plan.recipe is not None
+            parts = [numbers[start : start + length] for start in numbers[::length]]
             task = partial(_elsewhere, plan.factors, plan.posed, plan.recipe, job)
-            futures = deque(executor.submit(task, part) for part in parts)
-            try:
-                return reduce(job.merge, _in_turn(futures, parts, advance))
-            finally:
-                for future in futures:
-                    future.cancel()
+            shares = Executor.map(executor, task, parts)  # Dask's own would hold every share
+            return reduce(job.add, _counted(shares, parts, advance))
 
     def log_joint(self) -> np.ndarray:
         return self._value - self.log_total
@@ -67,21 +78,15 @@ class SlicedResult:
         joint = self.log_joint()
         return np.exp(joint, out=joint)
 
-    def marginals(self) -> np.ndarray:
-        return self._value
+    marginals = joint
 
     def derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:
         read = partial(_read_derivatives, entries, log_weight - self.log_total, likelihoods)
-        return self._over_slices(self._job._replace(read=read, merge=_add_values)).value
+        return self._over_slices(self._job._replace(read=read, merge=np.add))[1]
 
     def best(self) -> dict[int, int]:
-        number, states = self._value
+        _, number, states = self._value
         return dict(zip(self.drawn, [*states, *_states(self._plan, number)], strict=True))
-
-    @property
-    def drawn(self) -> list[int]:
-        assert self._plan.recipe is not None
-        return [*self._plan.program.order, *self._plan.recipe.sliced]
 
     def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
         """Draw each column's slice first, and then run again the slices that were drawn."""
@@ -94,9 +99,8 @@ class SlicedResult:
         with progress("Slices", len(distinct)) as advance:
             for number in distinct:
                 columns = np.flatnonzero(numbers == number)
-                finished = _slice(plan, number, self._job, advance)
-                draws[:free, columns] = finished.states(random.random((free, len(columns))))
-                del finished
+                uniforms = random.random((free, len(columns)))
+                draws[:free, columns] = self._job.forward(plan, number, advance).states(uniforms)
                 advance(1)
         return draws
 
@@ -105,92 +109,54 @@ def _states(plan: ContractionPlan, number: int) -> list[int]:
     return [int(state) for state in np.unravel_index(number, plan.slice_sizes)]
 
 
-def _shares(
-    plan: ContractionPlan, job: Job, numbers: Iterable[int], advance: Advance
-) -> Iterator[Share]:
-    for number in numbers:
-        yield job.read(_slice(plan, number, job, advance), number)
-        advance(1)
-
-
-def _slice(plan: ContractionPlan, number: int, job: Job, advance: Advance) -> native.Pass:
-    """Its forward pass. The bar need not wait for the end of a long one to appear."""
-    return plan.forward(job.in_logs, job.threads, lambda _: advance(0), _states(plan, number))
-
-
 def _elsewhere(
     factors: native.Factors, posed: Request, recipe: Recipe, job: Job, numbers: range
 ) -> Share:
     """A task for an executor. A program cannot be pickled, so it is made again here."""
     first = ContractionPlan(posed, posed, factors, first_program(factors, posed))
-    return reduce(job.merge, _shares(first.following(recipe), job, numbers, lambda _: None))
+    return reduce(job.add, job.shares(first.following(recipe), numbers, lambda _: None))
 
 
-def _in_turn(futures: deque, parts: list[range], advance: Advance) -> Iterator[Share]:
-    """A future holds its share, so each is let go once it has been read."""
-    for part in parts:
-        yield futures[0].result()
-        futures.popleft()
+def _counted(shares: Iterable[Share], parts: list[range], advance: Advance) -> Iterator[Share]:
+    for part, share in zip(parts, shares, strict=True):
         advance(len(part))
+        yield share
 
 
-def _read_joint(finished: native.Pass, number: int) -> Share:
-    return Share(finished.log_total, finished.log_result() + finished.log_scale)
+def _read_joint(finished: native.Pass, number: int) -> np.ndarray:
+    return finished.log_result() + finished.log_scale
 
 
-def _add_joints(one: Share, other: Share) -> Share:
-    return Share(_log_sum(one, other), np.logaddexp(one.value, other.value, out=other.value))
+def _read_marginals(finished: native.Pass, number: int) -> np.ndarray | float:
+    if finished.log_total == -math.inf:
+        return -math.inf
+    return log(finished.marginals()) + finished.log_total
 
 
-def _read_marginals(finished: native.Pass, number: int) -> Share:
-    return Share(finished.log_total, finished.marginals() if finished.log_total > -math.inf else 0)
+def _read_best(finished: native.Pass, number: int) -> tuple[float, int, list[int]]:
+    return finished.log_total, number, finished.states()[:, 0].tolist()
 
 
-def _average(one: Share, other: Share) -> Share:
-    if (total := _log_sum(one, other)) == -math.inf:
-        return one
-    weight, other_weight = math.exp(one.log_total - total), math.exp(other.log_total - total)
-    return Share(total, (weight * one.value + other_weight * other.value) / (weight + other_weight))
+def _better(one: tuple, other: tuple) -> tuple:
+    return other if other[0] > one[0] + TIE else one
 
 
-def _read_best(finished: native.Pass, number: int) -> Share:
-    return Share(finished.log_total, (number, finished.states()[:, 0].tolist()))
-
-
-def _better(one: Share, other: Share) -> Share:
-    return other if other.log_total > one.log_total + 1e-13 else one
-
-
-def _read_total(finished: native.Pass, number: int) -> Share:
-    return Share(finished.log_total, [finished.log_total])
-
-
-def _list_totals(one: Share, other: Share) -> Share:
-    one.value.extend(other.value)
-    return Share(_log_sum(one, other), one.value)
+def _read_total(finished: native.Pass, number: int) -> list[float]:
+    return [finished.log_total]
 
 
 def _read_derivatives(
     entries: np.ndarray, log_weight: float, likelihoods: bool, finished: native.Pass, number: int
-) -> Share:
+) -> np.ndarray:
     """A slice of probability 0 has derivatives too, by the entries that make it so."""
-    return Share(0, finished.derivatives(entries, log_weight + finished.log_scale, likelihoods))
+    return finished.derivatives(entries, log_weight + finished.log_scale, likelihoods)
 
 
-def _add_values(one: Share, other: Share) -> Share:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return Share(0, one.value + other.value)
-
-
-def _log_sum(one: Share, other: Share) -> float:
-    return float(np.logaddexp(one.log_total, other.log_total))
-
-
-_FIRST_READING = {
-    Goal.POSTERIOR: (_read_joint, _add_joints),
-    Goal.TOTAL: (_read_joint, _add_joints),
-    Goal.DERIVATIVES: (_read_joint, _add_joints),
-    Goal.MARGINALS: (_read_marginals, _average),
+_READINGS: dict[Goal, tuple[Callable, Callable]] = {
+    Goal.POSTERIOR: (_read_joint, np.logaddexp),
+    Goal.TOTAL: (_read_joint, np.logaddexp),
+    Goal.DERIVATIVES: (_read_joint, np.logaddexp),
+    Goal.MARGINALS: (_read_marginals, np.logaddexp),
     Goal.BEST: (_read_best, _better),
-    Goal.DRAWS: (_read_total, _list_totals),
+    Goal.DRAWS: (_read_total, iadd),
 }

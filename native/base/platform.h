@@ -15,6 +15,8 @@ typedef double Vector;
 #define pick(at, i) ((at)[(i)[0]])
 #endif
 
+#define lowest_bit(word) __builtin_ctzll(word)
+
 /* The inlined loops are compiled a second time for AVX2 and FMA, and chosen at run time. */
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <cpuid.h>

@@ -5,35 +5,33 @@ cdef struct Range:
     double high  # no entry is larger
 
 
+cdef struct Survey:  # of one table
+    Range range
+    SparseTable sparse
+    double* least  # by the state of its last node: the smallest entry
+    uint64_t* supports  # by row: a bit for each entry above 0. NULL until they are asked for
+
+
 @cython.final
 cdef class Factors:
     """The graph's tables, end to end. The values are shared, and must not change afterwards."""
 
     cdef readonly Graph graph
-    cdef object __weakref__
     cdef cnp.ndarray array
+    cdef object __weakref__
     cdef const double* values
     cdef Pool pool
-    cdef Range* ranges  # by table
-    cdef SparseTable* sparse  # by table
-    cdef double* least  # by table, and then by the state of its last node
+    cdef Survey* surveys  # by table
     cdef const uint8_t* worlds  # by node, its state in each; NULL until they are drawn
     cdef bint has_tried_worlds
 
     def __cinit__(self, Graph graph not None, values):
-        self.graph, self.array, self.pool = graph, float_array(values, 1), new_pool()
-        require(len(self.array) == graph.entries, "the values do not fit the tables")
+        self.graph, self.array, self.pool = graph, checked_floats(values, graph.entries), new_pool()
         self.values = floats_of(self.array)
-        self.ranges = <Range*>self.pool.take(graph.n_tables, sizeof(Range))
-        self.sparse = <SparseTable*>self.pool.take(graph.n_tables, sizeof(SparseTable))
-        self.least = <double*>self.pool.take(graph.columns, sizeof(double))
-        cdef Table* table
+        self.surveys = <Survey*>self.pool.take(graph.n_tables, sizeof(Survey))
         cdef int t
         for t in range(graph.n_tables):
-            table = &graph.tables[t]
-            self.ranges[t] = bounds_of(self.values + table.start, table.entries)
-            self.sparse[t] = find_spans(self.values + table.start, table, self.pool)
-            self.survey_columns(table)
+            self.surveys[t] = survey(self.values, &graph.tables[t], self.pool)
 
     @property
     def n_values(self):
@@ -42,28 +40,41 @@ cdef class Factors:
     def __reduce__(self):
         return Factors, (self.graph, self.array)
 
-    cdef void survey_columns(self, Table* table) noexcept nogil:
-        cdef double* least = self.least + table.first_column
-        cdef const double* row = self.values + table.start
-        cdef int state
-        fill(least, table.columns, INFINITY)
-        if table.columns:
-            for _ in range(table.entries // table.columns):
-                for state in range(table.columns):
-                    least[state] = min(least[state], row[state])
-                row += table.columns
-
     cdef inline bint is_safe(self, int node, int state) noexcept nogil:
-        """Whether the state has a probability above 0 whatever the node's parents are."""
-        cdef Table* table = &self.graph.tables[self.graph.table_of[node]]
-        return not self.graph.is_sum[node] and self.least[table.first_column + state] > 0
-
-    cdef bint is_always_safe(self, int node) noexcept nogil:
-        cdef int state
+        """Whether the state, or with -1 each state, is possible whatever the node's parents are."""
+        cdef const double* least = self.surveys[self.graph.table_of[node]].least
+        if self.graph.is_sum[node] or state >= 0:
+            return not self.graph.is_sum[node] and least[state] > 0
         for state in range(self.graph.sizes[node]):
-            if not self.is_safe(node, state):
+            if not least[state] > 0:
                 return False
         return True
+
+    cdef const uint64_t* supports(self, int node) except NULL:
+        """Those of the node's table. It has at most 64 states, and is no sum."""
+        cdef Table table = self.graph.tables[self.graph.table_of[node]]
+        cdef Survey* found = &self.surveys[self.graph.table_of[node]]
+        cdef const double* entries = self.values + table.start
+        cdef int64_t row, state
+        if found.supports == NULL:
+            found.supports = <uint64_t*>self.pool.zeros(table.entries // table.columns, 8)
+            for row in range(table.entries // table.columns):
+                for state in range(table.columns):
+                    found.supports[row] |= <uint64_t>(entries[state] > 0) << state
+                entries += table.columns
+        return found.supports
+
+
+cdef Survey survey(const double* values, const Table* table, Pool pool) except *:
+    cdef const double* entries = values + table.start
+    cdef double* least = <double*>pool.take(table.columns, sizeof(double))
+    cdef int64_t row, state
+    fill(least, table.columns, INFINITY)
+    if table.columns:
+        for row in range(table.entries // table.columns):
+            for state in range(table.columns):
+                least[state] = min(least[state], entries[row * table.columns + state])
+    return Survey(bounds_of(entries, table.entries), find_spans(entries, table, pool), least, NULL)
 
 
 cdef Range range_of(const double* entries, int64_t count) noexcept nogil:

@@ -11,7 +11,6 @@ cdef struct Table:
     int64_t start  # in the values
     int64_t entries
     int columns  # the length of its last axis; 0 if only sums use it
-    int64_t first_column  # where its columns start in a list of every table's
 
 
 @cython.final
@@ -25,8 +24,7 @@ cdef class Graph:
     """
 
     cdef Pool pool
-    cdef int nodes, factors, n_tables
-    cdef readonly int visible
+    cdef int nodes, factors, n_tables, visible
     cdef bint directed
     cdef int* sizes  # by node: its number of states
     cdef int* starts
@@ -35,9 +33,11 @@ cdef class Graph:
     cdef int* is_sum  # by factor
     cdef uint8_t* in_sum  # by node: whether it is a term or the total of a sum
     cdef int64_t* first_state  # by visible node: where its marginal starts in a vector of them all
-    cdef int* order  # NULL until `parents_first` is asked for it
+    cdef int most_states  # of any node
+    cdef IntList* children  # by node; NULL until `link` is called
+    cdef IntList parents_first  # the nodes; empty until then
     cdef Table* tables
-    cdef int64_t entries, columns  # of all the tables
+    cdef int64_t entries  # of all the tables
     cdef dict programs  # the plans worth keeping, by request
     cdef size_t cached_bytes
     cdef uint32_t recent[RECENT_REQUESTS]  # hashes of requests that have been planned once
@@ -58,38 +58,17 @@ cdef class Graph:
         self.is_sum = checked_copy(self.pool, sums, self.factors, 0, 1 + directed)
         self.read_tables(integer_array(bounds, 1))
         self.table_of = checked_copy(self.pool, tables, self.factors, 0, self.n_tables)
-        self.check_scopes()
-        self.check_shapes()
-        self.lay_out()
+        self.check_factors()
+        self.first_state = <int64_t*>self.pool.zeros(self.visible + 1, sizeof(int64_t))
+        cdef int node
+        for node in range(self.visible):
+            self.first_state[node + 1] = self.first_state[node] + self.sizes[node]
 
     def __reduce__(self):
         return Graph, self.arguments
 
     def size_of(self, node):
         return self.sizes[self.checked_node(node)]
-
-    def marginals_start(self, int node):
-        require(0 <= node <= self.visible, "there is no such node")
-        return self.first_state[node]
-
-    def certain_marginals(self, dict states not None):
-        """A vector of marginals that is 0 but for these states, and for nodes that have one."""
-        cdef cnp.ndarray vector = np.zeros(self.first_state[self.visible])
-        self.mark_constants(floats_of(vector))
-        for node, state in states.items():
-            require(0 <= state < self.size_of(node), "there is no such state")
-            self.mark_certain(floats_of(vector), node, state)
-        return vector
-
-    cdef inline void mark_constants(self, double* marginals) noexcept:
-        cdef int node
-        for node in range(self.visible):
-            if self.sizes[node] == 1:
-                self.mark_certain(marginals, node, 0)
-
-    cdef inline void mark_certain(self, double* marginals, int node, int64_t state) noexcept:
-        if node < self.visible and state >= 0:
-            marginals[self.first_state[node] + state] = 1
 
     cdef int read_tables(self, cnp.ndarray array) except -1:
         cdef int64_t* bounds = integers_of(array)
@@ -103,85 +82,74 @@ cdef class Graph:
         self.entries = bounds[self.n_tables]
         return 0
 
-    cdef int check_scopes(self) except -1:
+    cdef int check_factors(self) except -1:
         cdef Pool scratch = new_pool()
         cdef int* last_seen_in = scratch.integers(self.nodes, -1)
-        cdef int f, at, node
-        for f in range(self.factors):
-            require(self.starts[f] < self.starts[f + 1], "a factor has no scope")
-            for at in range(self.starts[f], self.starts[f + 1]):
-                require(last_seen_in[self.scopes[at]] != f, "a scope has a node twice")
-                last_seen_in[self.scopes[at]] = f
-            require(not self.directed or self.own_node(f) == f, "a node must end its own scope")
-        for node in range(self.nodes):
-            require(last_seen_in[node] >= 0, "a node is in no factor")
-        return 0
-
-    cdef int check_shapes(self) except -1:
-        cdef int f, start, own
-        cdef double entries
-        cdef Table* table
+        cdef int f, node
         self.in_sum = <uint8_t*>self.pool.zeros(self.nodes, 1)
         for f in range(self.factors):
-            table, own = &self.tables[self.table_of[f]], self.sizes[self.own_node(f)]
+            require(self.starts[f] < self.starts[f + 1], "a factor has no scope")
+            for node in self.scope(f)[:self.width(f)]:
+                require(last_seen_in[node] != f, "a scope has a node twice")
+                last_seen_in[node] = f
+            require(not self.directed or node == f, "a node must end its own scope")
             if self.is_sum[f]:
                 self.check_sum(f)
-                require(table.entries >= own, "a sum's table is too short")
-                continue
-            start = self.starts[f]
-            entries = joint_states(self.sizes, self.scopes + start, self.starts[f + 1] - start)
-            require(entries == table.entries, "a table does not fit its scope")
-            require(table.columns in (0, own), "a table is used in two shapes")
-            table.columns = own
+            else:
+                self.check_table(f, self.sizes[node])
+        for node in range(self.nodes):
+            require(last_seen_in[node] >= 0, "a node is in no factor")
+            self.most_states = max(self.most_states, self.sizes[node])
+        return 0
+
+    cdef int check_table(self, int f, int columns) except -1:
+        cdef Table* table = &self.tables[self.table_of[f]]
+        cdef double entries = joint_states(self.sizes, self.scope(f), self.width(f))
+        require(entries == table.entries, "a table does not fit its scope")
+        require(table.columns in (0, columns), "a table is used in two shapes")
+        table.columns = columns
         return 0
 
     cdef int check_sum(self, int f) except -1:
-        cdef int* scope = self.scopes + self.starts[f]
-        require(self.starts[f + 1] - self.starts[f] == 3, "a sum has two terms")
+        cdef int* scope = self.scope(f)
+        require(self.width(f) == 3, "a sum has two terms")
         cdef int64_t first = self.sizes[scope[0]], second = self.sizes[scope[1]]
         require(min(first, second) > 1, "a term of a sum needs two states")
         require(self.sizes[f] >= first + second - 1, "a sum has too few states")
+        require(self.tables[self.table_of[f]].entries >= self.sizes[f], "a sum's table is short")
         self.in_sum[scope[0]] = self.in_sum[scope[1]] = self.in_sum[f] = True
         return 0
 
-    cdef int lay_out(self) except -1:
-        cdef int node, t
-        self.first_state = <int64_t*>self.pool.zeros(self.visible + 1, sizeof(int64_t))
-        for node in range(self.visible):
-            self.first_state[node + 1] = self.first_state[node] + self.sizes[node]
-        for t in range(self.n_tables):
-            self.tables[t].first_column = self.columns
-            self.columns += self.tables[t].columns
+    cdef int link(self) except -1:
+        """Find the children of a directed graph's nodes, and sort those by Kahn's algorithm."""
+        if self.children != NULL:
+            return 0
+        cdef Pool scratch = new_pool()
+        cdef IntList* children = <IntList*>self.pool.zeros(self.nodes, sizeof(IntList))
+        cdef IntList order = IntList(NULL, 0, 0)
+        cdef int* unplaced = scratch.integers(self.nodes, 0)  # by node: how many of its parents are
+        cdef int done = 0, node, other
+        for node in range(self.nodes):
+            for other in self.scope(node)[:self.width(node) - 1]:
+                append_int(&children[other], node, self.pool)
+                unplaced[node] += 1
+            if not unplaced[node]:
+                append_int(&order, node, self.pool)
+        while done < order.count:
+            node, done = order.items[done], done + 1
+            for other in children[node].items[:children[node].count]:
+                unplaced[other] -= 1
+                if not unplaced[other]:
+                    append_int(&order, other, self.pool)
+        require(order.count == self.nodes, "the graph has a cycle")
+        self.children, self.parents_first = children, order
         return 0
 
-    cdef const int* parents_first(self) except NULL:
-        """The nodes of a directed graph, each after its parents."""
-        if self.order != NULL:
-            return self.order
-        cdef Pool pool = new_pool()
-        cdef int* order = <int*>self.pool.take(self.nodes, sizeof(int))
-        cdef int* stack = <int*>pool.take(self.nodes, sizeof(int))
-        cdef int* next_parent = pool.integers(self.nodes, -1)  # -1 until the node is reached
-        cdef int count = 0, height, start, node, parent
-        for start in range(self.nodes):
-            if next_parent[start] >= 0:
-                continue
-            stack[0], height, next_parent[start] = start, 1, self.starts[start]
-            while height:
-                node = stack[height - 1]
-                parent = self.scopes[next_parent[node]]
-                if parent == node:
-                    order[count], count, height = node, count + 1, height - 1
-                    continue
-                next_parent[node] += 1
-                if next_parent[parent] < 0:
-                    stack[height], next_parent[parent] = parent, self.starts[parent]
-                    height += 1
-        self.order = order
-        return order
+    cdef inline int* scope(self, int factor) noexcept nogil:
+        return self.scopes + self.starts[factor]
 
-    cdef inline int own_node(self, int factor) noexcept nogil:
-        return self.scopes[self.starts[factor + 1] - 1]
+    cdef inline int width(self, int factor) noexcept nogil:
+        return self.starts[factor + 1] - self.starts[factor]
 
     cdef int checked_node(self, node) except -1:
         cdef int64_t number = node

@@ -85,10 +85,7 @@ def test_damaged_arguments_never_crash():
 
 def test_objects_that_were_not_made_by_the_module_are_refused():
     for call in (
-        native.Pass().result,
-        native.Pass().marginals,
-        native.Pass().states,
-        lambda: native.Pass().report_to(None),
+        native.Pass,
         lambda: native.Tree(native.Program()),
         lambda: native.run(coins(), native.Program(), [], False, False, 1, None),
     ):

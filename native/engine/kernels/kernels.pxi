@@ -178,19 +178,10 @@ cdef inline void add_vectors(
     elif run.out == 0:
         for j in range(1, count):
             sums[0] += sums[j]
-        out[0] += total_of(&sums[0], skipped)
+        add_apart(out, 0, &sums[0], skipped)
     else:
         for j in range(count):
             add_apart(out + j * VECTOR * run.out, run.out, &sums[j], skipped)
-
-
-cdef inline double total_of(const Vector* vector, int skipped) noexcept nogil:
-    cdef Vector copy = vector[0]
-    cdef double total = 0
-    cdef int i
-    for i in range(skipped, VECTOR):
-        total += (<double*>&copy)[i]
-    return total
 
 
 cdef inline void add_apart(

@@ -108,12 +108,10 @@ cdef inline bint advance(Cursor* cursor, const Step* step, int first) noexcept n
 
 
 cdef void describe_product(
-    Step* step, const Factor* factors, const Factor* product, int64_t lanes,
+    Step* step, const Factor* product, const Factor* left, const Factor* right, int64_t lanes,
     bint left_in_place, bint right_in_place,
 ) noexcept nogil:
     """Set the loops of a product: one over the lanes, and one for each variable of its operands."""
-    cdef const Factor* left = &factors[product.of.product.left]
-    cdef const Factor* right = &factors[product.of.product.right]
     cdef int i = left.width - 1, j = right.width - 1, k = product.width - 1, of_left, of_right, v
     cdef int64_t in_product = lanes, in_left = lanes, in_right = lanes
     cdef Loop loop

@@ -70,21 +70,19 @@ cdef inline void differentiate(
     const State* state, const Factor* product, bint of_left, Readout readout
 ) noexcept nogil:
     """An operand's gradient is the product's gradient times the other operand."""
-    cdef const Factor* factors = state.problem.factors
-    cdef const Factor* operand = &factors[product.of.product.left]
-    cdef const Factor* other = &factors[product.of.product.right]
-    if not of_left:
-        operand, other = other, operand
+    cdef const Factor* left = &state.problem.factors[product.of.product.left]
+    cdef const Factor* right = &state.problem.factors[product.of.product.right]
+    cdef const Factor* operand = left if of_left else right
     if not needs_gradient(operand, readout):
         return
-    cdef View view = view_of(state, other)
+    cdef View view = view_of(state, right if of_left else left)
     cdef Piece piece
     cdef Loop* loop
     cdef int i
     start_piece(&piece, state, gradient_of(state, operand), operand, False)
     piece.step.left, piece.step.right = gradient_of(state, product), view.entries
     describe_product(
-        &piece.step, factors, product, state.lanes,
+        &piece.step, product, left, right, state.lanes,
         view.in_place and not of_left, view.in_place and of_left,
     )
     for i in range(piece.step.count):
@@ -93,7 +91,7 @@ cdef inline void differentiate(
             loop.out, loop.left = loop.left, loop.out
         else:
             loop.out, loop.left, loop.right = loop.right, loop.out, loop.left
-    compute(&piece, product.of.product.work * state.lanes, is_divisible(factors, product))
+    compute(&piece, product.of.product.work * state.lanes, right.kind != SUM_RULE)
 
 
 cdef inline void read_out(const State* state, int f, const Reverse* reverse) noexcept nogil:
@@ -137,8 +135,9 @@ cdef double* counting_weights(
     cdef int64_t lane, lanes = state.lanes
     cdef double* weights = <double*>pool.zeros(problem.n_leaves * lanes, sizeof(double))
     cdef int* leaf_of = pool.integers(graph.nodes, 0)  # the unit stands in for a pruned node
-    cdef const int* order = graph.parents_first()
-    cdef int i, at, f, node, parent
+    cdef int i, f, node, parent
+    cdef double* above
+    graph.link()
     for f in range(problem.n_leaves):
         if problem.factors[f].kind == TABLE:
             leaf_of[problem.factors[f].of.leaf.source] = f
@@ -148,15 +147,14 @@ cdef double* counting_weights(
             if state.states[i * lanes + lane] >= 0 or problem.findings[i].role == WEIGHTED:
                 weights[f * lanes + lane] = by_lane[lane]
     for i in range(graph.nodes - 1, -1, -1):
-        node, f = order[i], leaf_of[order[i]]
+        node = graph.parents_first.items[i]
+        f = leaf_of[node]
         if f == 0:
             continue
-        for at in range(graph.starts[node], graph.starts[node + 1] - 1):
-            parent = leaf_of[graph.scopes[at]]
+        for parent in graph.scope(node)[:graph.width(node) - 1]:
+            above = weights + leaf_of[parent] * lanes
             for lane in range(lanes):
-                weights[parent * lanes + lane] = max(
-                    weights[parent * lanes + lane], weights[f * lanes + lane]
-                )
+                above[lane] = max(above[lane], weights[f * lanes + lane])
     return weights
 
 

@@ -2,7 +2,7 @@
 
 cdef void start_state(State* state, Factors factors, Program program, int64_t lanes) noexcept:
     state.problem, state.schedule = &program.problem, &program.schedule
-    state.values, state.ranges, state.sparse = factors.values, factors.ranges, factors.sparse
+    state.values, state.surveys = factors.values, factors.surveys
     state.table_of = factors.graph.table_of
     state.lanes, state.logs, state.keep, state.threads = lanes, False, False, 1
 

@@ -68,39 +68,35 @@ cdef inline void start_piece(
 
 cdef inline void multiply(const State* state, const Factor* product) noexcept nogil:
     cdef const Factor* factors = state.problem.factors
-    cdef View left = view_of(state, &factors[product.of.product.left])
-    cdef View right = view_of(state, &factors[product.of.product.right])
+    cdef const Factor* one = &factors[product.of.product.left]
+    cdef const Factor* other = &factors[product.of.product.right]
+    cdef View left = view_of(state, one), right = view_of(state, other)
     cdef Piece piece
     start_piece(&piece, state, place_of(state, product), product, product.kind == MAX_PRODUCT)
     piece.step.left, piece.step.right = left.entries, right.entries
-    describe_product(&piece.step, factors, product, state.lanes, left.in_place, right.in_place)
+    describe_product(&piece.step, product, one, other, state.lanes, left.in_place, right.in_place)
     cdef double work = product.of.product.work
-    if work < FEWEST_SPARSE_ENTRIES or not multiply_sparsely(state, product, &piece):
-        compute(&piece, work * state.lanes, is_divisible(factors, product))
+    if work >= FEWEST_SPARSE_ENTRIES and other.kind != SUM_RULE:
+        if multiply_sparsely(state, one, other, work, &piece):
+            return
+    compute(&piece, work * state.lanes, other.kind != SUM_RULE)
 
 
-cdef bint multiply_sparsely(const State* state, const Factor* product, Piece* piece) noexcept nogil:
+cdef bint multiply_sparsely(
+    const State* state, const Factor* left, const Factor* right, double work, Piece* piece
+) noexcept nogil:
     """False unless an operand is a sparse table, and most of the work is reading that."""
-    cdef const Factor* factors = state.problem.factors
-    cdef const Factor* table = &factors[product.of.product.left]
-    cdef bint is_right = factors[product.of.product.right].entries > table.entries
-    table = &factors[product.of.product.right] if is_right else table
+    cdef const Factor* table = right if right.entries > left.entries else left
     if table.kind != TABLE or state.lanes > 1 or piece.step.semiring != SUM:
         return False
-    cdef const SparseTable* sparse = &state.sparse[state.table_of[table.of.leaf.source]]
-    if sparse.spans == NULL or product.of.product.work > 2 * table.entries:
+    cdef const SparseTable* sparse = &state.surveys[state.table_of[table.of.leaf.source]].sparse
+    if sparse.spans == NULL or work > 2 * table.entries:
         return False
-    if not is_divisible(factors, product):
-        return False
-    if is_right:
+    if table == right:
         swap_operands(&piece.step)
     fill(piece.step.out, piece.entries, 0)
-    spend(state.watch, product.of.product.work)
+    spend(state.watch, work)
     return contract_sparsely(&piece.step, sparse)
-
-
-cdef inline bint is_divisible(const Factor* factors, const Factor* product) noexcept nogil:
-    return factors[product.of.product.right].kind != SUM_RULE
 
 
 cdef inline Range product_range(const State* state, const Factor* product) noexcept nogil:

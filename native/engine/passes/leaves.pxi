@@ -15,8 +15,7 @@ cdef struct State:
     const Problem* problem
     const Schedule* schedule
     const double* values
-    const Range* ranges  # by table
-    const SparseTable* sparse  # by table
+    const Survey* surveys  # by table
     const int* table_of  # by factor of the graph
     const int64_t* states  # by finding, and then by lane; negative where a mask has no state
     const double* likelihoods
@@ -93,7 +92,7 @@ cdef Range prepare_leaf(const State* state, const Factor* leaf) noexcept nogil:
     elif not is_in_place(state, leaf):
         load_leaf(state, leaf, place_of(state, leaf))
     if leaf.kind == TABLE:
-        return state.ranges[state.table_of[leaf.of.leaf.source]]
+        return state.surveys[state.table_of[leaf.of.leaf.source]].range
     if leaf.kind == LIKELIHOOD and leaf.of.leaf.n_fixed == 0:
         return bounds_of(state.likelihoods + leaf.of.leaf.start, leaf.entries)
     if leaf.kind == LIKELIHOOD:

@@ -14,7 +14,10 @@ cdef class Pass:
     cdef cnp.ndarray large_arena
     cdef Listener listener
     cdef State state
-    cdef bint finished, busy
+    cdef bint busy
+
+    def __init__(self):
+        raise ValueError("a pass is made by running a program")
 
     cdef int start(self, Factors factors, Program program, int64_t lanes, bint keep) except -1:
         require(program.owner is factors.graph.pool, "the program is for another graph")
@@ -49,22 +52,14 @@ cdef class Pass:
         else:
             with nogil:
                 forward(&self.state)
-        self.listener.raise_if_stopped()
-        self.finished = True
-        return 0
+        return self.listener.raise_if_stopped()
 
-    cdef const double* result_entries(self) except NULL:
-        require(self.finished, "the pass has not been run")
+    cdef const double* result_entries(self) noexcept:
         return place_of(&self.state, self.program.result())
 
     def report_to(self, report):
         """From now on, tell this function of the work that is done; or with None, none."""
-        self.result_entries()
         self.listener.report, self.listener.watch.unreported = report, 0
-
-    @property
-    def lanes(self):
-        return self.state.lanes
 
     @property
     def in_logs(self):
@@ -73,17 +68,14 @@ cdef class Pass:
     @property
     def log_scale(self):
         """ln of all that the first lane was divided by. Unlike its total, this is always finite."""
-        self.result_entries()
         return self.state.log_scales[0]
 
     @property
     def log_total(self):
         """ln of the sum that normalised the first lane's result: -inf if it is impossible."""
-        self.result_entries()
         return self.state.log_scales[0] if self.state.possible[0] else -INFINITY
 
     def log_totals(self):
-        self.result_entries()
         cdef cnp.ndarray totals = copied_floats(self.state.log_scales, self.state.lanes)
         cdef int64_t lane
         for lane in range(self.state.lanes):
@@ -93,40 +85,40 @@ cdef class Pass:
 
     cpdef cnp.ndarray result(self):
         """The normalised result: a new flat array, by entry and then by lane."""
-        cdef const double* entries = self.result_entries()
         cdef int64_t count = self.program.result().entries * self.state.lanes
-        cdef cnp.ndarray result = copied_floats(entries, count)
+        cdef cnp.ndarray result = copied_floats(self.result_entries(), count)
         return np.exp(result, out=result) if self.state.logs else result
 
     def log_result(self):
         """The logarithm of the result, which keeps what is too small for a float."""
-        cdef const double* entries = self.result_entries()
         cdef int64_t i, count = self.program.result().entries * self.state.lanes
-        cdef cnp.ndarray result = copied_floats(entries, count)
+        cdef cnp.ndarray result = copied_floats(self.result_entries(), count)
         if not self.state.logs:
             for i in range(count):
-                floats_of(result)[i] = safe_log(entries[i])
+                floats_of(result)[i] = safe_log(floats_of(result)[i])
         return result
 
     cpdef cnp.ndarray marginals(self):
         """A vector of the visible nodes' marginals, which is 0 for those that are not wanted."""
-        self.result_entries()
         require(self.state.lanes == 1, "marginals need one lane")
         cdef Graph graph = self.factors.graph
         cdef cnp.ndarray vector = new_floats(graph.first_state[graph.visible])
         cdef double* totals = floats_of(vector)
         cdef Reverse reverse = Reverse(READ_MARGINALS, totals, graph.first_state, NULL, 0)
-        cdef int i
-        fill(reverse.totals, len(vector), 0)
+        cdef int i, node
+        fill(totals, len(vector), 0)
         self.go_back(&reverse, None)
-        graph.mark_constants(totals)
+        for node in range(graph.visible):
+            if graph.sizes[node] == 1:
+                totals[graph.first_state[node]] = 1
         for i in range(self.state.problem.n_findings):
-            graph.mark_certain(totals, self.state.problem.findings[i].node, self.state.states[i])
+            node = self.state.problem.findings[i].node
+            if node < graph.visible and self.state.states[i] >= 0:
+                totals[graph.first_state[node] + self.state.states[i]] = 1
         return vector
 
     def add_counts(self, cnp.ndarray totals not None, weights):
         """Add the expected counts, weighted by lane, to totals that are laid out as the values."""
-        self.result_entries()
         cdef cnp.ndarray shares = checked_floats(weights, self.state.lanes)
         require(
             cnp.PyArray_ISCARRAY(totals) and cnp.PyArray_TYPE(totals) == cnp.NPY_DOUBLE
@@ -145,7 +137,6 @@ cdef class Pass:
 
         It is laid out as the values, or as the likelihoods end to end.
         """
-        self.result_entries()
         require(self.state.lanes == 1, "derivatives need one lane")
         cdef Readout readout = (
             READ_LIKELIHOOD_DERIVATIVES if by_likelihoods else READ_TABLE_DERIVATIVES
@@ -187,7 +178,6 @@ cdef class Pass:
         To draw, give numbers from 0 to 1 with a row for each node and a column for each draw.
         Several lanes have one draw each. To save work, give -1 - state for a state that is known.
         """
-        self.result_entries()
         cdef const Problem* problem = self.state.problem
         require(self.state.keep and self.program.request.singly, "the pass has no traceback")
         cdef Choices choices = Choices(NULL, self.state.lanes, NULL, NULL)
@@ -197,11 +187,8 @@ cdef class Pass:
             choices.columns, choices.uniforms = cnp.PyArray_DIM(shares, 1), floats_of(shares)
             require(len(shares) == problem.n_variables, "wrong shape")
             require(self.state.lanes == 1 or self.state.lanes == choices.columns, "wrong shape")
-        cdef int v, most = 1
-        for v in range(problem.n_variables):
-            most = max(most, problem.variables[v].states)
         cdef cnp.ndarray states = np.zeros((problem.n_variables, choices.columns), np.int64)
-        cdef cnp.ndarray weights = new_floats(most)
+        cdef cnp.ndarray weights = new_floats(self.factors.graph.most_states)
         choices.states, choices.weights = integers_of(states), floats_of(weights)
         with nogil:
             trace_back(&self.state, &choices)

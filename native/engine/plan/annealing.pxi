@@ -22,7 +22,7 @@ cdef inline int bits_in(uint64_t word) noexcept nogil:
 
 @cython.final
 cdef class Tree:
-    """The products of a feasible program, to be rearranged. Its leaves keep their numbers.
+    """The products of a feasible program, for one thread to rearrange. Leaves keep their numbers.
 
     Each of the `tallies` is a node that stands for the running count of a gate's inputs. A product
     that keeps one from both its operands must add two counts, which takes one more axis.
@@ -34,18 +34,17 @@ cdef class Tree:
     cdef Branch* branches
     cdef Branch* best
     cdef uint64_t* scopes  # by branch
-    cdef uint64_t* outside  # by branch: the variables that the rest of the tree mentions
     cdef uint64_t* tallies
     cdef double* bits  # by word: log2 of its variables' numbers of states
     cdef int* place  # by variable: its position in a set
     cdef int* sequence  # the branches, each before its operands
     cdef int* is_sliced  # by variable
     cdef uint64_t seed
-    cdef bint busy
 
     def __cinit__(self, Program program not None, tallies=()):
-        require(program.feasible and not program.n_sliced, "a tree needs a whole, feasible program")
         cdef Problem* problem = &program.problem
+        require(program.feasible, "a tree needs a feasible program")
+        require(problem.n_findings == program.request.findings, "the program is sliced already")
         self.program, self.pool, self.n_leaves = program, new_pool(), problem.n_leaves
         self.is_sliced = self.pool.integers(problem.n_variables, False)
         self.place_variables()
@@ -54,7 +53,6 @@ cdef class Tree:
         self.best = <Branch*>self.pool.take(most, sizeof(Branch))
         self.sequence = <int*>self.pool.take(most, sizeof(int))
         self.scopes = <uint64_t*>self.pool.take(most * self.words, sizeof(uint64_t))
-        self.outside = <uint64_t*>self.pool.take(most * self.words, sizeof(uint64_t))
         self.tallies = <uint64_t*>self.pool.zeros(self.words, sizeof(uint64_t))
         for v in range(problem.n_variables):
             if problem.variables[v].node in tallies:
@@ -113,21 +111,22 @@ cdef class Tree:
         return (bits_in(one | other) + (bits_in(added) if added else 0)) * self.bits[w]
 
     cdef int list_branches(self) noexcept nogil:
-        cdef int count = 1, i = 0
-        cdef Branch* branch
-        self.sequence[0] = self.root
-        while i < count:
-            branch, i = &self.branches[self.sequence[i]], i + 1
-            if branch.left >= 0:
-                self.sequence[count], self.sequence[count + 1] = branch.left, branch.right
-                count += 2
+        """Fill `sequence`, depth first. Its far end serves as the stack. Returns the count."""
+        cdef int count = 0, top = self.n_branches - 1, b
+        self.sequence[top] = self.root
+        while top < self.n_branches:
+            b = self.sequence[count] = self.sequence[top]
+            count, top = count + 1, top + 1
+            if self.branches[b].left >= 0:
+                top -= 2
+                self.sequence[top + 1] = self.branches[b].left
+                self.sequence[top] = self.branches[b].right
         return count
 
     cdef void measure(self) noexcept nogil:
         """Work out every scope and size from the leaves."""
         cdef Problem* problem = &self.program.problem
         cdef int count = self.list_branches(), i, w, b
-        cdef uint64_t* outside
         cdef Branch* branch
         memset(self.scopes, 0, <size_t>self.n_branches * self.words * sizeof(uint64_t))
         for i in range(count - 1, -1, -1):  # first, all that lies below each branch
@@ -138,31 +137,28 @@ cdef class Tree:
             else:
                 for w in range(self.words):
                     self.scope(b)[w] = self.scope(branch.left)[w] | self.scope(branch.right)[w]
-        outside = self.outside + <size_t>self.root * self.words
-        memset(outside, 0, self.words * sizeof(uint64_t))
-        for i in range(problem.n_targets):
-            self.add(outside, problem.targets[i])
-        for i in range(count):
-            self.narrow(self.sequence[i])
-        for i in range(count):
-            b, branch = self.sequence[i], &self.branches[self.sequence[i]]
-            branch.entries = branch.work = 0
-            for w in range(self.words):
-                branch.entries += bits_in(self.scope(b)[w]) * self.bits[w]
-                if branch.left >= 0:
-                    branch.work += self.work_in(
-                        w, self.scope(branch.left)[w], self.scope(branch.right)[w], self.scope(b)[w]
-                    )
+        if count > 1:
+            memset(self.scope(self.root), 0, self.words * sizeof(uint64_t))
+            for i in range(problem.n_targets):
+                self.add(self.scope(self.root), problem.targets[i])
+        for b in self.sequence[:count]:
+            self.measure_branch(b)
 
-    cdef inline void narrow(self, int b) noexcept nogil:
-        """A product keeps only the variables that are mentioned outside it too."""
-        cdef int left = self.branches[b].left, right = self.branches[b].right, w
-        cdef size_t words = self.words
-        if left >= 0:
-            for w in range(self.words):
-                self.outside[left * words + w] = self.outside[b * words + w] | self.scope(right)[w]
-                self.outside[right * words + w] = self.outside[b * words + w] | self.scope(left)[w]
-                self.scope(b)[w] &= self.outside[b * words + w]
+    cdef inline void measure_branch(self, int b) noexcept nogil:
+        """Its scope is final. An operand that is a product keeps what is needed above or beside."""
+        cdef Branch* branch = &self.branches[b]
+        cdef uint64_t* scope = self.scope(b)
+        cdef uint64_t* left = self.scope(max(branch.left, 0))  # for a leaf, the unit's
+        cdef uint64_t* right = self.scope(max(branch.right, 0))
+        cdef int w
+        branch.entries = branch.work = 0
+        for w in range(self.words):
+            branch.entries += bits_in(scope[w]) * self.bits[w]
+            if branch.left >= self.n_leaves:
+                left[w] &= scope[w] | right[w]
+            if branch.right >= self.n_leaves:
+                right[w] &= scope[w] | left[w]
+            branch.work += self.work_in(w, left[w], right[w], scope[w])
 
     cdef double total_cost(self, double most_bits) noexcept nogil:
         """A product of more than `most_bits` would have to be sliced, which repeats some work."""
@@ -190,8 +186,6 @@ cdef class Tree:
         cdef double least = self.total_cost(most_bits)
         cdef size_t size = self.n_branches * sizeof(Branch)
         cdef int sweep, b
-        require(not self.busy, "the tree is in use")
-        self.busy = True
         with nogil:
             memcpy(self.best, self.branches, size)
             for sweep in range(sweeps):
@@ -205,7 +199,6 @@ cdef class Tree:
                     break
             memcpy(self.branches, self.best, size)
             self.measure()
-        self.busy = False
         listener.raise_if_stopped()
 
     cdef inline void try_move(self, int top, double coldness, double most_bits) noexcept nogil:
@@ -237,22 +230,14 @@ cdef class Tree:
         if loss <= 0 or (random >> 2) < exp(-coldness * loss) * 2.0 ** 30:
             lower[0] = Branch(a, c, entries, lower_work)
             upper[0] = Branch(inner, b, upper.entries, upper_work)
-            self.set_scope(self.scope(inner), in_a, in_c, in_b, in_top)
-
-    cdef inline void set_scope(
-        self, uint64_t* scope, uint64_t* one, uint64_t* other, uint64_t* beside, uint64_t* above
-    ) noexcept nogil:
-        """A product keeps those of its operands' variables that are needed beside or above it."""
-        cdef int w
-        for w in range(self.words):
-            scope[w] = (one[w] | other[w]) & (beside[w] | above[w])
+            for w in range(self.words):
+                self.scope(inner)[w] = (in_a[w] | in_c[w]) & (in_b[w] | in_top[w])
 
     def slice_one(self, bint only_maxed):
         """Fix the variable that takes most from the large factors and repeats the least work.
 
         Returns whether there was one that may be fixed.
         """
-        require(not self.busy, "the tree is in use")
         cdef int v, best = -1
         cdef double worth, most = 0
         for v in range(self.program.problem.n_variables):
@@ -287,14 +272,14 @@ cdef class Tree:
 
         The product of the i-th pair has the number of the leaves plus i.
         """
-        require(not self.busy, "the tree is in use")
         cdef Problem* problem = &self.program.problem
         cdef int* number = <int*>self.pool.take(self.n_branches, sizeof(int))
-        cdef list pairs = [], order = [], done = self.post_order()
-        cdef int b, v, w, left, right
+        cdef list pairs = [], order = []
+        cdef int i, b, v, w, left, right
         cdef dict variable_at_place = {self.place[v]: v for v in range(problem.n_variables)}
         cdef uint64_t dropped
-        for b in done:
+        for i in range(self.list_branches() - 1, -1, -1):
+            b = self.sequence[i]
             left, right = self.branches[b].left, self.branches[b].right
             number[b] = b if left < 0 else self.n_leaves + len(pairs)
             if left < 0:
@@ -309,12 +294,3 @@ cdef class Tree:
         order += [v for v in range(problem.n_variables) if v not in seen and not self.is_sliced[v]]
         sliced = [v for v in range(problem.n_variables) if self.is_sliced[v]]
         return self.program.nodes_of(order), pairs, self.program.nodes_of(sliced)
-
-    cdef list post_order(self):
-        cdef list reverse = [], pending = [self.root]
-        cdef int b
-        while pending:
-            reverse.append(b := pending.pop())
-            if self.branches[b].left >= 0:
-                pending += [self.branches[b].left, self.branches[b].right]
-        return reverse[::-1]

@@ -57,6 +57,7 @@ cdef union Origin:
     Leaf leaf
     SumRule rule
     Product product
+    double* values  # in the simplifier, whose factors own their entries
 
 
 cdef struct Factor:
@@ -112,7 +113,7 @@ cdef int pose(
             continue
         add_table(problem, graph, pruned, variable_of, f, pool)
         if graph.is_sum[f]:
-            add_sum_rule(problem, variable_of, graph.scopes + graph.starts[f], pool)
+            add_sum_rule(problem, variable_of, graph.scope(f), pool)
     for i in range(request.findings):
         if not is_fixed(request.named[i].role):
             add_weights(problem, graph, pruned, variable_of, i, pool)

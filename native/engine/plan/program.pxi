@@ -12,7 +12,6 @@ cdef class Program:
     cdef Problem problem
     cdef Schedule schedule
     cdef Request request  # without its states
-    cdef int n_sliced  # the last of the problem's findings
     cdef public object improvement  # what a longer search has made of it, for whoever asks again
     cdef public object wiring  # likewise, what has been made of its gates
     cdef readonly bint feasible  # if not, it needs petabytes and has no steps

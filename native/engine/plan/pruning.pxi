@@ -5,6 +5,7 @@ cdef struct Note:
     uint8_t ancestral  # it is named, or is an ancestor of a node that is
     uint8_t risky  # it is a finding that could be impossible, or an ancestor of one
     uint8_t asked  # it stands for a connected part that holds something asked for
+    uint8_t doubted  # it stands for a distant part for which no witness has been found
     uint8_t given  # the answer is wanted for each of its states, so its own table is left out
 
 
@@ -57,13 +58,12 @@ cdef void mark_ancestors(
     """Mark a node and its ancestors, but not past an observed one, which is a start too."""
     if notes[start].ancestral:
         return
-    cdef int height = 1, node, parent, at
+    cdef int height = 1, node, parent
     notes[start].ancestral, notes[start].risky, stack[0] = True, risky, start
     while height:
         height -= 1
         node = stack[height]
-        for at in range(graph.starts[node], graph.starts[node + 1] - 1):
-            parent = graph.scopes[at]
+        for parent in graph.scope(node)[:graph.width(node) - 1]:
             if not notes[parent].ancestral and not is_fixed(<Role>notes[parent].role):
                 notes[parent].ancestral, notes[parent].risky, stack[height] = True, risky, parent
                 height += 1
@@ -71,23 +71,27 @@ cdef void mark_ancestors(
 
 cdef void drop_distant_parts(Graph graph, Request* request, Pruned* pruned) noexcept nogil:
     """Find the connected parts by union-find: each node joins its unobserved parents."""
-    cdef int i, at, node, root, kept = 0
+    cdef int i, node, parent, root, kept = 0
     cdef Note* notes = pruned.notes
     cdef int* part = pruned.part
-    for i in range(pruned.count):
-        part[pruned.factors[i]] = pruned.factors[i]
-    for i in range(pruned.count):
-        node = pruned.factors[i]
-        for at in range(graph.starts[node], graph.starts[node + 1] - 1):
-            if not is_fixed(<Role>notes[graph.scopes[at]].role):
-                root = root_of(part, graph.scopes[at])
+    for node in pruned.factors[:pruned.count]:
+        part[node] = node
+    for node in pruned.factors[:pruned.count]:
+        for parent in graph.scope(node)[:graph.width(node) - 1]:
+            if not is_fixed(<Role>notes[parent].role):
+                root = root_of(part, parent)
                 part[root_of(part, node)] = root
     for i in range(request.findings, request.count):
-        notes[root_of(part, request.named[i].node)].asked = True
+        part_of(pruned, request.named[i].node).asked = True
     for i in range(pruned.count):
         node = pruned.factors[kept] = pruned.factors[i]
-        kept += notes[node].risky or notes[root_of(part, node)].asked
+        kept += notes[node].risky or part_of(pruned, node).asked
     pruned.count = kept
+
+
+cdef inline Note* part_of(const Pruned* pruned, int node) noexcept nogil:
+    """The note of the node that stands for this one's connected part."""
+    return &pruned.notes[root_of(pruned.part, node)]
 
 
 cdef inline int root_of(int* part, int node) noexcept nogil:

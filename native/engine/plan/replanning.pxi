@@ -3,7 +3,9 @@
 def replan_greedily(Graph graph not None, Program program not None, double effort):
     """The same request, with up to this much effort for the greedy search."""
     require(program.owner is graph.pool, "the program is for another graph")
-    return make_program(graph, &program.request, effort, new_pool())
+    cdef Pool scratch = new_pool()
+    cdef Pruned pruned = prune(graph, &program.request, scratch)
+    return pruned_program(graph, &program.request, &pruned, effort, scratch)
 
 
 def replan(Graph graph not None, Program program not None, order, pairs, sliced):
@@ -14,10 +16,11 @@ def replan(Graph graph not None, Program program not None, order, pairs, sliced)
     require(program.owner is graph.pool, "the program is for another graph")
     cdef Pool scratch = new_pool()
     cdef Pruned pruned = prune(graph, &program.request, scratch)
-    cdef list fixed = [graph.checked_node(node) for node in sliced]
-    cdef Program made = posed(graph, &program.request, &pruned, fixed, scratch)
+    cdef Program made = new_program(graph, &program.request, &pruned)
+    fix_slices(&made.problem, graph, &pruned, list(sliced), made.pool)
+    pose(&made.problem, graph, &program.request, &pruned, made.pool, scratch)
     cdef int* variables = checked_order(graph, &made.problem, order, scratch)
-    cdef Scheduler scheduler = ordered(made, variables, scratch)
+    cdef Scheduler scheduler = new_scheduler(made, variables, scratch)
     if pairs is None:
         scheduler.eliminate_by_buckets()
     else:
@@ -25,6 +28,20 @@ def replan(Graph graph not None, Program program not None, order, pairs, sliced)
         multiply_pairs(scheduler, list(pairs))
     finish(made, scheduler, graph, scratch)
     return made
+
+
+cdef int fix_slices(Problem* problem, Graph graph, Pruned* pruned, list nodes, Pool pool) except -1:
+    """The sliced nodes become further findings, after pruning, so that the leaves stay the same."""
+    cdef int count = problem.n_findings, node
+    problem.findings = <Named*>pool.enlarged(
+        problem.findings, count, count + len(nodes), sizeof(Named)
+    )
+    for node in nodes:
+        require(may_slice(graph, pruned, graph.checked_node(node)), "this node cannot be sliced")
+        pruned.notes[node].role, pruned.finding_of[node] = OBSERVED, problem.n_findings
+        problem.findings[problem.n_findings] = Named(node, OBSERVED)
+        problem.n_findings += 1
+    return 0
 
 
 cdef int* checked_order(Graph graph, const Problem* problem, nodes, Pool scratch) except NULL:

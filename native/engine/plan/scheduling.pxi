@@ -61,19 +61,6 @@ cdef class Scheduler:
     cdef int* first_in  # by bucket: a factor, or -1
     cdef int* next_after  # by factor: the next in its bucket, or -1
 
-    cdef int start(self, Program program, int* order, Pool scratch) except -1:
-        cdef Problem* problem = &program.problem
-        cdef int f, i
-        self.problem, self.pool, self.singly = problem, program.pool, program.request.singly
-        renumber(problem, order, self.pool, scratch)
-        self.uses = scratch.integers(problem.n_variables, 0)
-        self.first_in = scratch.integers(problem.n_variables + 1, -1)
-        self.next_after = <int*>scratch.take(problem.most_factors, sizeof(int))
-        for f in range(1, problem.n_leaves):
-            for i in range(problem.factors[f].width):
-                self.uses[problem.factors[f].axes[i].variable] += 1
-        return 0
-
     cdef int eliminate_by_buckets(self) except -1 nogil:
         """Bucket elimination. The last product is the result."""
         cdef int last = self.problem.n_variables, bucket, f
@@ -149,6 +136,21 @@ cdef class Scheduler:
             product.work = max(product.work, factor.entries)
         factor.of.product = product
         return self.problem.n_factors - 1
+
+
+cdef Scheduler new_scheduler(Program program, int* order, Pool scratch):
+    cdef Scheduler made = Scheduler.__new__(Scheduler)
+    cdef Problem* problem = &program.problem
+    cdef int f, i
+    made.problem, made.pool, made.singly = problem, program.pool, program.request.singly
+    renumber(problem, order, program.pool, scratch)
+    made.uses = scratch.integers(problem.n_variables, 0)
+    made.first_in = scratch.integers(problem.n_variables + 1, -1)
+    made.next_after = <int*>scratch.take(problem.most_factors, sizeof(int))
+    for f in range(1, problem.n_leaves):
+        for i in range(problem.factors[f].width):
+            made.uses[problem.factors[f].axes[i].variable] += 1
+    return made
 
 
 cdef (int, int) smallest_pair(Factor* factors, int* window, int held) noexcept nogil:

@@ -15,12 +15,12 @@ def simplify(
     cdef State state
     cdef int f
     simplifier.pool, simplifier.trail = new_pool(), [] if tracing else None
-    simplifier.unit.width, simplifier.unit.count, simplifier.unit.entries = 0, 1, NEUTRAL
     start_state(&state, factors, program, 1)
     read_findings(&state, factors.graph, list(findings), simplifier.pool)
+    simplifier.scratch = <int*>simplifier.pool.take(factors.graph.most_states + 1, sizeof(int))
     take_variables(simplifier, &program.problem, factors.graph.visible if for_marginals else 0)
     for f in range(1, program.problem.n_leaves):
-        take_leaf(simplifier, &state, &program.problem.factors[f])
+        take_leaf(simplifier, &state, program.problem.factors[f])
     simplifier.simplify()
     return simplifier.gains, simplifier.log_constant, *what_is_left(simplifier), simplifier.trail
 
@@ -29,7 +29,7 @@ cdef int take_variables(Simplifier simplifier, const Problem* problem, int visib
     cdef Pool pool = simplifier.pool
     cdef const Variable* variable
     cdef Unknown* unknown
-    cdef int v, state, most = 1
+    cdef int v, state
     cdef bint is_wanted
     simplifier.variables, simplifier.n_variables = problem.variables, problem.n_variables
     simplifier.unknowns = <Unknown*>pool.zeros(problem.n_variables, sizeof(Unknown))
@@ -44,40 +44,19 @@ cdef int take_variables(Simplifier simplifier, const Problem* problem, int visib
         unknown.is_free = variable.phase != NEVER and not is_wanted
         unknown.priority = variable.phase + (not unknown.is_free)
         simplifier.drawing &= variable.phase == SUMMED
-        most = max(most, variable.states)
-    simplifier.scratch = <int*>pool.take(most + 1, sizeof(int))
     return 0
 
 
-cdef int take_leaf(Simplifier simplifier, const State* state, const Factor* leaf) except -1:
-    cdef int t = simplifier.new_term(), i
-    cdef Dense* dense = &simplifier.terms[t].dense
-    cdef Axis axes[MOST_WIDTH]
-    cdef Factor ordered = leaf[0]
-    ordered.axes = <Axis*>memcpy(axes, leaf.axes, leaf.width * sizeof(Axis))
-    sort_axes(axes, leaf.width)
-    for i in range(leaf.width):
-        dense.variables[i], dense.sizes[i] = axes[i].variable, axes[i].states
-    dense.width = leaf.width
-    allocate(dense)
+cdef int take_leaf(Simplifier simplifier, const State* state, Factor leaf) except -1:
+    leaf.axes = <Axis*>simplifier.pool.copy(leaf.axes, leaf.width, sizeof(Axis))
+    sort_axes(leaf.axes, leaf.width)
     if leaf.kind == SUM_RULE:
-        write_sum_rule(&ordered, dense)
-    elif leaf.kind == MASK:
-        write_mask(state, &ordered, dense.entries)
+        return simplifier.add_product(&ONE, &leaf, -1, SUM)
+    if leaf.kind == MASK:
+        write_mask(state, &leaf, simplifier.new_term(leaf))
     else:
-        load_leaf(state, &ordered, dense.entries)
-    return simplifier.enter(t)
-
-
-cdef void write_sum_rule(const Factor* leaf, Dense* dense) noexcept:
-    cdef Split first = split_at(dense, axis_of(dense, leaf.of.rule.first))
-    cdef Split second = split_at(dense, axis_of(dense, leaf.of.rule.second))
-    cdef Split total = split_at(dense, axis_of(dense, leaf.of.rule.total))
-    cdef int64_t a, b
-    fill(dense.entries, dense.count, 0)
-    for a in range(first.size):
-        for b in range(second.size):
-            dense.entries[a * first.inner + b * second.inner + (a + b) * total.inner] = 1
+        load_leaf(state, &leaf, simplifier.new_term(leaf))
+    return simplifier.enter()
 
 
 cdef tuple what_is_left(Simplifier simplifier):
@@ -85,7 +64,7 @@ cdef tuple what_is_left(Simplifier simplifier):
     cdef dict states = {}
     cdef int* number = <int*>simplifier.pool.take(simplifier.n_variables, sizeof(int))
     cdef Unknown* unknown
-    cdef Dense* factor
+    cdef Factor* factor
     cdef int v, t, axis
     if simplifier.log_constant == -INFINITY:
         simplifier.n_variables = 0
@@ -93,23 +72,17 @@ cdef tuple what_is_left(Simplifier simplifier):
         unknown, number[v] = &simplifier.unknowns[v], len(nodes)
         if unknown.size == 1 or not unknown.is_gone:
             states[simplifier.variables[v].node] = simplifier.states_of(v)
-        if unknown.is_gone:
-            continue
-        nodes.append(simplifier.variables[v].node)
-        sizes.append(unknown.size)
-        if unknown.degree == 0:  # every node needs a factor
-            scopes.append(number[v])
+        if not unknown.is_gone:
+            nodes.append(simplifier.variables[v].node)
+            sizes.append(unknown.size)
+            simplifier.give_a_factor(v)
+    for t in range(simplifier.n_terms):
+        factor = &simplifier.terms[t].factor
+        if nodes and factor.of.values != NULL:
+            scopes += [number[factor.axes[axis].variable] for axis in range(factor.width)]
             starts.append(len(scopes))
-            tables.append(np.ones(unknown.size))
-    if nodes:
-        for t in range(simplifier.n_terms):
-            factor = &simplifier.terms[t].dense
-            if factor.entries != NULL:
-                for axis in range(factor.width):
-                    scopes.append(number[factor.variables[axis]])
-                starts.append(len(scopes))
-                tables.append(copied_floats(factor.entries, factor.count))
-                release(factor)
+            tables.append(copied_floats(factor.of.values, factor.entries))
+            release(factor)
     count = len(starts) - 1
     bounds = np.cumsum([len(table) for table in tables])
     graph = Graph(sizes, starts, scopes, np.arange(count), bounds, [0] * count, len(nodes), False)

@@ -8,15 +8,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-__all__ = [
-    "BayesNetError",
-    "BayesNetWarning",
-    "EvidenceError",
-    "ImpossibleEvidenceError",
-    "ModelError",
-    "TooLargeError",
-]
-
 
 class Place(NamedTuple):
     """Where in a file something was written."""

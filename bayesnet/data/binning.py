@@ -38,7 +38,7 @@ def count_by_value(
     shape = max(len(values), 1), class_count
     above = np.searchsorted(values, numbers).clip(max=shape[0] - 1)
     codes = np.where(np.isnan(numbers), EMPTY, above)
-    return count([codes, classes], shape, weights, skip_empty=True)
+    return count([codes, classes], shape, weights)
 
 
 def supervised_cuts(values: np.ndarray, counts: np.ndarray) -> tuple[float, ...]:

@@ -6,19 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 _CHUNK = 2**16  # rows at a time, so that the scratch arrays stay in the processor's cache
+_Lines = Sequence[np.ndarray] | np.ndarray
 
 
-def count(
-    columns: Sequence[np.ndarray] | np.ndarray,
-    sizes: Sequence[int],
-    weights: np.ndarray | None = None,
-    *,
-    skip_empty: bool = False,
-) -> np.ndarray:
+def count(columns: _Lines, sizes: Sequence[int], weights: np.ndarray | None = None) -> np.ndarray:
     """The (weighted) number of rows in each cell of a table with an axis for each column of codes.
 
-    With `skip_empty`, a row with an empty cell in these columns is left out; without it there must
-    be none. The caller sees to it that the table is within the limits (`checked_shape`).
+    A row with an empty cell is left out. The caller keeps the table within the limits.
     """
     entries = int(math.prod(sizes))
     counts = np.zeros(entries)
@@ -26,17 +20,14 @@ def count(
     for start in range(0, len(columns[0]), step):
         chunk = [column[start : start + step] for column in columns]
         cells = cell_numbers(chunk, sizes)
-        gaps = [codes < 0 for codes in chunk if codes.min() < 0]
-        if gaps and not skip_empty:
-            raise ValueError("the codes hold empty cells: pass skip_empty to leave their rows out")
-        for gap in gaps:  # such rows go to one cell past the table's end
-            cells += gap * (entries - cells)
+        for gap in (codes < 0 for codes in chunk if codes.min() < 0):
+            cells += gap * (entries - cells)  # to one cell past the table's end
         part = None if weights is None else weights[start : start + step]
         counts += np.bincount(cells, part, entries)[:entries]
     return counts.reshape(sizes)
 
 
-def cell_numbers(columns: Sequence[np.ndarray] | np.ndarray, sizes: Sequence[int]) -> np.ndarray:
+def cell_numbers(columns: _Lines, sizes: Sequence[int]) -> np.ndarray:
     """Each row's cell in a table in C order, in the smallest type that holds the table's size."""
     cells = columns[0].astype(np.min_scalar_type(-math.prod(sizes) - 1))
     for codes, size in zip(columns[1:], sizes[1:], strict=True):

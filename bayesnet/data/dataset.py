@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bayesnet.data.encoding import code_type, encode
-from bayesnet.data.experiments import set_cells
 from bayesnet.data.frames import column_label
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.runs import LongFormat
-from bayesnet.data.weights import Weighted
 from bayesnet.errors import EvidenceError
 from bayesnet.model.variable import Variable
 
@@ -102,24 +100,6 @@ class Dataset:
     def rows(self) -> Rows:
         """All the rows of a frame in memory."""
         return self.parts.only()
-
-
-def encoded(
-    parts: Partitions,
-    columns: Columns,
-    long: LongFormat | None = None,
-    skips_unknown: bool = False,
-    intervened: Hashable | None = None,
-) -> Dataset:
-    """Weighted partitions as a Dataset, for variables that have their states."""
-
-    def encode_part(part: Weighted) -> Rows:
-        rows = encode_rows(part.frame, columns, long, {} if skips_unknown else None)
-        if intervened is not None:
-            rows = rows._replace(was_set=set_cells(part.frame[intervened], columns, rows.codes))
-        return rows._replace(weights=part.weights)
-
-    return Dataset(columns, parts.map(encode_part), long)
 
 
 def encode_rows(

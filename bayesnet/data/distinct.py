@@ -34,8 +34,6 @@ def factorize(column: pd.Series) -> Factorized:
                 f"The column {quoted(column.name)} holds lists, sets or mappings. "
                 "A cell holds one state, or is empty"
             ) from None
-    if isinstance(values.array, pd.arrays.ArrowStringArray):  # six times as quick as `tolist`
-        return positions, values.array.__arrow_array__().to_pylist()
     if values.dtype.kind != "f":
         return positions, values.tolist()
     # As a wider float, a narrow one would gain digits that its state's name lacks.
@@ -44,25 +42,19 @@ def factorize(column: pd.Series) -> Factorized:
 
 
 def factorize_loosely(column: pd.Series) -> Factorized:
-    """As `factorize`, but quicker on long text columns: values may repeat, and may be null."""
-    text = isinstance(column.dtype, pd.StringDtype)
-    if len(column) < _SAMPLE or not (text or column.dtype == object):
-        return factorize(column)
-    if text and column.dtype.storage == "pyarrow":
-        found = column.array.__arrow_array__().dictionary_encode("encode").combine_chunks()
-        return found.indices.to_numpy(), found.dictionary.to_pylist()
-    return _by_identity(np.ascontiguousarray(column.array)) or factorize(column)
+    """As `factorize`, but values may repeat, and may be null.
 
-
-def _by_identity(objects: np.ndarray) -> Factorized | None:
-    """Cells mostly point at the same few objects, and an address is quicker to hash than text."""
-    addresses = np.frombuffer(objects.data, np.intp)
-    if len(pd.unique(addresses[:_SAMPLE])) * _CELLS_PER_OBJECT > _SAMPLE:
-        return None
-    positions, distinct = pd.factorize(addresses, size_hint=_SAMPLE)
-    if len(distinct) * _CELLS_PER_OBJECT > len(objects):
-        return None
-    return positions, objects[representatives(positions)].tolist()
+    Cells mostly point at the same few objects, and an address is quicker to hash than text.
+    """
+    holds_objects = column.dtype == object or getattr(column.dtype, "storage", "") == "python"
+    if holds_objects and len(column) >= _SAMPLE:
+        objects = np.ascontiguousarray(column.array)
+        addresses = np.frombuffer(objects.data, np.intp)
+        if len(pd.unique(addresses[:_SAMPLE])) * _CELLS_PER_OBJECT <= _SAMPLE:
+            positions, distinct = pd.factorize(addresses, size_hint=_SAMPLE)
+            if len(distinct) * _CELLS_PER_OBJECT <= len(objects):
+                return positions, objects[representatives(positions)].tolist()
+    return factorize(column)
 
 
 def combined(lines: Sequence[np.ndarray] | np.ndarray, *, sort: bool = True) -> np.ndarray:

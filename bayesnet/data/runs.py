@@ -10,9 +10,8 @@ import pandas as pd
 
 from bayesnet.base.arrays import representatives
 from bayesnet.base.text import counted, listing, printable, quoted
-from bayesnet.data.dates import readings
 from bayesnet.data.distinct import combined, factorize
-from bayesnet.data.encoding import EMPTY, is_gap
+from bayesnet.data.encoding import EMPTY, date_readings, is_gap
 from bayesnet.data.frames import find_label, is_dask, no_column, row_name
 from bayesnet.data.partitions import Partitions
 from bayesnet.errors import EvidenceError, Remedy
@@ -120,12 +119,10 @@ class Runs:
         order = np.argsort(places, kind="stable")
         if len(twice := np.flatnonzero(np.diff(places[order]) == 0)):
             first, second = (row_name(frame, order[twice[0] + i]) for i in (0, 1))
+            cure = "Drop one or, if they belong to different runs, name the runs' column in"
             raise EvidenceError(
                 f"Two rows have the same {listing(long.keys)}: {first} and {second}",
-                remedy=Remedy(
-                    "Drop one or, if they belong to different runs, name the runs' column in by",
-                    "Drop one or, if they belong to different runs, name the runs' column in --by",
-                ),
+                remedy=Remedy(f"{cure} by", f"{cure} --by"),
             )
         in_order = {plate: positions[order] for plate, positions in members.items()}
         return cls(order, run[order], in_order, labels, frame.index)
@@ -290,7 +287,7 @@ def _times(values: pd.Index, plate: Plate) -> pd.Index | None:
             f"The column {quoted(values.name)} holds {quoted(gap)}, so that row has no place in "
             "its run. Fill it in, or drop the row"
         )
-    if len(dates := readings(texts)) == 1:
+    if len(dates := date_readings(texts)) == 1:
         texts = [dates[0].get(text, text) for text in texts]
     if all(map(_ISO_DATE.fullmatch, texts)):
         moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")

@@ -15,10 +15,5 @@ def test_counts_are_those_of_adding_the_complete_rows_one_by_one(sizes, rows, we
     complete = (codes >= 0).all(axis=0)
     expected = np.zeros(sizes)
     np.add.at(expected, tuple(codes[:, complete]), weights[complete])
-    counts = count(codes, sizes, weights if weighted else None, skip_empty=True)
+    counts = count(codes, sizes, weights if weighted else None)
     np.testing.assert_allclose(counts, expected)
-
-
-def test_rows_are_never_skipped_unasked():
-    with pytest.raises(ValueError, match="empty cells"):
-        count(np.array([[1, 1], [0, -1]]), (2, 2))

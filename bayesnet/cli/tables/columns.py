@@ -10,8 +10,7 @@ import pandas as pd
 from bayesnet.base.text import counted, listing, quoted
 from bayesnet.cli.tables.numbers import SHEET_ERRORS, Numbers, is_number
 from bayesnet.cli.tables.table import Table, categorical
-from bayesnet.data.dates import with_iso_dates
-from bayesnet.data.encoding import is_gap
+from bayesnet.data.encoding import is_gap, with_iso_dates
 from bayesnet.errors import BayesNetError, EvidenceError, Place, warn
 from bayesnet.model.states import StateIndex, folded, state_name
 from bayesnet.model.variable import Variable

@@ -8,8 +8,7 @@ import pandas as pd
 from bayesnet.base.text import listing, quoted
 from bayesnet.cli.tables.numbers import SHEET_ERRORS, is_number
 from bayesnet.cli.tables.table import Table
-from bayesnet.data.dates import LOCAL_DATE
-from bayesnet.data.encoding import is_gap
+from bayesnet.data.encoding import LOCAL_DATE, is_gap
 from bayesnet.data.frames import loose
 from bayesnet.errors import BayesNetError, Place, warn
 from bayesnet.model.dates import as_days

@@ -13,10 +13,8 @@ from bayesnet.classifiers.inputs import CLASS
 from bayesnet.classifiers.levels import even_handed
 from bayesnet.classifiers.schema import Schema, unused_name
 from bayesnet.data import binning
-from bayesnet.data.cutting import Cuttings
 from bayesnet.data.encoding import as_numbers, encode
-from bayesnet.data.kinds import MANY, NO_VALUES, Kinds
-from bayesnet.data.measures import Measure, measure_of, with_bins, with_states
+from bayesnet.data.kinds import MANY, NO_VALUES, Kinds, Measure, measure_of, with_bins, with_states
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.survey import FEW, Survey, merge_surveys, name_states, survey_column
 from bayesnet.data.weights import Weighted
@@ -116,7 +114,7 @@ def _sorted_out(
 ) -> tuple[list[str], dict[str, Measure]]:
     """The columns whose values are states, and those of numbers. The others are left out."""
     unnamed = {name: column for name, column in surveys.items() if name not in named}
-    kinds = Kinds.of(unnamed, Cuttings("auto", {}))
+    kinds = Kinds.of(unnamed)
     empty = [name for name, reason in kinds.left_out.items() if reason == NO_VALUES]
     _check_columns(kinds, surveys)
     measures = kinds.measures | {name: _named_measure(name, surveys[name]) for name in named}

@@ -8,7 +8,7 @@ import pandas as pd
 from bayesnet.base.text import quoted
 from bayesnet.data.encoding import as_numbers
 from bayesnet.data.frames import row_name
-from bayesnet.data.measures import Measure
+from bayesnet.data.kinds import Measure
 from bayesnet.errors import EvidenceError
 
 _LEAST_VARIANCE = 1e-9  # as a share of the column's variance over all the classes

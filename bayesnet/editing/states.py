@@ -123,7 +123,7 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
 
 def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable:
     """The variable with its new states, and with all else that it has for each state."""
-    from bayesnet.data.measures import type_that_still_fits
+    from bayesnet.data.kinds import type_that_still_fits
 
     bins, values = _bins(variable, sources), _values(model, variable, sources)
     scale = variable.scale

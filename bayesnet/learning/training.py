@@ -150,7 +150,7 @@ class _FamilyCounter:
             for batch in _batches(families, codes):
                 pooled = None if weights is None else np.tile(weights, len(batch))
                 family = [codes[lines].ravel() for lines in batch.T]
-                block.of(counts)[...] += count(family, block.shape, pooled, skip_empty=True)
+                block.of(counts)[...] += count(family, block.shape, pooled)
         return counts
 
     def has_orphan(self, codes: np.ndarray) -> bool:

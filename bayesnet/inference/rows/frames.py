@@ -12,9 +12,9 @@ from bayesnet.base.seeds import generator
 from bayesnet.base.text import counted
 from bayesnet.data import typed
 from bayesnet.data.dataset import Reading
-from bayesnet.data.decoding import decode, filled, holds_numbers, mean_cells, state_cells
 from bayesnet.data.encoding import EMPTY
 from bayesnet.data.frames import as_frame, is_dask, row_name
+from bayesnet.data.typed import decode, filled, holds_numbers, mean_cells, state_cells
 from bayesnet.engine import Engine
 from bayesnet.engine.limits import current_resources, memory_limit, within
 from bayesnet.errors import EvidenceError, warn

@@ -71,4 +71,4 @@ class Binned(NamedTuple):
 
 def _rows_by_state(sample: Sample, variable: int) -> np.ndarray:
     codes, size = sample.codes[variable], sample.sizes[variable]
-    return count([codes], [size], sample.weights, skip_empty=True) + 1e-9
+    return count([codes], [size], sample.weights) + 1e-9

@@ -20,8 +20,6 @@ from bayesnet.network import BayesianNetwork, Frame, Names, checked_network
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bayesnet.causal.columns import Columns
-
 __all__ = ["Effect", "adjustment_sets", "check", "counterfactual", "effect"]
 
 
@@ -54,10 +52,11 @@ def effect(
     It goes by the arcs and the rows, not by the tables. `against` is the state to compare with,
     where there are more than two. The other keywords are those of `fit`.
     """
-    from bayesnet.causal import effects
+    from bayesnet.causal import columns, effects
 
     ends = _ends(net, treatment, outcome)
-    return effects.effect(_columns(net, frame, weights, weighting, unknown), *ends, against, level)
+    data = columns.Columns(net._expansion(), frame, weights, weighting, unknown)
+    return effects.effect(data, *ends, against, level)
 
 
 def check(
@@ -72,9 +71,10 @@ def check(
 
     Each has a `p_value`, and is `rejected` or not at 5% over them all, by Holm's correction.
     """
-    from bayesnet.causal import checking
+    from bayesnet.causal import checking, columns
 
-    return checking.check(_columns(net, frame, weights, weighting, unknown))
+    expansion = checked_network(net)._expansion()
+    return checking.check(columns.Columns(expansion, frame, weights, weighting, unknown))
 
 
 def counterfactual(
@@ -100,13 +100,3 @@ def _ends(net: BayesianNetwork, *texts: str) -> tuple[tuple[int, Any], tuple[int
         name = printable(expansion.name(ends[0][0]))
         raise EvidenceError(f"{name} is both the treatment and the outcome. Name two variables")
     return ends[0], ends[1]
-
-
-def _columns(
-    net: BayesianNetwork, frame: Frame, weights: Any, weighting: Any, unknown: str
-) -> Columns:
-    from bayesnet.causal.columns import Columns
-    from bayesnet.data.dataset import Reading
-
-    reading = Reading(unknown, weights=weights, weighting=weighting)
-    return Columns(checked_network(net)._expansion(), frame, reading)

@@ -60,8 +60,7 @@ def _by_residuals(rows: Columns, one: int, other: int, given: set[int]) -> float
     count = len(rows.weights)
     regress, everyone = regression(rows, given, np.zeros(count, int)), np.ones(count, bool)
     first, second = (
-        [term - regress(term, everyone).whole for term in _terms(rows, node)]
-        for node in (one, other)
+        [term - regress(term, everyone)[0] for term in _terms(rows, node)] for node in (one, other)
     )
     products = np.array([a * b for a in first for b in second]).reshape(-1, count)
     total, spread = products @ rows.weights, (products * rows.squares) @ products.T

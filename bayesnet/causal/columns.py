@@ -37,14 +37,16 @@ class Columns:
     weights: np.ndarray
     squares: np.ndarray
 
-    def __init__(self, expansion: Expansion, frame: Any, reading: Reading) -> None:
+    def __init__(
+        self, expansion: Expansion, frame: Any, weights: Any, weighting: Any, unknown: str
+    ) -> None:
         self.frame = in_memory(frame.compute() if is_dask(frame) else frame)
         graph = CausalGraph.of(expansion)
         matched = match_columns(self.frame, expansion)
         self.labels = {node: label for node, label in matched.items() if node not in graph.hidden}
         # A formula's number that has no bins has one state, so the rows give it others.
         self._declared = [v if v.states[1:] else Variable(v.name) for v in expansion.variables]
-        self._reading = reading
+        self._reading = Reading(unknown, weights=weights, weighting=weighting)
         self.graph = replace(graph, hidden=set(range(expansion.size)) - self.labels.keys())
 
     def read(

@@ -7,16 +7,9 @@ from typing import Any
 import numpy as np
 
 from bayesnet.base.text import counted, listing, printable
-from bayesnet.causal import adjustment
+from bayesnet.causal import adjustment, estimates
 from bayesnet.causal.bounds import bounds
 from bayesnet.causal.columns import Columns, Study
-from bayesnet.causal.estimates import (
-    Estimate,
-    by_adjustment,
-    by_formula,
-    by_front_door,
-    without_path,
-)
 from bayesnet.causal.report import Effect
 from bayesnet.compile.causes import CausalGraph
 from bayesnet.errors import EvidenceError, Remedy
@@ -37,16 +30,16 @@ def effect(columns: Columns, treatment: End, outcome: End, against: Any, level: 
     numeric = [target] if event is None else []
     every = columns.read([cause, target, *used, *helpers], numeric, dose=cause)
     # Under adjustment a row without its outcome still tells who the population is.
-    needed = [cause, *used] if estimator in (None, by_adjustment) else [cause, target, *used]
+    keeps_empty = estimator in (None, estimates.by_adjustment)
+    needed = [cause, *used] if keeps_empty else [cause, target, *used]
     rows = every.complete(needed)
     values = _outcomes(rows, target, event)
-    study = Study(
-        rows, cause, _contrast(rows, treatment, against, ~np.isnan(values)), target, values
-    )
+    states = _contrast(rows, treatment, against, ~np.isnan(values))
+    study = Study(rows, cause, states, target, values)
 
     names = [f"{graph.names[cause]}={state}" for state in rows.variables[cause].states]
     subject = graph.names[target] if event is None else f"P({graph.names[target]}={event})"
-    question = f"{' against '.join(names[state] for state in study.states)} on {subject}"
+    question = f"{' against '.join(names[state] for state in states)} on {subject}"
     ends, whose = bounds(study, helpers, is_event=event is not None)
     notes = tuple(_about_rows(every, study, needed))
     if estimator:
@@ -67,18 +60,15 @@ def _method(graph: CausalGraph, cause: int, target: int) -> tuple[Any, set[int],
     if doubt := graph.doubt({cause}, {target}):
         return None, set(), f"as it depends on {doubt}"
     if cause not in graph.ancestors([target]):
-        return without_path, set(), "no path of arcs leads from the one to the other"
+        return estimates.without_path, set(), "no path of arcs leads from the one to the other"
     if (used := next(adjustment.back_doors(graph, cause, target), None)) is not None:
-        return (
-            by_adjustment,
-            used,
-            f"by adjustment for {listing(graph.named(used), 50) or 'nothing'}",
-        )
+        names = listing(graph.named(used), 50) or "nothing"
+        return estimates.by_adjustment, used, f"by adjustment for {names}"
     if used := adjustment.front_door(graph, cause, target):
-        return by_front_door, used, f"by the front door, {listing(graph.named(used))}"
+        return estimates.by_front_door, used, f"by the front door, {listing(graph.named(used))}"
     used = adjustment.needed_by_formula(graph, cause, target)
     name = "by the general algorithm of Tian, Shpitser and Pearl"
-    return by_formula, used, f"{name}, on {listing(graph.named(used))}"
+    return estimates.by_formula, used, f"{name}, on {listing(graph.named(used))}"
 
 
 def _outcomes(rows: Columns, target: int, event: str | None) -> np.ndarray:
@@ -124,7 +114,7 @@ def _about_rows(every: Columns, study: Study, needed: list[int]) -> Iterator[str
 
 
 def _about_overlap(
-    rows: Columns, found: Estimate, given: Set[int], names: list[str]
+    rows: Columns, found: estimates.Estimate, given: Set[int], names: list[str]
 ) -> Iterator[str]:
     """For each group that is lacking somewhere, the columns that best tell where."""
     if found.unseen >= 0.001 and not found.lacking:

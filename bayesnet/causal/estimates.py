@@ -35,8 +35,7 @@ class _Group(NamedTuple):
     chance: np.ndarray  # of being a member
     weights: np.ndarray  # the inverse of that, within a limit
     predicted: np.ndarray  # outcome
-    residuals: np.ndarray  # 0 for other rows
-    misses: np.ndarray  # the residuals when each row is left out of the fit
+    errors: np.ndarray  # of each of the regression's two predictions; 0 for other rows
 
 
 def _groups(study: Study, states: list[int], given: Set[int]) -> dict[int, _Group]:
@@ -48,16 +47,16 @@ def _groups(study: Study, states: list[int], given: Set[int]) -> dict[int, _Grou
         if mirror := [group for group in groups.values() if (group.members != members).all()]:
             chance = 1 - mirror[0].chance
         else:
-            chance = regress(members, np.ones_like(members)).whole
-        fit, share = regress(outcome, members), rows.mean(members)
-        residuals, misses = (np.where(members, outcome - each, 0) for each in fit)
+            chance = regress(members, np.ones_like(members))[0]
+        predictions, share = regress(outcome, members), rows.mean(members)
         weights = 1 / np.maximum(chance, _SCARCE * share)
-        groups[state] = _Group(members, share, chance, weights, fit.whole, residuals, misses)
+        errors = np.where(members, outcome - predictions, 0)
+        groups[state] = _Group(members, share, chance, weights, predictions[0], errors)
     return groups
 
 
-def _estimate(rows: Columns, scores: list[list[np.ndarray]], groups: dict[int, _Group]) -> Estimate:
-    """From each row's score under each treatment: by its residuals, and by its misses."""
+def _estimate(rows: Columns, scores: list[np.ndarray], groups: dict[int, _Group]) -> Estimate:
+    """From each row's score under each treatment, by each of the two kinds of `errors`."""
     (treated, treated_apart), (untreated, untreated_apart) = scores
     spread = treated_apart - untreated_apart - rows.mean(treated - untreated)
     error = math.sqrt(rows.squares @ spread**2) / rows.weights.sum()
@@ -74,10 +73,7 @@ def without_path(study: Study, _: Set[int]) -> Estimate:
 def by_adjustment(study: Study, given: Set[int]) -> Estimate:
     """Augmented inverse probability weighting (Robins, Rotnitzky and Zhao, 1994)."""
     groups = _groups(study, study.states, given)
-    scores = [
-        [group.predicted + group.weights * errors for errors in (group.residuals, group.misses)]
-        for group in groups.values()
-    ]
+    scores = [group.predicted + group.weights * group.errors for group in groups.values()]
     return _estimate(study.rows, scores, groups)
 
 
@@ -86,18 +82,16 @@ def by_front_door(study: Study, mediators: Set[int]) -> Estimate:
     rows, cause, states, _, outcome = study
     groups = _groups(study, np.unique(rows.codes[cause]).tolist(), mediators)
 
-    def scores(treated: _Group, *, apart: bool) -> np.ndarray:
-        total, within = np.zeros(len(outcome)), treated.members / treated.share
+    def scores(treated: _Group) -> np.ndarray:
+        total, within = np.zeros((2, len(outcome))), treated.members / treated.share
         for group in groups.values():
             mean = rows.mean(within * group.predicted)
             ratio = treated.chance / treated.share * group.weights
-            errors = group.misses if apart else group.residuals
             total += group.members * mean
-            total += group.share * (within * (group.predicted - mean) + ratio * errors)
+            total += group.share * (within * (group.predicted - mean) + ratio * group.errors)
         return total
 
-    both = [[scores(groups[state], apart=apart) for apart in (False, True)] for state in states]
-    return _estimate(rows, both, groups)
+    return _estimate(rows, [scores(groups[state]) for state in states], groups)
 
 
 def by_formula(study: Study, used: Set[int]) -> Estimate:

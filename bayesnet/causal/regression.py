@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from itertools import chain, combinations, product
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -16,16 +15,9 @@ _LEAST_PENALTY, _MOST_PENALTY = 1e-2, 1e9
 _UPDATES = 20  # of the penalties in each step, as they cost nothing by the row
 _KNOTS = (0.05, 0.275, 0.5, 0.725, 0.95)  # Harrell's quantiles
 
-
-class Fit(NamedTuple):
-    """`left_out` predicts a row without its help, and `whole` with it."""
-
-    whole: np.ndarray
-    left_out: np.ndarray
-
-
-Regression = Callable[[np.ndarray, np.ndarray], Fit]
-"""From values, and which rows to learn from, to every row's prediction. Booleans give chances."""
+Regression = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From values, and which rows to learn from, to two predictions of every row: the one to estimate
+by, and one made without the row's help, to judge the error by. Booleans give chances."""
 
 
 def regression(rows: Columns, given: Collection[int], groups: np.ndarray) -> Regression:
@@ -64,19 +56,22 @@ def basis(rows: Columns, node: int) -> np.ndarray:
     return (terms - terms.mean(axis=0)) / np.where(np.ptp(terms, axis=0), terms.std(axis=0), 1)
 
 
-def _by_strata(strata: np.ndarray, values: np.ndarray, rows: Columns, among: np.ndarray) -> Fit:
+def _by_strata(
+    strata: np.ndarray, values: np.ndarray, rows: Columns, among: np.ndarray
+) -> np.ndarray:
     """A stratum without a row has the mean of all."""
     weights, own = rows.weights * among, rows.squares / rows.weights * among
     values = np.where(among, values, 0)
     sums, totals = (np.bincount(strata, each)[strata] for each in (weights * values, weights))
     overall = np.full(len(values), np.average(values, weights=weights))
     whole = np.divide(sums, totals, out=overall.copy(), where=totals > 0)
-    return Fit(whole, np.divide(sums - own * values, totals - own, out=overall, where=totals > own))
+    apart = np.divide(sums - own * values, totals - own, out=overall, where=totals > own)
+    return np.array([whole, apart])
 
 
 def _by_splines(
     design: np.ndarray, kinds: np.ndarray, values: np.ndarray, rows: Columns, among: np.ndarray
-) -> Fit:
+) -> np.ndarray:
     """One more Newton step takes each row out of the fit (Rahnama Rad and Maleki, 2020)."""
     predicted = np.full(len(values), float(values[among][0]))
     if (values[among] != predicted[0]).any():
@@ -87,7 +82,7 @@ def _by_splines(
         reach = rows.squares[among] / weights * np.einsum("ij,ij->i", known @ inverse, known)
         scores[among] -= reach * (seen - fitted) / np.maximum(1 - reach * slopes, 1e-9)
         predicted, _ = _link(scores, seen)
-    return Fit(predicted, predicted)
+    return np.array([predicted, predicted])
 
 
 def _link(scores: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ SciPy is imported by `interval` alone, so that updating needs only NumPy.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -138,9 +139,7 @@ class Normal:
 
     def interval(self, level: float = 0.9) -> tuple[float, float]:
         """The central credible interval."""
-        from scipy.special import ndtri
-
-        reach = -float(ndtri(tail(level))) * math.sqrt(self.variance)
+        reach = -NormalDist().inv_cdf(tail(level)) * math.sqrt(self.variance)
         return self.mean - reach, self.mean + reach
 
     def update(self, xs: Numbers, noise_variance: float = 1) -> "Normal":

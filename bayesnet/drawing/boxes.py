@@ -5,10 +5,14 @@ other and outside it. Every variable still lies in one box for each of its plate
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
-from itertools import cycle
+from collections.abc import Mapping
+from itertools import count, cycle
 
+import graphviz
+
+from bayesnet.drawing import labels
 from bayesnet.drawing.figures import Arc, Figure, Node
+from bayesnet.model.plates import Plate
 
 # Outline and fill, from a palette that colour-blind readers can tell apart.
 _PLAIN = ("#666666", "white")
@@ -18,42 +22,41 @@ _PIECES = [
     ("#007a59", "#e8f6f1"),
     ("#a8548a", "#faeff5"),
 ]
+_STYLE = {"style": "rounded,filled", "labeljust": "r", "margin": "12"}
+
+Box = tuple[str, ...]
+"""The plates of the boxes that it lies in, outermost first, and then its own."""
 
 
-@dataclass
-class Box:
-    """The positions of its own nodes and of those at any depth, and its inner boxes by plate."""
+def add_plates(
+    picture: graphviz.Digraph, figure: Figure, plates: Mapping[str, Plate], ids: list[str]
+) -> None:
+    homes, numbers, palette = _homes(figure.nodes), count(1), cycle(_PIECES)
+    boxes = dict.fromkeys(home[: depth + 1] for home in homes for depth in range(len(home)))
+    pieces = Counter(box[-1] for box in boxes)
+    colours = {plate: next(palette) if pieces[plate] > 1 else _PLAIN for plate in pieces}
 
-    nodes: list[int] = field(default_factory=list)
-    within: set[int] = field(default_factory=set)
-    inner: dict[str, "Box"] = field(default_factory=dict)
+    def add_within(graph: graphviz.Digraph, outer: Box) -> None:
+        for box in (box for box in boxes if box[:-1] == outer):
+            outline, fill = colours[box[-1]]
+            is_within = [home[: len(box)] == box for home in homes]
+            outflow = sum(is_within[arc.parent] - is_within[arc.child] for arc in figure.arcs)
+            style = _STYLE | {"color": outline, "fillcolor": fill}
+            style["label"] = labels.plate_label(plates[box[-1]], outline)
+            style["labelloc"] = "t" if outflow > 0 else "b"  # clear of most arcs
+            with graph.subgraph(name=f"cluster_{next(numbers)}", graph_attr=style) as cluster:
+                for each in (each for each, home in zip(ids, homes, strict=True) if home == box):
+                    cluster.node(each)
+                add_within(cluster, box)
 
-    def plates(self) -> list[str]:
-        """The plate of every box within, at any depth."""
-        return [each for plate, box in self.inner.items() for each in (plate, *box.plates())]
-
-    def outflow(self, arcs: list[Arc]) -> int:
-        """How many more arcs leave the box than enter it."""
-        return sum((arc.parent in self.within) - (arc.child in self.within) for arc in arcs)
+    add_within(picture, ())
 
 
-def _paths(nodes: list[Node]) -> list[list[str]]:
-    """Each node's plates, outermost first. An outer plate has at least as many variables."""
+def _homes(nodes: list[Node]) -> list[Box]:
+    """Each node's innermost box. An outer plate has at least as many variables."""
     uses = Counter(plate for node in nodes for plate in node.variable.plates)
     depth = {plate: rank for rank, (plate, _) in enumerate(uses.most_common())}
-    return [sorted(node.variable.plates, key=depth.__getitem__) for node in nodes]
-
-
-def nest(nodes: list[Node]) -> Box:
-    """The whole picture as a Box."""
-    whole = Box()
-    for position, path in enumerate(_paths(nodes)):
-        box = whole
-        for plate in path:
-            box = box.inner.setdefault(plate, Box())
-            box.within.add(position)
-        box.nodes.append(position)
-    return whole
+    return [tuple(sorted(node.variable.plates, key=depth.__getitem__)) for node in nodes]
 
 
 def bridge(figure: Figure, layers: list[int]) -> Arc | None:
@@ -61,20 +64,13 @@ def bridge(figure: Figure, layers: list[int]) -> Arc | None:
 
     There is none if it might have to leap over another arc between pieces, or another variable.
     """
-    paths = _paths(figure.nodes)
+    homes = _homes(figure.nodes)
 
     def joins_pieces(arc: Arc) -> bool:
-        start, end = paths[arc.parent], paths[arc.child]
+        start, end = homes[arc.parent], homes[arc.child]
         return bool(start) and start[-1] in end and end[: len(start)] != start
 
     match list(filter(joins_pieces, figure.arcs)):
         case [arc] if not arc.label and layers.count(layers[arc.child]) == 1:
             return arc
     return None
-
-
-def colours(whole: Box) -> dict[str, tuple[str, str]]:
-    """Each plate's outline and fill."""
-    palette = cycle(_PIECES)
-    pieces = Counter(whole.plates())
-    return {plate: next(palette) if count > 1 else _PLAIN for plate, count in pieces.items()}

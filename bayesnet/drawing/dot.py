@@ -2,19 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from itertools import count
-
-import graphviz
 
 from bayesnet.compile.expansion import Expansion
 from bayesnet.drawing import boxes, figures, labels
 from bayesnet.drawing.figures import Answers, Arc, Figure, Part
-from bayesnet.drawing.strengths import arc_styles, legend
+from bayesnet.drawing.strengths import arc_styles
 from bayesnet.layout import grid
 from bayesnet.layout.graphviz import Picture
 from bayesnet.layout.layers import Layered
-from bayesnet.model.plates import Plate
 
 _FONT = "Arial,Helvetica,sans-serif"
 _GRAPH = {
@@ -32,7 +27,6 @@ _NODE = {
     "margin": "0.08,0.05",
 }
 _EDGE = {"fontname": _FONT, "color": labels.INK, "arrowsize": "0.7"}
-_PLATE = {"style": "rounded,filled", "labeljust": "r", "margin": "12"}
 _STEP = {"style": "rounded,filled", "color": "#f1f5fa", "margin": "12"}
 # Tidying a large picture takes minutes, so it gets straight arcs and fewer rounds.
 _HASTE = {"splines": "line", "nslimit": "1", "mclimit": "0.3", "ranksep": "1"}
@@ -62,10 +56,11 @@ def to_graphviz(
     expansion = expansion.with_utilities
     model = expansion.model
     model.check_resolved()
-    view = figures.expanded if expand else figures.plate_notation
-    figure = view(expansion, answers.observed if answers else {}, part, tables=tables)
+    figure = (figures.expanded if expand else figures.plate_notation)(expansion, part)
     if answers:
-        figure = figures.with_answers(figure, answers)
+        figures.add_answers(figure, model, answers)
+    if tables:
+        figures.add_tables(figure, model)
     layered = figure.layered(model)
     level = None if expand else boxes.bridge(figure, layered.layers)
 
@@ -84,18 +79,20 @@ def to_graphviz(
         _fold(picture, layered, ids)
     elif not expand:
         descending = [arc for arc in figure.arcs if arc != level]
-        _add_plates(picture, figure._replace(arcs=descending), model.plates, ids)
+        boxes.add_plates(picture, figure._replace(arcs=descending), model.plates, ids)
     elif time := next((node.variable.chain for node in figure.nodes if node.variable.chain), None):
         _arrange_steps(picture, figure, time, ids)
     elif not picture.is_large:
         _order_members(picture, figure, ids)
-    styles = arc_styles(arcs, expansion, figure)
+    styles, legend = (
+        ([{}] * len(figure.arcs), "") if arcs is None else arc_styles(arcs, model, figure)
+    )
     for arc, style in zip(figure.arcs, styles, strict=True):
         drop = layered.layers[arc.child] - layered.layers[arc.parent]
         attributes = _arc_attributes(arc, drop, figure) | ({"minlen": "0"} if arc == level else {})
         picture.edge(ids[arc.parent], ids[arc.child], **attributes | style)
-    if arcs is not None:  # last, or the boxes would inherit it
-        picture.attr(label=legend(arcs, styles))
+    if legend:  # last, or the boxes would inherit it
+        picture.attr(label=legend)
     return picture
 
 
@@ -117,35 +114,10 @@ def _identifier(name: str, otherwise: str) -> str:
     return name if _HARMLESS.fullmatch(name) else otherwise
 
 
-def _subgraph(name: str | None, ids: list[str], **attributes: str) -> graphviz.Digraph:
-    graph = graphviz.Digraph(name, graph_attr=attributes)
-    for each in ids:
-        graph.node(each)
-    return graph
-
-
-def _add_plates(
-    picture: Picture, figure: Figure, plates: Mapping[str, Plate], ids: list[str]
-) -> None:
-    whole = boxes.nest(figure.nodes)
-    colours, numbers = boxes.colours(whole), count(1)
-
-    def add_within(graph: graphviz.Digraph, outer: boxes.Box) -> None:
-        for plate, box in outer.inner.items():
-            outline, fill = colours[plate]
-            cluster = _subgraph(
-                f"cluster_{next(numbers)}",
-                [ids[position] for position in box.nodes],
-                label=labels.plate_label(plates[plate], outline),
-                labelloc="t" if box.outflow(figure.arcs) > 0 else "b",  # clear of most arcs
-                color=outline,
-                fillcolor=fill,
-                **_PLATE,
-            )
-            add_within(cluster, box)
-            graph.subgraph(cluster)
-
-    add_within(picture, whole)
+def _group(picture: Picture, name: str | None, ids: list[str], **attributes: str) -> None:
+    with picture.subgraph(name=name, graph_attr=attributes) as graph:
+        for each in ids:
+            graph.node(each)
 
 
 def _arrange_steps(picture: Picture, figure: Figure, time: str, ids: list[str]) -> None:
@@ -159,11 +131,11 @@ def _arrange_steps(picture: Picture, figure: Figure, time: str, ids: list[str]) 
             columns[step].append(each)
             chains[step] += node.variable.chain == time
     for row in rows.values():
-        picture.subgraph(_subgraph(None, row, rank="same"))
+        _group(picture, None, row, rank="same")
     # One chain keeps its steps in order. Of several, dot would shuffle them to save crossings.
     if max(chains.values()) > 1 and not picture.is_large:
         for number, column in enumerate(columns.values(), 1):
-            picture.subgraph(_subgraph(f"cluster_{number}", column, **_STEP))
+            _group(picture, f"cluster_{number}", column, **_STEP)
 
 
 def _order_members(picture: Picture, figure: Figure, ids: list[str]) -> None:

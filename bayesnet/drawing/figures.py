@@ -1,8 +1,8 @@
 """What a picture shows: a node for each declared variable, or one for each instance."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import NamedTuple
 
@@ -24,14 +24,11 @@ from bayesnet.model.variable import Members, Parent, Slot, Variable, fan_in, ins
 MOST_NODES, MOST_ARCS = 10_000, 50_000
 _TABLES_SHOWN = 4
 
-Observed = Mapping[str, str | None]
-"""The state of each observed instance; None where its finding leaves several possible."""
-
 
 class Answers(NamedTuple):
     """What a picture shows of the evidence, by the instances' names."""
 
-    observed: Observed
+    observed: Mapping[str, str | None]  # None where a finding leaves several states possible
     posteriors: Callable[[list[str]], Mapping[str, Distribution]]
     expected_utilities: Mapping[str, Sequence[float]]
 
@@ -43,24 +40,21 @@ class Part(NamedTuple):
     depth: int
 
 
-class ShownTable(NamedTuple):
-    caption: str
-    axes: list[Axis]
-    values: np.ndarray
-
-
-class Node(NamedTuple):
+@dataclass
+class Node:
     """A variable or an instance. `notes` are lines of small print under its name."""
 
     name: str
     variable: Variable
     members: Members | None  # None for a plate variable as a whole
+    slots: list[Slot]  # of its tables
     notes: list[str]
-    observed: float  # the share of it, from 0 to 1
-    state: str | None
-    belief: Distribution | None
-    tables: list[ShownTable]
+    beyond: str  # its arcs that are left out, in words
+    observed: float = 0  # the share of it
+    state: str | None = None
+    belief: Distribution | None = None
     worth: Sequence[float] = ()  # the expected utility: of each option, or of a utility itself
+    tables: list[tuple[str, list[Axis], np.ndarray]] = field(default_factory=list)  # captioned
 
 
 class Arc(NamedTuple):
@@ -98,47 +92,32 @@ def read_part(around: str | Iterable[str] | None, depth: int | None) -> Part | N
     return Part(names, 1 if depth is None else depth)
 
 
-def plate_notation(
-    expansion: Expansion, observed: Observed, part: Part | None, *, tables: bool
-) -> Figure:
+def plate_notation(expansion: Expansion, part: Part | None) -> Figure:
     """A node for each declared variable. The plates' sizes cost nothing."""
     model = expansion.model
     variables = list(model.variables.values())
     number = {name: i for i, name in enumerate(model.variables)}
     parents = [[number[parent.name] for parent in variable.parents] for variable in variables]
-    if part is None:
-        shown = dict.fromkeys(range(len(variables)), "")
-    else:
+    shown = dict.fromkeys(range(len(variables)), "")
+    if part is not None:
         shown = _near((number[model.find(n)[0].name] for n in part.around), part.depth, parents)
-    _check_size(len(shown), sum(parent in shown for i in shown for parent in parents[i]))
-    findings = Counter(model.find(name)[0].name for name in observed)
-    nodes = [
-        _plate_node(model, variable, tables, findings[variable.name])
-        if variable.plates
-        else _instance_node(expansion, expansion.nodes(variable)[0], tables, observed)
-        for variable in (variables[i] for i in shown)
-    ]
     position = {variables[i].name: here for here, i in enumerate(shown)}
     arcs = [
         Arc(position[parent.name], child, parent.lagged, _which(model, parent))
-        for child, node in enumerate(nodes)
-        for parent in node.variable.parents
+        for child, i in enumerate(shown)
+        for parent in variables[i].parents
         if parent.name in position
     ]
-    return Figure(_noted(nodes, shown.values()), arcs)
+    _check_size(len(shown), len(arcs))
+    return Figure([_declared_node(expansion, variables[i], shown[i]) for i in shown], arcs)
 
 
-def expanded(
-    expansion: Expansion, observed: Observed, part: Part | None, *, tables: bool
-) -> Figure:
+def expanded(expansion: Expansion, part: Part | None) -> Figure:
     """A node for each instance."""
     if part is None:
-        plates = expansion.model.plates
-        declared_arcs = sum(
-            instance_count(variable, plates) * sum(fan_in(variable, plates))
-            for variable in expansion.model.variables.values()
-        )
-        _check_size(expansion.size, declared_arcs)
+        plates, variables = expansion.model.plates, expansion.model.variables.values()
+        counts = (instance_count(each, plates) * sum(fan_in(each, plates)) for each in variables)
+        _check_size(expansion.size, sum(counts))
         shown = dict.fromkeys(range(expansion.size), "")
     else:
         shown = _near(expansion.select(part.around), part.depth, expansion.parents)
@@ -150,19 +129,48 @@ def expanded(
         if parent in position
     ]
     _check_size(len(shown), len(arcs))
-    nodes = [_instance_node(expansion, node, tables, observed) for node in shown]
-    return Figure(_noted(nodes, shown.values()), arcs)
+    return Figure([_instance_node(expansion, node, shown[node]) for node in shown], arcs)
 
 
-def with_answers(figure: Figure, answers: Answers) -> Figure:
-    """Bars for each node that is one variable, and is not observed in one state."""
+def add_answers(figure: Figure, model: Model, answers: Answers) -> None:
+    """Shade what is observed, and give bars to each other node that is one variable."""
+    findings = Counter(model.find(name)[0].name for name in answers.observed)
+    for node in figure.nodes:
+        variable, node.worth = node.variable, answers.expected_utilities.get(node.name, ())
+        if node.members is None:
+            seen, size = findings[variable.name], instance_count(variable, model.plates)
+            node.observed = seen / (size or 1)
+            if 0 < seen < size:
+                node.notes.append(f"{seen} of {size} observed")
+        elif node.name in answers.observed:
+            node.observed, node.state = 1, answers.observed[node.name]
+            if node.state is None:
+                node.notes.append("uncertain finding")
+            elif node.state in variable.states:
+                node.state = variable.state_titles[variable.states.index(node.state)]
     unobserved = (n for n in figure.nodes if n.members is not None and n.state is None)
     beliefs = answers.posteriors([n.name for n in unobserved if n.variable.kind != "utility"])
-    nodes = [
-        n._replace(belief=beliefs.get(n.name), worth=answers.expected_utilities.get(n.name, ()))
-        for n in figure.nodes
-    ]
-    return figure._replace(nodes=nodes)
+    for node in figure.nodes:
+        node.belief = beliefs.get(node.name)
+
+
+def add_tables(figure: Figure, model: Model) -> None:
+    """Their axes have labels in place of the names of variables and states."""
+
+    def labelled(axis: Axis) -> Axis:
+        owner = model.variables.get(axis.name) or model.variables[split_indices(axis.name)[0]]
+        return Axis(owner.title(()) + axis.name.removeprefix(owner.name), owner.state_titles)
+
+    for node in figure.nodes:
+        for slot in node.slots[:_TABLES_SHOWN]:
+            caption = join_indices(node.variable.name, slot) if isinstance(slot, tuple) else slot
+            axes = list(
+                map(labelled, slot_axes(node.variable, slot, model.variables, model.plates))
+            )
+            is_plain = slot == "table" or node.members is not None
+            node.tables.append(("" if is_plain else caption, axes, node.variable.tables[slot]))
+        if len(node.slots) > _TABLES_SHOWN:
+            node.notes.append(f"{_TABLES_SHOWN} of {len(node.slots)} tables shown")
 
 
 def _near(centres: Iterable[int], depth: int, parents: Sequence[Sequence[int]]) -> dict[int, str]:
@@ -170,10 +178,9 @@ def _near(centres: Iterable[int], depth: int, parents: Sequence[Sequence[int]]) 
     children = children_of(parents)
     kept = set(centres)
     edge = set(kept)
-    while edge and depth:
+    for _ in range(min(depth, len(parents))):
         edge = {other for node in edge for other in (*parents[node], *children[node])} - kept
         kept |= edge
-        depth -= 1
 
     def note(node: int) -> str:
         above, below = (len(set(others) - kept) for others in (parents[node], children[node]))
@@ -183,13 +190,6 @@ def _near(centres: Iterable[int], depth: int, parents: Sequence[Sequence[int]]) 
         return f"+ {', '.join(said)}" if said else ""
 
     return {node: note(node) for node in sorted(kept)}
-
-
-def _noted(nodes: list[Node], notes: Iterable[str]) -> list[Node]:
-    return [
-        node._replace(notes=[*node.notes, note]) if note else node
-        for node, note in zip(nodes, notes, strict=True)
-    ]
 
 
 def _check_size(nodes: int, arcs: int) -> None:
@@ -214,51 +214,22 @@ def _which(model: Model, parent: Parent) -> str:
     )
 
 
-def _plate_node(model: Model, variable: Variable, tables: bool, findings: int) -> Node:
-    size = instance_count(variable, model.plates)
+def _declared_node(expansion: Expansion, variable: Variable, beyond: str) -> Node:
+    if not variable.plates:
+        return _instance_node(expansion, expansion.nodes(variable)[0], beyond)
     rule = variable.rule if variable.kind == "chance" else None
     notes = rule.summary(variable.parents) if rule else []
     if variable.fixed:
+        size = instance_count(variable, expansion.model.plates)
         notes.append(f"{len(variable.fixed)} of {size} set by do")
-    if 0 < findings < size:
-        notes.append(f"{findings} of {size} observed")
-    shown = list(islice(_tables(model, variable), _TABLES_SHOWN)) if tables else []
-    if tables and len(shown) < len(variable.tables):
-        notes.append(f"{len(shown)} of {len(variable.tables)} tables shown")
-    return Node(variable.label, variable, None, notes, findings / (size or 1), None, None, shown)
+    return Node(variable.label, variable, None, list(variable.tables), notes, beyond)
 
 
-def _tables(model: Model, variable: Variable) -> Iterator[ShownTable]:
-    for slot, values in variable.tables.items():
-        caption = join_indices(variable.name, slot) if isinstance(slot, tuple) else slot
-        yield ShownTable("" if slot == "table" else caption, _axes(model, variable, slot), values)
-
-
-def _axes(model: Model, variable: Variable, slot: Slot) -> list[Axis]:
-    """A table's axes, with labels in place of the names of variables and states."""
-
-    def labelled(axis: Axis) -> Axis:
-        owner = model.variables.get(axis.name) or model.variables[split_indices(axis.name)[0]]
-        title = owner.title(()) + axis.name.removeprefix(owner.name)
-        return Axis(title, owner.state_titles)
-
-    return [labelled(axis) for axis in slot_axes(variable, slot, model.variables, model.plates)]
-
-
-def _instance_node(expansion: Expansion, node: int, tables: bool, observed: Observed) -> Node:
-    variable, members = expansion.instance(node)
-    name, slot = expansion.name(node), expansion.slot(node)
-    notes = []
+def _instance_node(expansion: Expansion, node: int, beyond: str) -> Node:
+    (variable, members), slot, notes = expansion.instance(node), expansion.slot(node), []
     if (setting := variable.state_set_by_do(members)) is not None:
         notes.append(f"set to {variable.state_titles[setting]} by do")
     elif slot is None and variable.rule is not None:
         notes += variable.rule.summary(variable.parents)
-    state = observed.get(name)
-    if name in observed and state is None:
-        notes.append("uncertain finding")
-    elif state in variable.states:
-        state = variable.state_titles[variable.states.index(state)]
-    shown = []
-    if tables and slot is not None and slot in variable.tables:
-        shown.append(ShownTable("", _axes(expansion.model, variable, slot), variable.tables[slot]))
-    return Node(name, variable, members, notes, name in observed, state, None, shown)
+    slots = [slot] if slot in variable.tables else []
+    return Node(expansion.name(node), variable, members, slots, notes, beyond)

@@ -7,14 +7,15 @@ import html
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 
 from bayesnet.base.text import amount, counted, printable
-from bayesnet.drawing.figures import Node, ShownTable
+from bayesnet.drawing.figures import Node
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.plates import Plate
+from bayesnet.model.tables import Axis
 from bayesnet.model.variable import Variable
 
 INK, MUTED = "#222222", "#555555"
@@ -40,6 +41,10 @@ def text(words: str, size: int = 12, colour: str = INK) -> str:
     return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{markup}</FONT>'
 
 
+def _faint(words: str) -> str:
+    return text(words, _SMALL, MUTED)
+
+
 def _escaped(line: str) -> str:
     # Graphviz expands \N and its kin even inside markup, and rejects a line that is only "]".
     markup = html.escape(line).replace("\\", "\\\\")
@@ -54,18 +59,19 @@ def appearance(node: Node, boxed: bool) -> dict[str, str]:
     """
     title = node.variable.title(node.members) + ("" if node.state is None else f" = {node.state}")
     heading = f"<B>{text(title)}</B>" if boxed else text(title)
-    parts = [heading, *(text(note, _SMALL, MUTED) for note in node.notes)]
+    notes = [*node.notes, node.beyond] if node.beyond else node.notes
+    parts = [heading, *map(_faint, notes)]
     if node.belief is not None:
         parts.append(_bars(node.belief, node.variable, node.worth))
         if moments := node.belief._moments():
-            parts.append(text(moments, _SMALL, MUTED))
+            parts.append(_faint(moments))
     elif node.worth:
         parts.append(text(f"{amount(node.worth[0])} {node.variable.scale.unit}".strip(), _SMALL))
     spell = amount if node.variable.kind == "utility" else _number
-    parts += (_table(table, spell) for table in node.tables)
+    parts += (_table(*table, spell) for table in node.tables)
     label = _grid((_row(_cell(part)) for part in parts), cellpadding=1) if parts[1:] else parts[0]
     attributes = {"label": f"<{label}>"}
-    if boxed or len(node.notes) > 1:  # an ellipse round three lines would dwarf its neighbours
+    if boxed or len(notes) > 1:  # an ellipse round three lines would dwarf its neighbours
         attributes |= {"shape": "box", "style": "rounded,filled"}
     if node.variable.kind != "chance":
         attributes |= _KINDS[node.variable.kind]
@@ -113,9 +119,8 @@ def legend(lines: Iterable[tuple[int, str]]) -> str:
     """Each meaning beside a line of so many points, if that is above 0."""
     rows = []
     for points, meaning in lines:
-        stroke = _cell("", bgcolor=INK, width=24, height=points, fixedsize="true")
-        sample = _grid([_row(stroke)], width=24, height=points, fixedsize="true") if points else ""
-        rows.append(_row(_cell(sample), _cell(text(meaning, _SMALL, MUTED), align="left")))
+        sample = _stripe({INK: 24}, points) if points else ""
+        rows.append(_row(_cell(sample), _cell(_faint(meaning), align="left")))
     return f"<{_grid(rows, cellpadding=2)}>" if rows else ""
 
 
@@ -141,25 +146,20 @@ def _bars(belief: Distribution, variable: Variable, worth: Sequence[float]) -> s
         share = float(belief.values[rest].sum())
         others = f"{len(rest)} others", share, "" if worth else percent(share)
         entries = [*(entries[i] for i in sorted(kept)), others]
-    rows = (
-        _row(
-            _cell(text(state, _SMALL), align="right"),
-            _cell(_bar(probability)),
-            _cell(text(figure, _SMALL), align="right", width=34),
-        )
-        for state, probability, figure in entries
-    )
+    rows = []
+    for state, probability, figure in entries:
+        filled = round(probability * _BAR_POINTS)
+        bar = _cell(_stripe({_BAR: filled, _TRACK: _BAR_POINTS - filled}, 8))
+        name = _cell(text(state, _SMALL), align="right")
+        rows.append(_row(name, bar, _cell(text(figure, _SMALL), align="right", width=34)))
     return _grid(rows, cellpadding=2)
 
 
-def _bar(probability: float) -> str:
-    filled = round(probability * _BAR_POINTS)
-    pieces = (
-        _cell("", bgcolor=colour, width=points, height=8, fixedsize="true")
-        for colour, points in ((_BAR, filled), (_TRACK, _BAR_POINTS - filled))
-        if points
-    )
-    return _grid([_row(*pieces)], width=_BAR_POINTS, height=8, fixedsize="true")
+def _stripe(widths: dict[str, int], height: int) -> str:
+    """So many points of each colour, side by side."""
+    size = {"height": height, "fixedsize": "true"}
+    pieces = (_cell("", bgcolor=key, width=width, **size) for key, width in widths.items() if width)
+    return _grid([_row(*pieces)], width=sum(widths.values()), **size)
 
 
 def percent(probability: float) -> str:
@@ -173,35 +173,27 @@ def percent(probability: float) -> str:
     return ">99.9%" if rounded == "100.0%" else rounded
 
 
-def _table(table: ShownTable, spell: Callable[[float], str]) -> str:
+def _table(
+    caption: str, axes: list[Axis], values: np.ndarray, spell: Callable[[float], str]
+) -> str:
     """A row for each combination of the parents' states, and a column for each state."""
-    *parents, own = table.axes
-    columns = own.states[:_COLUMNS_SHOWN]
-    keys = islice(product(*(parent.states for parent in parents)), _ROWS_SHOWN)
-    span = len(parents) + len(columns)
+    *parents, own = axes
+    columns, matrix = own.states[:_COLUMNS_SHOWN], values.reshape(-1, values.shape[-1])
+    keys = product(*(parent.states for parent in parents))
 
     def line(names: Iterable[str], numbers: Iterable[str], shade: str) -> str:
-        return _row(
-            *(_cell(text(name, _SMALL, MUTED), bgcolor=shade) for name in names),
-            *(_cell(text(number, _SMALL), bgcolor=shade) for number in numbers),
-        )
+        texts = [*map(_faint, names), *(text(number, _SMALL) for number in numbers)]
+        return _row(*(_cell(each, bgcolor=shade) for each in texts))
 
-    rows = [line((parent.name for parent in parents), columns, _HEADER)]
-    for key, where in zip(keys, np.ndindex(table.values.shape[:-1]), strict=False):
-        rows.append(line(key, map(spell, table.values[where][: len(columns)]), "white"))
-    hidden = [
-        counted(number, f"more {noun}")
-        for number, noun in (
-            (math.prod(table.values.shape[:-1]) - _ROWS_SHOWN, "row"),
-            (len(own.states) - _COLUMNS_SHOWN, "state"),
-        )
-        if number > 0
-    ]
+    def remark(words: str) -> str:
+        span = len(parents) + len(columns)
+        return words and _row(_cell(_faint(words), colspan=span, border=0))
 
-    def remark(words: str) -> list[str]:
-        return [_row(_cell(text(words, _SMALL, MUTED), colspan=span, border=0))] if words else []
-
-    rows = [*remark(table.caption), *rows, *remark(" and ".join(hidden))]
+    rows = [remark(caption), line((parent.name for parent in parents), columns, _HEADER)]
+    for key, numbers in zip(keys, matrix[:_ROWS_SHOWN, :_COLUMNS_SHOWN], strict=False):
+        rows.append(line(key, map(spell, numbers), "white"))
+    hidden = {"more row": len(matrix) - _ROWS_SHOWN, "more state": len(own.states) - _COLUMNS_SHOWN}
+    rows.append(remark(" and ".join(counted(n, noun) for noun, n in hidden.items() if n > 0)))
     return _grid(rows, cellpadding=3, cellborder=1, color="#c3c9d1")
 
 

@@ -1,14 +1,11 @@
 """What a table of arcs adds to a picture: thickness for strength, and no head where undecided."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bayesnet.base.text import listing, printable
-from bayesnet.compile.expansion import Expansion
 from bayesnet.drawing import labels
 from bayesnet.drawing.figures import Arc, Figure
 from bayesnet.errors import EvidenceError
@@ -21,69 +18,47 @@ _CLEAR_MAJORITY = 2 / 3  # of the resamples that have a link, for its direction 
 _SHARES = ("either_direction", "frequency")
 _STRENGTHS = ("bits", *_SHARES)
 
-Ends = tuple[str, str, bool, Members | None, Members | None]
-"""An arc's variables, whether it comes from the step before, and which instances it joins."""
+End = tuple[Variable, Members | None]
+"""An instance or, with None, a plate variable as a whole."""
 
 
-class End(NamedTuple):
-    variable: Variable
-    members: Members | None  # None for a plate variable as a whole
-
-
-class Strength(NamedTuple):
-    """What one row says of an arc. `share` runs from 0 to 1."""
-
-    share: float
-    directed: bool
-
-
-def arc_styles(table: Any, expansion: Expansion, figure: Figure) -> list[dict[str, str]]:
-    """Graphviz's attributes for each of the figure's arcs.
+def arc_styles(table: Any, model: Model, figure: Figure) -> tuple[list[dict[str, str]], str]:
+    """Graphviz's attributes for each of the figure's arcs, and the legend that explains them.
 
     In plate notation one arc stands for many, and has their mean strength.
     """
-    if table is None:
-        return [{} for _ in figure.arcs]
     measure = _measure(table)
-    stated: defaultdict[Ends, list[Strength]] = defaultdict(list)
-    implied: defaultdict[Ends, list[Strength]] = defaultdict(list)
-    for parent, child, strength in _strengths(table, measure):
-        source, target, lagged = _read_arc(expansion.with_utilities.model, parent, child)
-        for ends in _keys(source, target, lagged):
-            stated[ends].append(strength)
-        # An arc that the table has only the other way round gets no head.
-        if not lagged:
-            for ends in _keys(target, source, lagged=False):
-                implied[ends].append(strength._replace(directed=False))
+    amounts = np.zeros(len(table)) if measure is None else _amounts(table, measure)
+    top = max(amounts.max(initial=0), 1.0 if measure in _SHARES else 1e-9)  # the thickest arc's
+    directed, rows = _directed(table), defaultdict(list)
+    for row, (parent, child) in enumerate(zip(table["parent"], table["child"], strict=True)):
+        source, target, lagged = _read_arc(model, parent, child)
+        for key in _keys(source, target, lagged):
+            rows[key].append(row)
 
     def style(arc: Arc) -> dict[str, str]:
-        source, target = (End(figure.nodes[i].variable, figure.nodes[i].members) for i in arc[:2])
-        keys = _keys(source, target, arc.lagged or _is_lagged(source, target))
-        found = (rows[ends] for ends in keys for rows in (stated, implied) if ends in rows)
-        strengths = next(found, [Strength(0.0, True)])
-        attributes = {}
-        if measure is not None:
-            share = fmean(strength.share for strength in strengths)
-            attributes["penwidth"] = f"{_THINNEST + (_THICKEST - _THINNEST) * share:.2f}"
-        if not arc.lagged and not any(strength.directed for strength in strengths):
-            attributes["arrowhead"] = "none"
-        return attributes
+        source, target = ((figure.nodes[i].variable, figure.nodes[i].members) for i in arc[:2])
+        lagged = arc.lagged or _is_lagged(source, target)
+        strength, has_head = 0.0, True
+        for key, opposite in zip(
+            _keys(source, target, lagged), _keys(target, source, False), strict=True
+        ):
+            # An arc that the table has only the other way round gets no head.
+            if found := rows[key] or (not lagged and rows[opposite]):
+                strength, has_head = amounts[found].mean() / top, directed[rows[key]].any()
+                break
+        points = f"{_THINNEST + (_THICKEST - _THINNEST) * strength:.2f}"
+        attributes = {"penwidth": points} if measure else {}
+        return attributes if has_head or arc.lagged else attributes | {"arrowhead": "none"}
 
-    return [style(arc) for arc in figure.arcs]
-
-
-def legend(table: Any, styles: list[dict[str, str]]) -> str:
-    """The picture's label, which says what the thickness of arcs and a missing head mean."""
-    lines, measure = [], _measure(table)
-    if measure is not None:
-        top = _top(_amounts(table, measure), measure)
-        if measure == "bits":
-            lines += [(3, f"the parent tells {top:.2g} bits of its child"), (1, "0 bits")]
-        else:
-            lines += [(3, f"found in {top:.0%} of the resamples"), (1, "in none")]
-    if any("arrowhead" in style for style in styles):
+    styles, lines = list(map(style, figure.arcs)), []
+    if measure == "bits":
+        lines += [(3, f"the parent tells {top:.2g} bits of its child"), (1, "0 bits")]
+    elif measure:
+        lines += [(3, f"found in {top:.0%} of the resamples"), (1, "in none")]
+    if any("arrowhead" in each for each in styles):
         lines.append((0, "no arrowhead: the direction is undecided"))
-    return labels.legend(lines)
+    return styles, labels.legend(lines)
 
 
 def _measure(table: Any) -> str | None:
@@ -98,24 +73,14 @@ def _measure(table: Any) -> str | None:
     return next((column for column in _STRENGTHS if column in columns), None)
 
 
-def _strengths(table: Any, measure: str | None) -> Iterator[tuple[Any, Any, Strength]]:
-    strengths = np.zeros(len(table)) if measure is None else _amounts(table, measure)
-    top = _top(strengths, measure)
-    directed = np.ones(len(table), bool)
+def _directed(table: Any) -> np.ndarray:
     if "directed" in table.columns:
         if not set(table["directed"]) <= {True, False}:
             raise EvidenceError("arcs: each cell of the column directed is True or False")
-        directed = np.asarray(table["directed"], bool)
-    elif set(_SHARES) <= set(table.columns):
-        either, this_way = (_amounts(table, column) for column in _SHARES)
-        directed = this_way >= _CLEAR_MAJORITY * either
-    found = map(Strength, (strengths / top).tolist(), directed.tolist())
-    return zip(table["parent"], table["child"], found, strict=True)
-
-
-def _top(strengths: np.ndarray, measure: str | None) -> float:
-    """The strength that the thickest arc stands for."""
-    return float(max(strengths.max(initial=0), 1.0 if measure in _SHARES else 1e-9))
+        return np.asarray(table["directed"], bool)
+    if set(_SHARES) <= set(table.columns):
+        return _amounts(table, "frequency") >= _CLEAR_MAJORITY * _amounts(table, "either_direction")
+    return np.ones(len(table), bool)
 
 
 def _amounts(table: Any, column: str) -> np.ndarray:
@@ -134,7 +99,7 @@ def _read_arc(model: Model, parent: object, child: object) -> tuple[End, End, bo
     bare, indices = split_indices(str(parent))
     lagged = any(index.endswith("-1") and index[:-2] in model.plates for index in indices or ())
     try:
-        source, target = End(*model.find(bare if lagged else parent)), End(*model.find(child))
+        source, target = model.find(bare if lagged else parent), model.find(child)
     except EvidenceError as error:
         raise EvidenceError(
             f"arcs, {printable(parent)} -> {printable(child)}: {error.cause}", remedy=error.remedy
@@ -144,14 +109,14 @@ def _read_arc(model: Model, parent: object, child: object) -> tuple[End, End, bo
 
 def _is_lagged(source: End, target: End) -> bool:
     """Whether two instances lie at different steps of the target's chain."""
-    steps = dict(zip(source.variable.plates, source.members or (), strict=False))
-    return any(
-        plate == target.variable.chain and steps.get(plate, member) != member
-        for plate, member in zip(target.variable.plates, target.members or (), strict=False)
+    steps = (
+        dict(zip(each.plates, members or (), strict=False)) for each, members in (source, target)
     )
+    return len({step[target[0].chain] for step in steps if target[0].chain in step}) > 1
 
 
-def _keys(source: End, target: End, lagged: bool) -> list[Ends]:
+def _keys(source: End, target: End, lagged: bool) -> list[tuple[Any, ...]]:
     """The arc between these instances, then the declared arc that it is one of."""
-    declared = (source.variable.name, target.variable.name, lagged)
-    return [*dict.fromkeys([(*declared, source.members, target.members), (*declared, None, None)])]
+    (parent, its_members), (child, members) = source, target
+    declared = (parent.name, child.name, lagged)
+    return [*dict.fromkeys([(*declared, its_members, members), (*declared, None, None)])]

@@ -38,7 +38,7 @@ def contents(
     fine = _fine_nodes(model, engine.expansion)
     acted = acted_out(engine, expansion, fine)
     findings = _findings(engine, evidence, fine)
-    figure = figures.expanded(expansion, observed={}, part=None, tables=False)
+    figure = figures.expanded(expansion, None)
     boxes, routes = cards.lay_out(figure.layered(expansion.model))
     children = children_of(expansion.parents)
     variables = [

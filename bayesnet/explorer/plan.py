@@ -27,6 +27,7 @@ _MOST_NUMBERS = 2_000_000  # in the tables, and so in the file
 _MOST_MULTIPLICATIONS = 100_000_000  # in one pass forward
 _MOST_ENTRIES = 25_000_000  # in the factors that the pass backward needs
 _MOST_FOR_POLICIES = 2**26  # bytes
+_MOST_UNROUNDED = 10_000  # entries of a helper's table
 
 _SMALLER = "Make its plates smaller, or remove the variables that the readers do not need"
 _WAY_OUT = Remedy(
@@ -177,9 +178,10 @@ def _page_plan(engine: Engine, declared: Sequence[int], fine: Mapping[int, int])
 
 
 def _packed(flat: Flat, helpers: list[int]) -> str:
-    """The tables, deflated. The helpers' keep six digits, more than a cut is good for."""
+    """The tables, deflated. The large ones of fine cells keep six digits, more than a cut has."""
     flat = replace(flat, values=flat.values.copy())
-    for table in (flat.table_of(node) for node in helpers if not flat.sums[node]):
+    tables = (flat.table_of(node) for node in helpers if not flat.sums[node])
+    for table in (table for table in tables if table.size > _MOST_UNROUNDED):
         fractions, exponents = np.frexp(table)
         rounded = np.ldexp(np.round(fractions * 2**21), exponents - 21)
         rounded[range(len(table)), table.argmax(axis=1)] += (table - rounded).sum(axis=1)

@@ -200,8 +200,8 @@ def test_a_row_is_predicted_as_it_is_from_the_others_alone(is_chance):
     values = design @ [0, 1, -2, 0.5] + rng.logistic(size=200)
     values = values > 0 if is_chance else values
     given = design, np.array([0, 1, 1, 1]), values, SimpleNamespace(weights=ones, squares=ones)
-    found = _by_splines(*given, ones > 0).whole
-    apart = [_by_splines(*given, np.arange(200) != row).whole[row] for row in range(10)]
+    found = _by_splines(*given, ones > 0)[0]
+    apart = [_by_splines(*given, np.arange(200) != row)[0, row] for row in range(10)]
     assert found[:10] == pytest.approx(apart, abs=2e-3)
 
 

@@ -69,7 +69,7 @@ def test_a_part_that_makes_no_sense_is_refused(options, error, cause):
     "net",
     [
         example("umbrella", plates={"t": 100}),
-        example("grades"),
+        example("grades", plates={"student": 17}),
         example("k_out_of_n", plates={"pump": 80}),
         BayesianNetwork.from_arcs([("Class", f"Feature {i}") for i in range(100)]),
         BayesianNetwork.from_arcs([(f"Cause {i}", "Effect") for i in range(40)]),

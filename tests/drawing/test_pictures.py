@@ -77,7 +77,7 @@ def test_an_empty_network_and_an_empty_plate_draw(draw):
 
 @pytest.mark.parametrize("name", ["grades", "umbrella", "k_out_of_n", "naive_bayes", "machine"])
 def test_an_expanded_picture_is_the_networks_graph(draw, name):
-    net = example(name)
+    net = example(name, plates={"student": 4} if name == "grades" else None)
     assert set(draw(net, expand=True)) == set(net.variables)
     assert set(draw(net, "edge", expand=True)) == {f"{a}->{b}" for a, b in net.graph.edges}
 

@@ -8,7 +8,7 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork
-from bayesnet.inference.approximation import factors, mini_buckets
+from bayesnet.inference.approximation import factors, proposal
 from tests.inference.oracle import Oracle, random_oracle, star, yes_no
 
 YES_NO = ["yes", "no"]
@@ -18,7 +18,7 @@ YES_NO = ["yes", "no"]
 def either_guide(request, monkeypatch):
     """Small networks are summed exactly, unless that is ruled out as it is in dense ones."""
     if request.param == "by messages alone":
-        monkeypatch.setattr(mini_buckets, "_GROUP_ENTRIES", range(1, 1))
+        monkeypatch.setattr(proposal, "_GROUP_ENTRIES", range(1, 1))
 
 
 def assert_within_errors(estimate, exact, errors=4):
@@ -197,7 +197,7 @@ def test_a_formula_is_weighed_by_its_table():
 
 def test_an_estimate_that_rests_on_a_few_heavy_samples_is_refused(monkeypatch):
     """Twelve coins cannot all differ, and the guide misses the best compromises."""
-    monkeypatch.setattr(mini_buckets, "_GROUP_ENTRIES", range(1, 1))
+    monkeypatch.setattr(proposal, "_GROUP_ENTRIES", range(1, 1))
     net = BayesianNetwork()
     for i in range(12):
         yes_no(net, f"X{i}", [], 0.5)

@@ -43,6 +43,7 @@ class FactorGraph:
         self, expansion: Expansion, targets: Sequence[int], findings: Mapping[int, Sequence[float]]
     ) -> None:
         self._expansion = expansion
+        self._logs: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # instances share their tables
         self.allowed: dict[int, np.ndarray] = {}
         self.local: dict[int, np.ndarray] = {}
         self.factors: list[Factor] = []
@@ -79,17 +80,19 @@ class FactorGraph:
             self._add_rule(node, combining)
 
     def _add_table(self, node: int, table: np.ndarray) -> None:
-        family = [*self._expansion.parents[node], node]
+        if id(table) not in self._logs:
+            self._logs[id(table)] = table, log(table)
+        family, logs = [*self._expansion.parents[node], node], self._logs[id(table)][1]
         for axis, member in enumerate(family):
-            if len(self.allowed[member]) < table.shape[axis]:
-                table = table.take(self.allowed[member], axis)
+            if len(self.allowed[member]) < logs.shape[axis]:
+                logs = logs.take(self.allowed[member], axis)
         scope = [member for member in family if len(self.allowed[member]) > 1]
         if len(scope) > 1:
-            self.factors.append(TableFactor(scope, table.squeeze()))
+            self.factors.append(TableFactor(scope, logs.squeeze()))
             if node in scope:
                 self.follows[node] += scope[:-1]
         else:
-            self.local[(scope or family)[-1]] += log(table.squeeze())
+            self.local[(scope or family)[-1]] += logs.squeeze()
 
     def _add_negative_finding(self, node: int, rule: Highest) -> None:
         """No cause has had an effect, which is a factor over each cause alone."""

@@ -6,71 +6,47 @@ A factor is given an `incoming` message from each variable in its scope. Its `me
 each variable, the factor with the others summed out under theirs.
 
 A rule has too many variables for a table, and they are drawn in the order of its scope. Its
-`guides` are, for each in turn, the factor at the earlier ones' states with the later summed out. A
-variable is in `states` before the next guide is asked for. The last guide is exact.
+`guides` are, for each in turn, the factor by its state and by row, with the later ones summed out.
+A variable is in `states` before the next guide is asked for. The last guide is exact.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from bayesnet.base.arrays import log
 
-_TINY = 1e-300
-_MOST_COUNTS_AHEAD = 2**24
+LEAST = -1e300  # stands for minus infinity where that would be subtracted from itself
+_FEW_TERMS, _MOST_COUNTS_AHEAD = 1000, 2**24
 
 Scope = tuple[int, ...]
 States = Mapping[int, np.ndarray]
 """The state of each variable drawn so far, in every row."""
 
 
-class Guide(NamedTuple):
-    """How much a factor favours each state of a variable, along the first axis of `logs`.
-
-    The other axes are those of the variables `given` or, if that is None, one of the rows.
-    """
-
-    logs: np.ndarray
-    given: Scope | None
-
-
-def _shares(logs: np.ndarray) -> np.ndarray:
-    """A message as probabilities, none of which is 0 by underflow."""
-    odds = np.exp(logs - logs.max())
-    return np.maximum(odds / odds.sum(), _TINY * (logs > -np.inf))
-
-
-def _summed(table: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The table's last axis summed out under these shares, with no 0 made by underflow."""
-    total = table @ shares
-    if total.min() >= _TINY:
-        return total
-    return np.maximum(total, _TINY * ((table > 0) @ (shares > 0)))
-
-
 class TableFactor:
     """A table with an axis for each variable."""
 
-    def __init__(self, scope: Sequence[int], table: np.ndarray) -> None:
-        self.scope, self.table = tuple(scope), table
-
-    def _prefixes(self, shares: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """The table over the first variable, over the first two, and so on."""
-        tables = [self.table]
-        for each in shares[:0:-1]:
-            tables.append(_summed(tables[-1], each))
-        return tables[::-1]
+    def __init__(self, scope: Sequence[int], logs: np.ndarray) -> None:
+        self.scope, self.logs = tuple(scope), logs
 
     def messages(self, incoming: Sequence[np.ndarray]) -> list[np.ndarray]:
-        shares = [_shares(each) for each in incoming]
-        found, earlier = [], np.ones(1)
-        for table, own in zip(self._prefixes(shares), shares, strict=True):
-            found.append(log(_summed(table.reshape(len(earlier), -1).T, earlier)))
-            if table is not self.table:
-                possible = np.outer(earlier > 0, own > 0)
-                earlier = np.maximum(np.outer(earlier, own), _TINY * possible).ravel()
+        prefixes = [self.logs]  # over all the variables, over all but the last, and so on
+        for logs in incoming[:0:-1]:
+            prefixes.append(log_sum((prefixes[-1] + logs).T).T)
+        found, earlier = [], np.zeros((1, 1))
+        for table, logs in zip(reversed(prefixes), incoming, strict=True):
+            found.append(log_sum(table.reshape(len(earlier), -1) + earlier))
+            earlier = (earlier + logs).reshape(-1, 1)
         return found
+
+
+def log_sum(logs: np.ndarray) -> np.ndarray:
+    """The first axis summed out."""
+    if logs.size < _FEW_TERMS:
+        return np.logaddexp.reduce(logs)
+    top = np.maximum(logs.max(axis=0), LEAST)
+    return log(np.exp(logs - top).sum(axis=0)) + top
 
 
 class HighestFactor:
@@ -90,7 +66,7 @@ class HighestFactor:
     def _expected(self, incoming: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Under the messages, ln P(level ≤ l) from the causes before each, and from those after."""
         pairs = zip(self._effects, incoming, strict=False)
-        each = at_most(np.array([_summed(effect.T, _shares(logs)) for effect, logs in pairs]))
+        each = at_most(np.array([_mixed(effect, logs) for effect, logs in pairs]))
         before = np.cumsum([self._start, *each], axis=0)
         after = np.cumsum([np.zeros_like(self._start), *each[:0:-1]], axis=0)[::-1]
         return before, after
@@ -115,13 +91,19 @@ class HighestFactor:
         ]
         return [*to_causes, self._of_child(before[-1][:, None])[:, 0]]
 
-    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
+    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[np.ndarray]:
         drawn, after = self._start[:, None], self._expected(incoming)[1]
         for cause, own, later in zip(self.scope, self._at_most, after, strict=False):
             below = (own + later[:, None])[:, :, None] + drawn[:, None, :]
-            yield Guide(self._towards(below, incoming[-1]), None)
+            yield self._towards(below, incoming[-1])
             drawn = drawn + own.take(states[cause], axis=1)
-        yield Guide(self._of_child(drawn), None)
+        yield self._of_child(drawn)
+
+
+def _mixed(effect: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """A cause's distribution over the levels under its message, with no 0 made by underflow."""
+    odds, possible = np.exp(logs), (logs > -np.inf) @ (effect > 0)
+    return np.maximum(odds @ effect / odds.sum(), 1e-300 * possible)
 
 
 def at_most(distributions: np.ndarray) -> np.ndarray:
@@ -172,17 +154,17 @@ class CountFactor:
             before = _gathered(following, before + logs[:, None], len(before))
         return [*found, _gathered(self._outcomes, before, self._size + 1)[:-1]]
 
-    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[Guide]:
+    def guides(self, incoming: Sequence[np.ndarray], states: States) -> Iterator[np.ndarray]:
         count, top = np.zeros(1, np.intp), len(self._outcomes) - 1
         after = self._after(incoming) if self._looks_ahead else None
         for place, (parent, step) in enumerate(zip(self.scope, self._steps, strict=False)):
             if after is None:
-                yield Guide(np.zeros(len(step)), ())
+                yield np.zeros((len(step), 1))
             else:
-                yield Guide(after[place][self._following(step)].take(count, axis=1), None)
+                yield after[place][self._following(step)].take(count, axis=1)
             count = np.minimum(count + step.take(states[parent]), top)
         agrees = np.arange(self._size)[:, None] == self._outcomes.take(count)
-        yield Guide(np.where(agrees, 0.0, -np.inf), None)
+        yield np.where(agrees, 0.0, -np.inf)
 
 
 def _gathered(places: np.ndarray, logs: np.ndarray, size: int) -> np.ndarray:

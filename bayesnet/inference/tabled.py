@@ -1,7 +1,7 @@
 """A network with measurements or counts, for the calls that need tables."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -16,7 +16,7 @@ from bayesnet.inference.evidence import Evidence, by_node
 from bayesnet.inference.questions import explanations
 from bayesnet.inference.questions.results import Explanation, Plan
 from bayesnet.inference.refinement.assembly import number_name
-from bayesnet.inference.refinement.discretising import PARTS, Span, cut, with_bins
+from bayesnet.inference.refinement.discretising import Span, cut, with_bins
 from bayesnet.inference.refinement.graph import Numbers, read_known
 from bayesnet.inference.refinement.questions import log_evidence, posterior
 from bayesnet.model.arguments import items
@@ -38,20 +38,18 @@ class Tabled:
         evidence: Evidence | None,
         *,
         for_page: bool = False,
-        parts: Sequence[int] = PARTS,
+        parts: int = 6,
         spans: Mapping[str, Span] = {},
     ) -> None:
         heeded = {parent.name for each in model.decisions.values() for parent in each.parents}
-        self._declared, self._resized = model, dict[Any, "Tabled"]()
+        self._declared, self._others = model, dict[Any, "Tabled"]()
         self.coarser: Tabled | None = None  # the same cells in fewer parts, to extrapolate from
-        self._stretched: tuple[Mapping[str, Span], Tabled] | None = None
-        self.shown = Numbers(
-            with_bins(model, None) if for_page else with_bins(model, evidence, but=heeded)
-        )
+        shown = with_bins(model, None) if for_page else with_bins(model, evidence, but=heeded)
+        self.shown = Numbers(shown)
         tables, self.breaks = cut(
-            self.shown.model,
+            shown,
             evidence,
-            entries=4e5 if for_page else 2e6 if parts == PARTS else 5e6,
+            entries=4e5 if for_page else 2e6 if parts == 6 else 5e6,
             also_prior=for_page,
             parts=parts,
             spans=spans,
@@ -73,35 +71,26 @@ class Tabled:
     @property
     def cells(self) -> int:
         """Of the numbers that other numbers read."""
-        model = self.engine.model
-        read = {
-            p.name for v in model.variables.values() if v.name in self.breaks for p in v.parents
-        }
-        return sum(len(model.variables[name].states) for name in read & self.breaks.keys()) or 1
+        fine = {name: self.engine.model.variables[name] for name in self.breaks}
+        read = {parent.name for variable in fine.values() for parent in variable.parents}
+        return sum(len(fine[name].states) for name in read & fine.keys()) or 1
 
     def fine(self, name: str) -> str:
         """What holds the fine cells of a variable or an instance, which may be itself."""
         variable, members = self.shown.model.find(name, utilities=True)
-        if (
-            variable.kind == "utility"
-            or number_name(variable.name) not in self.engine.model.variables
-        ):
+        if variable.kind == "utility" or number_name(variable.name) not in self.breaks:
             return name
         return join_indices(number_name(variable.name), members or ())
 
-    def resized(self, sizes: Mapping[str, int], parts: tuple[int, ...]) -> "Tabled":
-        """Cut for plates of these sizes."""
-        if (key := (*sizes.items(), parts)) not in self._resized:
+    def recut(self, parts: int, sizes: Mapping[str, int], spans: Mapping[str, Span]) -> "Tabled":
+        """For plates of other sizes, or for readings far out. The last few are kept."""
+        key, others = (parts, *sizes.items(), *spans.items()), self._others
+        if key not in others:
             plates = {name: Plate(name, size) for name, size in sizes.items()}
-            self._resized[key] = Tabled(reindexed(self._declared, plates), None, parts=parts)
-        return self._resized[key]
-
-    def stretched(self, spans: Mapping[str, Span]) -> "Tabled":
-        """Cut for readings that the network finds all but impossible. The last one is kept."""
-        if (last := self._stretched) is None or last[0] != spans:
-            last = spans, Tabled(self._declared, None, parts=(12, 8, *PARTS), spans=spans)
-            self._stretched = last
-        return last[1]
+            model = reindexed(self._declared, plates) if plates else self._declared
+            others[key] = Tabled(model, None, parts=parts, spans=spans)
+            self._others = dict(list(others.items())[-4:])
+        return others[key]
 
     def unobserved(self) -> list[str]:
         seen = self.known.findings.states()
@@ -124,12 +113,8 @@ class Tabled:
     @property
     def from_formulas(self) -> list[str]:
         """The variables of the engine whose tables were worked out here."""
-        own = self.shown.model.variables
-        return [
-            name
-            for name, variable in self.engine.model.variables.items()
-            if name not in own or (own[name].rule and not variable.rule)
-        ]
+        own, now = self.shown.model.variables, self.engine.model.variables
+        return [name for name in now if name not in own or (own[name].rule and not now[name].rule)]
 
     def learned(self, model: Model, fitted: Model) -> Model:
         """The model, with what a fit of the engine's model has learned."""
@@ -207,7 +192,6 @@ def impact(numbers: Numbers, target: str, evidence: Evidence | None, state: obje
     now = posterior(shown, [shown.name(shown.node(target))], given)
     without = [posterior(shown, target, given | {name: None}).values for name in seen]
     said = [(name, given[name]) for name in seen]
-    best = (
-        None if state is None else shown.model.find(target)[0].state_index.position(state, target)
-    )
+    states = shown.model.find(target)[0].state_index
+    best = None if state is None else states.position(state, target)
     return impact_table(now, np.reshape(without, (-1, len(now))), said, best)

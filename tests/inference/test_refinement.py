@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import bayesnet
 from bayesnet import (
@@ -154,6 +154,16 @@ def test_a_point_mass_is_a_state_and_a_finding():
     assert answer.expectation() == close(BREAKS * math.exp(9.5))
     assert [net.query("Breaks", {"Loss": x})["yes"] for x in (0, 5000)] == [0, 1]
     assert net.ask("E(Loss | Breaks)") == close([math.exp(9.5), 0])
+
+
+def test_a_rare_loss_has_a_mean_given_a_high_stress():
+    stress = np.linspace(350, 600, 2001)
+    bursts = 0.1 * NORMAL.cdf((stress - 420) / 30) + 0.9 * NORMAL.cdf((stress - 500) / 30)
+    chance = integrate.trapezoid(
+        bursts * stats.truncnorm(5 / 3, np.inf, 300, 30).pdf(stress), stress
+    )
+    found = bayesnet.example("tank").ask("E(Loss | Stress > 350)")
+    assert found == close(chance * math.exp(11 + 1.5**2 / 2))
 
 
 def test_marginals_agree_with_queries():

@@ -53,6 +53,12 @@ def test_a_reading_on_a_threshold_is_on_its_right_side(sign, right):
     assert net.mpe({"Load": 190}).states == {"Over": right}
 
 
+def test_a_reading_may_stand_beside_a_formula_whose_range_is_checked():
+    net = bayesnet.BayesianNetwork().add("A", formula="normal(5, 1)")
+    net.add("B", formula="normal(A, 1)", bins=[5], range=[-50, 50])
+    assert net.mpe({"A": 6}).probability == pytest.approx(norm.cdf(1), 1e-3)
+
+
 def test_tests_and_impacts_are_of_readings(tank):
     assert set(tank.next_test("Bursts", {"Gauge": 390}).index) == {
         *("Corroded", "Strength", "Stress", "Loss")

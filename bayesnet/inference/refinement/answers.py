@@ -1,7 +1,7 @@
 """A Distribution that knows its number and its error, and the states in which it is shown."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from bayesnet.base.text import printable
 from bayesnet.engine.limits import current_resources
 from bayesnet.errors import BayesNetError, Remedy, TooLargeError, warn
 from bayesnet.inference.refinement.cells import Cells, quantiles
-from bayesnet.inference.refinement.graph import state_finder
 from bayesnet.model.bins import Bins, spelled
 from bayesnet.model.distribution import Distribution, Values, checked_level
 from bayesnet.model.scale import spelled_moments
@@ -35,9 +34,15 @@ class Shape(NamedTuple):
     masses: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
-    errors: tuple[float, float]
-    unit: str
-    tails: tuple[Callable[[float], float], ...] = ()
+    errors: tuple[float, float] = (0, 0)
+    unit: str = ""
+    tails: Sequence[Callable[[float], float]] = ()
+
+    @classmethod
+    def of(cls, cells: Cells, masses: np.ndarray) -> "Shape":
+        mean = masses @ cells.middles
+        squares = (cells.middles - mean[:, None]) ** 2 + cells.variances
+        return cls(cells, masses, mean, (masses * squares).sum(axis=1))
 
     def __reduce__(self) -> Any:
         return Shape, self[:-1]  # the tails hold formulas, which cannot be pickled
@@ -73,9 +78,9 @@ class Refined(Distribution):
         shape, plain = self._shape, super()._part(where)
         if shape is not None:
             rows = np.arange(len(shape.mean)).reshape(self.values.shape[:-1])[where].ravel()
-            masses, mean, variance = shape.masses[rows], shape.mean[rows], shape.variance[rows]
-            shape = shape._replace(masses=masses, mean=mean, variance=variance)
-            shape = shape._replace(tails=tuple(shape.tails[row] for row in rows if shape.tails))
+            tails = [shape.tails[row] for row in rows if shape.tails]
+            own = shape.masses[rows], shape.mean[rows], shape.variance[rows]
+            shape = Shape(shape.cells, *own, shape.errors, shape.unit, tails)
         part = Refined(plain._names, plain._states, plain.values, plain._given)
         part._intervened = self._intervened
         return part._with_error(self.error, shape)
@@ -83,17 +88,24 @@ class Refined(Distribution):
     def _by_row(self, numbers: Any) -> Any:
         return np.reshape(numbers, self.values.shape[:-1]) if self._given else float(numbers[0])
 
+    def _settled(self, moment: str, numbers: np.ndarray, error: float) -> Any:
+        if error > REFUSED:
+            raise BayesNetError(
+                f"the {moment} of {printable(self._names[-1])} does not settle on the finest cells "
+                "that the limits allow. It may be infinite, if a tail is heavy or a divisor may be "
+                "0. Ask for a quantile or a probability, or bound the number"
+            )
+        return self._by_row(numbers)
+
     def expectation(self, values: Values = None) -> Any:
         if values is not None or self._shape is None:
             return super().expectation(values)
-        check_moment(self._names[-1], "mean", self._shape.errors[0])
-        return self._by_row(self._shape.mean)
+        return self._settled("mean", self._shape.mean, self._shape.errors[0])
 
     def variance(self, values: Values = None) -> Any:
         if values is not None or self._shape is None:
             return super().variance(values)
-        check_moment(self._names[-1], "variance", max(self._shape.errors))
-        return self._by_row(self._shape.variance)
+        return self._settled("variance", self._shape.variance, max(self._shape.errors))
 
     def quantile(self, q: float) -> Any:
         if (shape := self._shape) is None:
@@ -109,24 +121,20 @@ class Refined(Distribution):
     def _row_moments(self, row: int) -> tuple[str, str] | None:
         if (shape := self._shape) is None:
             return super()._row_moments(row)
-        mean, sd = spelled_moments(
-            shape.mean[row], math.sqrt(shape.variance[row]), shape.unit, self._digits
-        )
+        spread = math.sqrt(shape.variance[row])
+        mean, sd = spelled_moments(shape.mean[row], spread, shape.unit, self._digits)
         lacking = np.maximum.accumulate(shape.errors) > REFUSED
         return "undefined" if lacking[0] else mean, "undefined" if lacking[1] else sd
 
 
-def check_moment(name: str, moment: str, error: float) -> None:
-    if error > REFUSED:
-        raise BayesNetError(
-            f"the {moment} of {printable(name)} does not settle on the finest cells that the "
-            "limits allow. It may be infinite, if a tail is heavy or a divisor may be 0. Ask for "
-            "a quantile or a probability, or bound the number"
-        )
+def overall(errors: np.ndarray) -> float:
+    """The worst. A moment that does not settle is refused when it is asked for, and not here."""
+    return float(max([errors[0], *errors[errors <= REFUSED]]))
 
 
-def check_error(error: float, worst: float) -> None:
+def check_errors(*found: np.ndarray) -> None:
     """Refuse probabilities that are too far off, and warn if anything misses the tolerance."""
+    error, worst = max(errors[0] for errors in found), max(map(overall, found))
     if error > REFUSED:
         amount = f"{error:.0%}" if error < 1 else "more than itself"
         cause = f"on the finest cells that the limits allow, the answer may be off by {amount}"
@@ -136,15 +144,7 @@ def check_error(error: float, worst: float) -> None:
         warn(f"{cause}, where {tolerance:g} was aimed at", remedy=SAMPLE_INSTEAD)
 
 
-class Shown(NamedTuple):
-    """States for a number that has no bins."""
-
-    states: tuple[str, ...]
-    state_of: Callable[[np.ndarray], np.ndarray]
-    cuts: tuple[float, ...]
-
-
-def round_states(cells: Cells, masses: np.ndarray) -> Shown:
+def round_bins(cells: Cells, masses: np.ndarray) -> Bins:
     """Some ten round intervals over the posterior, and a state for each point that stands out."""
     atoms = np.arange(cells.intervals, cells.size)
     atoms = atoms[masses[atoms] > 0]
@@ -153,8 +153,7 @@ def round_states(cells: Cells, masses: np.ndarray) -> Shown:
     rest, points = masses.copy(), cells.middles[atoms].tolist()
     rest[atoms] = 0
     cuts = _round_numbers(cells, rest) if rest.any() else []
-    bins = Bins(sorted([*{*cuts, *points}, *points]))
-    return Shown(interval_names(bins, cells.whole), state_finder(bins), tuple(bins.cuts))
+    return Bins(tuple(sorted([*{*cuts, *points}, *points])))
 
 
 def interval_names(bins: Bins, whole: bool) -> tuple[str, ...]:

@@ -1,13 +1,16 @@
-"""The cells into which a number is cut, and where to cut it."""
+"""The cells into which a number is cut, what falls into each, and where to cut."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet.base.arrays import counted_off
+from bayesnet.model.bins import Bins
 from bayesnet.rules.formula.evaluation import ROUNDING
 
 GAUSS, CORNERS, MIDDLE = 0.5 - 0.5 / math.sqrt(3), 0.0, 0.5
@@ -24,15 +27,15 @@ class Cells:
     """The intervals between `edges`, and then the single points `atoms`.
 
     A count is `whole`, and its edges lie halfway between whole numbers. The first and the last
-    interval take whatever lies beyond them, unless that end is `trimmed`. An interval that
-    lies within the radius of one of the `peaks` counts as that very point.
+    interval take whatever lies beyond them, unless that end is `trimmed`. Each of the
+    `pins` is a narrow interval's position, and the very number that it counts as.
     """
 
     edges: np.ndarray
     atoms: np.ndarray
     whole: bool = False
     trimmed: tuple[bool, bool] = (False, False)
-    peaks: tuple[tuple[float, float], ...] = ()
+    pins: Sequence[tuple[int, float]] = ()
 
     @cached_property
     def intervals(self) -> int:
@@ -45,12 +48,11 @@ class Cells:
     @cached_property
     def ends(self) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest number in each cell."""
-        half = self.whole / 2
-        lows, highs = self.edges[:-1] + half, self.edges[1:] - half
-        for peak, radius in self.peaks:
-            is_there = np.abs(lows / 2 + highs / 2 - peak) < radius
-            lows[is_there] = highs[is_there] = peak
-        return np.concatenate([lows, self.atoms]), np.concatenate([highs, self.atoms])
+        lows = np.concatenate([self.edges[:-1] + self.whole / 2, self.atoms])
+        highs = np.concatenate([self.edges[1:] - self.whole / 2, self.atoms])
+        for at, number in self.pins:
+            lows[at] = highs[at] = number
+        return lows, highs
 
     @cached_property
     def middles(self) -> np.ndarray:
@@ -82,6 +84,12 @@ class Cells:
                 inward = np.maximum(inward, widths / 100 * (np.array(self.ends) == 0))
         return np.array([lows, highs]) + inward * np.array([[1], [-1]])
 
+    def pinned_near(self, peaks: dict[float, float]) -> "Cells":
+        """Each interval within the radius of a peak counts as that peak."""
+        middles = self.middles[: self.intervals]
+        near = ((x, np.flatnonzero(np.abs(middles - x) < radius)) for x, radius in peaks.items())
+        return replace(self, pins=[(at, x) for x, positions in near for at in positions])
+
     def find(self, numbers: np.ndarray) -> np.ndarray:
         """The cell of each number; -1 beyond a trimmed end."""
         if self.intervals:
@@ -93,8 +101,58 @@ class Cells:
         return np.where(is_there, self.intervals + nearest, found) if self.intervals else nearest
 
 
+class Spread(NamedTuple):
+    """In some rows, a number is its centre plus two even errors, a wide one and a narrow one."""
+
+    rows: np.ndarray
+    weight: np.ndarray
+    centre: np.ndarray
+    wide: np.ndarray
+    narrow: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "Spread":
+        return Spread(*(part[chosen] for part in self))
+
+    def below(self, x: np.ndarray, least: float = 1e-12) -> np.ndarray:
+        narrow = np.maximum(self.narrow, least * self.wide)
+        x = np.clip(x - self.centre + (self.wide + narrow) / 2, 0, self.wide + narrow)
+
+        def ramp(x: np.ndarray) -> np.ndarray:
+            bend = np.minimum(x, narrow)
+            return bend / narrow * bend / 2 + (x - bend)
+
+        return (ramp(x) - ramp(np.maximum(x - self.wide, 0))) / self.wide
+
+    def density(self, x: float) -> np.ndarray:
+        narrow = np.maximum(self.narrow, 3e-3 * self.wide)  # so that neighbours share their edge
+        inside = (self.wide + narrow) / 2 - np.abs(x - self.centre)
+        return np.clip(inside / narrow, 0, 1) / self.wide
+
+    def add_to(self, table: np.ndarray, cells: Cells) -> None:
+        """A row reaches few cells, and only those are worked out."""
+        if not len(self.rows):
+            return
+        points, rest = self.where(self.wide == 0), self.where(self.wide > 0)
+        found = cells.find(points.centre)
+        table[points.rows[found >= 0], found[found >= 0]] += points.weight[found >= 0]
+        if not cells.intervals:
+            table[rest.rows, cells.find(rest.centre)] += rest.weight
+            return
+        half, inner = (rest.wide + rest.narrow) / 2, cells.edges[1:-1]
+        first = inner.searchsorted(rest.centre - half, "right")
+        counts = np.maximum(inner.searchsorted(rest.centre + half) - first, 0) + 1
+        which, place = counted_off(counts)
+        each, columns = rest.where(which), first[which] + place
+        masses = each.below(cells.bounds[columns + 1]) - each.below(cells.bounds[columns])
+        table[each.rows, columns] += each.weight * np.maximum(masses, 0)
+
+
 def point(number: float) -> Cells:
     return Cells(NONE, np.array([number]))
+
+
+def nearest_bin(bins: Bins, numbers: np.ndarray) -> np.ndarray:
+    return bins.find(np.clip(numbers, *bins.edges[[0, -1]]))
 
 
 def nearest_of(rising: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -155,19 +213,17 @@ def bulk(edges: np.ndarray, masses: np.ndarray, negligible: float) -> tuple[floa
     return edges[kept.argmax()], edges[len(kept) - kept[::-1].argmax()]
 
 
-def peaks(
-    cells: Cells, masses: np.ndarray, cuts: np.ndarray, unit: float
-) -> tuple[tuple[float, float], ...]:
+def peaks(cells: Cells, masses: np.ndarray, cuts: np.ndarray, unit: float) -> dict[float, float]:
     """The cuts and round numbers at which a posterior is as narrow as cells go, with a radius."""
     narrow = cells.middles[: cells.intervals][np.diff(cells.edges) < 1e-7 * np.abs(cells.edges[1:])]
     rounded = sorted({float(f"{x:.7g}") for x in narrow}, key=lambda x: len(str(x)))
-    found = []
+    found = {}
     for x in [*cuts.tolist(), 0.0, *rounded]:
         away, radius = np.abs(cells.middles[: cells.intervals] - x), 2e-7 * abs(x) or 2e-10 * unit
         if masses[away < radius].sum() > 0.9 * masses[away < 30 * radius].sum():
-            found.append((x, radius))
+            found[x] = radius
             masses = masses * (away > 30 * radius)
-    return tuple(found)
+    return found
 
 
 def changes(cells: Cells, masses: np.ndarray, most: float) -> np.ndarray:
@@ -193,10 +249,12 @@ def shares(cells: Cells, masses: np.ndarray) -> np.ndarray:
 def poles(masses: np.ndarray) -> np.ndarray:
     """For each row, the intervals that count for far more in it than in the first, and the most.
 
-    A moment may be infinite within one, though it looks tame at Gauss's points.
+    A moment may be infinite within one, though it looks tame at Gauss's points. On a plateau,
+    rounding alone decides which is the highest.
     """
     gains = np.pad(masses / (masses[0] + 1e-300), [(0, 0), (1, 1)])
-    is_highest = gains[:, 1:-1] > np.maximum(np.maximum(gains[:, :-2], gains[:, 2:]), 30)
+    lower, higher = np.sort([gains[:, :-2], gains[:, 2:]], axis=0)
+    is_highest = gains[:, 1:-1] > np.maximum(np.maximum(higher, 1.1 * lower), 30)
     return is_highest & (masses > 1e-3)
 
 

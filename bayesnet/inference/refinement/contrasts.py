@@ -4,8 +4,6 @@ Cells know nothing of how two numbers move together within them. So if B is A + 
 from A and Z. If B is drawn around A, its normal score becomes such a Z.
 """
 
-from dataclasses import replace
-
 from bayesnet.base.text import printable
 from bayesnet.errors import ModelError
 from bayesnet.inference.refinement.graph import Graph, Node
@@ -19,9 +17,7 @@ def resolved(graph: Graph) -> Graph:
     pairs = [(node, name) for node in graph.nodes for name in _derived(node)]
     for node in graph.nodes:
         _check_ties(graph, node)
-    if not pairs:
-        return graph
-    informed = with_ancestors(graph.known.nodes, graph.numbers.parents.__getitem__)
+    informed = with_ancestors(graph.known.nodes, graph.numbers.parents.__getitem__) if pairs else {}
     for node, name in pairs:
         inner = node.numbers[name]
         bins = graph.numbers.variables[inner.owner].scale.bins
@@ -31,7 +27,6 @@ def resolved(graph: Graph) -> Graph:
             _draw_by_score(graph, inner)
         if not inner.step.tree.draws and len((node.free | inner.free) - {inner}) <= 2:
             _substitute(node, name)
-    graph.group_readings()
     return graph
 
 
@@ -88,9 +83,7 @@ def _substitute(node: Node, name: Input) -> None:
     renamed = {each: names.get(number, number) for each, number in inner.numbers.items()}
     node.numbers |= {renamed[each]: number for each, number in inner.numbers.items()}
     node.states = node.states | inner.states
-    own = inner.step.tree.with_words(
-        lambda word: replace(word, name=renamed[word.name]) if word.op == "read" else word
-    )
+    own = inner.step.tree.renamed("read", renamed)
     tree = outer.tree.with_words(lambda word: own if word == Term("read", name=name) else word)
     node.step = Step(tree, outer.results, rounds=outer.rounds)
     node.step.curves = outer.curves  # though it may name a number twice, as A + Z - A does

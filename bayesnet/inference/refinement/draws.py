@@ -39,7 +39,7 @@ class Rows:
         self.graph, self.count, self.random, self.weighs = graph, count, random, weighs
         self.values, self.logs = dict(start), np.zeros(count)
         self._nodes = {node.id: node for node in graph.nodes}
-        conditions = {number.id: holds for number, holds in graph.conditions.items()}
+        conditions = {graph.number(n).id: each for n, each in graph.known.compared.items()}
         for at in parents_first([*graph.named, *graph.views, *self._nodes], self._parents):
             node = self._nodes.get(at)
             if at in graph.views:
@@ -93,7 +93,7 @@ class Rows:
         numbers = {each: self.number(other) for each, other in node.numbers.items()}
         grid = Grid(codes, numbers, faults=[])
         found, faulty = node.step.term(grid), np.broadcast_to(grid.faulty(), self.count)
-        if node.id in self.graph.results and node.owner in self.graph.numbers.unworked:
+        if not node.part and node.owner in self.graph.numbers.unworked:
             self._check(node, found)
         if node.step.size:
             self._choose(node.id, np.where(faulty[:, None], 1.0, found))
@@ -145,9 +145,9 @@ class Rows:
             check_ready([inputs.child.changed(unsaid=outside_unsaid(inputs.child, lost))])
 
 
-def check(graph: Graph, *, has_faults: bool) -> None:
+def check(graph: Graph, *, always: bool = False) -> None:
     """Raise if a formula is often undefined, or often outside its range with no word on that."""
     drawn = (node for node in graph.nodes if node.step.draws and node.numbers)
     scales = (graph.numbers.variables[node.owner].scale for node in drawn)
-    if has_faults or any(s.bins and s.bins.range and not s.outside for s in scales):
+    if always or graph.faulty or any(s.bins and s.bins.range and not s.outside for s in scales):
         Rows(graph, _TRIALS, np.random.default_rng(0), weighs=False)

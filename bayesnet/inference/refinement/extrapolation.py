@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet.engine.limits import current_resources
 from bayesnet.errors import TooLargeError
-from bayesnet.inference.refinement.cells import Cells
+from bayesnet.inference.refinement.answers import Shape
 from bayesnet.inference.refinement.grids import Grids, floor_for
 from bayesnet.inference.refinement.layout import Layout
 
@@ -17,90 +17,73 @@ _NANOSECONDS_PER_OPERATION = 0.05  # so by default, no finer cells once they tak
 
 
 class Readout(NamedTuple):
-    """An answer on some cells, with a row for each combination of the given states.
+    """An answer, with a row for each combination of the given states.
 
-    `masses` are over the `cells` of the number whose mean is wanted, if one is.
+    An answer about one number has its `shape`. The `errors` are relative ones, of the
+    probabilities, the mean and the standard deviation.
     """
 
     probabilities: np.ndarray
-    cells: Cells | None = None
-    masses: np.ndarray = np.empty(0)
+    shape: Shape | None = None
     log_total: float = 0.0
-
-    def moments(self) -> np.ndarray:
-        """The mean, the mean distance from it, and the variance."""
-        assert self.cells is not None
-        mean = self.masses @ self.cells.middles
-        away = self.cells.middles - mean[:, None]
-        squares = away**2 + self.cells.variances
-        return np.array(
-            [mean, *((self.masses * x).sum(axis=1) for x in (np.sqrt(squares), squares))]
-        )
+    errors: np.ndarray = np.zeros(3)
 
 
-class Limit(NamedTuple):
-    """The answer on cells of no width. Its `errors` are of the probabilities, mean and sd."""
-
-    reading: Readout
-    mean: np.ndarray
-    variance: np.ndarray
-    errors: np.ndarray
-
-
-def limits(
-    grids: Grids, read: Callable[[Layout], list[Readout]], settles: Callable[[list[Limit]], bool]
-) -> list[Limit]:
-    """Divide the cells until the limits of the readings settle, or the resources are spent."""
-    found: dict[int, list[Readout]] = {}
-    best: list[Limit] = []
-    for parts, readings in _ever_finer(grids, read):
-        found[parts] = readings
-        if parts >= 3 or not grids.edges:
-            unit = min(grids.units.values(), default=0.0)
-            best = [_limit(list(found), each, unit) for each in zip(*found.values(), strict=True)]
-            if not grids.edges or settles(best):
-                break
-    return best
-
-
-def _ever_finer(grids: Grids, read: Callable[[Layout], Any]) -> Iterator[tuple[int, Any]]:
+def limits(grids: Grids, read: Callable[[Layout], list[Readout]]) -> Iterator[list[Readout]]:
+    """The limits of what is read, from ever finer cells, until the resources are spent."""
     allowed = current_resources().operations * _NANOSECONDS_PER_OPERATION
+    found: dict[int, list[Readout]] = {}
     for parts in _PARTS:
         layout = grids.layout(parts)
         if parts > 3 and layout.cost()[1] > allowed:
             return
         try:
-            readings = read(layout)
-            grids.has_faults |= layout.has_faults
+            found[parts] = read(layout)
             grids.finest = layout
         except TooLargeError:
             if parts <= 3:
                 raise
             return
-        yield parts, readings
+        if not grids.edges:  # the answer is exact
+            yield found[parts]
+            return
+        if parts >= 3:
+            unit, series = min(grids.units.values(), default=0.0), zip(*found.values(), strict=True)
+            yield [_limit(list(found), each, unit) for each in series]
 
 
-def _limit(parts: Sequence[int], readings: Sequence[Readout], unit: float) -> Limit:
-    last, errors = readings[-1], np.zeros(3)
+def _limit(parts: Sequence[int], readings: Sequence[Readout], unit: float) -> Readout:
     values, off = _positive(parts, [each.probabilities for each in readings])
-    errors[0] = np.nanmax(off / (values + floor_for(values.shape[1])), initial=0)
-    log_total, off = _extrapolated(parts, [np.array(each.log_total) for each in readings])
-    errors[0] = max(errors[0], off)
-    last = last._replace(
-        probabilities=values / values.sum(axis=1, keepdims=True), log_total=float(log_total)
-    )
-    if last.cells is None:
-        return Limit(last, np.empty(0), np.empty(0), errors * (errors > 1e-12))
-    means, distances, variances = np.array([each.moments() for each in readings]).swapaxes(0, 1)
-    (mean, off), (distance, off_distance) = _extrapolated(parts, means), _positive(parts, distances)
+    log_total, off_total = _extrapolated(parts, [np.array(each.log_total) for each in readings])
+    shape, errors = None, np.zeros(3)
+    errors[0] = max(_largest(off / (values + floor_for(values.shape[1]))), off_total)
+    if shapes := [each.shape for each in readings if each.shape]:
+        shape = _limit_shape(parts, shapes, unit)
+        errors[1:] = shape.errors
+    values /= values.sum(axis=1, keepdims=True)
+    return Readout(values, shape, float(log_total), errors * (errors > 1e-12))
+
+
+def _limit_shape(parts: Sequence[int], shapes: Sequence[Shape], unit: float) -> Shape:
+    """The mean's error is measured against the mean distance from it, where that is larger."""
+    mean, off_mean = _extrapolated(parts, [each.mean for each in shapes])
+    variance, off_variance = _positive(parts, [each.variance for each in shapes])
+    distance, off_distance = _positive(parts, list(map(_mean_distance, shapes)))
     least = 1e-7 * np.abs(mean) + 1e-14 * unit + 1e-300  # a posterior may be a single point
-    errors[1] = np.nanmax(off / (np.clip(np.abs(mean), distance / 10, distance) + least), initial=0)
-    if np.nanmax(off_distance / (distance + least), initial=0) > 0.02:  # it hides in the symmetry
-        errors[1] = max(errors[1], np.nanmax(off_distance / (distance + least)))
-    variance, off = _positive(parts, variances)
-    errors[2] = np.nanmax(off / (variance + least**2 + 1e-300), initial=0) / 2
-    masses = _corrected(parts, readings)
-    return Limit(last._replace(masses=masses), mean, variance, errors * (errors > 1e-12))
+    of_mean = _largest(off_mean / (np.clip(np.abs(mean), distance / 10, distance) + least))
+    if (of_distance := _largest(off_distance / (distance + least))) > 0.02:
+        of_mean = max(of_mean, of_distance)  # two heavy tails may cancel
+    of_sd = _largest(off_variance / (variance + least**2 + 1e-300)) / 2
+    return Shape(shapes[-1].cells, _corrected(parts, shapes), mean, variance, (of_mean, of_sd))
+
+
+def _largest(errors: np.ndarray) -> float:
+    return float(np.nanmax(errors, initial=0))
+
+
+def _mean_distance(shape: Shape) -> np.ndarray:
+    squares = (shape.cells.middles - shape.mean[:, None]) ** 2 + shape.cells.variances
+    return (shape.masses * np.sqrt(squares)).sum(axis=1)
 
 
 def _extrapolated(parts: Sequence[int], values: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -108,8 +91,6 @@ def _extrapolated(parts: Sequence[int], values: Any) -> tuple[np.ndarray, np.nda
 
     That is how far the limit moved with the last division or, at first, with the second term.
     """
-    if len(parts) == 1:
-        return values[0], np.zeros_like(values[0])
     used = [len(parts) - 1]
     for _ in range(2):  # widths that are too alike would magnify each one's small quirks
         used.insert(0, max(i for i, k in enumerate(parts) if 1.5 * k <= parts[used[0]]))
@@ -123,27 +104,17 @@ def _extrapolated(parts: Sequence[int], values: Any) -> tuple[np.ndarray, np.nda
 
 def _positive(parts: Sequence[int], values: Any) -> tuple[np.ndarray, np.ndarray]:
     """The same, by logarithms. What is 0 on any cells is left as it is on the finest."""
-    if len(parts) == 1:
-        return values[0], np.zeros_like(values[0])
     logs, off = _extrapolated(parts, np.log(values))
     holds = np.isfinite(logs) & (off < math.log(2))
     limit = np.where(holds, np.exp(logs), values[-1])
     return limit, np.where(holds, limit * off, np.ptp(values[-3:], axis=0) * (limit > 0))
 
 
-def _corrected(parts: Sequence[int], readings: Sequence[Readout]) -> np.ndarray:
+def _corrected(parts: Sequence[int], shapes: Sequence[Shape]) -> np.ndarray:
     """The finest masses, scaled so that those within each of the widest cells add up right."""
-    first, last = readings[0].cells, readings[-1]
-    assert first is not None and last.cells is not None
-    if len(parts) == 1:
-        return last.masses
-
-    def gathered(each: Readout) -> np.ndarray:
-        assert each.cells is not None
-        homes = first.find(each.cells.middles) % first.size
-        return np.array([np.bincount(homes, row, first.size) for row in each.masses])
-
-    sums = list(map(gathered, readings))
-    scale = np.nan_to_num(_positive(parts, sums)[0] / sums[-1], nan=1)
-    masses = last.masses * scale[:, first.find(last.cells.middles)]
+    widest, sums = shapes[0].cells, []
+    for cells, masses, *_ in shapes:
+        homes = widest.find(cells.middles) % widest.size
+        sums.append(np.array([np.bincount(homes, row, widest.size) for row in masses]))
+    masses = masses * np.nan_to_num(_positive(parts, sums)[0] / sums[-1], nan=1)[:, homes]
     return masses / masses.sum(axis=1, keepdims=True)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 
@@ -14,6 +14,7 @@ from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ModelError
 from bayesnet.inference.evidence import Evidence, Findings, by_node, read_value
 from bayesnet.inference.questions.comparisons import Compared
+from bayesnet.inference.refinement.cells import nearest_bin
 from bayesnet.inference.refinement.tables import Family
 from bayesnet.language.indices import rule_at
 from bayesnet.model.bins import Bins
@@ -178,10 +179,7 @@ class Node:
     @property
     def meaning(self) -> Term:
         """Its step's tree, with the nodes that it reads in place of their names."""
-        nodes: dict[str, Any] = {"lookup": self.states, "read": self.numbers}
-        return self.step.tree.with_words(
-            lambda word: replace(word, name=nodes[word.op][word.name]) if word.op in nodes else word
-        )
+        return self.step.tree.renamed("lookup", self.states).renamed("read", self.numbers)
 
 
 class View(NamedTuple):
@@ -190,6 +188,14 @@ class View(NamedTuple):
     number: Node
     size: int
     state_of: Callable[[np.ndarray], np.ndarray]
+
+
+class Batch(NamedTuple):
+    """Readings by the same step. Each distinct row has a value and then its known parents."""
+
+    nodes: list[Node]
+    rows: np.ndarray
+    counts: np.ndarray
 
 
 class Graph:
@@ -206,7 +212,7 @@ class Graph:
         self.views: dict[int, View] = {}
         self.conditions: dict[Node, Any] = {}  # each says, by `on`, in which cells it holds
         self.own: dict[int, Node] = {}  # the number of each instance that needs one
-        self.results: set[int] = set()  # the last step of each formula
+        self.faulty: set[Step] = set()  # those that were undefined in some cell
         self._parts: dict[Hashable, Node] = {}
         self.named = list(parents_first([*named, *known.nodes], numbers.parents.__getitem__))
         for node in self.named:
@@ -216,7 +222,6 @@ class Graph:
         for node, condition in known.compared.items():
             self.conditions[self.number(node)] = condition
             self.number(node).cuts.update(condition.bounds)
-        self.group_readings()
 
     def is_measured(self, node: int) -> bool:
         """Whether the instance is a number that a formula, a reading or an intervention gives."""
@@ -243,7 +248,8 @@ class Graph:
 
     def add_view(self, view: View, cuts: Iterable[float] = ()) -> int:
         view.number.cuts.update(cuts)
-        self.views[self.size], self.size = view, self.size + 1
+        self.views[self.size] = view
+        self.size += 1
         return self.size - 1
 
     def _key(self, node: int, position: int) -> Hashable:
@@ -287,12 +293,11 @@ class Graph:
             if node.part and not (step.draws or self.pooled):
                 node = self._parts.setdefault((node.meaning, step.rounds), node)
             read[step] = node if node.owner != owner else self._added(node)
-        self.results.add(node.id)
         if variable.is_number:
             self.own[owner] = node
             if (bins := variable.scale.bins) is not None and value is None:
                 node.cuts.update(bins.cuts)
-                self.views[owner] = View(node, len(variable.states), state_finder(bins))
+                self.views[owner] = View(node, len(variable.states), partial(nearest_bin, bins))
 
     def _cut_inputs(self, node: Node, states: dict[Parent, int], read: dict[Input, Node]) -> None:
         for each, matters in node.step.numbers.items():
@@ -320,31 +325,21 @@ class Graph:
         states = [parent for parent in node.states.values() if parent not in self.states]
         return [*states, *(each.id for each in node.numbers.values() if each.value is None)]
 
-    def group_readings(self) -> None:
-        """By their unknown parents, and then by their step."""
-        self.readings: dict[tuple[int, ...], list[Node]] = {}
-        # By a group's first reading. A row has a value and its known parents, and has a count.
-        self.batches: dict[Node, list[tuple[Node, Any, Any]]] = defaultdict(list)
-        rows: dict[Hashable, list[list[Any]]] = defaultdict(list)
+    @cached_property
+    def readings(self) -> dict[tuple[int, ...], list[Batch]]:
+        """The observed nodes, by their unknown parents."""
+        alike: dict[tuple[Any, ...], dict[Node, list[Any]]] = defaultdict(dict)
         for node in (node for node in self.nodes if node.observed):
-            group = self.readings.setdefault(tuple(self.free_parents(node)), [])
-            group.append(node)
-            known: list[Any] = [*map(self.states.get, node.states.values())]
-            known += [number.value for number in node.numbers.values()]
-            key = group[0], node.step, *(each is None for each in known)
-            if not rows[key]:
-                self.batches[group[0]].append((node, rows[key], None))
-            rows[key].append([node.value, *(each for each in known if each is not None)])
-        for batches in self.batches.values():
-            batches[:] = [
-                (node, *np.unique(np.array(own, float), axis=0, return_counts=True))
-                for node, own, _ in batches
-            ]
+            given: list[Any] = [*map(self.states.get, node.states.values())]
+            given += [number.value for number in node.numbers.values()]
+            key = tuple(self.free_parents(node)), node.step, *(each is None for each in given)
+            alike[key][node] = [node.value, *(each for each in given if each is not None)]
+        found = defaultdict(list)
+        for (parents, *_), own in alike.items():
+            rows, counts = np.unique(np.array([*own.values()], float), axis=0, return_counts=True)
+            found[parents].append(Batch(list(own), rows, counts))
+        return found
 
 
 def _is_exact(node: Node) -> bool:
     return node.step.plain and not (node.step.size or node.whole)
-
-
-def state_finder(bins: Bins) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda numbers: bins.find(np.clip(numbers, *bins.edges[[0, -1]]))

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -36,13 +34,13 @@ class Grids:
     finest: Layout  # the last on which an answer was read
 
     def __init__(self, graph: Graph, coarsening: float = 1) -> None:
-        self.graph, self.has_faults = graph, False
+        self.graph = graph
         self.numbers: dict[Hashable, list[Node]] = defaultdict(list)
         for node in graph.hidden:
             if not node.step.size:
                 self.numbers[node.key].append(node)
         axes = {key: 1 for key, nodes in self.numbers.items() if any(n.fine for n in nodes)}
-        for node in (*graph.hidden, *(group[0] for group in graph.readings.values())):
+        for node in (*graph.hidden, *(batches[0].nodes[0] for batches in graph.readings.values())):
             keys = [each.key for each in (node, *node.numbers.values()) if each.key in axes]
             axes |= {key: max(axes[key], len(keys)) for key in keys}
         self.wanted = {key: _CELLS[min(count, 4)] / coarsening for key, count in axes.items()}
@@ -51,7 +49,7 @@ class Grids:
         self.infinite: set[Hashable] = set()
         self._reach: dict[Hashable, Reach] = {}
         self._kept: dict[Hashable, tuple[float, float]] = {}
-        self._peaks: dict[Hashable, tuple[tuple[float, float], ...]] = {}
+        self._peaks: dict[Hashable, dict[float, float]] = defaultdict(dict)
         mixes = (node for node in graph.hidden if node.is_mix and not node.fine)
         self._mixed = {count.key for node in mixes for count in node.free}
         self.spans: dict[Node, tuple[float, float]] = {}  # any reading in these is to be served
@@ -60,7 +58,7 @@ class Grids:
         is_sharp = any(node.observed and node.step.plain for node in graph.nodes)
         self._narrowest = 1e-8 if is_sharp else 1e-11
 
-    def _cuts(self, key: Hashable) -> np.ndarray:
+    def cuts(self, key: Hashable) -> np.ndarray:
         return np.array(sorted(set().union(*(node.cuts for node in self.numbers[key]))))
 
     def layout(self, parts: int = 0) -> Layout:
@@ -74,8 +72,8 @@ class Grids:
             new, old = self._cells(key, family, parts), layout.cells.get(key)
             if old is None or not np.array_equal(old.middles, new.middles):
                 layout.cells[key] = new
-                if self._peaks.get(key):
-                    layout.peaked[key] = replace(new, peaks=self._peaks[key])
+                if peaks := self._peaks[key]:
+                    layout.peaked[key] = new.pinned_near(peaks)
         return layout
 
     def marked_layout(self) -> Layout:
@@ -92,7 +90,7 @@ class Grids:
         return self.layout() if is_new else layout
 
     def _cells(self, key: Hashable, family: Family, parts: int) -> Cells:
-        cuts, whole = self._cuts(key), all(node.whole for node in self.numbers[key])
+        cuts, whole = self.cuts(key), all(node.whole for node in self.numbers[key])
         atoms, low, high = self._reach[key]
         if len(atoms) > _MOST_ATOMS or (key not in self.wanted and low <= high):
             low, high = atoms.min(initial=low), atoms.max(initial=high)
@@ -149,11 +147,10 @@ class Grids:
             is_unseen = any(len(chances) == 2 and not chances.all() for chances in asked)
             if jointly and is_unseen and self._widened():
                 continue
-            self.has_faults |= layout.has_faults
             restless: set[Hashable] = set()
-            for key, (labels, masses) in self._by_key(posteriors).items():
+            for key, rows in self._by_key(posteriors).items():
                 if (cells := layout.cells[key]).intervals:
-                    masses = masses[:, : cells.intervals]
+                    labels, masses = list(rows), np.array([*rows.values()])[:, : cells.intervals]
                     self._kept[key] = cutting.bulk(cells.edges, masses, negligible)
                     if self._finds_peaks(key, cells, masses[0]):
                         restless.add("plain")
@@ -173,8 +170,8 @@ class Grids:
         """A reading of min(A, B) or of A ** 2 gives single values of A a chance of their own."""
         if cells.whole or self.graph.sharp.isdisjoint(self.numbers[key]):
             return False
-        before = self._peaks.get(key, ())
-        self._peaks[key] = cutting.peaks(cells, masses, self._cuts(key), self.units[key])
+        before = self._peaks[key]
+        self._peaks[key] = cutting.peaks(cells, masses, self.cuts(key), self.units[key])
         return len(self._peaks[key]) > len(before)
 
     def _posteriors(
@@ -209,20 +206,13 @@ class Grids:
                     found.setdefault((node.key, power), {})[node.id] = own * tilt / (own @ tilt)
         return found
 
-    def _by_key(
-        self, posteriors: dict[Hashable, Masses]
-    ) -> dict[Hashable, tuple[list[Hashable], np.ndarray]]:
-        """For each number, the labels of its posteriors, and a row for each, over its instances."""
-        rows: dict[int, dict[Hashable, np.ndarray]] = defaultdict(dict)
+    def _by_key(self, posteriors: dict[Hashable, Masses]) -> dict[Hashable, dict[Hashable, Any]]:
+        """For each number, its posteriors by their labels, as the mean over its instances."""
+        key_of = {node.id: key for key in self.wanted for node in self.numbers[key]}
+        found: dict[Hashable, Any] = {key: defaultdict(float) for key in self.wanted}
         for label, masses in posteriors.items():
-            for node in masses:
-                rows[node][label] = masses[node]
-        found = {}
-        for key in self.wanted:
-            each = [rows[node.id] for node in self.numbers[key]]
-            labels = list(dict.fromkeys(chain.from_iterable(each)))
-            sums = [sum(own.get(label, 0) for own in each) for label in labels]
-            found[key] = labels, np.array(sums) / len(each)
+            for node in filter(key_of.__contains__, masses):
+                found[key_of[node]][label] += masses[node] / len(self.numbers[key_of[node]])
         return found
 
     def _regrid(
@@ -254,7 +244,7 @@ class Grids:
         lower, higher = self._beyond(key, at_ends[:, 0].any(), at_ends[:, 1].any())
         aimed = np.concatenate([(edges[0] - lower) / 4, aimed, (higher - edges[-1]) / 4])
         wider = np.concatenate([lower, edges, higher])
-        self.edges[key] = cutting.graded(wider, aimed, self._cuts(key), cells.whole)
+        self.edges[key] = cutting.graded(wider, aimed, self.cuts(key), cells.whole)
         splits = (pieces > 2.5) & (widths > 4 * least) & matters | poles
         return np.flatnonzero(splits.any(axis=1) | (at_ends @ [len(lower), len(higher)] > 0))
 
@@ -279,11 +269,8 @@ def _may_be_zero(layout: Layout, number: Node) -> bool:
     """Whether it is 0, or passes through 0, with a chance that counts."""
     if number.value is not None:
         return False
-    masses, signs = (
-        layout.marginals([number.id])[number.id],
-        np.sign(layout.cells_of(number).middles),
-    )
-    below, at, above = np.bincount(signs.astype(int) + 1, masses, 3)
+    sides = np.sign(layout.cells_of(number).middles).astype(int) + 1
+    below, at, above = np.bincount(sides, layout.marginals([number.id])[number.id], 3)
     return bool(at + min(below, above) > _AT_A_POLE)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from bayesnet.engine import Engine, Goal, Request, Result, memory_limit, plan, r
 from bayesnet.engine.limits import current_resources, too_large, too_long
 from bayesnet.inference.evidence import Findings
 from bayesnet.inference.refinement.cells import Cells, point
-from bayesnet.inference.refinement.graph import Graph, Node
+from bayesnet.inference.refinement.graph import Batch, Graph, Node
 from bayesnet.inference.refinement.tables import Family
 
 _BLOCK = 2**16
@@ -45,11 +45,8 @@ class Layout:
                 is_spread = node in self.graph.sharp and node.step.numbers[i]
                 read[i] = self.cells[number.key] if is_spread else self.cells_of(number)
         key = node.step, *states.values(), *read.values()
-        return self._families.setdefault(key, Family(node.step, states, read, node.part))
-
-    @property
-    def has_faults(self) -> bool:
-        return any(family.has_faults for family in self._families.values())
+        family = Family(node.step, states, read, node.part, self.graph.faulty)
+        return self._families.setdefault(key, family)
 
     def blurs(self, mix: Node) -> bool:
         """Whether the cells are too wide to tell the chance of one value of a mix of counts."""
@@ -64,9 +61,9 @@ class Layout:
             entries += family.rows * size
             each = 40 * 2 ** len(family.numbers) if family.step.draws else 15
             work += family.rows * (500 + size * each)
-        for group in self.graph.readings.values():
-            rows = self.family(group[0]).rows
-            entries, work = entries + 10 * rows, work + rows * min(len(group) * 30, 1000)
+        for batches in self.graph.readings.values():
+            rows, count = self.family(batches[0].nodes[0]).rows, sum(len(b.nodes) for b in batches)
+            entries, work = entries + 10 * rows, work + rows * min(count * 30, 1000)
         return entries, work
 
     def _shape(self, node: Node) -> tuple[Family, Cells | None]:
@@ -103,11 +100,12 @@ class Layout:
         for at, (number, size, state_of) in graph.views.items():
             own = [number.id] if number.value is None else []
             connect(at, own, np.eye(size)[state_of(self.cells_of(number).middles)])
-        for parents, group in graph.readings.items():
-            for node in group[1:]:
-                nodes.connect(node.id, [], nodes.derive(np.ones, nodes.sizes[node.id]))
-            likelihood = self._likelihood(group, [nodes.sizes[parent] for parent in parents])
-            connect(group[0].id, parents, likelihood[:, None].repeat(nodes.sizes[group[0].id], 1))
+        for parents, batches in graph.readings.items():
+            first, *others = (node.id for batch in batches for node in batch.nodes)
+            for at in others:
+                nodes.connect(at, [], nodes.derive(np.ones, nodes.sizes[at]))
+            likelihood = self._likelihood(batches, [nodes.sizes[parent] for parent in parents])
+            connect(first, parents, likelihood[:, None].repeat(nodes.sizes[first], 1))
         if not offsets:
             return engine
         return engine.with_flat(replace(engine.flat.extended(nodes), visible=graph.size))
@@ -153,18 +151,19 @@ class Layout:
         strict.cells, strict.peaked = self.cells, self.peaked
         return strict.run(Goal.TOTAL).log_total < total - 20
 
-    def _likelihood(self, group: list[Node], sizes: list[int]) -> np.ndarray:
+    def _likelihood(self, batches: list[Batch], sizes: list[int]) -> np.ndarray:
         """Of all the readings that have the same unknown parents."""
-        logs = np.zeros(1)
-        for node, rows, counts in self.graph.batches[group[0]]:
+        logs, are_many = np.zeros(1), sum(len(batch.nodes) for batch in batches) > 1
+        for (node, *_), rows, counts in batches:
             family, own = self.family(node), np.array(-np.inf)
-            if len(group) > 1 and (node.step.size or not node.step.plain):
+            if are_many and (node.step.size or not node.step.plain):
                 own = _of_many(family, rows, counts)
             if own.max() == -math.inf:  # or what the readings allow lies between the middles
-                own = sum(map(partial(_of_one, family, node.whole), rows, counts))
+                each = (family.given(row[1:]).log_likelihood(row[0], node.whole) for row in rows)
+                own = sum(map(np.multiply, counts, each))
             logs = logs + own
         if logs.max() == -math.inf and not self.final and not (node.step.plain or node.step.size):
-            logs = self._nearest_to_possible(group)
+            logs = self._nearest_to_possible(batches)
         if (highest := logs.max()) == -math.inf:
             raise Impossible
         logs, self.log_scale = logs - highest, self.log_scale + highest
@@ -174,21 +173,11 @@ class Layout:
         # While the cells are wide, readings may seem to contradict each other.
         return np.exp(np.maximum(logs, _FLOOR - 3 * np.log1p(np.maximum(_FLOOR - logs, 0))))
 
-    def _nearest_to_possible(self, group: list[Node]) -> np.ndarray:
+    def _nearest_to_possible(self, batches: list[Batch]) -> np.ndarray:
         """What bounded noise allows may be narrower than any cell. This leads the cuts to it."""
-        batches = self.graph.batches[group[0]]
-        misses = np.max(
-            [self.family(n).given(row[1:]).miss(row[0]) for n, rows, _ in batches for row in rows],
-            axis=0,
-        )
+        readings = ((self.family(batch.nodes[0]), row) for batch in batches for row in batch.rows)
+        misses = np.max([family.given(row[1:]).miss(row[0]) for family, row in readings], axis=0)
         return -2 * misses / misses.min() if 0 < misses.min() < np.inf else np.array([-np.inf])
-
-
-def _of_one(family: Family, whole: bool, row: np.ndarray, count: int) -> Any:
-    one = family.given(row[1:])
-    logs = count * one.log_likelihood(row[0], whole)
-    family.has_faults |= one.has_faults
-    return logs
 
 
 def _of_many(family: Family, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -196,9 +185,7 @@ def _of_many(family: Family, rows: np.ndarray, counts: np.ndarray) -> np.ndarray
     for start in range(0, len(rows), length):
         block = rows[start : start + length].T
         values, *known = block.reshape(*block.shape, *[1] * len(family.shape))
-        batch = family.given(known)
-        total += counts[start : start + length] @ batch.log_likelihoods(values)
-        family.has_faults |= batch.has_faults
+        total += counts[start : start + length] @ family.given(known).log_likelihoods(values)
     return total
 
 

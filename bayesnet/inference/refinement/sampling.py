@@ -13,16 +13,9 @@ from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.questions.posteriors import check_joint, read_targets
 from bayesnet.inference.questions.sampling import check_sample_size, chunks
 from bayesnet.inference.refinement.answers import Refined, Shape
-from bayesnet.inference.refinement.cells import NONE, Cells
+from bayesnet.inference.refinement.cells import NONE, Cells, nearest_bin
 from bayesnet.inference.refinement.draws import Rows
-from bayesnet.inference.refinement.graph import (
-    Graph,
-    Known,
-    Node,
-    Numbers,
-    read_known,
-    state_finder,
-)
+from bayesnet.inference.refinement.graph import Graph, Known, Numbers, read_known
 from bayesnet.inference.refinement.grids import Grids
 from bayesnet.inference.refinement.questions import Axis, explained, impossible
 from bayesnet.model.arguments import checked_count
@@ -133,34 +126,30 @@ def approximate(
             parts.append([rows.logs, *drawn])
         logs, *columns = (np.concatenate(each) for each in zip(*parts, strict=True))
         weights = np.exp(logs - logs.max()) if logs.max() > -np.inf else np.ones(len(logs))
-        codes = [_states(axis, column, weights) for axis, column in zip(axes, columns, strict=True)]
+        shapes = [_tallied(axis, each, weights) for axis, each in zip(axes, columns, strict=True)]
+        codes = list(map(_states, axes, columns, shapes))
         tally = estimate.Tally([len(axis.states) for axis in axes])
         tally.add(codes, logs)
         tally.check(samples)
         values, errors = tally.estimate(), tally.standard_error()
-        shape = _shape(axes[0], columns[0], weights) if len(axes) == 1 else None
-    names, states = tuple(map(numbers.name, nodes)), tuple(axis.states for axis in axes)
+    names, states = tuple(axis.name for axis in axes), tuple(axis.states for axis in axes)
     worst = float((errors[values > 0] / values[values > 0]).max())
+    shape = shapes[0] if len(axes) == 1 else None
     return Refined(names, states, values, 0, errors)._with_error(worst, shape)
 
 
-def _states(axis: Axis, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    axis.choose_states(lambda number: _tallied(number, values, weights))
-    if axis.needs_states:
-        return axis.graph.views[axis.node].state_of(values)
-    bins = axis.variable.scale.bins
-    return state_finder(bins)(values) if axis.number and bins else values
-
-
-def _tallied(number: Node, values: np.ndarray, weights: np.ndarray) -> tuple[Cells, np.ndarray]:
-    atoms, which = np.unique(values, return_inverse=True)
-    return Cells(NONE, atoms, number.whole), np.bincount(which, weights) / weights.sum()
-
-
-def _shape(axis: Axis, values: np.ndarray, weights: np.ndarray) -> Shape | None:
+def _tallied(axis: Axis, values: np.ndarray, weights: np.ndarray) -> Shape | None:
     if axis.number is None:
         return None
-    cells, masses = _tallied(axis.number, values, weights)
-    mean = np.array([masses @ cells.atoms])
-    variance = np.array([masses @ (cells.atoms - mean) ** 2])
-    return Shape(cells, masses[None], mean, variance, (0, 0), axis.variable.scale.unit)
+    atoms, which = np.unique(values, return_inverse=True)
+    cells, masses = Cells(NONE, atoms, axis.number.whole), np.bincount(which, weights)
+    return Shape.of(cells, masses[None] / weights.sum())._replace(unit=axis.variable.scale.unit)
+
+
+def _states(axis: Axis, values: np.ndarray, shape: Shape | None) -> np.ndarray:
+    if shape is None:
+        return values
+    if bins := axis.variable.scale.bins:
+        return nearest_bin(bins, values)
+    axis.choose_states(shape.cells, shape.masses[0])
+    return axis.graph.views[axis.node].state_of(values)

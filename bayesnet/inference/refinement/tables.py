@@ -6,14 +6,15 @@ distribution much narrower than those cells, is taken as linear across them.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet.inference.refinement.cells import CORNERS, GAUSS, MIDDLE, TINY, Cells
+from bayesnet.base.arrays import counted_off
+from bayesnet.inference.refinement.cells import CORNERS, GAUSS, MIDDLE, TINY, Cells, Spread
 from bayesnet.model.variable import Parent
 from bayesnet.rules.formula.evaluation import ROUNDING
 from bayesnet.rules.formula.grid import Grid
@@ -26,6 +27,7 @@ _TRIALS = 256
 _NARROW = 3  # standard deviations. Gauss's points would show as lumps in a cell that is wider
 _SCORES, _SCORE_WEIGHTS = np.array([-1, 0, 1]) * math.sqrt(3), np.array([1, 4, 1]) / 6
 _BESIDE_A_MASS = -200.0  # the logarithm of what a density counts for, where a point has mass
+_NO_ROWS = Spread(np.empty(0, int), *np.empty((4, 0)))
 
 
 class Reach(NamedTuple):
@@ -40,55 +42,6 @@ class Reach(NamedTuple):
         return Reach(atoms, min(self.low, other.low), max(self.high, other.high))
 
 
-class Spread(NamedTuple):
-    """In some rows, a number is its centre plus two even errors, a wide one and a narrow one."""
-
-    rows: np.ndarray
-    weight: np.ndarray
-    centre: np.ndarray
-    wide: np.ndarray
-    narrow: np.ndarray
-
-    def where(self, chosen: np.ndarray) -> "Spread":
-        return Spread(*(part[chosen] for part in self))
-
-    def below(self, x: np.ndarray, least: float = 1e-12) -> np.ndarray:
-        narrow = np.maximum(self.narrow, least * self.wide)
-        x = np.clip(x - self.centre + (self.wide + narrow) / 2, 0, self.wide + narrow)
-
-        def ramp(x: np.ndarray) -> np.ndarray:
-            bend = np.minimum(x, narrow)
-            return bend / narrow * bend / 2 + (x - bend)
-
-        return (ramp(x) - ramp(np.maximum(x - self.wide, 0))) / self.wide
-
-    def density(self, x: float) -> np.ndarray:
-        narrow = np.maximum(self.narrow, 3e-3 * self.wide)  # so that neighbours share their edge
-        inside = (self.wide + narrow) / 2 - np.abs(x - self.centre)
-        return np.clip(inside / narrow, 0, 1) / self.wide
-
-    def add_to(self, table: np.ndarray, cells: Cells) -> None:
-        """A row reaches few cells, and only those are worked out."""
-        if not len(self.rows):
-            return
-        points, rest = self.where(self.wide == 0), self.where(self.wide > 0)
-        found = cells.find(points.centre)
-        table[points.rows[found >= 0], found[found >= 0]] += points.weight[found >= 0]
-        if not cells.intervals:
-            table[rest.rows, cells.find(rest.centre)] += rest.weight
-            return
-        half, inner = (rest.wide + rest.narrow) / 2, cells.edges[1:-1]
-        first = inner.searchsorted(rest.centre - half, "right")
-        counts = np.maximum(inner.searchsorted(rest.centre + half) - first, 0) + 1
-        which, place = _runs(counts)
-        each, columns = rest.where(which), first[which] + place
-        masses = each.below(cells.bounds[columns + 1]) - each.below(cells.bounds[columns])
-        table[each.rows, columns] += each.weight * np.maximum(masses, 0)
-
-
-_NO_ROWS = Spread(np.empty(0, int), *np.empty((4, 0)))
-
-
 @dataclass(eq=False)
 class Family:
     """A step with what it reads. A known state or number takes no axis of the table.
@@ -100,7 +53,7 @@ class Family:
     states: Mapping[Parent, Any]  # None where it is not known
     numbers: Mapping[Input, Any]  # Cells where it is not known
     part: bool = False
-    has_faults: bool = False
+    faulty: set[Step] = field(default_factory=set)  # the step joins them if it is ever undefined
     is_blurred: bool = False  # it is a mix of more counts than could be taken one by one
 
     @cached_property
@@ -112,7 +65,7 @@ class Family:
         rest = iter(known)
         states = {p: s if s is None else next(rest).astype(int) for p, s in self.states.items()}
         numbers = {i: self.cells[i] if i in self.cells else next(rest) for i in self.numbers}
-        return Family(self.step, states, numbers)
+        return replace(self, states=states, numbers=numbers)
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -123,8 +76,11 @@ class Family:
     def rows(self) -> int:
         return math.prod(self.shape)
 
-    def grid(self, where: float) -> tuple[Grid, np.ndarray]:
-        """Its first axis runs over the points in a cell. With it, each point's sides."""
+    def _worked(self, where: float) -> tuple[Any, np.ndarray, np.ndarray]:
+        """The step's term and where it is undefined, by point of a cell and row; and the sides.
+
+        Those say, for each number and each point, at which end of its cell the point lies.
+        """
         axes = iter(np.indices((1, *self.shape), sparse=True)[1:])
         codes = {p: next(axes) if s is None else s for p, s in self.states.items()}
         points = {i: c.points(where, divides=self.step.divides) for i, c in self.cells.items()}
@@ -132,20 +88,18 @@ class Family:
         numbers = {i: np.asarray(n, float) for i, n in self.numbers.items() if i not in points}
         for (name, each), side in zip(points.items(), sides, strict=True):
             numbers[name] = each[side.reshape(-1, *[1] * len(self.shape)), next(axes)]
-        return Grid(codes, numbers, faults=[]), sides
-
-    def _worked(self, where: float) -> tuple[Any, np.ndarray, np.ndarray]:
-        """The step's term, whether it is defined (by point and row), and the points' sides."""
-        grid, sides = self.grid(where)
+        grid = Grid(codes, numbers, faults=[])
         found = self.step.term(grid)
-        self.has_faults |= bool(grid.faults)
-        return found, ~self._flat(grid.faulty(), sides.shape[1]), sides
+        if grid.faults:
+            self.faulty.add(self.step)
+        return found, grid.faulty(), sides
 
     def _flat(self, array: np.ndarray, points: int) -> np.ndarray:
         return np.full((points, *self.shape), array).reshape(points, -1)
 
     def _pieces(self, where: float) -> tuple[list[Piece], np.ndarray, np.ndarray]:
-        pieces, defined, sides = self._worked(where)
+        pieces, faulty, sides = self._worked(where)
+        defined = self._flat(~faulty, sides.shape[1])
         pieces = [piece.changed(lambda a: self._flat(a, len(defined))) for piece in pieces]
         if defined.all():
             return pieces, defined, sides
@@ -214,28 +168,25 @@ class Family:
 
     def trial(self, random: np.random.Generator, furthest: float) -> np.ndarray:
         """Numbers from all over its rows, and from its laws as far out as this normal score."""
-        count = _TRIALS
         found = [self.reach.atoms[:: 1 + len(self.reach.atoms) // 32]]
         for spread in self._plain:
             if len((spread := spread.where(spread.wide > 0)).rows):
-                each = spread.where(random.integers(len(spread.rows), size=count))
-                found.append(each.centre + each.wide * random.uniform(-0.5, 0.5, count))
-        scores = furthest * np.append(random.normal(0, 1 / 3, count - 2).clip(-1, 1), [-1, 1])
+                each = spread.where(random.integers(len(spread.rows), size=_TRIALS))
+                found.append(each.centre + each.wide * random.uniform(-0.5, 0.5, _TRIALS))
+        scores = furthest * np.append(random.normal(0, 1 / 3, _TRIALS - 2).clip(-1, 1), [-1, 1])
         for piece, rows, _ in self._drawn():
             if len(rows):
-                chosen = random.choice(np.flatnonzero(piece.weight), count)
-                found.append(
-                    piece.at(np.unravel_index(chosen, piece.weight.shape)).quantile(scores)
-                )
+                chosen = random.choice(np.flatnonzero(piece.weight), _TRIALS)
+                found.append(piece.at(np.divmod(chosen, len(rows))).quantile(scores))
         return np.concatenate(found).clip(-1e150, 1e150)
 
     def table(self, cells: Cells | None) -> np.ndarray:
         """A row for each combination of cells and states. A number has its own `cells`."""
         if cells is None:
-            masses, defined, _ = self._worked(GAUSS)
-            masses = np.broadcast_to(masses, (len(defined), *self.shape, self.step.size))
-            kept = np.where(defined[..., None], masses.reshape(*defined.shape, -1), 0)
-            return kept.sum(axis=0) / np.maximum(defined.sum(axis=0), 1)[:, None]
+            masses, faulty, sides = self._worked(GAUSS)
+            defined = np.broadcast_to(~faulty, (sides.shape[1], *self.shape))[..., None]
+            average = np.where(defined, masses, 0).sum(axis=0) / np.maximum(defined.sum(axis=0), 1)
+            return average.reshape(self.rows, -1)
         table = np.zeros((self.rows, cells.size))
         for spread in self._plain:
             spread.add_to(table, cells)
@@ -257,29 +208,23 @@ class Family:
         margin = ROUNDING * np.abs(corners).max(axis=0)
         below = cuts.searchsorted(corners.min(axis=0) - margin)
         rows = np.flatnonzero(below < cuts.searchsorted(corners.max(axis=0) + margin, "right"))
-        counts = [ends[1] - ends[0] + 1 for ends in self._ends(rows).values()]
-        sizes = np.prod(counts, axis=0)
+        axes = iter(np.unravel_index(rows, self.shape))
+        codes = {p: next(axes) if s is None else s for p, s in self.states.items()}
+        ends = {name: np.array(each.ends)[:, next(axes)] for name, each in self.cells.items()}
+        sizes = np.prod([highs - lows + 1 for lows, highs in ends.values()], axis=0)
         smallest = np.argsort(sizes)[np.sort(sizes).cumsum() <= _MOST_VALUES]
         self.is_blurred = len(smallest) < len(rows)
-        rows, sizes = rows[smallest], sizes[smallest].astype(int)
-        which, place = _runs(sizes)
-        numbers = dict(self.numbers)
-        for name, (lows, highs) in self._ends(rows).items():
-            place, offset = np.divmod(place, (highs - lows + 1).astype(int)[which])
-            numbers[name] = lows[which] + offset
-        axes = (axis[which] for axis in np.unravel_index(rows, self.shape))
-        codes = {p: next(axes) if s is None else s for p, s in self.states.items()}
+        which, place = counted_off(sizes[smallest].astype(int))
+        at, numbers = smallest[which], dict(self.numbers)
+        for name, (lows, highs) in ends.items():
+            place, offset = np.divmod(place, (highs - lows + 1).astype(int)[at])
+            numbers[name] = lows[at] + offset
+        codes = {p: code[at] if np.ndim(code) else code for p, code in codes.items()}
         grid = Grid(codes, numbers, faults=[])
         found = cells.find(self.step.term(grid)[0].arguments[0])
         kept = (found >= 0) & ~grid.faulty()
-        tally = np.bincount((which * cells.size + found)[kept], None, len(rows) * cells.size)
-        table[rows] = tally.reshape(-1, cells.size) / sizes[:, None]
-
-    def _ends(self, rows: np.ndarray) -> dict[Input, np.ndarray]:
-        """The least and the greatest of each unknown number, in these rows."""
-        axes = np.unravel_index(rows, self.shape)[-len(self.cells) :]
-        each = zip(self.cells.items(), axes, strict=True)
-        return {name: np.array(cells.ends)[:, axis] for (name, cells), axis in each}
+        tally = np.bincount((which * cells.size + found)[kept], None, len(smallest) * cells.size)
+        table[rows[smallest]] = tally.reshape(-1, cells.size) / sizes[smallest, None]
 
     def log_likelihood(self, value: float, whole: bool) -> np.ndarray:
         """For each row, the logarithm of a number's density, or of a point's or a state's mass."""
@@ -321,23 +266,13 @@ class Family:
         return np.resize(np.min(np.broadcast_arrays(*misses), axis=0), self.rows)
 
     def log_likelihoods(self, values: np.ndarray) -> np.ndarray:
-        """The same at the cells' middles, for many readings along the first axis at once."""
-        grid, _ = self.grid(MIDDLE)
-        found = self.step.term(grid)
+        """As `log_likelihood` at the cells' middles, for many readings along the first axis."""
+        found, faulty, _ = self._worked(MIDDLE)
         if self.step.size:
             logs = np.log(np.where(values[..., None] == range(self.step.size), found, 0).sum(-1))
         else:
-            first, *others = (piece.log_density(values) for piece in found)
-            logs = np.logaddexp.reduce(np.broadcast_arrays(first, *others)) if others else first
-        self.has_faults |= bool(grid.faults)
-        logs = np.where(grid.faulty(), -np.inf, logs) if grid.faults else logs
-        return self._flat(logs, len(values))
-
-
-def _runs(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For runs of these lengths, laid end to end: each item's run, and its place in that."""
-    which = np.repeat(np.arange(len(lengths)), lengths)
-    return which, np.arange(len(which)) - (lengths.cumsum() - lengths)[which]
+            logs = reduce(np.logaddexp, (piece.log_density(values) for piece in found))
+        return self._flat(np.where(faulty, -np.inf, logs) if faulty.any() else logs, len(values))
 
 
 def _widths(values: np.ndarray, sides: np.ndarray) -> np.ndarray:

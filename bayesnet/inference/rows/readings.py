@@ -13,7 +13,7 @@ from bayesnet.data.matching import match_columns
 from bayesnet.data.runs import runs_by
 from bayesnet.errors import EvidenceError, TooLargeError
 from bayesnet.inference.refinement.assembly import number_name
-from bayesnet.inference.refinement.discretising import PARTS, Span
+from bayesnet.inference.refinement.discretising import Span
 from bayesnet.inference.refinement.graph import Numbers
 from bayesnet.inference.rows import frames
 from bayesnet.inference.rows.readers import reader_for, rows_of
@@ -164,7 +164,7 @@ def covering(tabled: Tabled, frame: Any, reading: Reading, target: str | None = 
     chains = {variable.chain for variable in model.variables.values() if variable.is_number}
     if not (long := reading.long_format(frame)) or chains.isdisjoint(long.index):
         spans = _far_spans(tabled, frame, reading, model.find(target)[0].name if target else "")
-        return tabled.stretched(spans) if spans else tabled
+        return tabled.recut(12, {}, spans) if spans else tabled
     long_columns(model, frame, long, "")  # which tells of a column that is missing
     frame, sizes = frame.compute() if is_dask(frame) else frame, {}
     for plate in filter(chains.__contains__, long.index):
@@ -172,10 +172,10 @@ def covering(tabled: Tabled, frame: Any, reading: Reading, target: str | None = 
         runs = runs_by(frame, keys)[0] if keys else np.zeros(len(frame), int)
         counts = np.bincount(runs, minlength=1)
         sizes[plate], longest = max(int(counts.max()), 2), frame[runs == counts.argmax()]
-    fine = tabled.resized(sizes, (16, 12, 8, *PARTS))
+    fine = tabled.recut(16, sizes, {})
     if len(longest) > _SHORT:
         plain = Reading(reading.unknown, reading.index, reading.by)
-        fine.coarser = tabled.resized(sizes, PARTS)
+        fine.coarser = tabled.recut(6, sizes, {})
         one, other = (_log_densities(each, longest, plain).sum() for each in (fine, fine.coarser))
         if abs(one - other) > _UNSETTLED * len(longest):
             raise TooLargeError(

@@ -1,7 +1,7 @@
 """A formula as a tree, both as it was written and once it is bound to its variables."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bayesnet.base.text import quoted
@@ -54,6 +54,10 @@ class Term:
         if not self.parts:
             return change(self)
         return self.with_parts([part.with_words(change) for part in self.parts])
+
+    def renamed(self, op: str, names: Mapping[Any, Any]) -> "Term":
+        """With other names for the words of one kind."""
+        return self.with_words(lambda w: replace(w, name=names[w.name]) if w.op == op else w)
 
     def walk(self) -> list["Term"]:
         """It and all that it holds."""

@@ -20,8 +20,7 @@ from bayesnet.errors import ModelError, warn
 from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.prepared import Prepared
 from bayesnet.inference.questions import posteriors
-from bayesnet.inference.questions.marginals import Marginals
-from bayesnet.inference.questions.results import Explanation, Plan
+from bayesnet.inference.questions.results import Explanation, Marginals, Plan
 from bayesnet.language import building
 from bayesnet.language.parameters import store_parameters
 from bayesnet.model.distribution import Distribution
@@ -378,7 +377,7 @@ class BayesianNetwork:
         A variable with a `type` gives numbers, booleans or dates, drawn within its bins if it has
         them. Others give the states' names. `as_data` asks for values, or names, throughout.
         """
-        from bayesnet.inference.sequences.stacking import stacked
+        from bayesnet.inference.rows.frames import stacked
 
         with within(max_memory):
             rows = self._prepared.answer("sample", n, evidence, seed, as_data)
@@ -464,12 +463,10 @@ class BayesianNetwork:
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Strategy:
         """The strategy with the greatest expected utility. Evidence may fix a decision."""
-        from bayesnet.inference.decisions.solving import solve
         from bayesnet.inference.decisions.strategy import Strategy
 
         with within(max_memory):
-            diagram, evidence, cut = self._prepared.deciding(evidence)
-            return Strategy(solve(diagram, evidence), self._of, cut)
+            return Strategy(self._prepared.solution(evidence), self._of)
 
     def value_of_information(
         self,
@@ -480,13 +477,10 @@ class BayesianNetwork:
         max_memory: float = QUERY_BYTES,
     ) -> float:
         """How much the expected utility rises if the variable is known before that decision."""
-        from bayesnet.inference.decisions.information import value_of_information
+        from bayesnet.inference.decisions.solving import value_of_information
 
         with within(max_memory):
-            diagram, evidence, cut = self._prepared.deciding(evidence)
-            if cut:  # what is valued is a reading, and not its bin
-                variable = [cut.fine(cut.shown.name(n)) for n in cut.shown.select(variable)]
-            return value_of_information(diagram, evidence, variable, decision)
+            return value_of_information(self._prepared.solution(evidence), variable, decision)
 
     # Frames: each row is evidence. `threads` defaults to the cores available.
     # With `index`, a frame is in long format: it maps each plate to the column of its members, and

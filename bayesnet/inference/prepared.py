@@ -15,7 +15,7 @@ from bayesnet.rules.rule import has_numbers
 
 if TYPE_CHECKING:
     from bayesnet.data.dataset import Reading
-    from bayesnet.inference.decisions.diagram import Diagram
+    from bayesnet.inference.decisions.solving import Diagram, Solution
     from bayesnet.inference.refinement.graph import Numbers
     from bayesnet.inference.tabled import Tabled
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "posterior": ("questions.posteriors", "refinement.questions"),
     "log_evidence": ("questions.posteriors", "refinement.questions"),
-    "marginals": ("questions.marginals", "refinement.questions"),
+    "marginals": ("questions.posteriors", "refinement.questions"),
     "approximate": ("approximation.estimate", "refinement.sampling"),
     "plan": ("questions.asking", "tabled"),
     "most_probable": ("questions.explanations", "tabled"),
@@ -122,17 +122,17 @@ class Prepared:
 
         return tabled(numbers, evidence)
 
-    def deciding(self, evidence: Evidence | None) -> tuple[Diagram, Evidence | None, Tabled | None]:
-        """The influence diagram, the evidence in its terms, and the cut that both are made on."""
-        from bayesnet.inference.decisions.diagram import Diagram
+    def solution(self, evidence: Evidence | None) -> Solution:
+        """Of its influence diagram."""
+        from bayesnet.inference.decisions.solving import Diagram, solve
 
         if cut := self.cut(evidence):
-            return Diagram(cut.engine), cut.evidence, cut
+            return solve(Diagram(cut.engine, cut), cut.evidence)
         if self._diagram is None:
             engine, alike = self.engine(), self._diagrams_alike
             self._diagram = alike[0].with_numbers(engine) if alike else Diagram(engine)
             alike[:] = alike or [self._diagram]
-        return self._diagram, evidence, None
+        return solve(self._diagram, evidence)
 
     def engine(self) -> Engine:
         """Over tables alone."""

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet.editing.parameters import redeclared
-from bayesnet.inference.questions.gradients import row_labels
 from bayesnet.language.keys import KEYS, keys_of
-from bayesnet.language.slots import slot_label
+from bayesnet.language.slots import slot_axes, slot_label
+from bayesnet.model.model import Model
 from bayesnet.model.parameters import Worked
 from bayesnet.model.tables import with_entry
-from bayesnet.model.variable import Variable
+from bayesnet.model.variable import Slot, Variable
 from bayesnet.rules.arithmetic import parsed
 from bayesnet.variation.batches import with_value
 
@@ -91,6 +91,12 @@ def _parts(net: Any, variable: Variable, keys: dict[str, Any]) -> Iterator[tuple
             row = table[index[:-1]]
             mirrors = len(row) == 2 and _is_plain(row) and index[-1] != np.argmin(row)
             yield (*start, index), label, given, state, "fixture" if mirrors else kind, table[index]
+
+
+def row_labels(model: Model, variable: Variable, slot: Slot) -> Iterator[str]:
+    """Each row of a table as the column `given` names it, such as `Rain=yes, Sprinkler=off`."""
+    parents = slot_axes(variable, slot, model.variables, model.plates)[:-1]
+    return map(", ".join, product(*([f"{p.name}={s}" for s in p.states] for p in parents)))
 
 
 def _replaced(whole: Any, path: Path, new: Any, *, in_rows: bool) -> Any:

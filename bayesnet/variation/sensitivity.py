@@ -7,34 +7,42 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
-from operator import eq
+from itertools import chain, islice, product
+from operator import eq, indexOf
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayesnet.base.arrays import largest_first
+from bayesnet.base.arrays import largest_first, sum_of_others
 from bayesnet.base.progress import progress
 from bayesnet.base.text import listing, quoted
 from bayesnet.editing.drafts import has_arithmetic
-from bayesnet.engine import Engine
-from bayesnet.errors import BayesNetError, EvidenceError, ModelError, warn
-from bayesnet.inference.evidence import Evidence
-from bayesnet.inference.questions import gradients
+from bayesnet.engine import Engine, Goal, Request
+from bayesnet.errors import BayesNetError, EvidenceError, ModelError, Remedy, TooLargeError, warn
+from bayesnet.inference.evidence import Evidence, read_evidence
+from bayesnet.inference.questions.posteriors import execute
+from bayesnet.language.slots import slot_label
 from bayesnet.model.arguments import check_count, check_share
 from bayesnet.model.parameters import arithmetic_in
 from bayesnet.model.tables import with_entry
 from bayesnet.model.variable import Variable
 from bayesnet.rules.nodes import RuleRow
 from bayesnet.variation.answers import single
-from bayesnet.variation.numbers import Number, numbers_of, parameters_of
+from bayesnet.variation.numbers import Number, numbers_of, parameters_of, row_labels
 
 _TRIED_FOR_EACH = 3  # derivatives pick so many entries to try, for each bar that is asked for
 _ROUNDING, _CLOSE = 1e-12, 1e-3
 # As shares of the number. An answer about measurements has too few digits for the small step.
 _STEP, _COARSE_STEP, _SIZE_OF_ZERO = 1e-4, 1e-2, 1e-3
 _HALVINGS = 6
+_COLUMNS = ["variable", "given", "state", "value", "derivative"]
+_UNSIMPLIFIED = "Derivatives cannot be simplified under the findings, so they can cost far more"
+_FEWER_FINDINGS = Remedy(
+    f"{_UNSIMPLIFIED} than a query. Give fewer findings, raise max_memory, or allow more with "
+    "bayesnet.resources(operations=…)",
+    f"{_UNSIMPLIFIED} than a query. Give fewer findings, or raise --max-memory or --max-operations",
+)
 
 
 class Swing(NamedTuple):
@@ -57,12 +65,37 @@ class Sensitivity:
             raise EvidenceError(f'give a state of {quoted(target)} too, or ask for "E({target})"')
         self.now = self.answer(net)
         self.moved = list((model.with_utilities() if state is None else model).variables.values())
-        self.entries = pd.DataFrame(columns=gradients.COLUMNS)
+        self.entries = pd.DataFrame(columns=_COLUMNS)
         if self.position is not None and self._engine_agrees():
             plain = {variable.name for variable in self.moved if _has_gradient(variable)}
             self.moved = [variable for variable in self.moved if variable.name not in plain]
-            self.engine = gradients.with_links(net._engine())
-            self.entries = gradients.by_entry(self.engine, target, self.position, evidence, plain)
+            self.engine = engine = net._engine()
+            if any(v.rule and v.rule.has_parameters for v in engine.model.variables.values()):
+                self.engine = Engine(engine.expansion, expose=True)  # links become entries too
+            self.entries = self._by_entry(plain)
+
+    def _by_entry(self, names: set[str]) -> pd.DataFrame:
+        """The derivatives by these variables' entries, links and leaks."""
+        engine, flat, labels = self.engine, self.engine.flat, list[tuple[str, ...]]()
+        target = engine.expansion.node(self.target)
+        gradient = _gradient(engine, target, self.position, self.evidence)
+        numbers, slopes = [np.empty(0)], [np.empty(0)]
+        for block in (each for each in flat.blocks if each.variable.name in names):
+            name, states = slot_label(block.variable, block.slot), block.variable.states
+            labels += product([name], row_labels(engine.model, *block[:2]), states)
+            numbers.append(block.of(flat.values))
+            slopes.append(_along_rows(block.of(flat.values), block.of(gradient)))
+        for row in (each for each in flat.rule_rows if each.variable.name in names):
+            variable, shown = row.variable, list(row.shown)
+            labels += [(variable.label, row.given, variable.states[each]) for each in shown]
+            numbers.append(row.of(flat.values)[shown])
+            slopes.append(_along_rows(row.of(flat.values), row.of(gradient))[shown])
+        table = pd.DataFrame(labels, columns=_COLUMNS[:3])
+        table["value"] = np.concatenate(numbers, axis=None)
+        table["derivative"] = np.concatenate(slopes, axis=None)
+        if not np.isfinite(table.derivative).all():
+            warn("some derivatives are too large for a float, and came back as infinity or NaN")
+        return table
 
     def _engine_agrees(self) -> bool:
         """The engine has one grid for any measurements, which may be too coarse for this answer."""
@@ -86,7 +119,7 @@ class Sensitivity:
         """Largest first. A number that cannot move has none, and comes last."""
         table = self.entries
         if rows := [(*number[:4], self._slope(number)) for number in self._numbers()]:
-            moved = pd.DataFrame(rows, columns=gradients.COLUMNS)
+            moved = pd.DataFrame(rows, columns=_COLUMNS)
             table = pd.concat([table, moved]) if len(table) else moved
         sizes = np.nan_to_num(np.abs(table.derivative.to_numpy(float)), nan=-1, posinf=np.inf)
         table = table.iloc[order := largest_first(sizes)].reset_index(drop=True)
@@ -129,7 +162,7 @@ class Sensitivity:
         guess = (entries.derivative * np.minimum(entries.value, 1 - entries.value)).abs()
         for i in guess[guess > 0].sort_values(ascending=False).index:
             variable, given, state, value, _ = entries.loc[i]
-            row = gradients.row_named(self.engine, variable, given)
+            row = _row_named(self.engine, variable, given)
             column = row.variable.states.index(state)
             if len(row.shown) != 2 or column == row.of(self.engine.flat.values).argmin():
                 move = partial(moved, row, column)
@@ -157,3 +190,50 @@ def _has_gradient(variable: Variable) -> bool:
     if rule is not None and (rule.key in ("formula", "ranked") or arithmetic_in(rule.written())):
         return False
     return not has_arithmetic(variable)
+
+
+def _row_named(engine: Engine, variable: str, given: str) -> RuleRow:
+    """The row of a table or a rule that is so named among the entries."""
+    for row in engine.flat.rule_rows:
+        if (row.variable.label, row.given) == (variable, given):
+            return row
+    block = next(b for b in engine.flat.blocks if slot_label(b.variable, b.slot) == variable)
+    size, position = block.shape[-1], indexOf(row_labels(engine.model, *block[:2]), given)
+    return RuleRow(block.variable, given, block.start + position * size, range(size))
+
+
+def _along_rows(table: np.ndarray, partial: np.ndarray) -> np.ndarray:
+    """As an entry gains, the others lose in proportion to their values, or equally if all are 0."""
+    if table.shape[-1] == 1:
+        return np.zeros(table.shape)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rest = sum_of_others(table)
+        in_proportion = sum_of_others(np.where(table > 0, table * partial, 0)) / rest
+        equally = sum_of_others(partial) / (table.shape[-1] - 1)
+        return partial - np.where(rest > 0, in_proportion, equally)
+
+
+def _gradient(
+    engine: Engine, target: int, state: int | None, evidence: Evidence | None
+) -> np.ndarray:
+    """The partial derivatives of P(target = state | evidence), laid out as `flat.values`.
+
+    With a = P(state, evidence) and b = P(another state, evidence), the posterior is a / (a + b),
+    and its gradient is (P(another | evidence) ∇a − P(state | evidence) ∇b) / (a + b).
+    """
+    request = Request(Goal.DERIVATIVES, read_evidence(engine, evidence), keep=(target,))
+    chosen = np.arange(engine.flat.sizes[target]) == state
+    for in_logs in (False, True):
+        try:
+            result = execute(engine, request, in_logs=in_logs)
+        except TooLargeError as error:
+            raise TooLargeError(error.cause, remedy=_FEWER_FINDINGS) from None
+        logs, gradient = result.log_joint(), np.zeros(len(engine.flat.values))
+        for sign, entries in ((1, chosen), (-1, ~chosen)):
+            if (log_share := np.logaddexp.reduce(logs[~entries], initial=-np.inf)) > -np.inf:
+                with np.errstate(invalid="ignore"):
+                    gradient += sign * result.derivatives(entries, log_share, likelihoods=False)
+        if result.in_logs or np.isfinite(gradient).all():
+            break
+        del result  # a derivative at an entry of 0 has overflowed, so run again in logarithms
+    return gradient

@@ -50,7 +50,7 @@ def approximate(
     shape = engine.flat.sizes[nodes]
     values, errors = np.zeros(shape), np.zeros(shape)
     values[np.ix_(*allowed)], errors[np.ix_(*allowed)] = tally.estimate(), tally.standard_error()
-    return posteriors.labelled(engine, nodes, values, errors)
+    return posteriors.labelled(engine, nodes, values, error=errors)
 
 
 class Tally:

@@ -18,8 +18,6 @@ from bayesnet.engine.limits import too_large
 from bayesnet.inference.decisions.diagram import SIMPLER, Factor, Scope, check_memory
 
 _ARRAYS_KEPT, _ARRAYS_IN_A_STEP = 5, 4  # each as large as a bucket
-
-_DIGITS = 15  # that a float holds for certain
 _ROUNDING = 1e-14  # totals that differ by less than this share are one total
 _ARRAYS_OF_OUTCOMES = 12
 
@@ -31,41 +29,44 @@ class Belief(NamedTuple):
     utility: np.ndarray
 
     def summed_over(self, axes: tuple[int, ...]) -> "Belief":
-        marginal, log_weights = _conditioned(self.log_probability, axes)
-        return Belief(marginal, (np.exp(log_weights) * self.utility).sum(axis=axes))
+        return self.split(axes)[0] if axes else self
+
+    def split(self, axes: tuple[int, ...]) -> tuple["Belief", np.ndarray]:
+        """The belief without these axes, and ln of their distribution given the rest."""
+        marginal = np.logaddexp.reduce(self.log_probability, axis=axes, keepdims=True)
+        conditional = self.log_probability - np.where(marginal > -math.inf, marginal, 0)
+        expected = (np.exp(conditional) * self.utility).sum(axis=axes)
+        return Belief(marginal.squeeze(axes), expected), conditional
 
 
 @dataclass(eq=False)
 class Bucket:
     """The factors whose first variable to go is `scope[0]`. The root's variables all stay."""
 
-    scope: Scope = ()
+    scope: Scope
     tables: list[Factor] = field(default_factory=list)
     utilities: list[Factor] = field(default_factory=list)
     children: list["Bucket"] = field(default_factory=list)
-    # What the pass forward leaves:
-    log_conditional: np.ndarray = field(init=False)  # of the first variable, given the others
-    utility: np.ndarray = field(init=False)  # its own, and what is expected of its children
-    message: Belief = field(init=False)  # over the other variables
-    # What the pass back leaves:
-    belief: Belief = field(init=False)
+    message: Belief = field(init=False)  # over the other variables, from the pass forward
+    conditional: Belief = field(init=False)  # what the first variable adds to that
+    belief: Belief = field(init=False)  # from the pass back
+
+    def marginal(self, scope: Scope) -> Belief:
+        """The belief over some of its variables, in its own order."""
+        others = (axis for axis, node in enumerate(self.scope) if node not in scope)
+        return self.belief.summed_over(tuple(others))
 
 
 class BucketTree:
     """Made by a pass forward. `tables` hold logarithms, and `keep` is not summed out."""
 
     def __init__(
-        self,
-        sizes: Sequence[int],
-        tables: Sequence[Factor],
-        utilities: Sequence[Factor],
-        keep: Scope,
+        self, sizes: list[int], tables: list[Factor], utilities: list[Factor], keep: Scope
     ) -> None:
         self.sizes = sizes
         order = _elimination_order(sizes, [factor.scope for factor in (*tables, *utilities)], keep)
         self._position = {node: position for position, node in enumerate((*order, *keep))}
-        self.buckets = [Bucket((node,)) for node in order]
-        self.root = Bucket(keep)
+        self.buckets, self.root = [Bucket((node,)) for node in order], Bucket(keep)
         for table in tables:
             self.bucket_of(table.scope).tables.append(table)
         for utility in utilities:
@@ -75,7 +76,9 @@ class BucketTree:
         entries = [math.prod(self.shape(bucket.scope)) for bucket in (*self.buckets, self.root)]
         check_memory(_ARRAYS_KEPT * sum(entries) + _ARRAYS_IN_A_STEP * max(entries))
         for bucket in self.buckets:
-            self._eliminate(bucket)
+            joint = self._gather(bucket)
+            bucket.message, log_conditional = joint.split((0,))
+            bucket.conditional = Belief(log_conditional, joint.utility - bucket.message.utility)
         self.root.belief = self._gather(self.root)
 
     def bucket_of(self, scope: Scope) -> Bucket:
@@ -95,18 +98,14 @@ class BucketTree:
         """Give every bucket its belief."""
         for bucket in (self.root, *reversed(self.buckets)):
             for child in bucket.children:
-                above = _marginal(bucket, child.scope[1:])
-                child.belief = Belief(
-                    above.log_probability + child.log_conditional,
-                    above.utility - child.message.utility + child.utility,
-                )
+                above = bucket.marginal(child.scope[1:])
+                child.belief = Belief(*map(np.add, above, child.conditional))
 
     def belief(self, scope: Scope, family: Scope) -> Belief:
         """After the pass back, the belief over a part of one table's scope, `family`."""
         bucket = self.bucket_of(family)
-        held = tuple(node for node in bucket.scope if node in scope)
-        axes = [held.index(node) for node in scope]
-        return Belief(*(np.transpose(array, axes) for array in _marginal(bucket, held)))
+        held = [node for node in bucket.scope if node in scope]
+        return Belief(*(over_scope(array, held, scope) for array in bucket.marginal(scope)))
 
     def _connect(self, bucket: Bucket) -> None:
         nodes = {node for factor in (*bucket.tables, *bucket.utilities) for node in factor.scope}
@@ -123,23 +122,6 @@ class BucketTree:
         if (highest := log_probability.max()) > -math.inf:
             log_probability -= highest
         return Belief(log_probability, self.total(utilities, bucket.scope))
-
-    def _eliminate(self, bucket: Bucket) -> None:
-        log_probability, bucket.utility = self._gather(bucket)
-        marginal, bucket.log_conditional = _conditioned(log_probability, (0,))
-        expected = (np.exp(bucket.log_conditional) * bucket.utility).sum(axis=0)
-        bucket.message = Belief(marginal, expected)
-
-
-def _marginal(bucket: Bucket, scope: Scope) -> Belief:
-    others = tuple(axis for axis, node in enumerate(bucket.scope) if node not in scope)
-    return bucket.belief.summed_over(others) if others else bucket.belief
-
-
-def _conditioned(log_joint: np.ndarray, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The marginal without these axes, and their distribution given the rest, as logarithms."""
-    marginal = np.logaddexp.reduce(log_joint, axis=axes, keepdims=True)
-    return marginal.squeeze(axes), log_joint - np.where(marginal > -math.inf, marginal, 0)
 
 
 def _elimination_order(sizes: Sequence[int], scopes: Sequence[Scope], keep: Scope) -> list[int]:
@@ -166,13 +148,12 @@ def risk_profile(tree: BucketTree) -> tuple[np.ndarray, np.ndarray]:
     sent: dict[Bucket, _Outcomes] = {}
     for bucket in tree.buckets:
         occurs = np.exp(bucket.belief.log_probability) > 0
-        weights = np.exp(bucket.log_conditional) * occurs
+        weights = np.exp(bucket.conditional.log_probability) * occurs
         outcomes = _gathered(tree, bucket, weights, sent)
-        rest = math.prod(tree.shape(bucket.scope[1:]))
-        sent[bucket] = _merged(outcomes._replace(cells=outcomes.cells % rest))
+        sent[bucket] = _merged(outcomes._replace(cells=outcomes.cells % occurs[0].size))
     _, totals, probabilities = _gathered(tree, tree.root, np.ones(()), sent)
     # As they would be typed, so that 0.1 + 0.2 can be looked up as 0.3.
-    return np.array([float(f"{total:.{_DIGITS}g}") for total in totals.tolist()]), probabilities
+    return np.array([float(f"{total:.15g}") for total in totals.tolist()]), probabilities
 
 
 def _gathered(

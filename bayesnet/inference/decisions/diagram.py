@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import _bayesnet_native as native
 import numpy as np
@@ -16,6 +16,9 @@ from bayesnet.engine import Engine, Finding
 from bayesnet.engine.limits import memory_limit, too_large
 from bayesnet.engine.openness import check_tables
 from bayesnet.errors import EvidenceError, ModelError, Remedy
+
+if TYPE_CHECKING:
+    from bayesnet.inference.tabled import Tabled
 
 Scope = tuple[int, ...]
 
@@ -40,15 +43,16 @@ class Policy(NamedTuple):
     losses: np.ndarray
 
     @property
-    def best(self) -> np.ndarray:
-        return np.asarray(self.losses.argmin(axis=-1))
+    def taken(self) -> np.ndarray:
+        """Over the same axes, whether the option is the first of the best."""
+        return self.losses.argmin(axis=-1, keepdims=True) == np.arange(self.losses.shape[-1])
 
 
 class Diagram:
     """An influence diagram before any evidence. In the engine's network the decisions are roots."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine, self.expansion = engine, engine.expansion
+    def __init__(self, engine: Engine, cut: "Tabled | None" = None) -> None:
+        self.engine, self.expansion, self.cut = engine, engine.expansion, cut
         if not engine.model.utilities:
             raise ModelError(
                 "the network has no utility, so no option is better than another. Add one, such as "
@@ -91,12 +95,6 @@ class Diagram:
         utilities = engine.model.utilities.values()
         tables = [table for each in utilities for table in engine.expansion.tables(each)]
         return self.changed(engine=engine, expansion=engine.expansion, tables=tables)
-
-    def counting(self, name: str) -> "Diagram":
-        """The diagram with only this utility, or this instance of one."""
-        own = [node - self.expansion.size for node in self.expansion.with_utilities.select(name)]
-        scopes, tables = [self.scopes[u] for u in own], [self.tables[u] for u in own]
-        return self.changed(scopes=scopes, tables=tables)
 
     def utilities(self, findings: Mapping[int, Finding]) -> list[Factor]:
         pairs = zip(self.scopes, self.tables, strict=True)

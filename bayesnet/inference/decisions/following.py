@@ -58,27 +58,20 @@ def _suits_its_plate(expansion: Expansion, node: int, policy: Policy) -> bool:
 
 
 def _with_policies(expansion: Expansion, policies: Mapping[int, Policy]) -> Model:
+    """A decision in a plate keeps its parents. Any other has only those that it goes by."""
     model = expansion.model.copy()
     for decision in expansion.model.decisions.values():
-        nodes = [node for node in expansion.nodes(decision) if node in policies]
-        if decision.plates:
-            tables: dict[Slot, np.ndarray] = {
-                expansion.instance(n)[1]: _table(expansion, n, policies[n], expansion.parents[n])
-                for n in nodes
-            }
-            model.store(replace(decision, kind="chance", tables=tables, shared=False))
-        else:
-            policy = policies[nodes[0]]
-            parents = tuple(map(expansion.as_parent, policy.known))
-            table = _table(expansion, nodes[0], policy, list(policy.known))
-            model.store(replace(decision, kind="chance", parents=parents, tables={"table": table}))
+        tables: dict[Slot, np.ndarray] = {}
+        for node in filter(policies.__contains__, expansion.nodes(decision)):
+            policy = policies[node]
+            family = [*(expansion.parents[node] if decision.plates else policy.known), node]
+            sizes = [len(expansion.variables[each].states) for each in family]
+            table = np.zeros(checked_shape(expansion.name(node), sizes))
+            table += over_scope(policy.taken, (*policy.known, node), family)
+            table.flags.writeable = False
+            tables[expansion.instance(node)[1] or "table"] = table
+        chance = replace(decision, kind="chance", tables=tables, shared=not decision.plates)
+        if not decision.plates:
+            chance = replace(chance, parents=tuple(map(expansion.as_parent, policy.known)))
+        model.store(chance)
     return model
-
-
-def _table(expansion: Expansion, node: int, policy: Policy, parents: list[int]) -> np.ndarray:
-    """The policy as a table over parents that include what it goes by."""
-    sizes = [len(expansion.variables[each].states) for each in (*parents, node)]
-    certain = over_scope(policy.best, policy.known, (*parents, node)) == np.arange(sizes[-1])
-    table = np.broadcast_to(certain, checked_shape(expansion.name(node), sizes)).astype(float, "C")
-    table.flags.writeable = False
-    return table

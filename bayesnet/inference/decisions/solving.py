@@ -1,14 +1,16 @@
-"""The greatest expected utility, the policies that reach it, and what following them leads to."""
+"""The greatest expected utility, the policies that reach it, and what information adds to it."""
 
 import math
 from contextlib import suppress
 from copy import copy
 from functools import cached_property, partial
 from itertools import chain
+from typing import Any
 
 import _bayesnet_native as native
 import numpy as np
 
+from bayesnet.base.text import printable
 from bayesnet.compile.decision_order import other_sequences
 from bayesnet.engine import Goal, Request
 from bayesnet.engine.limits import memory_limit, thread_count, too_large, within
@@ -19,7 +21,7 @@ from bayesnet.inference.decisions.diagram import SIMPLER, Diagram, Factor, Polic
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.questions.posteriors import check_possible, execute
 
-ROUNDING = 1e-13
+_ROUNDING = 1e-13
 # ln of the chance that a decision strays from its policy. It is too small to move any expectation,
 # and yet the situations that only straying leads to stay possible, with utilities of their own.
 LOG_OF_STRAYING = -1000.0
@@ -91,7 +93,11 @@ class Solution:
 
     def expected(self, utility: str | None, given: Scope = ()) -> np.ndarray:
         """What one utility, or all, bring under the policies, for each state of what is given."""
-        alone = self.diagram if utility is None else self.diagram.counting(utility)
+        alone, whole = self.diagram, self.diagram.expansion
+        if utility is not None:
+            own = [node - whole.size for node in whole.with_utilities.select(utility)]
+            scopes, tables = [alone.scopes[u] for u in own], [alone.tables[u] for u in own]
+            alone = alone.changed(scopes=scopes, tables=tables)
         with within(self.max_memory):
             if not (self.policies or given):
                 return np.array(Solution(alone, self.findings).expected_utility)
@@ -105,7 +111,10 @@ class Solution:
         first sums out the rest.
         """
         diagram, sizes = self.diagram, self.diagram.sizes
-        policies = [_almost_certain(node, policy) for node, policy in self.policies.items()]
+        policies = [
+            Factor((*policy.known, node), np.where(policy.taken, 0.0, LOG_OF_STRAYING))
+            for node, policy in self.policies.items()
+        ]
         touched = tuple(dict.fromkeys(chain(keep, *(f.scope for f in (*policies, *utilities)))))
         above = diagram.engine.flat.ancestors([*touched, *self.findings])
         tables = diagram.log_factors((n for n in above if n not in self.policies), self.findings)
@@ -115,11 +124,6 @@ class Solution:
             return BucketTree(sizes, tables + policies, utilities, keep)
         joint = self.log_joint(touched).reshape([sizes[node] for node in touched])
         return BucketTree(sizes, [Factor(touched, joint), *policies], utilities, keep)
-
-
-def _almost_certain(decision: int, policy: Policy) -> Factor:
-    chosen = policy.best[..., None] == np.arange(policy.losses.shape[-1])
-    return Factor((*policy.known, decision), np.where(chosen, 0.0, LOG_OF_STRAYING))
 
 
 def solve(diagram: Diagram, evidence: Evidence | None) -> Solution:
@@ -153,10 +157,49 @@ def _check_order(solution: Solution) -> None:
     for order in other_sequences(diagram.expansion):
         known = [diagram.expansion.parents[node] for node in order]
         other = Solution(diagram.changed(decisions=order, known=known), solution.findings)
-        if abs(other.expected_utility - value) > ROUNDING * scale:
+        if abs(other.expected_utility - value) > _ROUNDING * scale:
             pair = next(p for p in zip(diagram.decisions, order, strict=True) if p[0] != p[1])
             raise ModelError(
                 f"no arcs say whether {' or '.join(map(diagram.name, pair))} is decided first, and "
                 f"the expected utility is {value:.6g} or {other.expected_utility:.6g} accordingly. "
                 "Make the earlier decision a parent of the later"
             )
+
+
+def value_of_information(solution: Solution, names: Any, decision: str) -> float:
+    """The gain in expected utility if the variables were known from that decision on."""
+    diagram, findings = solution.diagram, solution.findings
+    if cut := diagram.cut:  # what is valued is a reading, and not its bin
+        names = [cut.fine(cut.shown.name(node)) for node in cut.shown.select(names)]
+    nodes = diagram.expansion.select(names)
+    turn, known = diagram.decisions.index(diagram.decision(decision)), list(diagram.known)
+    _check_knowable(diagram, open_ancestors(diagram.engine, nodes, findings), turn)
+    check_tables(diagram.engine, nodes)
+    known[turn] = known[turn] + nodes
+    informed = Solution(diagram.changed(known=known), findings).expected_utility
+    gain = informed - solution.expected_utility
+    return gain if gain > _ROUNDING * abs(informed) else 0.0
+
+
+def decisions_that_could_know(solution: Solution, name: str) -> list[str]:
+    """The open decisions, in order, before which the variable could be known."""
+    diagram, findings = solution.diagram, solution.findings
+    causes = open_ancestors(diagram.engine, diagram.expansion.select(name), findings)
+    turn = 1 + max((i for i, each in enumerate(diagram.decisions) if each in causes), default=-1)
+    names = [diagram.expansion.name(d) for d in diagram.decisions[turn:] if d not in findings]
+    if not names:
+        _check_knowable(diagram, causes, turn - 1)
+        raise EvidenceError(f"no decision is open, so knowing {printable(name)} changes nothing")
+    return names
+
+
+def _check_knowable(diagram: Diagram, causes: dict[int, int], turn: int) -> None:
+    """`causes` are the open decisions above the variables, each with one that it leads to."""
+    cause = next((each for each in diagram.decisions[turn:] if each in causes), None)
+    if cause is not None:
+        name, decision, later = map(diagram.name, (causes[cause], diagram.decisions[turn], cause))
+        which = "that decision" if later == decision else f"the later decision {later}"
+        why = f"it is {which}" if name == later else f"it depends on {which}"
+        raise EvidenceError(
+            f"{name} cannot be known before {decision}: {why}. Ask about its causes instead"
+        )

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesnet import engine as exact
-from bayesnet.base.text import counted, listing
+from bayesnet.base.text import counted, listing, printable
 from bayesnet.compile.expansion import Expansion
 from bayesnet.engine import Engine, Goal, Request, within
-from bayesnet.errors import Remedy, TooLargeError, warn
+from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
 from bayesnet.inference.evidence import Evidence, Findings, by_name, read_evidence, spelled
-from bayesnet.inference.interventions import for_question
+from bayesnet.inference.interventions import do, for_question
 from bayesnet.inference.prepared import Prepared
+from bayesnet.inference.questions import posteriors
 from bayesnet.inference.questions.comparisons import Compared, satisfying
 from bayesnet.inference.questions.notation import Question, looks_like_question, parse
-from bayesnet.inference.questions.posteriors import by_rows, check_joint, execute, read_targets
 from bayesnet.inference.questions.results import Plan
 from bayesnet.model.arguments import items
 from bayesnet.model.distribution import Distribution
@@ -29,33 +29,48 @@ if TYPE_CHECKING:
 def answer(prepared: Prepared, text: str, evidence: Evidence | None) -> Any:
     model = prepared.model
     question = parse(text, model, by_name(model, evidence))
+    name = question.targets[0]
     if question.is_mean and model.utilities:
-        from bayesnet.inference.decisions.expectation import expected_utility
-
-        [name] = question.targets
         if (split_indices(name)[0] if model.plates else name) in model.utilities:
-            return expected_utility(prepared, question, name)
+            return _expected_utility(prepared, question, name)
         if name.lower() == "utility" and name not in model.variables:
-            return expected_utility(prepared, question, None)
+            return _expected_utility(prepared, question, None)
     if numbers := prepared.numbers():
         return _from_numbers(numbers, question)
     return _from_tables(prepared.engine(), question)
 
 
+def _expected_utility(prepared: Prepared, question: Question, utility: str | None) -> Any:
+    """A number, or a Series by the states of one condition that every open decision knows."""
+    if question.interventions:
+        prepared = Prepared(do(prepared.expansion(), question.interventions))
+    solution = prepared.solution(question.evidence)
+    if not question.given:
+        return solution.expected_utility if utility is None else float(solution.expected(utility))
+    expansion = solution.diagram.expansion
+    node, *more = expansion.select(question.given)
+    is_known = all(node in expansion.parents[decision] for decision in solution.policies)
+    if more or node in solution.findings or not is_known:
+        raise EvidenceError(f"the condition {printable(question.given[-1])} needs a state here")
+    import pandas as pd
+
+    states = pd.Index(expansion.variables[node].states, name=expansion.name(node))
+    return pd.Series(solution.expected(utility, (node,)), states, name=question.targets[0])
+
+
 def _from_tables(engine: Engine, question: Question) -> Any:
     engine, given, targets, findings = _pose(engine, question)
     nodes, sizes = given + targets, engine.flat.sizes
-    check_joint(engine, nodes)
+    posteriors.check_joint(engine, nodes)
     if engine.waiting.isdisjoint(given) or not findings.keys().isdisjoint(given):
-        result = execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)))
-        values = by_rows(result, math.prod(sizes[given].tolist()))
+        result = posteriors.execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)))
+        values = posteriors.by_rows(result, math.prod(sizes[given].tolist()))
     else:  # a condition with no table has no joint, but each of its states can be a finding
         rows = (dict(zip(given, row, strict=True)) for row in np.ndindex(*sizes[given]))
         requests = (Request(Goal.POSTERIOR, findings | row, keep=tuple(targets)) for row in rows)
-        values = np.vstack([by_rows(exact.run(exact.plan(engine, each)), 1) for each in requests])
-    names = tuple(map(engine.expansion.name, nodes))
-    states = tuple(engine.expansion.variables[node].axis for node in nodes)
-    joint = Distribution(names, states, values.reshape(list(map(len, states))), len(given))
+        results = (exact.run(exact.plan(engine, each)) for each in requests)
+        values = np.vstack([posteriors.by_rows(each, 1) for each in results])
+    joint = posteriors.labelled(engine, nodes, values, len(given))
     return _picked(joint, question, _asked(engine.expansion, question), nodes)
 
 
@@ -74,7 +89,7 @@ def _from_numbers(numbers: "Numbers", question: Question) -> Any:
 
 def _nodes(engine: Engine, question: Question) -> tuple[list[int], list[int]]:
     """Those that are given, and the targets."""
-    nodes = read_targets(engine, [*question.given, *question.targets])
+    nodes = posteriors.read_targets(engine, [*question.given, *question.targets])
     count = len(engine.expansion.select(question.given))
     return nodes[:count], nodes[count:]
 
@@ -89,10 +104,9 @@ def _pose(engine: Engine, question: Question) -> tuple[Engine, list[int], list[i
 
 
 def _asked(expansion: Expansion, question: Question) -> dict[int, set[str]]:
-    nodes = {name: expansion.node(name) for name in question.asked}
     return {
-        node: satisfying(expansion.variables[node], name, "=", question.asked[name])
-        for name, node in nodes.items()
+        expansion.node(name): satisfying(expansion.model.find(name)[0], name, "=", states)
+        for name, states in question.asked.items()
     }
 
 
@@ -123,7 +137,7 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
         question = Question(list(items(targets)), evidence=known)
     engine, given, nodes, findings = _pose(engine, question)
     with within(math.inf):
-        check_joint(engine, given + nodes)
+        posteriors.check_joint(engine, given + nodes)
     first = exact.plan(engine, Request(Goal.POSTERIOR, findings, keep=(*given, *nodes)))
     chosen, _ = exact.refined(first)
     if chosen.operations == math.inf:

@@ -1,7 +1,7 @@
-"""Diagnosis: what to test next, and which findings mattered."""
+"""Diagnosis: what to test next, which findings mattered, and how much each arc does."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
@@ -14,13 +14,13 @@ from bayesnet.base.text import listing, printable, quoted
 from bayesnet.compile.expansion import Expansion
 from bayesnet.engine import Engine, Goal, Request, memory_limit, plan, run
 from bayesnet.engine.openness import undecided, without_decisions
-from bayesnet.errors import EvidenceError
+from bayesnet.errors import EvidenceError, warn
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
-from bayesnet.inference.questions.marginals import marginal_vector
-from bayesnet.inference.questions.posteriors import joint, read_targets
+from bayesnet.inference.questions.posteriors import joint, marginal_vector, read_targets
 from bayesnet.model.distribution import Distribution
 
 _OPERATIONS_PER_STEP = 500  # what planning and starting a step cost
+_MOST_RULE_ENTRIES = 2**22  # a rule, unlike a table, may have any number of parents
 
 
 def next_test(
@@ -191,3 +191,37 @@ def _all_at_once(engine: Engine, target: int, findings: Findings, queries: int) 
             break
         del forward
     return rows
+
+
+def arc_bits(engine: Engine, expansion: Expansion) -> Iterator[tuple[str, str, float]]:
+    """Each arc's parent and child, and I(child; parent | the child's other parents)."""
+    too_wide = []
+    with progress("Influence", expansion.size) as advance:
+        for child, parents in enumerate(expansion.parents):
+            family = [*parents, child]
+            names = [expansion.names[node] for node in family]
+            entries = math.prod(len(engine.expansion.variables[node].states) for node in family)
+            if expansion.slot(child) is None and entries > _MOST_RULE_ENTRIES:
+                too_wide.append(names[-1])
+                yield from ((name, names[-1], math.nan) for name in names[:-1])
+            elif parents:
+                chances = joint(engine, family, Findings()).values
+                for axis, name in enumerate(names[:-1]):
+                    yield name, names[-1], _conditional_information(chances, axis)
+            advance(1)
+    if too_wide:
+        warn(
+            f"The arcs into {listing(too_wide)} have no bits (NaN): a family may have at most "
+            f"{_MOST_RULE_ENTRIES:,} combinations of states. next_test tells what each parent "
+            "says of the child alone"
+        )
+
+
+def _conditional_information(chances: np.ndarray, axis: int) -> float:
+    """The bits that one axis shares with the last, given all the others."""
+    without_parent = chances.sum(axis=axis, keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        given_all = np.log2(chances / chances.sum(axis=-1, keepdims=True))
+        given_others = np.log2(without_parent / without_parent.sum(axis=-1, keepdims=True))
+        terms = chances * (given_all - given_others)
+    return max(0.0, float(terms.sum(where=chances > 0)))

@@ -9,7 +9,7 @@ from bayesnet.drawing.figures import Answers
 from bayesnet.engine import within
 from bayesnet.inference.decisions.diagram import Scope
 from bayesnet.inference.decisions.following import following
-from bayesnet.inference.decisions.solving import Solution, solve
+from bayesnet.inference.decisions.solving import Solution
 from bayesnet.inference.evidence import Evidence, read_evidence
 from bayesnet.inference.prepared import Prepared
 from bayesnet.model.distribution import Distribution
@@ -19,7 +19,7 @@ def answers(prepared: Prepared, evidence: Evidence) -> Answers:
     """Where there are utilities, the open decisions follow the best strategy."""
     observed = _observed(prepared, evidence)
     if prepared.model.utilities:
-        solution = solve(*prepared.deciding(evidence)[:2])
+        solution = prepared.solution(evidence)
         return Answers(observed, partial(_beliefs, solution), _worths(solution))
     return Answers(observed, partial(prepared.marginals_of, evidence=evidence), {})
 

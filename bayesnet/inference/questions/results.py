@@ -1,10 +1,23 @@
-"""What `mpe`, `map` and `plan` return."""
+"""What `marginals`, `mpe`, `map` and `plan` return."""
 
 from dataclasses import dataclass, field
 
 from bayesnet.base.text import aligned, byte_size, counted, listing, printable
+from bayesnet.model.distribution import Distribution
 
 _STEPS_SHOWN = 200
+
+
+class Marginals(dict[str, Distribution]):
+    """A dict of posteriors by name, which a notebook shows as bars."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str | None:
+        from bayesnet.drawing.bars import as_bars
+
+        is_intact = all(isinstance(each, Distribution) for each in self.values())
+        return as_bars(self) if is_intact else None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Questions asked of every row of a frame."""
+"""Questions asked of every row of a frame, and frames that are drawn."""
 
+import math
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import starmap
@@ -9,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from bayesnet.base.seeds import generator
-from bayesnet.base.text import counted
+from bayesnet.base.text import counted, listing
+from bayesnet.compile.expansion import Expansion
 from bayesnet.data import typed
 from bayesnet.data.dataset import Reading
 from bayesnet.data.encoding import EMPTY
 from bayesnet.data.frames import as_frame, is_dask, row_name
+from bayesnet.data.runs import LongFormat, check_index
 from bayesnet.data.typed import decode, filled, holds_numbers, mean_cells, state_cells
 from bayesnet.engine import Engine
 from bayesnet.engine.limits import current_resources, memory_limit, within
@@ -22,7 +25,9 @@ from bayesnet.inference.evidence import Evidence, by_node
 from bayesnet.inference.questions import sampling
 from bayesnet.inference.rows import coded
 from bayesnet.inference.rows.readers import LongReader, Reader, reader_for, rows_of
-from bayesnet.model.arguments import checked_count
+from bayesnet.inference.sequences.columns import check_plates, row_variable
+from bayesnet.inference.sequences.unrolled import instance_nodes
+from bayesnet.model.arguments import checked_count, items
 from bayesnet.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -118,6 +123,36 @@ def sample(
     names, variables = engine.expansion.names, engine.expansion.variables
     columns = dict(zip(names, starmap(column, enumerate(variables)), strict=True))
     return pd.DataFrame(columns, index=pd.RangeIndex(codes.shape[1]), copy=False)
+
+
+def stacked(wide: pd.DataFrame, expansion: Expansion, index: Any, by: Any) -> pd.DataFrame:
+    """Each row of `wide` as a run. Several runs are numbered from 1, by default in `run`."""
+    model = expansion.model
+    check_index(index)
+    check_plates(model, index)
+    names = tuple(items(by)) if by is not None else ("run",) if len(wide) != 1 else ()
+    long = LongFormat(dict(index), names)
+    taken = [*long.keys, *model.variables]
+    if len(names) > 1 or len(set(map(str, taken))) < len(taken):
+        raise EvidenceError(
+            f"index and by name the sample's new columns ({listing(long.keys)}). Give by one "
+            "name, and use none twice or that a variable has"
+        )
+    shape = [len(wide), *(model.plates[plate].size for plate in index)]
+    run, *positions = np.unravel_index(np.arange(math.prod(shape)), shape)
+    members = dict(zip(index, positions, strict=True))
+    columns: dict[Any, Any] = dict.fromkeys(names, run + 1)
+    for name, label in index.items():
+        if label is not None and (named := model.plates[name].names):
+            columns[label] = pd.Categorical.from_codes(members[name], named, ordered=True)
+        elif label is not None:
+            columns[label] = members[name] + 1
+    for name in model.variables:
+        nodes = expansion.nodes(row_variable(model, long, name))
+        cells = [wide.iloc[:, node] for node in nodes]
+        at = (instance_nodes(expansion, name, members, len(run)) - nodes.start) * len(wide) + run
+        columns[name] = pd.concat(cells, ignore_index=True).array.take(at) if cells else []
+    return pd.DataFrame(columns)
 
 
 def log_likelihood(engine: Engine, frame: Any, reading: Reading) -> Any:

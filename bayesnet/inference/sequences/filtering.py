@@ -11,15 +11,12 @@ from bayesnet.compile import steps
 from bayesnet.engine import Engine, Goal, Request, memory_limit, plan, run, within
 from bayesnet.errors import BayesNetError, EvidenceError, ImpossibleEvidenceError, ModelError
 from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
-from bayesnet.inference.questions.marginals import marginal_vector
-from bayesnet.inference.questions.posteriors import check_joint
+from bayesnet.inference.questions.posteriors import check_joint, marginal_vector
+from bayesnet.inference.questions.results import Marginals
 from bayesnet.model.arguments import is_whole
-from bayesnet.model.distribution import Distribution
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, split_indices
 from bayesnet.model.variable import Variable
-
-Marginals = dict[str, Distribution]
 
 _BAND = math.log(1e100)  # the widest ratio between two entries of a message in one table
 _ENGINES_KEPT = 64
@@ -145,7 +142,8 @@ class Filter:
         if prior is None or len(outside) > len(state.outside):
             _, prior = _log_joint(self._reader, outer, read_evidence(self._reader, outside))
         divisor = prior.reshape(prior.shape + (1,) * (len(scope) - len(outer)))
-        return {name: label(vector[span]) for name, label, span in self._reader.labels}, _State(
+        labels = self._reader.labels
+        return Marginals({name: label(vector[span]) for name, label, span in labels}), _State(
             state.steps + 1,
             state.log_evidence + log_total + (self._correction if state.steps else 0),
             tuple(self._before.get(node, node) for node in scope),

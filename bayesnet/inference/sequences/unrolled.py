@@ -24,7 +24,7 @@ from bayesnet.engine import Engine
 from bayesnet.engine.batches import by_pattern
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, TooLargeError
 from bayesnet.inference.evidence import Findings
-from bayesnet.inference.questions.marginals import marginal_vector
+from bayesnet.inference.questions.posteriors import marginal_vector
 from bayesnet.inference.rows import coded
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate

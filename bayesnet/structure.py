@@ -9,7 +9,7 @@ import pandas as pd
 from bayesnet.base.text import listing
 from bayesnet.data.dataset import Reading
 from bayesnet.errors import ModelError
-from bayesnet.inference.questions.influence import arc_bits
+from bayesnet.inference.questions.diagnosis import arc_bits
 from bayesnet.learning import dependence, resampling, validation
 from bayesnet.learning.dependence import IndependenceTest
 from bayesnet.learning.fidelity import fidelity as compared_with_rows

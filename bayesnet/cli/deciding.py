@@ -8,8 +8,8 @@ from bayesnet.cli import arguments as given
 from bayesnet.cli.findings import read_names
 from bayesnet.cli.options import Texts, option, repeated
 from bayesnet.cli.printing import print_json, print_rows, say
-from bayesnet.inference.decisions.information import decisions_that_could_know
-from bayesnet.inference.decisions.report import Advice, as_text
+from bayesnet.inference.decisions.solving import decisions_that_could_know
+from bayesnet.inference.decisions.strategy import Advice, as_text
 
 _DECISIONS_VALUED = 5
 

@@ -10,14 +10,24 @@ import numpy as np
 
 from bayesnet.base.text import printable
 from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.language.slots import instances, is_first, slot_axes, slot_of, uses
+from bayesnet.language.slots import instances, is_first, slot_axes, slot_indices, slot_of, uses
+from bayesnet.model.arguments import items
 from bayesnet.model.cycles import Rank, ranks
 from bayesnet.model.distribution import Distribution
+from bayesnet.model.graphs import arcs_of
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices
 from bayesnet.model.tables import certain
-from bayesnet.model.variable import Index, Members, Parent, Slot, Variable, fan_in, instance_count
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import (
+    Index,
+    Members,
+    Parent,
+    Slot,
+    Variable,
+    check_ready,
+    fan_in,
+    instance_count,
+)
 from bayesnet.rules import Inputs
 
 if TYPE_CHECKING:
@@ -60,12 +70,10 @@ class Expansion:
     @cached_property
     def decisions(self) -> frozenset[int]:
         """The nodes of the decisions, but for those that an intervention has set."""
-        found: set[int] = set()
-        for decision in self.model.decisions.values():
-            found.update(self.nodes(decision))
-            for members in decision.fixed:
-                found.remove(self.node_of(decision, members))
-        return frozenset(found)
+        return frozenset().union(*map(self._not_fixed, self.model.decisions.values()))
+
+    def _not_fixed(self, variable: Variable) -> set[int]:
+        return set(self.nodes(variable)) - {self.node_of(variable, each) for each in variable.fixed}
 
     @cached_property
     def waiting(self) -> frozenset[int]:
@@ -75,8 +83,7 @@ class Expansion:
         for variable in (each for each in declared.values() if each.rule or not each.tables):
             blind = stateless and variable.rule and stateless & {p.name for p in variable.parents}
             if variable.waits or blind:
-                found.update(self.nodes(variable))
-                found.difference_update(self.node_of(variable, each) for each in variable.fixed)
+                found |= self._not_fixed(variable)
                 if "initial" in variable.tables:
                     found.difference_update(self.first_steps(variable))
         return frozenset(found)
@@ -116,19 +123,16 @@ class Expansion:
 
     def depth(self, node: int) -> int:
         """A number that is larger for a child than for any of its parents."""
-        if self._ranks is None:
+        if not self._ranks:
             return node
         variable, members = self.instance(node)
-        rank = self._ranks[variable.name]
-        step = sum(
-            self.model.plates[plate].find(member) or 0
-            for plate, member in zip(variable.plates, members, strict=True)
-            if plate in rank.chains
-        )
-        return (rank.loop * self.size + step) * len(self._declared) + rank.within_step
+        loop, chains, within_step = self._ranks[variable.name]
+        indices = slot_indices(variable, members, self.model.plates)
+        step = sum(int(index) - 1 for plate, index in indices.items() if plate in chains)
+        return (loop * self.size + step) * len(self._declared) + within_step
 
     @cached_property
-    def _ranks(self) -> dict[str, Rank] | None:
+    def _ranks(self) -> dict[str, Rank]:
         return ranks(self.model.variables)
 
     def shape(self, variable: Variable) -> tuple[int, ...]:
@@ -151,15 +155,13 @@ class Expansion:
         if members is None:
             nodes = self.nodes(variable)
             cure = f"name one, such as {printable(self.name(nodes[0]))}" if nodes else "it has none"
-            raise EvidenceError(f"{printable(variable.label)} stands for its instances: {cure}")
+            raise EvidenceError(f"{variable} stands for its instances: {cure}")
         return self.node_of(variable, members)
 
     def select(self, names: str | Iterable[str]) -> list[int]:
         """The nodes so named. A plate variable's bare name stands for all its instances."""
-        if isinstance(names, str) or not isinstance(names, Iterable):
-            names = [names]
         nodes: list[int] = []
-        for name in sorted(names, key=str) if isinstance(names, set | frozenset) else names:
+        for name in [names] if names is None else items(names):
             variable, members = self.model.find(name)
             nodes += self.nodes(variable) if members is None else [self.node_of(variable, members)]
         return nodes
@@ -231,14 +233,12 @@ class Expansion:
         self.model.check_resolved()
         variable, members = self.model.find(name)
         if variable.kind == "decision" and members not in variable.fixed:
-            raise ModelError(
-                f"{printable(name)} is a decision and has no table. For its policy, call decide()"
-            )
+            cure = "For its policy, call decide()"
+            raise ModelError(f"{printable(name)} is a decision and has no table. {cure}")
         table = variable.table
         if members is None and not uses(variable).isdisjoint(variable.plates):
             self.node(name)  # each instance has a table of its own, so this asks for one
-        spans_plates = any(map(variable.free_plates, variable.parents))
-        if members is None and table is None and variable.rule and not spans_plates:
+        if members is None and table is None and variable.rule and not variable.spans_plates:
             table = variable.rule.table(self.inputs_of(variable, first=False))
         if members is None and table is not None:
             axes = slot_axes(variable, "table", self.model.variables, self.model.plates)
@@ -246,9 +246,8 @@ class Expansion:
         else:
             table = self.table(node := self.node(name)) if variable.has_numbers else None
             if table is None:
-                raise ModelError(
-                    f"{printable(name)} has no table yet. Write one, or fit it to data"
-                )
+                cure = "Write one, or fit it to data"
+                raise ModelError(f"{printable(name)} has no table yet. {cure}")
             family = [*self.parents[node], node]
             names = tuple(map(self.name, family))
             states = tuple(self.variables[each].states for each in family)
@@ -260,11 +259,7 @@ class Expansion:
 
         names, graph = self.names, nx.DiGraph()
         graph.add_nodes_from(names)
-        graph.add_edges_from(
-            (names[parent], child)
-            for child, parents in zip(names, self.parents, strict=True)
-            for parent in parents
-        )
+        graph.add_edges_from((names[a], names[b]) for a, b in arcs_of(self.parents))
         return nx.freeze(graph)
 
     def parent_rows(self, variable: Variable) -> list[list[int]]:

@@ -2,11 +2,12 @@
 
 import heapq
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from bayesnet.base.text import listing
 from bayesnet.compile.expansion import Expansion
 from bayesnet.errors import EvidenceError
+
+_ONE, _OTHER = -1, -2  # they mark the two sides, and are never visited
 
 
 def separated(
@@ -33,27 +34,6 @@ def _nodes(expansion: Expansion, names: str | Iterable[str]) -> set[int]:
     return set(expansion.select(names))
 
 
-@dataclass(eq=False)
-class _Component:
-    """A connected part of the moral graph, as a set in a union-find."""
-
-    waiting: int  # how many of its nodes have parents yet to be looked at
-    merged_into: "_Component | None" = None
-
-    def root(self) -> "_Component":
-        part = self
-        while part.merged_into:
-            part.merged_into = part.merged_into.merged_into or part.merged_into
-            part = part.merged_into
-        return part
-
-    def merge(self, other: "_Component") -> None:
-        one, other = self.root(), other.root()
-        if one is not other:
-            one.waiting += other.waiting
-            other.merged_into = one
-
-
 def _connected(expansion: Expansion, one: set[int], other: set[int], known: set[int]) -> bool:
     """Whether a path that avoids `known` joins the two sets in their ancestors' moral graph.
 
@@ -62,25 +42,24 @@ def _connected(expansion: Expansion, one: set[int], other: set[int], known: set[
     ends there, however many ancestors the other side has.
     """
     expansion.model.check_resolved()
-    sides = _Component(len(one)), _Component(len(other))
-    parts: dict[int, _Component | None] = dict.fromkeys(known)
-    parts |= dict.fromkeys(one, sides[0]) | dict.fromkeys(other, sides[1])
-    lowest_first = [(-expansion.depth(node), node) for node in parts]
-    heapq.heapify(lowest_first)
-    while all(side.root().waiting for side in sides):
+    lowest_first = sorted((-expansion.depth(node), node) for node in one | other | known)
+    # For each node that is yet to be visited, those that the families so far have joined it to.
+    parts = {node: side for side in ({_ONE, *one}, {_OTHER, *other}) for node in side}
+    while len(parts[_ONE]) > 1 and len(parts[_OTHER]) > 1:
         _, node = heapq.heappop(lowest_first)
-        parents = expansion.parents_of(node)
-        for parent in parents:
-            if parent not in parts:
-                parts[parent] = _Component(1)
-                heapq.heappush(lowest_first, (-expansion.depth(parent), parent))
-        family = [part for member in (node, *parents) if (part := parts[member])]
-        for part in family[1:]:
-            family[0].merge(part)
-        if own := parts.pop(node):
-            own.root().waiting -= 1
-        if sides[0].root() is sides[1].root():
+        family = [member for member in (node, *expansion.parents_of(node)) if member not in known]
+        for member in family:
+            if member not in parts:
+                parts[member] = {member}
+                heapq.heappush(lowest_first, (-expansion.depth(member), member))
+            small, large = sorted((parts[member], parts[family[0]]), key=len)
+            if small is not large:
+                large |= small
+                parts.update(dict.fromkeys(small, large))
+        if parts[_ONE] is parts[_OTHER]:
             return True
+        if node in parts:
+            parts.pop(node).remove(node)
     return False
 
 

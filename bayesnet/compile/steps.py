@@ -1,8 +1,6 @@
 """A plate taken one member at a time, so that no chain has to be expanded to its full length."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -78,8 +76,7 @@ def _in_step(variable: Variable, plate: str, first: bool) -> Variable:
             for parent in parents
             if not (first and parent.lagged)
         )
-    return replace(
-        variable,
+    return variable.changed(
         plates=tuple(each for each in variable.plates if each != plate),
         parents=tuple(_without_index(parent, plate) for parent in parents),
         tables={slot: table for slot, table in tables.items() if isinstance(slot, str)} | own,
@@ -149,11 +146,8 @@ def outer_parents(model: Model, plate: str) -> list[str]:
 def summaries(model: Model, plate: str) -> set[str]:
     """The variables outside the plate that depend on one inside, as an aggregate over it does."""
     inside = {name for name, variable in model.variables.items() if plate in variable.plates}
-    children: defaultdict[str, list[str]] = defaultdict(list)
-    for name, variable in model.variables.items():
-        for parent in variable.parents:
-            children[parent.name].append(name)
-    return with_ancestors(inside, children.__getitem__).keys() - inside  # with the arcs reversed
+    below = with_ancestors(inside, lambda n: (c.name for c in model.children(model.declared(n))))
+    return (below.keys() & model.variables.keys()) - inside
 
 
 def why_members_differ(model: Model, plate: str, *, but_indices: bool = False) -> str | None:

@@ -1,19 +1,15 @@
 """Merging rows of a table, each with the weight that the network gives its parents' states."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
-from bayesnet.base.text import printable
-from bayesnet.compile.expansion import Expansion
-from bayesnet.engine import Engine
 from bayesnet.errors import BayesNetError, ModelError
-from bayesnet.inference.questions.posteriors import posterior
-from bayesnet.language.slots import slot_of, slot_parents
+from bayesnet.inference.prepared import Prepared
+from bayesnet.language.slots import served_by, slot_parents
 from bayesnet.model.model import Model
-from bayesnet.model.variable import Members, Parent, Slot, Variable
+from bayesnet.model.tables import summed
+from bayesnet.model.variable import Parent, Slot, Variable
 
 _ROUNDING = 1e-13
 
@@ -21,85 +17,57 @@ Groups = Sequence[Sequence[int]]
 """For each new state of a variable, the positions of the old ones that it stands for."""
 
 
-def summed(array: np.ndarray, axes: Mapping[int, Groups]) -> np.ndarray:
-    """The array with each group's entries added up, along each of these axes."""
-    for axis, groups in axes.items():
-        parts = (array.take(np.array(group, np.intp), axis) for group in groups)
-        array = np.concatenate([part.sum(axis, keepdims=True) for part in parts], axis)
-    return array
+def merged_rows(
+    model: Model, variable: Variable, groups: Mapping[Parent, Groups]
+) -> dict[Slot, np.ndarray]:
+    """Its tables given the merged states. Instances that now differ get their own."""
+    network, tables = _ancestors(model, variable), {}
+    for slot, table in variable.tables.items():
+        parents = slot_parents(variable, slot, model.plates)
+        axes = {axis: groups[p] for axis, p in enumerate(parents) if p in groups}
+        differing = [parents[a] for a, each in axes.items() if not _rows_agree(table, a, each)]
+        if not differing:  # then the network need not be asked
+            tables[slot] = summed(table, {a: [g[:1] for g in each] for a, each in axes.items()})
+            continue
+        if decision := model.decisions.get(differing[0].name):
+            cause = f"the rows of {variable} have no probabilities to be averaged by"
+            raise ModelError(f"{decision} is a decision, so {cause}. Give the new rows with edit()")
+        expansion, own = network.expansion().with_utilities, {}
+        for members in served_by(variable, slot, model.plates):
+            if members not in variable.fixed:
+                above = expansion.parents_of(expansion.node_of(variable, members))
+                own[members] = _average(table, _joint(network, variable, above), axes)
+        usual = next(iter(own.values()), _average(table, np.ones(table.shape[:-1]), axes))
+        tables |= {slot: usual} | {m: each for m, each in own.items() if not alike(each, usual)}
+    return tables
 
 
-class Averager:
-    """Averages one variable's rows. The network is asked only if those rows differ."""
-
-    def __init__(self, model: Model, variable: Variable) -> None:
-        self.model, self.variable = model.restricted(model.ancestors([variable.name])), variable
-
-    def merged(self, groups: Mapping[Parent, Groups]) -> dict[Slot, np.ndarray]:
-        """Its tables given the merged states. Instances that now differ get their own."""
-        tables: dict[Slot, np.ndarray] = {}
-        for slot, table in self.variable.tables.items():
-            parents = slot_parents(self.variable, slot, self.model.plates)
-            axes = {axis: groups[p] for axis, p in enumerate(parents) if p in groups}
-            differing = [parents[a] for a, each in axes.items() if not _rows_agree(table, a, each)]
-            tables[slot] = _average(table, np.ones(table.shape[:-1]), axes)
-            if not differing:
-                firsts = {axis: [group[:1] for group in each] for axis, each in axes.items()}
-                tables[slot] = summed(table, firsts)
-            elif decision := self.model.decisions.get(differing[0].name):
-                raise ModelError(
-                    f"{printable(decision.label)} is a decision, so the rows of "
-                    f"{printable(self.variable.label)} have no probabilities to be averaged by. "
-                    "Give the new rows with edit()"
-                )
-            elif own := {
-                members: _average(table, self._joint(self._expansion.parents_of(node)), axes)
-                for members, node in self._instances[slot].items()
-            }:
-                tables[slot] = usual = next(iter(own.values()))
-                tables |= {members: each for members, each in own.items() if not alike(each, usual)}
-        return tables
-
-    def shares(self) -> np.ndarray:
-        """How probable each of its own states is, over all its instances."""
-        nodes = self._expansion.nodes(self.variable)
-        return sum((self._joint([node]) for node in nodes), np.zeros(len(self.variable.states)))
-
-    @cached_property
-    def _expansion(self) -> Expansion:
-        return Expansion(self.model).with_utilities
-
-    @cached_property
-    def _instances(self) -> dict[Slot, dict[Members, int]]:
-        by_slot: dict[Slot, dict[Members, int]] = defaultdict(dict)
-        for node in self._expansion.nodes(self.variable):
-            if (members := self._expansion.instance(node)[1]) not in self.variable.fixed:
-                by_slot[slot_of(self.variable, members, self.model.plates)][members] = node
-        return by_slot
-
-    @cached_property
-    def _engine(self) -> Engine:
-        """The table has rows for each option of a parent that is a decision: any mix will do."""
-        sources = (self.model.variables[parent.name] for parent in self.variable.parents)
-        decisions = (source for source in sources if source.kind == "decision")
-        return Engine(Expansion(self.model.updated(map(_at_random, decisions))))
-
-    def _joint(self, nodes: list[int]) -> np.ndarray:
-        names = [self._expansion.name(node) for node in nodes]
-        try:
-            return posterior(self._engine, names, None).values
-        except BayesNetError as error:
-            cause = f"{printable(self.variable.label)}: its rows are averaged by their probability"
-            raise type(error)(f"{cause}, but {error.cause}", remedy=error.remedy) from None
+def shares(model: Model, variable: Variable) -> np.ndarray:
+    """How probable each of its own states is, over all its instances."""
+    network, nothing = _ancestors(model, variable), np.zeros(len(variable.states))
+    nodes = network.expansion().nodes(variable)
+    return sum((_joint(network, variable, [node]) for node in nodes), nothing)
 
 
 def alike(one: np.ndarray, other: np.ndarray) -> bool:
-    return bool(np.allclose(one, other, rtol=_ROUNDING, atol=0))
+    return one.shape == other.shape and np.allclose(one, other, _ROUNDING, 0, equal_nan=True)
 
 
-def _at_random(decision: Variable) -> Variable:
-    table = np.full(len(decision.states), 1 / len(decision.states))
-    return decision.changed(kind="chance", parents=(), tables={"table": table})
+def _ancestors(model: Model, variable: Variable) -> Prepared:
+    """The table has rows for each option of a parent that is a decision: any mix will do."""
+    part = model.restricted(model.ancestors([variable.name]))
+    for decision in filter(None, (model.decisions.get(p.name) for p in variable.parents)):
+        table = np.ones(len(decision.states)) / len(decision.states)
+        part.store(decision.changed(kind="chance", parents=(), tables={"table": table}))
+    return Prepared(part)
+
+
+def _joint(network: Prepared, variable: Variable, nodes: list[int]) -> np.ndarray:
+    try:
+        return network.answer("posterior", list(map(network.expansion().name, nodes)), None).values
+    except BayesNetError as error:
+        cause = f"{variable}: its rows are averaged by their probability, but {error.cause}"
+        raise type(error)(cause, remedy=error.remedy) from None
 
 
 def _rows_agree(table: np.ndarray, axis: int, groups: Groups) -> bool:

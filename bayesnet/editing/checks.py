@@ -73,7 +73,7 @@ def _meaning(question: str, model: Model) -> list[tuple[str | None, set[str]]]:
     for name, value in chain(*map(dict.items, (*said, parsed.evidence, parsed.interventions))):
         variable = _named(name, model)
         chosen = satisfying(variable, name, "=", value) if variable and value else set()
-        meaning.append((variable and variable.name, chosen))
+        meaning.append((variable.name if variable else None, chosen))
     return meaning
 
 

@@ -8,12 +8,7 @@ import numpy as np
 from bayesnet.base.text import printable
 from bayesnet.editing.arcs import sum_out
 from bayesnet.editing.checks import with_checks
-from bayesnet.editing.drafts import (
-    follow,
-    still_undecided,
-    whole,
-    with_new_tables,
-)
+from bayesnet.editing.drafts import follow, still_undecided, whole, with_new_tables
 from bayesnet.editing.states import set_states
 from bayesnet.errors import ModelError
 from bayesnet.language import building, shapes
@@ -43,9 +38,9 @@ def rename(model: Model, name: str, new: str) -> Model:
     variable = whole(model, name)
     indexed = isinstance(new, str) and model.plates and split_indices(new)[1]
     label = new if indexed or not isinstance(new, str) else join_indices(new, variable.plates)
-    outline = read_outline(Declaration(label, {}), model.plates, ())
+    outline = read_outline(Declaration(label, {}), model)
     if outline.plates != variable.plates:
-        raise ModelError(f"{printable(variable.label)} keeps its plates: give just the new name")
+        raise ModelError(f"{variable} keeps its plates: give just the new name")
     old, new = variable.name, outline.name
     if new != old and (new in model.variables or new in model.utilities):
         raise ModelError(f"{printable(old)} cannot be renamed: the network has a {printable(new)}")
@@ -72,11 +67,11 @@ def edit(model: Model, name: str, changes: Mapping[str, Any]) -> Model:
     variable = whole(model, name)
     changes = {key: list(v) if isinstance(v, Iterator) else v for key, v in changes.items()}
     if variable.rule is None and variable.kind != "utility":
-        outline = _outline(model, _edited(model, variable, changes))
+        outline = read_outline(_edited(model, variable, changes), model)
         model = _following_states(model, variable, outline.states)
         variable = model.declared(variable.name)
     draft, written = model.copy(), _edited(model, variable, changes)
-    building.redeclare(draft, _with_tables_turned(model, variable, written, changes))
+    building.redeclare(draft, variable, _with_tables_turned(model, variable, written, changes))
     follow(draft, model, variable.name)
     return with_checks(draft, model)
 
@@ -108,16 +103,12 @@ def _edited(model: Model, variable: Variable, changes: Mapping[str, Any]) -> Dec
         if keys.keys().isdisjoint({"bins", "decision", "utility", *([rule.key] if rule else [])}):
             keys["states"] = variable.states
     undecided = None if "undecided" in changes else keys.pop("undecided", None)
-    written = Declaration(variable.label, keys, values=model.values)
-    if "parents" not in changes and variable.parents and not _outline(model, written).parents:
+    written = Declaration(variable.label, keys)
+    if "parents" not in changes and variable.parents and not read_outline(written, model).parents:
         keys["parents"] = list(map(str, variable.parents))
     if undecided:
-        keys["undecided"] = still_undecided(variable, _outline(model, written).parents)
+        keys["undecided"] = still_undecided(variable, read_outline(written, model).parents)
     return written
-
-
-def _outline(model: Model, written: Declaration) -> Variable:
-    return read_outline(written, model.plates, model.variables)
 
 
 def _displaced(changes: Mapping[str, Any]) -> set[str]:
@@ -142,18 +133,18 @@ def _displaced(changes: Mapping[str, Any]) -> set[str]:
 
 def _with_tables_turned(
     model: Model, variable: Variable, written: Declaration, changes: Mapping[str, Any]
-) -> Declaration:
+) -> Mapping[str, Any]:
     """Tables that stay must keep their meaning, so their axes follow the parents by name."""
     kept = written.keys.keys() - changes.keys()
     stale = [key for key in _TABLES if key in kept and not isinstance(written.keys[key], str)]
     if not stale:
-        return written
-    outline = _outline(model, written)
+        return written.keys
+    outline = read_outline(written, model)
     if outline.states and outline.states != variable.states:
         first = variable.table_key if variable.table_key in stale else stale[0]
         raise written.error(f"with these states it needs a new {first} too. Or use set_states")
     if outline.parents == variable.parents:
-        return written
+        return written.keys
 
     def turned(slot: Slot, array: np.ndarray) -> np.ndarray:
         old, new = (slot_parents(each, slot, model.plates) for each in (variable, outline))
@@ -170,7 +161,7 @@ def _with_tables_turned(
     tables = {s: turned(s, t) for s, t in variable.written_tables.items() if key_of(s) in stale}
     keys = keys_of(with_new_tables(variable, tables, turned), model)
     moved = {key: keys[key] for key in (*stale, "seen") if key in kept and key in keys}
-    return written._replace(keys={**written.keys, **moved})
+    return {**written.keys, **moved}
 
 
 def resized(model: Model, plates: Mapping[str, Any]) -> Model:
@@ -190,7 +181,7 @@ def resized(model: Model, plates: Mapping[str, Any]) -> Model:
 
         tables = remaining(variable.written_tables)
         if variable.tables and not tables and variable.rule is None:
-            raise ModelError(f"{printable(variable.label)} has no table for the new members")
+            raise ModelError(f"{variable} has no table for the new members")
         kept = with_new_tables(variable, tables, lambda _, counts: counts)
         keys = keys_of(kept.changed(fixed=remaining(variable.fixed)), model)
         return Declaration(variable.label, keys)

@@ -1,7 +1,6 @@
 """What the edits share: finding what they name, and changing a draft copy of the model."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from operator import attrgetter
 
 import numpy as np
@@ -13,7 +12,6 @@ from bayesnet.language.keys import keys_of
 from bayesnet.language.slots import uses
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Parent, Slot, Variable
-from bayesnet.reading.declaration import Declaration
 
 Tables = Mapping[Slot, np.ndarray]
 Move = Callable[[Slot, np.ndarray], np.ndarray]
@@ -26,9 +24,8 @@ def whole(model: Model, name: str) -> Variable:
     model.check_resolved()
     variable, members = model.find(name, utilities=True)
     if members:
-        raise ModelError(
-            f"{printable(name)} is one instance: change {printable(variable.name)} as a whole"
-        )
+        cure = f"change {printable(variable.name)} as a whole"
+        raise ModelError(f"{printable(name)} is one instance: {cure}")
     return variable
 
 
@@ -37,11 +34,9 @@ def require_table(variable: Variable, change: str) -> None:
     if variable.rule is not None:
         name = quoted(variable.name)
         cure = f"Rewrite it with edit({name}, {variable.rule_key}=…)"
-        if not any(map(variable.free_plates, variable.parents)):  # no table runs over a plate
+        if not variable.spans_plates:
             cure += f", or first turn it into a table with set_table({name}, net.table({name}))"
-        raise ModelError(
-            f"{printable(variable.label)} follows a rule ({variable.rule.key}), so {change}. {cure}"
-        )
+        raise ModelError(f"{variable} follows a rule ({variable.rule.key}), so {change}. {cure}")
 
 
 def has_arithmetic(variable: Variable) -> bool:
@@ -54,7 +49,7 @@ def require_numbers(variable: Variable, change: str) -> None:
     if names := sorted(uses(variable)):
         name = quoted(variable.name)
         raise ModelError(
-            f"the table of {printable(variable.label)} is arithmetic on {listing(names)}, which "
+            f"the table of {variable} is arithmetic on {listing(names)}, which "
             f"this would lose. Rewrite it with edit({name}, …), or first make it plain numbers "
             f"with set_table({name}, net.table({name}))"
         )
@@ -80,21 +75,11 @@ def still_undecided(variable: Variable, parents: Iterable[Parent]) -> tuple[str,
     return tuple(name for name in peers if name in variable.undecided)
 
 
-def store(draft: Model, variable: Variable) -> None:
+def store(model: Model, variable: Variable) -> None:
     """Put the variable in its namesake's place, with all the checks of a new one."""
     variable = variable.changed(undecided=still_undecided(variable, variable.parents))
-    keys = keys_of(variable, draft) | {"parents": list(map(str, variable.parents))}
-    building.redeclare(draft, Declaration(variable.label, keys))
-
-
-@contextmanager
-def changing(model: Model, variable: Variable) -> Iterator[None]:
-    """Put the variable back on a failure. An edit of it alone then needs no draft of the whole."""
-    try:
-        yield
-    except BaseException:
-        model.store(variable)
-        raise
+    keys = keys_of(variable, model) | {"parents": list(map(str, variable.parents))}
+    building.redeclare(model, variable, keys)
 
 
 def follow(draft: Model, before: Model, name: str) -> None:
@@ -105,11 +90,9 @@ def follow(draft: Model, before: Model, name: str) -> None:
     for child in draft.children(new):
         if old.states != new.states and child.rule is None and child.tables:
             raise ModelError(
-                f"the states of {printable(new.label)} would change, and the table of "
-                f"{printable(child.label)} has rows for them. Change them with set_states"
+                f"the states of {new} would change, and the table of "
+                f"{child} has rows for them. Change them with set_states"
             )
         if child.rule is not None:
-            building.redeclare(
-                draft, Declaration(child.label, keys_of(before.declared(child.name), before))
-            )
+            building.redeclare(draft, child, keys_of(before.declared(child.name), before))
             follow(draft, before, child.name)

@@ -10,7 +10,6 @@ from bayesnet.language.parameters import store_parameters
 from bayesnet.language.slots import uses
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Variable
-from bayesnet.reading.declaration import Declaration
 from bayesnet.rules.formula import Formula
 
 Revised = tuple[Model, list[str]]
@@ -34,7 +33,7 @@ def with_parameters(model: Model, parameters: Mapping[str, Any]) -> Revised:
 def redeclared(draft: Model, before: Model, keys: Mapping[Variable, Mapping[str, Any]]) -> Revised:
     """The draft, in which these variables are read again from their keys."""
     for variable, own in keys.items():
-        building.redeclare(draft, Declaration(variable.label, own))
+        building.redeclare(draft, variable, own)
         follow(draft, before, variable.name)
     declared = (*draft.variables.values(), *draft.utilities.values())
     return draft, [each.name for each in declared if each is not before.declared(each.name)]

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayesnet.base.text import listing, printable, quoted
-from bayesnet.editing.averaging import Averager, alike, summed
+from bayesnet.editing.averaging import alike, merged_rows, shares
 from bayesnet.editing.checks import with_checks
 from bayesnet.editing.drafts import (
     has_arithmetic,
@@ -23,10 +23,13 @@ from bayesnet.language.slots import slot_parents
 from bayesnet.model.bins import Bins
 from bayesnet.model.model import Model
 from bayesnet.model.states import as_number
-from bayesnet.model.tables import checked_shape
-from bayesnet.model.variable import Pinned, Slot, Variable
+from bayesnet.model.tables import checked_shape, summed
+from bayesnet.model.variable import Parent, Pinned, Slot, Variable
 from bayesnet.reading.declaration import Declaration
 from bayesnet.rules import Inputs
+
+if TYPE_CHECKING:
+    from bayesnet.rules.formula.tree import Term
 
 Sources = dict[str, list[int]]
 """The new states in order, each with the positions of the old ones that it stands for."""
@@ -37,7 +40,7 @@ _ROWS_COMPARED = 2**20
 def set_states(model: Model, name: str, states: Any) -> Model:
     variable = whole(model, name)
     if variable.kind == "utility":
-        raise ModelError(f"{printable(variable.label)} is a utility, which has no states")
+        raise ModelError(f"{variable} is a utility, which has no states")
     by_mapping = hasattr(states, "items")
     sources = _mapped(variable, states) if by_mapping else _listed(variable, states)
     names = {variable.states[i]: new for new, old in sources.items() for i in old}
@@ -57,8 +60,12 @@ def set_states(model: Model, name: str, states: Any) -> Model:
     for each in changed.values():
         if each.rule is not None or has_arithmetic(each):
             store(draft, each)
-        if each.rule is not None:
-            _check_same_rows(model, draft, each.name, variable, sources)
+        if each.rule is not None and not _means_the_same(model, draft, each, variable, sources):
+            raise ModelError(
+                f"the rule of {each} ({each.rule.key}) goes by the order or the numbers of the "
+                f"states of {printable(variable.name)}, so its rows would change. If you mean "
+                f"that, give the states with edit({quoted(variable.name)}, …)"
+            )
     _warn_of_new_rows(variable, list(changed.values()), sources)
     return with_checks(draft, model, variable.name, variable.name, names)
 
@@ -80,7 +87,7 @@ def _listed(variable: Variable, listed: Any) -> Sources:
     states, positions = _read(variable, listed), variable.state_index.exact
     if lost := [state for state in variable.states if state not in states]:
         raise ModelError(
-            f"{printable(variable.label)}: the list leaves out {listing(lost)}. To rename a state "
+            f"{variable}: the list leaves out {listing(lost)}. To rename a state "
             f'or merge it with another, give a mapping, as in {{{quoted(lost[0])}: "other"}}'
         )
     return {state: [positions[state]] if state in positions else [] for state in states}
@@ -97,12 +104,10 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
     merging = bool(arcs) and any(len(group) > 1 for group in groups)
     tables = user.written_tables
     if merging or (user is variable and max(map(len, groups)) > 1):
-        require_numbers(
-            user, f"it has no rows to merge with the states of {printable(variable.name)}"
-        )
+        require_numbers(user, f"it has no rows to merge with the states of {variable}")
         tables = dict(user.tables)
     if merging:
-        tables = Averager(model, user).merged(dict.fromkeys(arcs, groups))
+        tables = merged_rows(model, user, dict.fromkeys(arcs, groups))
 
     def rearranged(slot: Slot, array: np.ndarray, blank: float = 0) -> np.ndarray:
         parents = slot_parents(user, slot, model.plates)
@@ -152,13 +157,13 @@ def _bins(variable: Variable, sources: Sources) -> Bins | None:
     groups = list(sources.values())
     if not all(groups) or [i for g in groups for i in g] != list(range(len(variable.states))):
         raise ModelError(
-            f"{printable(variable.label)} has bins, so its states keep their order, and only "
+            f"{variable} has bins, so its states keep their order, and only "
             "neighbours can merge. Give other bins, or bins=None, with edit()"
         )
     merged = replace(bins, cuts=tuple(bins.cuts[group[-1]] for group in groups[:-1]))
     if not np.isin(merged.tops, bins.tops).all():
         raise ModelError(
-            f"{printable(variable.label)}: the cut that is left would put a state of one number "
+            f"{variable}: the cut that is left would put a state of one number "
             "on its other side. Merge it with its other neighbour, or give the bins with edit()"
         )
     return merged
@@ -168,18 +173,18 @@ def _values(model: Model, variable: Variable, sources: Sources) -> tuple[float, 
     """Merged states take their mean, weighted by how probable they are."""
     if variable.scale.values is None:
         return None
-    values, shares = np.array(variable.scale.values), np.ones(len(variable.scale.values))
+    values, chances = np.array(variable.scale.values), np.ones(len(variable.scale.values))
     if variable.tables and any(len(group) > 1 for group in sources.values()):
-        shares = Averager(model, model.variables[variable.name]).shares()
+        chances = shares(model, model.variables[variable.name])
 
     def value(state: str, group: list[int]) -> float:
         if len(group) > 1:
-            weights = shares[group] if shares[group].any() else None
+            weights = chances[group] if chances[group].any() else None
             return float(np.average(values[group], weights=weights))
         number = float(values[group[0]]) if group else as_number(state)
         if number is None:
             raise ModelError(
-                f"{printable(variable.label)} has values, and the new state {quoted(state)} has "
+                f"{variable} has values, and the new state {quoted(state)} has "
                 "none. Remove them with edit(…, values=None), add the state, and give them anew"
             )
         return number
@@ -187,32 +192,63 @@ def _values(model: Model, variable: Variable, sources: Sources) -> tuple[float, 
     return tuple(value(state, group) for state, group in sources.items())
 
 
-def _check_same_rows(
-    before: Model, after: Model, name: str, variable: Variable, sources: Sources
-) -> None:
+def _means_the_same(
+    before: Model, after: Model, user: Variable, variable: Variable, sources: Sources
+) -> bool:
     """A rule that goes by the order of states, or by their names as numbers, would change."""
-    old, new = (Inputs(m.declared(name), m.variables, m.plates) for m in (before, after))
-    assert old.child.rule is not None and new.child.rule is not None
-    if not all(old.sizes):
-        return
-    if math.prod(old.sizes) <= _ROWS_COMPARED and len(old.sizes) < 32:
-        codes = list(np.indices(old.sizes, sparse=True))
-    else:
-        codes = list(np.random.default_rng(0).integers(old.sizes, size=(100, len(old.sizes))).T)
     moved = np.argsort([group[0] if group else math.inf for group in sources.values()])
-    same = [
-        moved[c] if p.name == variable.name else c for p, c in zip(old.parents, codes, strict=True)
-    ]
-    if old.child.kind == "utility":
-        rows = old.child.tables["table"][tuple(codes)], new.child.tables["table"][tuple(same)]
-    else:
-        rows = old.child.rule.rows(old, codes), new.child.rule.rows(new, same)
-    if rows[0].shape != rows[1].shape or not alike(*rows):
-        raise ModelError(
-            f"the rule of {printable(old.child.label)} ({old.child.rule.key}) goes by the order "
-            f"or the numbers of the states of {printable(variable.name)}, so its rows would "
-            f"change. If you mean that, give the states with edit({quoted(variable.name)}, …)"
+    for first in {False, bool(user.chain) and "initial" not in user.tables}:
+        old, new = (
+            Inputs(model.declared(user.name), model.variables, model.plates, first=first)
+            for model in (before, after)
         )
+        if not all(old.sizes):
+            return True
+        was = _results(old, variable, np.arange(len(variable.states)))
+        now = _results(new, variable, moved[: len(variable.states)])
+        if not was and old.child.numbers and new.child.numbers not in (None, old.child.numbers):
+            return False  # the number that it works out would fall on another state
+        if len(was) != len(now) or not all(map(alike, was, now)):
+            return False
+    return True
+
+
+def _results(inputs: Inputs, variable: Variable, positions: np.ndarray) -> list[np.ndarray]:
+    """A rule's rows, for these states of the variable and for any of its other parents.
+
+    A formula that reads numbers has no rows. Those of its parts that read none stand in for them.
+    """
+
+    def codes(parents: list[Parent]) -> list[np.ndarray]:
+        options = [
+            positions if p.name == variable.name else np.arange(len(inputs.known[p.name].states))
+            for p in parents
+        ]
+        if math.prod(map(len, options)) <= _ROWS_COMPARED and len(options) < 32:
+            return list(np.ix_(*options))
+        random = np.random.default_rng(0)
+        return [random.choice(each, 100) for each in options]
+
+    rule: Any = inputs.child.rule
+    if not rule.has_table(inputs):
+        from bayesnet.rules.formula.evaluation import evaluate
+        from bayesnet.rules.formula.grid import Grid
+
+        parents = list((step := rule.whole(inputs)).states)
+        grid = Grid(dict(zip(parents, codes(parents), strict=True)), faults=[])
+        with np.errstate(all="ignore"):
+            return [evaluate(part, grid) for part in _parts_about(step.tree, variable)]
+    if inputs.child.kind == "utility":
+        return [inputs.child.tables["table"][tuple(codes(inputs.parents))]]
+    return [rule.rows(inputs, codes(inputs.parents))]
+
+
+def _parts_about(term: "Term", variable: Variable) -> list["Term"]:
+    """The largest parts that look up the variable's state, and neither draw nor read a number."""
+    if term.draws or any(each.op == "read" for each in term.walk()):
+        return [found for part in term.parts for found in _parts_about(part, variable)]
+    looked_up = {each.name.name for each in term.walk() if each.op == "lookup"}
+    return [term] if variable.name in looked_up else []
 
 
 def _warn_of_new_rows(variable: Variable, family: list[Variable], sources: Sources) -> None:
@@ -226,6 +262,6 @@ def _warn_of_new_rows(variable: Variable, family: list[Variable], sources: Sourc
     said += [f"has placeholder rows in {listing(guessed)}"] if guessed else []
     if new and said:
         warn(
-            f"{printable(variable.label)}: each new state ({listing(new)}) {', and '.join(said)}. "
+            f"{variable}: each new state ({listing(new)}) {', and '.join(said)}. "
             "Give the numbers with set_rows"
         )

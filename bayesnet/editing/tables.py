@@ -5,17 +5,10 @@ from typing import Any
 import numpy as np
 
 from bayesnet.base.text import printable
-from bayesnet.editing.drafts import (
-    changing,
-    follow,
-    has_arithmetic,
-    require_table,
-    store,
-    with_new_tables,
-)
+from bayesnet.editing.drafts import follow, has_arithmetic, require_table, store, with_new_tables
 from bayesnet.errors import ModelError
 from bayesnet.language.outline import check_parents
-from bayesnet.language.slots import is_first, slot_of
+from bayesnet.language.slots import slot_of
 from bayesnet.language.tables import slot_reader, with_tables
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Slot, Variable
@@ -29,10 +22,8 @@ def set_table(model: Model, name: str, table: Any, initial: Any = None) -> Model
     written = Declaration(variable.label, {})
     if members:
         if variable.rule is not None or not variable.tables or initial is not None:
-            raise written.error(
-                "one instance takes only a table, and only where the others have theirs. "
-                f"Set the table of {printable(variable.name)} as a whole"
-            )
+            cause = "one instance takes only a table, and only where the others have theirs"
+            raise written.error(f"{cause}. Set the table of {printable(variable.name)} as a whole")
         own, _ = slot_reader(variable, members, written, model).read(table)
         return _with_slot(model, variable, members, own)
     if table is None:
@@ -57,13 +48,11 @@ def set_rows(model: Model, name: str, rows: Any) -> Model:
     model.check_resolved()
     variable, members = model.find(name, utilities=True)
     require_table(variable, "it has no rows to change")
-    slot = slot_of(variable, members, model.plates) if members else "table"
-    if slot not in variable.tables:
+    own: Slot = members or "table"
+    if slot_of(variable, own, model.plates) not in variable.tables:
         cure = "Name one instance" if variable.tables else "Give it all its rows with set_table"
         raise ModelError(f"{printable(name)} has no table whose rows could change. {cure}")
-    own = members or slot
-    if slot not in variable.written_tables:  # an index gave this instance its table
-        slot = "initial" if is_first(variable, slot, model.plates) else "table"
+    slot = slot_of(variable.changed(tables=variable.written_tables), own, model.plates)
     reader = slot_reader(variable, own, Declaration(variable.label, {}), model)
     table, named = reader.read(rows, variable.tables[slot])
     if slot in variable.shorthand:
@@ -77,8 +66,8 @@ def _with_slot(model: Model, variable: Variable, slot: Slot, table: np.ndarray) 
     fixed = {members: state for members, state in variable.fixed.items() if members != slot}
     tables = {**variable.written_tables, slot: table}
     changed = with_new_tables(variable, tables).changed(fixed=fixed)
-    with changing(model, model.declared(variable.name)):
+    if has_arithmetic(changed):  # an index gives the other instances their tables again
+        store(model, changed)
+    else:
         model.store(changed)
-        if has_arithmetic(changed):  # an index gives the other instances their tables again
-            store(model, changed)
     return model

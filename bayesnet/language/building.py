@@ -1,6 +1,6 @@
 """From declarations to a checked Model: a whole one, or one more variable."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping, Sized
 from copy import deepcopy
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, cast
@@ -20,8 +20,7 @@ from bayesnet.model.parameters import shared_name
 from bayesnet.model.plates import split_indices
 from bayesnet.model.states import variable_name
 from bayesnet.model.tables import check_total
-from bayesnet.model.variable import Variable
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import Variable, check_ready
 from bayesnet.reading.declaration import Declaration, read_description
 
 
@@ -39,7 +38,7 @@ def build(declarations: Iterable[Declaration], **keys: Any) -> Model:
     for bare, written in by_name.items():
         check_parents(model.declared(bare), written, model)
     _check_acyclic(model.variables, by_name)
-    for bare in _awaiting_states(model, by_name):
+    for bare in _ruled(model, by_name):
         model.store(with_rule_states(model.declared(bare), by_name[bare], model))
     entries = 0
     for bare, written in by_name.items():
@@ -84,7 +83,7 @@ def from_arcs(arcs: Iterable[tuple[str, str]], variables: Iterable[str] = ()) ->
 
 def add(model: Model, written: Declaration) -> None:
     """Add one variable. Its parents exist already, but for any at `[t-1]`."""
-    outline = _outline(model, written, model.variables)
+    outline = _outline(model, written)
     if outline.kind == "utility" or (outline.chain is None and not model.postponed):
         if any(parent.name == outline.name for parent in outline.parents):
             _check_acyclic({outline.name: outline}, {outline.name: written})
@@ -110,23 +109,26 @@ def _complete_postponed(model: Model) -> None:
             del model.postponed[name]
 
 
-def redeclare(model: Model, written: Declaration) -> None:
-    """Replace a variable where it stands. Only for a draft: a failure leaves it half changed.
+def redeclare(model: Model, variable: Variable, keys: Mapping[str, Any]) -> None:
+    """Read a variable anew from these keys, where it stands. A failure puts the old one back.
 
     The caller sees to the children, if their tables no longer fit.
     """
-    outline = read_outline(written._replace(values=model.values), model.plates, model.variables)
-    before = model.declared(outline.name)
-    outline = outline.written_as(before)
+    written, before = Declaration(variable.label, keys), model.declared(variable.name)
+    outline = read_outline(written, model).written_as(variable)
     if (before.kind == "utility") != (outline.kind == "utility"):
-        model.remove(outline.name)
+        model.remove(before.name)
     model.store(outline)
-    _check_limit(written, "arcs", model.arc_total, limits.ARCS)
-    check_parents(outline, written, model)
-    if not set(outline.parents) <= set(before.parents):
-        _check_acyclic(model.ancestors([outline.name]), {outline.name: written})
-    filled = with_tables(outline, written, model)
-    model.store(filled if before.is_unclear else _clear(filled))
+    try:
+        _check_size(written, model.instance_total, model.arc_total)
+        check_parents(outline, written, model)
+        if not set(outline.parents) <= set(before.parents):
+            _check_acyclic(model.ancestors([outline.name]), {outline.name: written})
+        filled = with_tables(outline, written, model)
+        model.store(filled if before.is_unclear else _clear(filled))
+    except BaseException:
+        model.store(before)
+        raise
 
 
 def _clear(variable: Variable) -> Variable:
@@ -136,22 +138,22 @@ def _clear(variable: Variable) -> Variable:
     return variable
 
 
-def _outline(model: Model, written: Declaration, known: Any) -> Variable:
-    outline = read_outline(written._replace(values=model.values), model.plates, known)
+def _outline(model: Model, written: Declaration, known: Collection[str] = ()) -> Variable:
+    outline = read_outline(written, model, known)
     if outline.name in model.parameters:
         raise shared_name(outline.name, "variable", written.place)
     if outline.name in model.variables or outline.name in model.utilities:
         raise written.error("the variable is declared twice")
     instances, arcs = model.sizes(outline)
-    _check_limit(written, "variables", model.instance_total + instances, limits.VARIABLES)
-    _check_limit(written, "arcs", model.arc_total + arcs, limits.ARCS)
+    _check_size(written, model.instance_total + instances, model.arc_total + arcs)
     return outline
 
 
-def _awaiting_states(model: Model, written: Mapping[str, Declaration]) -> list[str]:
-    """The variables whose states follow from their parents', each after those that it needs."""
-    waiting = {name: v for name, v in model.variables.items() if v.rule and not v.states}
-    needs = {name: [p.name for p in v.parents if p.name in waiting] for name, v in waiting.items()}
+def _ruled(model: Model, written: Mapping[str, Declaration]) -> list[str]:
+    """The variables that have rules, each after the parents whose states follow from a rule."""
+    ruled = {name: variable for name, variable in model.variables.items() if variable.rule}
+    waiting = {name for name, variable in ruled.items() if not variable.states}
+    needs = {name: [p.name for p in v.parents if p.name in waiting] for name, v in ruled.items()}
     try:
         return list(TopologicalSorter(needs).static_order())
     except CycleError as cycle:
@@ -167,10 +169,10 @@ def _check_acyclic(variables: Mapping[str, Variable], written: Mapping[str, Decl
         raise ModelError(f"the arcs form a cycle: {path}. Remove one of them", place=place)
 
 
-def _check_limit(written: Declaration, things: str, needed: int, limit: int) -> None:
-    if needed > limit:
-        raise TooLargeError(
-            f"{printable(written.name)}: the network would expand to {needed:,} {things}; "
-            f"the limit is {limit:,}. Use smaller plates",
-            place=written.place,
-        )
+def _check_size(written: Declaration, variables: int, arcs: int) -> None:
+    sizes = ("variables", variables, limits.VARIABLES), ("arcs", arcs, limits.ARCS)
+    for things, needed, limit in sizes:
+        if needed > limit:
+            cause = f"the network would expand to {needed:,} {things}; the limit is {limit:,}"
+            message = f"{printable(written.name)}: {cause}. Use smaller plates"
+            raise TooLargeError(message, place=written.place)

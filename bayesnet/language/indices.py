@@ -11,7 +11,7 @@ from bayesnet.base.text import printable, quoted
 from bayesnet.errors import ModelError
 from bayesnet.language.outline import read_parent
 from bayesnet.language.slots import instances, is_first, slot_indices, slot_of
-from bayesnet.language.tables import slot_reader
+from bayesnet.language.tables import inputs_of, slot_reader
 from bayesnet.model.model import Model
 from bayesnet.model.parameters import Values, cells_of, names_in, worked_table
 from bayesnet.model.plates import join_indices
@@ -19,15 +19,18 @@ from bayesnet.model.states import as_number
 from bayesnet.model.tables import check_total
 from bayesnet.model.variable import ANY_NUMBER, Members, Slot, Variable
 from bayesnet.reading.declaration import Declaration
-from bayesnet.rules import Inputs, Rule
+from bayesnet.rules import Rule
 from bayesnet.rules.formula import Formula
 from bayesnet.rules.formula.tree import COMPARISONS
 from bayesnet.rules.settings import RuleReading, with_first_indices
 from bayesnet.rules.stacks import follows_rule, stacked
 
 
-def with_names_settled(variable: Variable, written: Declaration, model: Model) -> Variable:
-    """The variable whose formula takes its plates' names for indices, unless they are states."""
+def with_indices_settled(variable: Variable, written: Declaration, model: Model) -> Variable:
+    """The variable whose formula takes its plates' names for indices, unless they are states.
+
+    If it has no states yet and uses an index, it gets every state that any instance can take.
+    """
     rule = variable.rule
     assert isinstance(rule, Formula)
     source, states = rule.source, set(_states_named(variable, rule, model))
@@ -39,7 +42,11 @@ def with_names_settled(variable: Variable, written: Declaration, model: Model) -
     indices = {plate: index for plate, index in first.items() if plate not in rule.variables}
     initial = rule.initial and rule.initial.with_values(indices)
     settled = replace(rule, source=source.with_values(indices, but=states), initial=initial)
-    return variable if settled.uses() == rule.uses() else variable.changed(rule=settled)
+    if settled.uses() != rule.uses():
+        variable = variable.changed(rule=settled)
+    if variable.states or settled.uses().isdisjoint(variable.plates):
+        return variable
+    return variable.changed(states=_states_of_instances(variable, written, model))
 
 
 def _states_named(variable: Variable, rule: Formula, model: Model) -> Iterator[int]:
@@ -66,12 +73,12 @@ def rule_at(variable: Variable, members: Members, model: Model) -> Rule:
     return rule.read(RuleReading(written, rule.key, variable, model.variables, as_parent))
 
 
-def states_of_instances(variable: Variable, written: Declaration, model: Model) -> tuple[str, ...]:
-    """Every state that the rule gives any instance."""
+def _states_of_instances(variable: Variable, written: Declaration, model: Model) -> tuple[str, ...]:
     states: dict[str, None] = {}
     for members in instances(variable, model.plates):
         if not ("initial" in written.keys and is_first(variable, members, model.plates)):
-            rule, inputs = _instance(variable, members, written, model)
+            rule = rule_at(variable, members, model)
+            inputs = inputs_of(variable.changed(rule=rule), written, model, members)
             states |= dict.fromkeys(rule.derived_states(inputs))
     if ANY_NUMBER[0] in states:
         return ANY_NUMBER
@@ -86,10 +93,7 @@ def with_instance_tables(
     served: dict[Slot, list[Members]] = {}
     plates = ([only[p]] if p in only else model.plates[p].members for p in variable.plates)
     for members in product(*plates):
-        slot = slot_of(variable, members, model.plates)
-        if slot not in variable.tables:
-            slot = "initial" if is_first(variable, members, model.plates) else "table"
-        served.setdefault(slot, []).append(members)
+        served.setdefault(slot_of(variable, members, model.plates), []).append(members)
     tables = dict(variable.tables)
     for slot in served.keys() & {"table", "initial"}:
         shared = variable.tables.get(slot)
@@ -97,9 +101,8 @@ def with_instance_tables(
         if (rule.uses() if rule else names_in(shared)).isdisjoint(variable.plates):
             continue
         if variable.counts:
-            raise written.error(
-                "a table that uses an index differs by instance: drop counts", "counts"
-            )
+            cause = "a table that uses an index differs by instance: drop counts"
+            raise written.error(cause, "counts")
         own = _tables(variable, slot, served[slot], written, model)
         tables |= own
         if shared is not None:
@@ -122,7 +125,8 @@ def _tables(
         if not follows_rule(variable, slot):
             cells = cells_of(variable.tables[slot])
             return np.asarray(slot_reader(variable, members, written, model).read(cells)[0])
-        rule, inputs = _instance(variable, members, written, model)
+        rule = rule_at(variable, members, model)
+        inputs = inputs_of(variable.changed(rule=rule), written, model, members)
         try:
             if isinstance(rule, Formula) and variable.kind == "utility":
                 return slot_reader(variable, members, written, model).read(rule.numbers(inputs))[0]
@@ -136,12 +140,3 @@ def _tables(
     values = {**model.values, **indices_of(variable, list(served), model)}
     stack = stacked(variable, slot, values, model)
     return dict(zip(served, map(table, served) if stack is None else stack, strict=True))
-
-
-def _instance(
-    variable: Variable, members: Members, written: Declaration, model: Model
-) -> tuple[Rule, Inputs]:
-    rule, first = rule_at(variable, members, model), is_first(variable, members, model.plates)
-    place = written.at(variable.rule_key)
-    instance = variable.changed(rule=rule)
-    return rule, Inputs(instance, model.variables, model.plates, first=first, place=place)

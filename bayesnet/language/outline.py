@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -12,9 +12,10 @@ from bayesnet.base.text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
 from bayesnet.language.keys import check_keys, with_plain_keys
 from bayesnet.language.shapes import SIDE
+from bayesnet.language.slots import Plates
 from bayesnet.model.bins import Bins
 from bayesnet.model.model import Model
-from bayesnet.model.plates import Plate, split_commas, split_indices
+from bayesnet.model.plates import split_commas, split_indices
 from bayesnet.model.scale import TYPES, Scale
 from bayesnet.model.shorthand import ANY
 from bayesnet.model.states import as_number, is_missing, state_name, variable_name
@@ -26,12 +27,10 @@ from bayesnet.rules.settings import RuleReading
 _LAG = re.compile(r"(.*?\S)\s*([-+−])\s*(\d+)")
 
 
-def read_outline(
-    written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
-) -> Variable:
-    """The variable without its tables. `known` are the other names, which may hold commas."""
-    keys = written.keys
-    kind = _kind(written)
+def read_outline(written: Declaration, model: Model, known: Collection[str] = ()) -> Variable:
+    """The variable without its tables. `known` are the names that the model is going to have."""
+    keys, plates, known = written.keys, model.plates, known or model.variables
+    kind: Kind = "decision" if "decision" in keys else "utility" if "utility" in keys else "chance"
     name, own_plates = _name(written, plates)
     check_keys(written, kind, in_plate=bool(own_plates))
     listed_under = "decision" if kind == "decision" else "states"
@@ -44,7 +43,7 @@ def read_outline(
         variable = _with_bins(variable, written)
     has_formula = isinstance(utility := keys.get("utility"), str) and as_number(utility) is None
     if has_formula or not keys.keys().isdisjoint(RULES):
-        variable = _with_rule(variable, written, plates, known)
+        variable = _with_rule(variable, written._replace(values=model.values), plates, known)
     variable = with_plain_keys(variable, written)
     if variable.shared and "tables" in keys:
         raise written.error("with tables, each instance has its own: drop shared", "shared")
@@ -53,13 +52,7 @@ def read_outline(
     return variable
 
 
-def _kind(written: Declaration) -> Kind:
-    if "decision" in written.keys:
-        return "decision"
-    return "utility" if "utility" in written.keys else "chance"
-
-
-def _name(written: Declaration, plates: Mapping[str, Plate]) -> tuple[str, tuple[str, ...]]:
+def _name(written: Declaration, plates: Plates) -> tuple[str, tuple[str, ...]]:
     if not isinstance(variable_name(written.name), str) or not str(written.name).strip():
         cause = f"a variable's name is text that is not blank, not {written.name!r}"
         raise ModelError(cause, place=written.place)
@@ -137,9 +130,7 @@ def _range(written: Declaration, cuts: tuple[float, ...], *, dated: bool) -> tup
     return low, high
 
 
-def _parents(
-    written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
-) -> tuple[Parent, ...]:
+def _parents(written: Declaration, plates: Plates, known: Collection[str]) -> tuple[Parent, ...]:
     names = written.keys.get("parents", ())
     if isinstance(names, str):
         names = [names] if names in known else split_commas(names)
@@ -156,7 +147,7 @@ def _parents(
     return tuple(parents)
 
 
-def read_parent(written: Declaration, plates: Mapping[str, Plate], text: str) -> Parent:
+def read_parent(written: Declaration, plates: Plates, text: str) -> Parent:
     """A parent with its indices. Brackets are indices only in a network that has plates."""
     if not plates:
         return Parent(str(text))
@@ -169,11 +160,9 @@ def read_parent(written: Declaration, plates: Mapping[str, Plate], text: str) ->
         elif lag[2] != "+" and lag[3] == "1":
             indices.append(Index(lag[1], lagged=True))
         else:
-            cause = (
-                f"the parent {quoted(text)}: a chain reaches one step back, as in [{lag[1]}-1]. "
-                "To reach further, copy the value through a second variable"
-            )
-            raise written.error(cause, "parents", text)
+            cause = f"the parent {quoted(text)}: a chain reaches one step back, as in [{lag[1]}-1]"
+            cure = "To reach further, copy the value through a second variable"
+            raise written.error(f"{cause}. {cure}", "parents", text)
     return Parent(name, tuple(indices))
 
 
@@ -205,7 +194,7 @@ def check_parents(variable: Variable, written: Declaration, model: Model) -> Non
 def _check_indices(variable: Variable, parent: Parent, written: Declaration, model: Model) -> None:
     target, plates = model.variables[parent.name], model.plates
     about = f"the parent {quoted(parent)}"
-    mismatch = f"{about} is declared as {printable(target.label)}: give it those indices, in order"
+    mismatch = f"{about} is declared as {target}: give it those indices, in order"
     if len(parent.indices) != len(target.plates):
         raise written.error(mismatch, "parents")
     for index, plate in zip(parent.indices, target.plates, strict=True):
@@ -218,11 +207,9 @@ def _check_indices(variable: Variable, parent: Parent, written: Declaration, mod
             raise written.error(mismatch, "parents")
     free = variable.free_plates(parent)
     if free and variable.kind != "decision" and not variable.rule:
-        raise written.error(
-            f"{about} has the index {printable(free[0])}, which {printable(variable.name)} lacks. "
-            f"Add the index, or aggregate its instances with one of {listing(RULES)}",
-            "parents",
-        )
+        cause = f"has the index {printable(free[0])}, which {printable(variable.name)} lacks"
+        cure = f"Add the index, or aggregate its instances with one of {listing(RULES)}"
+        raise written.error(f"{about} {cause}. {cure}", "parents")
 
 
 def _check_distinct(variable: Variable, written: Declaration) -> None:
@@ -239,7 +226,7 @@ def _check_distinct(variable: Variable, written: Declaration) -> None:
 
 
 def _with_rule(
-    variable: Variable, written: Declaration, plates: Mapping[str, Plate], known: Collection[str]
+    variable: Variable, written: Declaration, plates: Plates, known: Collection[str]
 ) -> Variable:
     rivals = (*RULES, "table", "tables", "counts") if variable.kind == "chance" else ("utility",)
     key, *others = [key for key in rivals if key in written.keys]

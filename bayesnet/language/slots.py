@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from bayesnet.base.text import listing, printable
+from bayesnet.base.text import listing
 from bayesnet.errors import ModelError
 from bayesnet.model.model import Model
 from bayesnet.model.parameters import WorkedTable, names_in
@@ -22,16 +22,22 @@ def instances(variable: Variable, plates: Plates) -> Iterator[Members]:
 
 def is_first(variable: Variable, slot: Slot, plates: Plates) -> bool:
     """Whether the slot is at the start of a chain, where the lagged parents do not exist."""
-    if isinstance(slot, str) or variable.chain is None:
-        return slot == "initial"
+    if isinstance(slot, str) or variable.chain not in variable.plates:
+        return slot == "initial" and variable.chain is not None
     return plates[variable.chain].find(slot[variable.plates.index(variable.chain)]) == 0
 
 
-def slot_of(variable: Variable, members: Members, plates: Plates) -> Slot:
-    """The slot whose table an instance uses."""
-    if members and members in variable.tables:
-        return members
-    return "initial" if is_first(variable, members, plates) else "table"
+def slot_of(variable: Variable, wanted: Slot, plates: Plates) -> Slot:
+    """The slot whose table serves an instance, or another variable's slot."""
+    if wanted and wanted in variable.tables:
+        return wanted
+    return "initial" if is_first(variable, wanted, plates) else "table"
+
+
+def served_by(variable: Variable, slot: Slot, plates: Plates) -> list[Members]:
+    """The instances that use the slot's table."""
+    candidates = [slot] if isinstance(slot, tuple) else instances(variable, plates)
+    return [members for members in candidates if slot_of(variable, members, plates) == slot]
 
 
 def slot_parents(variable: Variable, slot: Slot, plates: Plates) -> tuple[Parent, ...]:
@@ -72,17 +78,14 @@ def uses(variable: Variable) -> frozenset[str]:
 
 def check_not_outrun(model: Model, before: Plates) -> None:
     """Where each instance had its own table, the shared one was not meant for new members."""
-    for variable in model.with_utilities().variables.values() if before != model.plates else ():
-        typed = {slot for slot in variable.written_tables if isinstance(slot, tuple)}
-        if not typed:
+    for variable in model.with_utilities().variables.values():
+        typed = variable.changed(tables=variable.written_tables)
+        if not any(isinstance(slot, tuple) for slot in typed.tables):
             continue
-        old, new = (
-            [m for m in instances(variable, p) if m not in typed and not is_first(variable, m, p)]
-            for p in (before, model.plates)
-        )
+        old, new = (served_by(typed, "table", plates) for plates in (before, model.plates))
         if new and not old:
             raise ModelError(
-                f"each instance of {printable(variable.label)} has a table of its own, and "
+                f"each instance of {variable} has a table of its own, and "
                 f"there is none for {listing(join_indices(variable.name, m) for m in new)}. "
                 "Add them under tables, or write one table with arithmetic on the index"
             )

@@ -8,18 +8,8 @@ from typing import Any
 import numpy as np
 
 from bayesnet.base.text import listing, printable, quoted
+from bayesnet.language import slots
 from bayesnet.language.keys import KEYS
-from bayesnet.language.slots import (
-    Plates,
-    instances,
-    is_first,
-    slot_axes,
-    slot_indices,
-    slot_label,
-    slot_of,
-    slot_parents,
-    uses,
-)
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices
 from bayesnet.model.states import state_name
@@ -36,15 +26,15 @@ def slot_reader(
     variable: Variable, slot: Slot, written: Declaration, model: Model, key: str = "table"
 ) -> TableReader:
     """What reads one of its tables, or the counts for one."""
-    axes = slot_axes(variable, slot, model.variables, model.plates)
+    axes = slots.slot_axes(variable, slot, model.variables, model.plates)
     for axis in axes:
         if not axis.states:
             raise written.error(f"its table needs the states of {printable(axis.name)}", key)
-    label, place, values = slot_label(variable, slot), written.at(key), model.values
+    label, place, values = slots.slot_label(variable, slot), written.at(key), model.values
     if KEYS[key].fitted:
         return TableReader(f"{label}, counts", axes, place, read_number, probabilities=False)
     if variable.plates:
-        values = {**values, **slot_indices(variable, slot, model.plates)}
+        values = {**values, **slots.slot_indices(variable, slot, model.plates)}
     number = partial(read_arithmetic, values)
     if variable.kind == "utility":
         return UtilityReader(label, axes, place, number, probabilities=False)
@@ -53,128 +43,108 @@ def slot_reader(
 
 def with_tables(variable: Variable, written: Declaration, model: Model) -> Variable:
     """The outline completed with the tables, counts and interventions that its keys give."""
-    keys, plates = written.keys, model.plates
-    variable = _with_names(variable, written, model)
-    if variable.kind != "decision" and not (variable.rule and variable.rule.key == "formula"):
+    variable = with_rule_states(variable, written, model)
+    rule: Any = variable.rule
+    if variable.kind != "decision" and not (rule and rule.key == "formula"):
         for source in (model.variables[parent.name] for parent in variable.parents):
             if source.states == ANY_NUMBER and source.is_number:
                 cause = "is a number without bins, which only a formula can read. Give it bins"
                 raise written.error(f"{printable(source.name)} {cause}", "parents")
-    if variable.kind == "utility" and variable.rule is not None:
-        from bayesnet.rules.formula import Formula
-
-        assert isinstance(variable.rule, Formula)
-        inputs = _inputs_of(variable, written, model)
-        if not variable.rule.has_table(inputs):
+    if rule and variable.kind == "utility":
+        if not rule.has_table(inputs := inputs_of(variable, written, model)):
             return variable
-        written = written._replace(keys={**keys, "utility": variable.rule.numbers(inputs)})
-    elif variable.rule is not None:
-        variable = with_rule_states(variable, written, model)
+        written = written._replace(keys={**written.keys, "utility": rule.numbers(inputs)})
+    elif rule:
         variable = variable.changed(unsaid=_checked_rule(variable, written, model))
-    if variable.chain is None and "initial" in keys:
+    variable = _with_written_tables(variable, written, model)
+    if not variable.plates:
+        return variable
+    if variable.tables and (not rule or variable.kind == "utility"):
+        _check_complete(variable, written, model.plates)
+    if variable.is_number or slots.uses(variable).isdisjoint(variable.plates):
+        return variable
+    from bayesnet.language.indices import with_instance_tables
+
+    has_table = not rule or rule.has_table(inputs_of(variable, written, model))
+    return with_instance_tables(variable, written, model) if has_table else variable
+
+
+def _with_written_tables(variable: Variable, written: Declaration, model: Model) -> Variable:
+    keys, shorthand = written.keys, dict(variable.shorthand)
+    if "initial" in keys and variable.chain is None:
         raise written.error("initial is for a chain: a variable with a parent at [t-1]", "initial")
     tables: dict[Slot, np.ndarray] = {}
     counts: dict[Slot, np.ndarray] = {}
-    shorthand = dict(variable.shorthand)
-    for key, slot, table in _written_slots(variable, written, plates):
+    for key, slot, table in _written_slots(variable, written, model.plates):
         into = counts if KEYS[key].fitted else tables
         into[slot], short = slot_reader(variable, slot, written, model, key).read(table)
         if short and into is tables:
             shorthand[slot] = short
-    if counts and not tables:
-        tables = {slot: estimated(each, variable.estimate) for slot, each in counts.items()}
-    if counts and counts.keys() != tables.keys():
-        raise written.error("give counts for each of its tables, or for none", "counts")
-    if "estimate" not in keys and any(_is_mode(tables[slot], counts[slot]) for slot in counts):
-        variable = variable.changed(estimate="map")  # the first release did not save that key
-    counts = {slot: _agreeing(counts[slot], tables[slot], variable.estimate) for slot in counts}
-    fixed = _fixed(variable, written, plates) if "fixed" in keys else {}
-    variable = variable.changed(tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
-    if variable.plates and tables and (variable.rule is None or variable.kind == "utility"):
-        _check_complete(variable, written, plates)
-    if variable.plates and not uses(variable).isdisjoint(variable.plates):
-        rule = variable.rule
-        if rule and (
-            variable.is_number or not rule.has_table(_inputs_of(variable, written, model))
-        ):
-            return variable
-        from bayesnet.language.indices import with_instance_tables
-
-        return with_instance_tables(variable, written, model)
-    return variable
-
-
-def _with_names(variable: Variable, written: Declaration, model: Model) -> Variable:
-    is_formula = variable.rule is not None and variable.rule.key == "formula"
-    if not (is_formula and (variable.plates or model.values)):
-        return variable
-    from bayesnet.language.indices import with_names_settled
-
-    return with_names_settled(variable, written, model)
+    if counts:
+        tables = tables or {slot: estimated(counts[slot], variable.estimate) for slot in counts}
+        if counts.keys() != tables.keys():
+            raise written.error("give counts for each of its tables, or for none", "counts")
+        if "estimate" not in keys and any(_is_mode(tables[slot], counts[slot]) for slot in counts):
+            variable = variable.changed(estimate="map")  # the first release did not save that key
+        counts = {slot: _agreeing(counts[slot], tables[slot], variable.estimate) for slot in counts}
+    fixed = _fixed(variable, written, model.plates) if "fixed" in keys else {}
+    return variable.changed(tables=tables, counts=counts, fixed=fixed, shorthand=shorthand)
 
 
 def entries_written(variable: Variable, written: Declaration, model: Model) -> int:
     """How many entries `with_tables` would allocate. A table past its own limit is refused."""
-    entries, variable = 0, _with_names(variable, written, model)
+    entries = 0
     if variable.rule is not None and variable.kind != "utility":
-        entries = variable.rule.stored_entries(_inputs_of(variable, written, model))
+        entries = variable.rule.stored_entries(inputs_of(variable, written, model))
     for key, slot, _ in _written_slots(variable, written, model.plates):
-        parents = slot_parents(variable, slot, model.plates)
+        parents = slots.slot_parents(variable, slot, model.plates)
         sizes = [len(model.variables[parent.name].states) for parent in parents]
         sizes.append(len(variable.states))
-        entries += math.prod(checked_shape(slot_label(variable, slot), sizes, written.at(key)))
+        entries += math.prod(
+            checked_shape(slots.slot_label(variable, slot), sizes, written.at(key))
+        )
     return entries
 
 
-def _inputs_of(
-    variable: Variable, written: Declaration, model: Model, *, first: bool = False
+def inputs_of(
+    variable: Variable, written: Declaration, model: Model, slot: Slot = "table"
 ) -> Inputs:
-    """What its rule sees, with the place of the rule's key for errors."""
-    place = written.at(variable.rule_key)
+    """What its rule sees in a slot, with the place of the rule's key for errors."""
+    first, place = slots.is_first(variable, slot, model.plates), written.at(variable.rule_key)
     return Inputs(variable, model.variables, model.plates, first=first, place=place)
 
 
 def with_rule_states(variable: Variable, written: Declaration, model: Model) -> Variable:
     """The variable with the states that its rule gives it, if it has none of its own."""
+    if variable.rule and variable.rule.key == "formula" and (variable.plates or model.values):
+        from bayesnet.language.indices import with_indices_settled
+
+        variable = with_indices_settled(variable, written, model)
     if variable.rule is None or variable.states:
         return variable
-    variable = _with_names(variable, written, model)
-    assert variable.rule is not None
-    if variable.rule.uses().isdisjoint(variable.plates):
-        states = variable.rule.derived_states(_inputs_of(variable, written, model))
-    else:
-        from bayesnet.language.indices import states_of_instances
-
-        states = states_of_instances(variable, written, model)
+    states = variable.rule.derived_states(inputs_of(variable, written, model))
     return variable.changed(states=states)
 
 
 def _checked_rule(variable: Variable, written: Declaration, model: Model) -> Unsaid | None:
     """Check that the rule suits the parents, at a chain's first step too. Gives what it lacks."""
     assert variable.rule is not None
-    steps = [_inputs_of(variable, written, model)]
+    steps = [inputs_of(variable, written, model)]
     if "initial" in written.keys and not variable.initial_formula:
-        _check_initial(variable, written)
+        if spanned := [p for p in variable.parents if not p.lagged and variable.free_plates(p)]:
+            cure = "Without it, the first step applies the rule to the parents that it has"
+            cause = f"initial cannot span all of {quoted(spanned[0])}. {cure}"
+            raise written.error(cause, "initial")
     elif variable.chain is not None:
-        steps.append(_inputs_of(variable, written, model, first=True))
+        steps.append(inputs_of(variable, written, model, "initial"))
     for inputs in steps:
         variable.rule.check(inputs)
     unsaid = next(filter(None, map(variable.rule.unsaid, steps)), None)
     return unsaid and unsaid._replace(place=steps[0].place)
 
 
-def _check_initial(variable: Variable, written: Declaration) -> None:
-    for parent in variable.parents:
-        if not parent.lagged and variable.free_plates(parent):
-            cause = (
-                f"initial cannot span all of {quoted(parent)}. "
-                "Without it, the first step applies the rule to the parents that it has"
-            )
-            raise written.error(cause, "initial")
-
-
 def _written_slots(
-    variable: Variable, written: Declaration, plates: Plates
+    variable: Variable, written: Declaration, plates: slots.Plates
 ) -> Iterator[tuple[str, Slot, Any]]:
     """For each table written: its key, its slot and itself. Instances' own come last."""
     keys = written.keys
@@ -183,17 +153,14 @@ def _written_slots(
         is_formula = key == "initial" and variable.initial_formula
         if key in keys and key not in by_member and not is_formula:
             yield key, KEYS[key].slot, keys[key]
-    for key in by_member:
-        if key in keys:
-            for members, table in _by_member(variable, written, key, plates).items():
-                yield key, members, table
+    for key in filter(keys.__contains__, by_member):
+        for members, table in _by_member(variable, written, key, plates).items():
+            yield key, members, table
 
 
 def _is_mode(table: np.ndarray, counts: np.ndarray) -> bool:
-    def equals(estimate: str) -> bool:
-        return bool(np.abs(table - estimated(counts, estimate)).max() < 1e-12)
-
-    return not equals("mean") and equals("map")
+    from_mode, from_mean = (np.abs(table - estimated(counts, e)).max() for e in ("map", "mean"))
+    return bool(from_mode < 1e-12 <= from_mean)
 
 
 def estimated(counts: np.ndarray, estimate: str) -> np.ndarray:
@@ -219,7 +186,7 @@ def _agreeing(counts: np.ndarray, table: np.ndarray, estimate: str) -> np.ndarra
 
 
 def _by_member(
-    variable: Variable, written: Declaration, key: str, plates: Plates
+    variable: Variable, written: Declaration, key: str, plates: slots.Plates
 ) -> dict[Members, Any]:
     """The values of a mapping whose keys are members: nested, or separated by commas."""
     found: dict[Members, Any] = {}
@@ -247,7 +214,7 @@ def _by_member(
     return found
 
 
-def _fixed(variable: Variable, written: Declaration, plates: Plates) -> dict[Members, int]:
+def _fixed(variable: Variable, written: Declaration, plates: slots.Plates) -> dict[Members, int]:
     fixed = {}
     for members, state in _by_member(variable, written, "fixed", plates).items():
         position = variable.setting(state)
@@ -257,30 +224,20 @@ def _fixed(variable: Variable, written: Declaration, plates: Plates) -> dict[Mem
     return fixed
 
 
-def _check_complete(variable: Variable, written: Declaration, plates: Plates) -> None:
+def _check_complete(variable: Variable, written: Declaration, plates: slots.Plates) -> None:
     """Every instance must have a table, if one has."""
-    needed: set[Slot] = {"table", "initial"} if variable.chain else {"table"}
-    if needed <= variable.tables.keys():
-        return
-    if "tables" in written.keys:
-        lacking = [
-            members
-            for members in instances(variable, plates)
-            if slot_of(variable, members, plates) not in variable.tables
-            and members not in variable.fixed
-        ]
-        if not lacking:
-            return
-        if not all(is_first(variable, members, plates) for members in lacking):
-            names = listing(join_indices(variable.name, members) for members in lacking)
-            raise written.error(
-                f"tables has none for {names}. Add them, or a table for the rest", "tables"
-            )
-    elif "table" not in variable.tables:
+
+    def lacking(slot: Slot) -> list[str]:
+        served = () if slot in variable.tables else slots.served_by(variable, slot, plates)
+        return [join_indices(variable.name, m) for m in served if m not in variable.fixed]
+
+    by_member = "tables" in written.keys
+    if by_member and (names := lacking("table")):
+        cause = f"tables has none for {listing(names)}. Add them, or a table for the rest"
+        raise written.error(cause, "tables")
+    if not by_member and "table" not in variable.tables:
         raise written.error("it has initial but no table for the later steps", "initial")
-    lagged = next(parent for parent in variable.parents if parent.lagged)
-    cause = (
-        f"the first step has no {printable(lagged)}, so it needs a table of its own: "
-        "add initial, over the other parents"
-    )
-    raise written.error(cause, "parents")
+    if variable.chain and (lacking("initial") if by_member else "initial" not in variable.tables):
+        lagged = next(parent for parent in variable.parents if parent.lagged)
+        cause = f"the first step has no {printable(lagged)}, so it needs a table of its own"
+        raise written.error(f"{cause}: add initial, over the other parents", "parents")

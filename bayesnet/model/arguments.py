@@ -1,21 +1,25 @@
 """Reading and checking the plain arguments of calls: choices, amounts, counts and lists."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
 from bayesnet.base import limits
 from bayesnet.base.text import listing, quoted, suggestion
-from bayesnet.errors import ModelError
+from bayesnet.errors import ModelError, Place
 from bayesnet.model.states import as_float
 
 
 def check_choice(name: str, value: object, options: tuple[str, ...]) -> None:
     if not (isinstance(value, str) and value in options):
-        raise ModelError(
-            f"{name} cannot be {quoted(value)}.{suggestion(value, options)} "
-            f"It is one of: {listing(options)}"
-        )
+        cause = f"{name} cannot be {quoted(value)}.{suggestion(value, options)}"
+        raise ModelError(f"{cause} It is one of: {listing(options)}")
+
+
+def check_declared(kind: str, name: str, known: Collection[str], at: Place | None = None) -> None:
+    if name not in known:
+        cause = f"the network has no {kind} {quoted(name)}.{suggestion(name, known)}"
+        raise ModelError(f"{cause} Its {kind}s: {listing(known) or 'none'}", place=at)
 
 
 def check_amount(name: str, value: object) -> None:

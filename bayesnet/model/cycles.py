@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 from bayesnet.model.variable import Variable
+
+Rank = tuple[int, set[str | None], int]
 
 
 def find_cycle(variables: Mapping[str, Variable]) -> list[str] | None:
@@ -27,29 +28,24 @@ def same_step_order(variables: Mapping[str, Variable]) -> list[str]:
     return list(TopologicalSorter(parents).static_order())
 
 
-class Rank(NamedTuple):
-    """A variable's place in an order of the instances that has parents before children."""
+def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank]:
+    """What puts the instances in an order with parents first. Empty if the declared order will do.
 
-    loop: int  # variables that feed each other from step to step share a number
-    chains: frozenset[str]  # the plates along which they do
-    within_step: int
-
-
-def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank] | None:
-    """Each variable's Rank, or None if the declared order will do."""
+    Variables that feed each other from step to step form a loop. Each variable gets the number of
+    its loop, the plates along which that runs, and its own place within a step.
+    """
     if _parents_come_first(variables):
-        return None
+        return {}
     import networkx as nx
 
-    graph = nx.DiGraph((p.name, name) for name, v in variables.items() for p in v.parents)
-    graph.add_nodes_from(variables)
-    loops = nx.condensation(graph)
-    within_step = {name: position for position, name in enumerate(same_step_order(variables))}
+    graph = nx.DiGraph({name: [p.name for p in v.parents] for name, v in variables.items()})
+    loops = nx.condensation(graph.reverse(copy=False))
     found: dict[str, Rank] = {}
+    within_step = {name: position for position, name in enumerate(same_step_order(variables))}
     for position, loop in enumerate(nx.topological_sort(loops)):
         names = loops.nodes[loop]["members"]
-        chains = frozenset(filter(None, (variables[name].chain for name in names)))
-        found |= {name: Rank(position, chains, within_step[name]) for name in names}
+        chains = {variables[name].chain for name in names}
+        found |= {name: (position, chains, within_step[name]) for name in names}
     return found
 
 

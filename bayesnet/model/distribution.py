@@ -13,6 +13,7 @@ from bayesnet.base.text import aligned, counted, listing, printable, quoted
 from bayesnet.errors import EvidenceError
 from bayesnet.model.scale import NumericStates
 from bayesnet.model.states import StateIndex, as_number
+from bayesnet.model.tables import summed
 from bayesnet.model.variable import UTILITY_STATES
 
 if TYPE_CHECKING:
@@ -83,9 +84,7 @@ class Distribution:
             else StateIndex(states).position(state, name)
             for name, states, state in zip(self._names, self._states, keys, strict=False)
         )
-        if used == len(self._names):
-            return float(self.values[where])
-        return self._part(where)
+        return float(self.values[where]) if used == len(self._names) else self._part(where)
 
     def _part(self, where: tuple[int, ...]) -> "Distribution":
         used, rest = len(where), self.values[where].copy()
@@ -100,9 +99,7 @@ class Distribution:
         label = ", ".join(states[position] for position in positions)
         own = (label if len(positions) == 1 else f"{{{label}}}",)
         twin._states = (*self._states[:axis], own, *self._states[axis + 1 :])
-        twin.values = (
-            self.values.take(np.array(positions, int), axis).sum(axis, keepdims=True).clip(max=1)
-        )
+        twin.values = summed(self.values, {axis: [positions]}).clip(max=1)
         return twin
 
     def __iter__(self) -> Iterator[Any]:
@@ -153,8 +150,9 @@ class Distribution:
         """The variance, with `values` as for `expectation`."""
         numbers = self._numbers(values)
         deviations = numbers - (self.values @ numbers)[..., None]
-        within = getattr(self._states[-1], "variances", None) if values is None else None
-        return _plain((self.values * (deviations**2 + (0 if within is None else within))).sum(-1))
+        if values is None and isinstance(states := self._states[-1], NumericStates):
+            deviations = np.hypot(deviations, states.scale.spreads or 0)
+        return _plain((self.values * deviations**2).sum(-1))
 
     def quantile(self, q: float) -> Any:
         """The least of its numbers that is not exceeded with at least the probability `q`."""
@@ -162,9 +160,8 @@ class Distribution:
         order = np.argsort(numbers)
         below = self.values[..., order].cumsum(axis=-1)
         reached = (below >= checked_level(q) * (1 - 1e-12)) & (below > 0)
-        return _plain(
-            np.where(reached.any(axis=-1), numbers[order][reached.argmax(axis=-1)], np.nan)
-        )
+        first = numbers[order][reached.argmax(axis=-1)]
+        return _plain(np.where(reached.any(axis=-1), first, np.nan))
 
     def entropy(self, *, base: float = 2) -> Any:
         """The entropy, in bits unless another base is given."""
@@ -217,8 +214,8 @@ class Distribution:
         sign = "U" if self._states[-1] == UTILITY_STATES else "P"
         return printable(f"{sign}({', '.join(self.variables)}{given})")
 
-    def _cells(self) -> tuple[list[list[str]], int]:
-        """A header and the first rows, and how many rows are left out."""
+    def _cells(self) -> tuple[list[list[str]], str]:
+        """A header and the first rows, and a line for any rows that are left out."""
         across = self._given > 0 and len(self.variables) == 1
         down = len(self._names) - across
         numbers = self.values.reshape(-1, len(self._states[-1]) if across else 1)
@@ -232,20 +229,20 @@ class Distribution:
         if across and self._row_moments(0):
             header += ["mean", "sd"]
             body = [[*cells, *(self._row_moments(i) or ())] for i, cells in enumerate(body)]
-        return [[*self._names[:down], *header], *body], len(numbers) - len(body)
+        hidden = len(numbers) - len(body)
+        more = f"… and {counted(hidden, 'more row')}" if hidden else ""
+        return [[*self._names[:down], *header], *body], more
 
     def __repr__(self) -> str:
-        cells, hidden = self._cells()
-        more = f"\n… and {counted(hidden, 'more row')}" if hidden else ""
-        return f"{self._title()}\n{aligned(cells)}{more}\n{self._moments()}".removesuffix("\n")
+        cells, more = self._cells()
+        return "\n".join(filter(None, [self._title(), aligned(cells), more, self._moments()]))
 
     def _repr_html_(self) -> str:
         def line(tag: str, row: Sequence[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{_inert(cell)}</{tag}>' for cell in row)}</tr>"
 
-        (header, *body), hidden = self._cells()
-        if hidden:
-            body.append([f"… and {counted(hidden, 'more row')}"])
+        (header, *body), more = self._cells()
+        body += [[more]] if more else []
         moments = self._moments()
         foot = f'<tfoot><tr><td colspan="{len(header)}">{_inert(moments)}</td></tr></tfoot>'
         return (

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 from bayesnet.base.text import listing, printable, quoted, suggestion
 from bayesnet.errors import EvidenceError, ModelError, Remedy
+from bayesnet.model.arguments import check_declared
 from bayesnet.model.graphs import with_ancestors
 from bayesnet.model.located import place_of
 from bayesnet.model.parameters import Parameter, shared_name
@@ -14,8 +14,15 @@ from bayesnet.model.plates import Plate, make_plate, split_indices
 from bayesnet.model.renaming import rekeyed
 from bayesnet.model.states import variable_name, with_label
 from bayesnet.model.tables import certain
-from bayesnet.model.variable import Members, Parent, Pinned, Variable, fan_in, instance_count
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import (
+    Members,
+    Parent,
+    Pinned,
+    Variable,
+    check_ready,
+    fan_in,
+    instance_count,
+)
 
 
 class Source(NamedTuple):
@@ -107,13 +114,10 @@ class Model:
             raise ModelError(f"the plate {printable(plate.name)} is declared twice", place=place)
         if plate.name in self.parameters:
             raise shared_name(plate.name, "plate", place)
-        if not self.plates:
-            for other in (*self.variables, *self.utilities):
-                if "[" in other or "]" in other:
-                    raise ModelError(
-                        f"{printable(other)} has brackets, which a plate would turn into indices. "
-                        "Add plates before their variables"
-                    )
+        for other in (*self.variables, *self.utilities):
+            if "[" in other or "]" in other:
+                cause = f"{printable(other)} has brackets, which a plate would turn into indices"
+                raise ModelError(f"{cause}. Add plates before their variables")
         self.plates[plate.name] = plate
 
     def rename(self, old: str, new: str, family: Iterable[Variable]) -> None:
@@ -127,14 +131,12 @@ class Model:
 
     def remove(self, name: str) -> None:
         variable, members = self.find(name, utilities=True)
-        if members is not None and variable.plates:
-            raise ModelError(
-                f"{printable(name)} is one instance: remove {printable(variable.name)} as a whole"
-            )
+        if members:
+            cure = f"remove {printable(variable.name)} as a whole"
+            raise ModelError(f"{printable(name)} is one instance: {cure}")
         if children := self.children(variable):
-            names = listing(child.label for child in children)
-            cure = "remove them first, or pass sum_out=True"
-            raise ModelError(f"{printable(name)} has children ({names}): {cure}")
+            cause = f"{printable(name)} has children ({listing(children)})"
+            raise ModelError(f"{cause}: remove them first, or pass sum_out=True")
         self._account(variable, -1)
         for holder in (self.variables, self.decisions, self.utilities, self.postponed):
             holder.pop(variable.name, None)
@@ -146,23 +148,14 @@ class Model:
         for variable, members, state in settings:
             if members:
                 fixed.setdefault(variable.name, dict(variable.fixed))[members] = state
-                continue
-            if isinstance(state, Pinned):
+            elif isinstance(state, Pinned):
                 rule = cast(Any, variable.rule).constant(state.number)
-                changed[variable.name] = replace(variable, parents=(), rule=rule, unsaid=None)
-                continue
-            table = certain(len(variable.states), state)
-            changed[variable.name] = replace(
-                variable,
-                parents=(),
-                undecided=(),
-                tables={"table": table},
-                counts={},
-                rule=None,
-                kind="chance",
-                intervened=True,
-            )
-        changed |= {name: replace(self.variables[name], fixed=f) for name, f in fixed.items()}
+                changed[variable.name] = variable.changed(parents=(), rule=rule, unsaid=None)
+            else:
+                tables = {"table": certain(len(variable.states), state)}
+                root = variable.changed(parents=(), undecided=(), rule=None, kind="chance")
+                changed[variable.name] = root.changed(tables=tables, counts={}, intervened=True)
+        changed |= {name: self.variables[name].changed(fixed=f) for name, f in fixed.items()}
         return self.updated(changed.values())
 
     def find(self, name: object, *, utilities: bool = False) -> tuple[Variable, Members | None]:
@@ -174,19 +167,17 @@ class Model:
         bare, indices = split_indices(name) if self.plates else (name, ())
         variable = self.variables.get(bare) or self.utilities.get(bare) or self._labelled(bare)
         if bare in self.utilities and not utilities:
-            raise EvidenceError(
-                f"{printable(name)} is a utility, which has no states",
-                remedy=Remedy("For the expected utility, call decide()", "Run bayesnet decide"),
-            )
+            cure = Remedy("For the expected utility, call decide()", "Run bayesnet decide")
+            raise EvidenceError(f"{printable(name)} is a utility, which has no states", remedy=cure)
         if variable is None:
             raise EvidenceError(
                 f"The network has no variable {quoted(name)}.{suggestion(bare, self.variables)} "
-                f"Its variables: {listing(v.label for v in self.variables.values()) or 'none'}"
+                f"Its variables: {listing(self.variables.values()) or 'none'}"
             )
         if variable.plates and indices in ((), variable.plates):
             return variable, None
         if len(indices) != len(variable.plates):
-            raise EvidenceError(f"{quoted(name)} does not match {printable(variable.label)}")
+            raise EvidenceError(f"{quoted(name)} does not match {variable}")
         for plate, member in zip(variable.plates, indices, strict=True):
             if self.plates[plate].find(member) is None:
                 raise EvidenceError(f"{printable(name)}: {self.plates[plate].unknown(member)}")
@@ -205,16 +196,12 @@ class Model:
         declared = list(self.variables.values())
         found = [declared[i] for i in with_label(label, (each.look.label for each in declared))]
         if len(found) > 1:
-            names = listing(each.label for each in found)
-            raise EvidenceError(f"{quoted(label)} is the label of {names}. Use one of those names")
+            cause = f"{quoted(label)} is the label of {listing(found)}"
+            raise EvidenceError(f"{cause}. Use one of those names")
         return found[0] if found else None
 
     def check_parameter(self, name: str) -> None:
-        if name not in self.parameters:
-            raise ModelError(
-                f"the network has no parameter {quoted(name)}.{suggestion(name, self.parameters)} "
-                f"Its parameters: {listing(self.parameters) or 'none'}"
-            )
+        check_declared("parameter", name, self.parameters)
 
     def check_resolved(self) -> None:
         """Raise if a parent at `[t-1]` has yet to be added."""

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
+from typing import Any
 
 from bayesnet.base import limits
 from bayesnet.base.text import listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError, Place, TooLargeError
+from bayesnet.model.arguments import check_declared, is_whole
 from bayesnet.model.located import place_of
 from bayesnet.model.states import state_name
 
@@ -51,29 +52,28 @@ class Plate:
         return f"{start}{suggestion(member, self.names)} Its members: {listing(self.names)}"
 
 
-def make_plate(name: object, members: object) -> Plate:
+def make_plate(name: object, members: Any) -> Plate:
     """A checked plate, from a size or a list of names."""
     place = place_of(members, name)
     name = _plain(name, "a plate's name", place)
+    plate = f"the plate {printable(name)}"
     if isinstance(members, str) and re.fullmatch(r"\s*\d+(_\d+)*\s*", members, re.ASCII):
         members = int(members.strip()[:100].rstrip("_"))
-    if isinstance(members, Integral) and not isinstance(members, bool) and int(members) >= 0:
-        _check_size(name, int(members), place)
+    size: Any = len(members) if isinstance(members, Sized) else members
+    if is_whole(size) and size > limits.VARIABLES:
+        cause = f"{plate} has {size:,} members; the limit is {limits.VARIABLES:,}"
+        raise TooLargeError(f"{cause} expanded variables. Use a smaller plate", place=place)
+    if is_whole(members) and members >= 0:
         return Plate(name, int(members))
     if isinstance(members, str | Mapping | set | frozenset) or not isinstance(members, Iterable):
-        raise ModelError(
-            f"the plate {printable(name)} is {quoted(members)}: "
-            "give a whole number, 0 or more, or a list of names",
-            place=place,
-        )
-    if isinstance(members, Sized):
-        _check_size(name, len(members), place)
+        cause = f"{plate} is {quoted(members)}: give a whole number, 0 or more, or a list of names"
+        raise ModelError(cause, place=place)
     names: dict[str, None] = {}
     for member in members:
         at = place_of(member, place)
         text = _plain(member, f"a member of {printable(name)}", at)
         if text in names:
-            raise ModelError(f"the plate {printable(name)} lists {quoted(text)} twice", place=at)
+            raise ModelError(f"{plate} lists {quoted(text)} twice", place=at)
         names[text] = None
     return Plate(name, len(names), tuple(names))
 
@@ -83,31 +83,15 @@ def check_overrides(overrides: object, plates: Collection[str], place: Place | N
     if not isinstance(overrides, Mapping):
         raise ModelError(f'plates is a mapping, such as {{"student": 30}}, not {quoted(overrides)}')
     for name in overrides:
-        if name not in plates:
-            raise ModelError(
-                f"the network has no plate {quoted(name)}.{suggestion(name, plates)} "
-                f"Its plates: {listing(plates) or 'none'}",
-                place=place,
-            )
+        check_declared("plate", name, plates, place)
 
 
 def _plain(value: object, role: str, place: Place | None) -> str:
     text = state_name(value).strip()
     if not text or re.search(r"[\[\],]", text):
-        raise ModelError(
-            f"{quoted(text)} cannot be {role}: it must be text without commas or brackets",
-            place=place,
-        )
+        cause = f"{quoted(text)} cannot be {role}: it must be text without commas or brackets"
+        raise ModelError(cause, place=place)
     return text
-
-
-def _check_size(name: str, size: int, place: Place | None) -> None:
-    if size > limits.VARIABLES:
-        raise TooLargeError(
-            f"the plate {printable(name)} has {size:,} members; the limit is "
-            f"{limits.VARIABLES:,} expanded variables. Use a smaller plate",
-            place=place,
-        )
 
 
 def split_indices(name: str) -> tuple[str, tuple[str, ...]]:

@@ -90,40 +90,26 @@ class Scale:
 
 
 class NumericStates(tuple[str, ...]):
-    """States that bring their numbers and unit along, into every Distribution over them."""
+    """States that bring their numbers and their scale along, into every Distribution over them."""
 
     numbers: Sequence[float]
-    unit: str
-    dated: bool  # the numbers are days, as `as_days` counts them
-    variances: np.ndarray | None = None  # within each state
-
-    @classmethod
-    def of(
-        cls, states: Sequence[str], numbers: Sequence[float], unit: str, *, dated: bool
-    ) -> "NumericStates":
-        numeric = cls(states)
-        numeric.numbers, numeric.unit, numeric.dated = numbers, unit, dated
-        return numeric
+    scale: Scale
 
     def moments(self, probabilities: np.ndarray) -> tuple[str, str]:
         """The mean and the standard deviation, as text with their unit."""
-        numbers = np.array(self.numbers)
+        numbers, within = np.array(self.numbers), np.square(self.scale.spreads or 0)
         with np.errstate(over="ignore", invalid="ignore"):
             mean = float(probabilities @ numbers)
-            within = 0 if self.variances is None else self.variances
             sd = math.sqrt(probabilities @ ((numbers - mean) ** 2 + within))
-        if self.dated and math.isfinite(mean):
+        if self.scale.bins and self.scale.dated and math.isfinite(mean):
             return spelled_date(round(mean) if sd > 1 else mean), f"{_rounded(sd, 0, 3)} days"
-        return spelled_moments(mean, sd, self.unit)
+        return spelled_moments(mean, sd, self.scale.unit)
 
 
 def spelled_moments(mean: float, sd: float, unit: str, digits: int = 11) -> tuple[str, str]:
     unit = f" {printable(unit)}" if unit else ""
     shown = 0.0 if abs(mean) < 10.0 ** -(digits + 1) * sd else mean
-    return (
-        f"{_rounded(shown, sd, min(digits, 4))}{unit}",
-        f"{_rounded(sd, 0, min(digits, 3))}{unit}",
-    )
+    return _rounded(shown, sd, min(digits, 4)) + unit, _rounded(sd, 0, min(digits, 3)) + unit
 
 
 def _rounded(number: float, spread: float, digits: int) -> str:

@@ -27,11 +27,7 @@ def state_name(value: object) -> str:
     """The name of the state that a Python value stands for: 1.0 is named `1`."""
     if type(value) is str:
         return value
-    if (
-        isinstance(value, float | np.floating)
-        and float(value).is_integer()
-        and abs(float(value)) < 1e16
-    ):
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     if isinstance(value, np.datetime64):
         value = value.astype("M8[us]").item()
@@ -133,20 +129,15 @@ class StateIndex:
 
     def unknown(self, value: object, variable: str) -> str:
         """The message for a value that means no state."""
+        name, states = printable(variable), f"Its states: {listing(self.states)}"
         dated = self.bins is not None and self.bins.dated
         number = as_days(value) if dated else as_number(str(value))
         if dated and number is None:
-            return (
-                f"{printable(variable)} is a date, such as 2024-03-01, and {quoted(value)} is "
-                f"none. Its states: {listing(self.states)}"
-            )
+            return f"{name} is a date, such as 2024-03-01, and {quoted(value)} is none. {states}"
         if self.bins and self.bins.range and number is not None:
             low, high = map(self.bins.spell, sorted(self.bins.range))
-            return f"{printable(variable)} cannot be {quoted(value)}: its range is {low} to {high}"
-        return (
-            f"{printable(variable)} has no state {quoted(value)}."
-            f"{suggestion(value, self.states)} Its states: {listing(self.states)}"
-        )
+            return f"{name} cannot be {quoted(value)}: its range is {low} to {high}"
+        return f"{name} has no state {quoted(value)}.{suggestion(value, self.states)} {states}"
 
     @cached_property
     def _loose(self) -> dict[object, list[int]]:

@@ -1,7 +1,7 @@
 """The one place that checks a table."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +83,14 @@ def check_rows(rows: np.ndarray, locate: Locate, *, normalise: bool = True) -> N
         warn(f"{message}; the row was normalised{others}", place=place)
     sums[error <= _EXACT] = 1
     rows /= sums[:, None]
+
+
+def summed(array: np.ndarray, axes: Mapping[int, Sequence[Sequence[int]]]) -> np.ndarray:
+    """The array with each group's entries added up, along each of these axes."""
+    for axis, groups in axes.items():
+        parts = (array.take(np.array(group, np.intp), axis) for group in groups)
+        array = np.concatenate([part.sum(axis, keepdims=True) for part in parts], axis)
+    return array
 
 
 def with_entry(row: np.ndarray, column: int, value: float) -> np.ndarray:

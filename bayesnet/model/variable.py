@@ -1,14 +1,15 @@
 """A variable as it was declared: once, however many instances its plates give it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from bayesnet.errors import Place
+from bayesnet.base.text import listing, printable
+from bayesnet.errors import ModelError, Place
 from bayesnet.model.parameters import WorkedTable, cells_of
 from bayesnet.model.plates import Plate, join_indices
 from bayesnet.model.scale import NumericStates, Scale
@@ -137,6 +138,10 @@ class Variable:
         """The name as declared: `Grade[student, course]`."""
         return join_indices(self.name, self.plates, ", ")
 
+    def __str__(self) -> str:
+        """How a message names it."""
+        return printable(self.label)
+
     def title(self, members: Members | None = None) -> str:
         """What a reader sees of it, or of one instance: its look's label in place of its name."""
         indices, comma = (self.plates, ", ") if members is None else (members, ",")
@@ -156,7 +161,7 @@ class Variable:
 
     def written_as(self, other: "Variable") -> "Variable":
         """Itself, but remembering how the variable that it replaces was written or set by `do`."""
-        return replace(self, shorthand=other.shorthand, intervened=other.intervened)
+        return self.changed(shorthand=other.shorthand, intervened=other.intervened)
 
     def seen_in(self, slot: Slot, tables: Mapping[Slot, np.ndarray]) -> np.ndarray | None:
         """The part of `seen` that goes with one of these tables, if it still fits them."""
@@ -249,14 +254,12 @@ class Variable:
     def axis(self) -> tuple[str, ...]:
         """Its states for a Distribution. If they are numbers, and not just 0 and 1, they say so."""
         scale = self.scale
-        if (numbers := scale.numbers(self.states)) is None or not all(map(math.isfinite, numbers)):
+        if (numbers := self.numbers) is None or not all(map(math.isfinite, numbers)):
             return self.states
         if set(self.states) == {"0", "1"} and scale.values is None and not scale.unit:
             return self.states
-        dated = scale.bins is not None and scale.dated
-        axis = NumericStates.of(self.states, numbers, scale.unit, dated=dated)
-        if scale.spreads is not None:
-            axis.variances = np.square(scale.spreads)
+        axis = NumericStates(self.states)
+        axis.numbers, axis.scale = numbers, scale
         return axis
 
     @property
@@ -268,6 +271,11 @@ class Variable:
         """The parent's plates that this variable is outside: its rule runs over them."""
         return [i.text for i in parent.indices if not i.is_member and i.text not in self.plates]
 
+    @property
+    def spans_plates(self) -> bool:
+        """Whether a parent stands for all its instances in a plate, which no table can."""
+        return any(map(self.free_plates, self.parents))
+
 
 def instance_count(variable: Variable, plates: Mapping[str, Plate]) -> int:
     return math.prod([plates[plate].size for plate in variable.plates]) if variable.plates else 1
@@ -276,3 +284,21 @@ def instance_count(variable: Variable, plates: Mapping[str, Plate]) -> int:
 def fan_in(variable: Variable, plates: Mapping[str, Plate]) -> list[int]:
     """How many instances each parent stands for."""
     return [math.prod(plates[p].size for p in variable.free_plates(q)) for q in variable.parents]
+
+
+def check_ready(variables: Iterable[Variable]) -> None:
+    """Raise if one of these variables waits, and say what for."""
+    waiting = [variable for variable in dict.fromkeys(variables) if variable.waits]
+    unclear = [variable for variable in waiting if variable.is_unclear]
+    if unclear and (unsaid := unclear[0].unsaid):
+        message = f"{unclear[0]}: {unsaid.cause}"
+        if unclear[1:]:
+            message += f". Also waiting for a key: {listing(unclear[1:])}"
+        if unsaid.place:
+            message += ". If bayesnet 0.1 saved the file, bayesnet upgrade adds what it meant"
+        raise ModelError(message, place=unsaid.place)
+    if doubts := [variable.doubt for variable in waiting if variable.doubt]:
+        raise ModelError(doubts[0])
+    if waiting:
+        cure = "Write one, or fit the network to data"
+        raise ModelError(f"there is no table yet for {listing(waiting)}. {cure}")

@@ -48,12 +48,6 @@ class Row(NamedTuple):
     place: Place | None
 
 
-def read_rows(
-    written: Any, label: str, axes: Sequence[Axis], place: Place | None, *, number: NumberReader
-) -> tuple[np.ndarray, Shorthand]:
-    return TableReader(label, axes, place, number).read(written)
-
-
 @dataclass
 class TableReader:
     """Reads one table. Its `axes` are the parents, then the variable itself."""

@@ -76,11 +76,6 @@ class BayesianNetwork:
         self._prepared = Prepared(model, edited=True)
         return self
 
-    def _edit(self, edit: str, *arguments: Any) -> Self:
-        from bayesnet import editing
-
-        return self._become(getattr(editing, edit)(self._model, *arguments))
-
     @property
     def _model(self) -> Model:
         return self._prepared.model
@@ -127,41 +122,57 @@ class BayesianNetwork:
 
         With `sum_out` it may have some. They gain the arcs that keep the joint of the rest.
         """
-        return self._edit("remove", name, sum_out)
+        from bayesnet.editing import declarations
+
+        return self._become(declarations.remove(self._model, name, sum_out))
 
     def add_arc(self, parent: str, child: str) -> Self:
         """Add a parent. The child's rows repeat for each of its states, so no answer changes."""
-        return self._edit("add_arc", parent, child)
+        from bayesnet.editing import arcs
+
+        return self._become(arcs.add_arc(self._model, parent, child))
 
     def remove_arc(self, parent: str, child: str) -> Self:
         """Remove a parent. The child's table becomes P(child | its other parents)."""
-        return self._edit("remove_arc", parent, child)
+        from bayesnet.editing import arcs
+
+        return self._become(arcs.remove_arc(self._model, parent, child))
 
     def reverse_arc(self, parent: str, child: str) -> Self:
         """Turn an arc round, and add those that are needed to keep the joint distribution."""
-        return self._edit("reverse_arc", parent, child)
+        from bayesnet.editing import arcs
+
+        return self._become(arcs.reverse_arc(self._model, parent, child))
 
     def rename(self, name: str, new: str) -> Self:
         """Rename a variable everywhere, in rules and formulas too."""
-        return self._edit("rename", name, new)
+        from bayesnet.editing import declarations
+
+        return self._become(declarations.rename(self._model, name, new))
 
     def set_states(self, name: str, states: Mapping[Any, Any] | Iterable[Any]) -> Self:
         """Rename or merge states with a mapping; reorder them, or add some, with a list."""
-        return self._edit("set_states", name, states)
+        from bayesnet.editing.states import set_states
+
+        return self._become(set_states(self._model, name, states))
 
     def set_rows(self, name: str, rows: Any) -> Self:
         """Change the rows that are named, and keep the others."""
-        return self._edit("set_rows", name, rows)
+        from bayesnet.editing import tables
+
+        return self._become(tables.set_rows(self._model, name, rows))
 
     def edit(self, name: str, **keys: Any) -> Self:
         """Replace any keys of the YAML format. `None` removes one."""
-        return self._edit("edit", name, keys)
+        from bayesnet.editing import declarations
+
+        return self._become(declarations.edit(self._model, name, keys))
 
     def resized(self, plates: Mapping[str, Any]) -> Self:
         """A new network in which these plates have other sizes, or other members."""
-        from bayesnet import editing
+        from bayesnet.editing.declarations import resized
 
-        return self._of(editing.resized(self._model, plates))
+        return self._of(resized(self._model, plates))
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
         """A new network in which these parameters have other values, or are added."""

@@ -13,7 +13,6 @@ from bayesnet.language.keys import keys_of
 from bayesnet.model.graphs import with_ancestors
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices
-from bayesnet.reading.declaration import Declaration
 
 
 def upgraded(model: Model) -> tuple[Model, list[str]]:
@@ -25,7 +24,7 @@ def upgraded(model: Model) -> tuple[Model, list[str]]:
         keys = keys_of(variable, model)
         holder = keys[variable.rule_key] if unsaid.in_rule else keys
         holder[unsaid.key] = unsaid.in_format_1
-        building.redeclare(draft, Declaration(variable.label, keys))
+        building.redeclare(draft, variable, keys)
         added.append(f"{variable.label}: added {unsaid.key}: {unsaid.in_format_1}")
     sequence = decision_sequence(Expansion(draft)).decisions
     for parent, child in _ordering_arcs(draft, sequence):

@@ -17,7 +17,7 @@ from bayesnet.engine.engine import Engine
 from bayesnet.engine.request import Finding, Goal, Request, observed
 from bayesnet.errors import EvidenceError, Remedy
 from bayesnet.model.graphs import with_ancestors
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import check_ready
 
 
 def check_request(engine: Engine, request: Request) -> None:

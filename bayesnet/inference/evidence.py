@@ -15,8 +15,7 @@ from bayesnet.errors import EvidenceError
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
 from bayesnet.model.states import as_float, is_missing, state_name
-from bayesnet.model.variable import Variable
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import Variable, check_ready
 
 Evidence = Mapping[str, Any]
 

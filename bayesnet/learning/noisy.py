@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayesnet.model.model import Model
-from bayesnet.model.variable import Slot, Variable
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import Slot, Variable, check_ready
 from bayesnet.rules import Inputs
 from bayesnet.rules.noisy_max import NoisyMax
 from bayesnet.rules.noisy_or import NoisyOr

@@ -11,7 +11,7 @@ from bayesnet.model.parameters import cells_of
 from bayesnet.model.states import folded
 from bayesnet.model.tables import Axis, check_total, checked_shape
 from bayesnet.model.variable import Parent, Unsaid
-from bayesnet.reading.written_table import read_rows
+from bayesnet.reading.written_table import TableReader
 from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
 from bayesnet.rules.rule import Inputs, renamed_state
 from bayesnet.rules.settings import RuleReading
@@ -165,7 +165,7 @@ def _read_cause(reading: RuleReading, parent: Parent, rows: Any) -> dict[str, np
 def _read_row(reading: RuleReading, name: str, row: Any) -> np.ndarray:
     own = Axis(reading.outline.name, reading.outline.states)
     label = f"{reading.label}, {name}"
-    return read_rows(row, label, [own], reading.place, number=reading.read_number)[0]
+    return TableReader(label, [own], reading.place, reading.read_number).read(row)[0]
 
 
 def _read_absent(reading: RuleReading) -> str | None:

@@ -10,7 +10,7 @@ from bayesnet.base.text import printable
 from bayesnet.errors import EvidenceError
 from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.model.graphs import parents_first
-from bayesnet.model.waiting import check_ready
+from bayesnet.model.variable import check_ready
 from bayesnet.rules.formula.evaluation import ROUNDING
 from bayesnet.rules.formula.grid import Grid
 from bayesnet.rules.formula.pieces import Piece

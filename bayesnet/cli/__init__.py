@@ -14,22 +14,9 @@ import typer
 
 import bayesnet
 from bayesnet.base.text import printable
-from bayesnet.cli import (
-    asking,
-    causes,
-    classifying,
-    deciding,
-    diagnosing,
-    files,
-    learning,
-    plotting,
-    predicting,
-    whatif,
-)
+from bayesnet.cli import asking, classifying, deciding, files, learning, pictures, predicting
 from bayesnet.cli.options import flag, spread
 from bayesnet.errors import BayesNetError, BayesNetWarning, Message
-
-__all__ = ["main"]
 
 _INTERRUPTED = 130
 # Typer exports no name for this class, and its home differs between Typer's versions.
@@ -40,30 +27,15 @@ _app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (
-    asking.query,
-    diagnosing.diagnose,
-    diagnosing.faults,
-    deciding.decide,
-    whatif.whatif,
-    files.check,
-    files.schema,
-    files.convert,
-    files.upgrade,
-    files.draw,
-    files.explore,
-    predicting.predict,
-    predicting.sample,
-    learning.fit,
-    learning.learn,
-    causes.effect,
-    classifying.classify,
-):
+_QUESTIONS = asking.query, asking.diagnose, asking.faults, deciding.decide, deciding.whatif
+_FILES = files.check, files.schema, files.convert, files.upgrade, pictures.draw, pictures.explore
+_ROWS = predicting.predict, predicting.sample, learning.fit, learning.learn, learning.effect
+for _command in (*_QUESTIONS, *_FILES, *_ROWS, classifying.classify):
     _app.command()(spread(_command))
 _plot = typer.Typer(
     help="Plot a number, what an answer depends on, or a chain over time.", rich_markup_mode=None
 )
-for _kind in plotting.tornado, plotting.over_time, plotting.distribution:
+for _kind in pictures.tornado, pictures.over_time, pictures.distribution:
     _plot.command()(spread(_kind))
 _app.add_typer(_plot, name="plot")
 

@@ -1,26 +1,23 @@
-"""The command `query`."""
+"""The commands `query`, `diagnose` and `faults`."""
 
 import re
 from typing import Any
 
+import bayesnet
 from bayesnet import BayesianNetwork, BayesNetError, EvidenceError, Explanation, Plan
-from bayesnet.base.text import printable
-from bayesnet.cli import arguments as given
-from bayesnet.cli.findings import instances
-from bayesnet.cli.options import argument, flag, option
-from bayesnet.cli.printing import (
-    print_answer,
-    print_json,
-    print_marginals,
-    print_rows,
-    rounded,
-    say,
-)
-from bayesnet.inference.questions.notation import looks_like_question, parse
+from bayesnet.base.text import counted, listing, printable
+from bayesnet.cli import options as given
+from bayesnet.cli import printing
+from bayesnet.cli.net_file import Net, NetAndFindings, instances, read_names, split_settings
+from bayesnet.cli.options import Texts, argument, flag, option, repeated
+from bayesnet.cli.printing import print_answer, print_json, print_rows, rounded, say
+from bayesnet.errors import ModelError, TooLargeError, warn
+from bayesnet.inference.questions.notation import looks_like_question, parse, split_event
+from bayesnet.model.states import as_number
 
 
 def query(
-    net: given.NetAndFindings,
+    net: NetAndFindings,
     question: str | None = argument('"P(Rain | GrassWet=yes)", or a variable\'s name.', None),
     as_json: bool = given.JSON,
     summarise: bool = flag("--summary", "Print JSON with the mean, percentiles and error."),
@@ -47,13 +44,14 @@ def query(
     network, evidence = net.load_with_evidence()
     as_json = as_json or summarise
     if question is not None and network._model.knows(question):
-        question = question_about(question)
+        question = _question_about(question)
     targets: list[str] = []
     if question is not None and (marginals or most_probable or approximate):
         network, targets, evidence = _posed(network, question, evidence)
     if marginals:
         every = network.marginals(evidence, max_memory=max_memory)
-        print_marginals({name: every[name] for name in targets or every}, as_json, summarise)
+        wanted = {name: every[name] for name in targets or every}
+        printing.print_marginals(wanted, as_json, summarise)
     elif question is None:
         _print_explanation(network.mpe(evidence, max_memory=max_memory), "explanation", as_json)
     elif plan:
@@ -63,20 +61,20 @@ def query(
         _print_explanation(best, "state of the targets", as_json)
     elif approximate:
         estimate = network.approximate(targets, evidence, samples, seed)
-        print_answer(estimate, title_of(network, question, net.findings), as_json, summarise)
+        print_answer(estimate, _title(network, question, net.findings), as_json, summarise)
     else:
         answer = network.ask(question, evidence, max_memory=max_memory)
-        print_answer(answer, title_of(network, question, net.findings), as_json, summarise)
+        print_answer(answer, _title(network, question, net.findings), as_json, summarise)
 
 
-def question_about(name: str) -> str:
+def _question_about(name: str) -> str:
     if re.fullmatch(r"\w+(?: \w+)*(?:\[[\w ,]*\])?", name):
         return f"P({name})"
     escaped = re.sub(r'["\\]', r"\\\g<0>", name)
     return f'P("{escaped}")'
 
 
-def title_of(network: BayesianNetwork, question: str, findings: list[str] | None) -> str:
+def _title(network: BayesianNetwork, question: str, findings: list[str] | None) -> str:
     """The question, with the findings of -e among its conditions."""
     text = question.strip() if looks_like_question(question) else f"P({question.strip()})"
     if not findings:
@@ -90,17 +88,15 @@ def _posed(
     network: BayesianNetwork, question: str, evidence: dict[str, Any]
 ) -> tuple[BayesianNetwork, list[str], dict[str, Any]]:
     """The network after the question's interventions, its targets, and all the evidence."""
-    parsed = parse(question, network._model)
+    parsed = parse(question, network._model, evidence)
     if parsed.asked:
         name = printable(next(iter(parsed.asked)))
         raise EvidenceError(f"with this option, the target {name} takes no state: P({name} | …)")
     if parsed.given:
         name = printable(parsed.given[0])
         raise EvidenceError(f"with this option, the condition {name} needs a state: {name}=…")
-    if twice := [name for name in parsed.evidence if name in evidence]:
-        raise EvidenceError(f"{printable(twice[0])} is both in the question and in -e. Keep one")
     intervened = network.do(parsed.interventions) if parsed.interventions else network
-    return intervened, instances(network, parsed.targets), parsed.evidence | evidence
+    return intervened, instances(network, parsed.targets), parsed.evidence
 
 
 def _print_explanation(explanation: Explanation, what: str, as_json: bool) -> None:
@@ -113,7 +109,133 @@ def _print_explanation(explanation: Explanation, what: str, as_json: bool) -> No
 
 def _print_plan(plan: Plan, as_json: bool) -> None:
     if as_json:
-        costs = {"operations": plan.operations, "slices": plan.slices}
-        print_json({"order": plan.order, "peak_bytes": plan.peak_bytes} | costs)
+        print_json({k: getattr(plan, k) for k in ("order", "peak_bytes", "operations", "slices")})
     else:
         print(plan)
+
+
+def diagnose(
+    net: NetAndFindings,
+    targets: list[str] = argument("What to diagnose: X or X=state. Several are ranked."),
+    state: str | None = option("--state NAME", "The state to report on; else the likeliest."),
+    tests: Texts = option("--test X,Y", "The variables that could be observed next."),
+    costs: Texts = repeated("--cost X=COST", "What a test costs."),
+    lines: int = option("--top N", "Lines in each list.", 10, min=1),
+    as_json: bool = given.JSON,
+    max_memory: float = given.MAX_MEMORY,
+    max_operations: float = given.MAX_OPERATIONS,
+) -> None:
+    """Weigh the findings or rank several faults, and rank the tests to do next."""
+    network, evidence = net.load_with_evidence()
+    events = (split_event(network._model, text) for text in targets)
+    asked = [(name, state if own is None else own) for name, own in events]
+    names = list(dict.fromkeys(instances(network, [name for name, _ in asked])))
+    pairs = (each.rpartition("=") for each in split_settings(costs))
+    prices: Any = {(n or cost).strip(): as_number(cost) or cost for n, _, cost in pairs} or None
+    candidates = read_names(network, tests)
+    bits = network.next_test(names, evidence, candidates, costs=prices, max_memory=max_memory)
+    if len(asked) == len(names) == 1:
+        target, state = asked[0]
+        impact = network.impact(target, evidence, state=state, max_memory=max_memory)
+        posterior = network.query(target, evidence, max_memory=max_memory)
+        found = {"posterior": posterior, "impact": impact.to_dict("index")}
+        if not as_json:
+            printing.print_distribution(
+                posterior, _title(network, _question_about(target), net.findings)
+            )
+            _print_impact(impact, target, lines)
+    else:
+        found = {"faults": (ranked := _ranked(network, asked, evidence, max_memory))}
+        if not as_json:
+            shown = list(ranked.items())[:lines]
+            say("The faults, likeliest first")
+            printing.print_bars([[name, rounded(p)] for name, p in shown], [p for _, p in shown])
+            _say_hidden(len(ranked) - len(shown))
+    if as_json:
+        print_json(found | {"next_tests": bits.to_dict()})
+    elif len(bits):
+        rows = [[str(name), _digits(gain)] for name, gain in bits.items()]
+        header = ["test", "expected bits per unit of cost" if prices else "expected bits"]
+        _print_list("Best next tests", header, rows, lines)
+
+
+def _ranked(
+    network: BayesianNetwork, asked: list[tuple[str, str | None]], evidence: Any, max_memory: float
+) -> dict[str, float]:
+    from bayesnet.inference.questions.fault_trees import instances_in
+
+    expansion, chances = network._expansion(), {}
+    for node, position in (each for pair in asked for each in instances_in(expansion, *pair)):
+        name, state = expansion.name(node), expansion.variables[node].states[position]
+        chances[f"{name}={state}"] = network.query(name, evidence, max_memory=max_memory)[state]
+    return dict(sorted(chances.items(), key=lambda pair: -pair[1]))
+
+
+def _print_impact(impact: Any, target: str, lines: int) -> None:
+    rows = [
+        [f"{name}={row.finding}", rounded(row.without), _digits(row.change, "+"), _digits(row.bits)]
+        for name, row in impact.iterrows()
+    ]
+    if rows:
+        header = ["finding", f"P({target}={impact['state'].iloc[0]}) without it", "change", "bits"]
+        _print_list("Impact of each finding", header, rows, lines)
+
+
+def faults(
+    net: Net,
+    top: str | None = argument("The top event: X or X=state. By default the topmost gate.", None),
+    lines: int = option("--top N", "Lines in each list.", 20, min=1),
+    as_json: bool = given.JSON,
+    max_memory: float = given.MAX_MEMORY,
+    max_operations: float = given.MAX_OPERATIONS,
+) -> None:
+    """Print a fault tree's likeliest minimal cut sets, and the importance of its events."""
+    network = net.load()
+    top = top or _only_top(network)
+    measures = bayesnet.faults.importance(network, top, max_memory=max_memory)
+    try:
+        likeliest = bayesnet.faults.cut_sets(network, top, lines, max_memory=max_memory)
+        cuts = likeliest.to_dict("records")
+    except (ModelError, TooLargeError) as error:
+        cuts = None
+        warn(error._in_shell())
+    event, chance = measures.attrs["top"], measures.attrs["probability"]
+    if as_json:
+        found = {"top": event, "probability": chance, "cut_sets": cuts}
+        print_json(found | {"importance": measures.to_dict("index")})
+        return
+    say(f"P({event}) = {rounded(chance)}")
+    if cuts:
+        rows = [[rounded(cut["probability"]), ", ".join(cut["events"]) or "(none)"] for cut in cuts]
+        _print_list("The likeliest minimal cut sets", ["probability", "events"], rows, lines)
+    rows = [[name, *map(_digits, row)] for name, *row in measures.itertuples()]
+    _print_list("Importance of each basic event", ["event", *measures], rows, lines)
+
+
+def _only_top(network: BayesianNetwork) -> str:
+    expansion = network._expansion()
+    inputs = {parent for parents in expansion.parents for parent in parents}
+    tops = [v for v, parents in enumerate(expansion.parents) if parents and v not in inputs]
+    tops = [v for v in tops if v in network._engine().flat.gates] or tops
+    if len(tops) != 1:
+        names = listing(map(expansion.name, tops)) or "none"
+        raise BayesNetError(f"name the top event. The variables that feed no other: {names}")
+    return expansion.name(tops[0])
+
+
+def _digits(number: float, sign: str = "") -> str:
+    """Four decimals, or four digits of a number that is very small or large."""
+    is_plain = 0.001 <= abs(number) < 1e5 or not number
+    return f"{number:{sign}z.4f}" if is_plain else f"{number:{sign}.3e}"
+
+
+def _print_list(title: str, header: list[str], rows: list[list[str]], lines: int) -> None:
+    say()
+    say(title)
+    print_rows([header, *rows[:lines]])
+    _say_hidden(len(rows) - lines)
+
+
+def _say_hidden(hidden: int) -> None:
+    if hidden > 0:
+        say(f"  … and {counted(hidden, 'more line')}: see --top")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from bayesnet import BayesianNetwork, BayesNetError
 from bayesnet.base.text import listing, printable, quoted
-from bayesnet.cli.arguments import columns_of, encoding_of
-from bayesnet.cli.options import Texts, argument, flag, option, repeated
+from bayesnet.cli import options as given
+from bayesnet.cli.options import Texts, argument, encoding_of, option, repeated
 from bayesnet.model.variable import Variable
 
 if TYPE_CHECKING:
@@ -18,12 +18,7 @@ if TYPE_CHECKING:
     from bayesnet.cli.tables.table import Table
     from bayesnet.data.cutting import Cutting, Cuttings
 
-KEEP_CASE = option("--keep-case/--ignore-case", "Aa and aa: two values, or one.")
-SKIP_UNKNOWN = flag("--skip-unknown", "Take a value that is no state as empty.")
-IGNORED = repeated("--ignore COLUMN", "Leave a column out.")
-WEIGHTS = option("--weights COLUMN", "The column of the rows' weights.")
 BY = "With --index: the column of the runs."
-
 Variables = Mapping[str, Variable]
 
 
@@ -42,8 +37,7 @@ class Data:
 
     def read(self, variables: Variables, ignored: Texts = None) -> "Table":
         """The cells as typed. The names of the `variables` help to find the header."""
-        from bayesnet.cli.tables.margins import without_total, without_units
-        from bayesnet.cli.tables.reading import read_table
+        from bayesnet.cli.tables.reading import read_table, without_total, without_units
 
         table = read_table(self.path, [*variables, *(ignored or ())], self.encoding, self.sheet)
         table = without_total(table, self.last_row)
@@ -53,6 +47,12 @@ class Data:
         from bayesnet.cli.tables.columns import tidy
 
         return tidy(table, variables, decimal=self.decimal, na=self.na, **options)
+
+
+def columns_of(network: BayesianNetwork) -> dict[str, Variable]:
+    """The names that a wide table's columns may have, and the variable that each stands for."""
+    expansion = network._expansion()
+    return dict(zip(expansion.names, expansion.variables, strict=True))
 
 
 def read_index(options: Texts, is_column: Callable[[str], bool]) -> dict[str, str | None]:
@@ -95,8 +95,8 @@ class Rows(Data):
 class TrainingRows(Rows):
     """A file of rows to learn from."""
 
-    keep_case: bool | None = KEEP_CASE
-    weights: str | None = WEIGHTS
+    keep_case: bool | None = given.KEEP_CASE
+    weights: str | None = given.WEIGHTS
     weighting: Literal["counts", "survey"] | None = option(
         "--weighting", "What the weights are; else whole numbers are counts, others survey."
     )
@@ -138,9 +138,7 @@ class TrainingRows(Rows):
 
 def report_absent(names: Collection[str], table: "Table") -> None:
     """Say which variables were taken as unobserved. A table may be on standard output."""
-    from bayesnet.data.frames import Names
-
-    present = set(map(Names(names).find, table.cells))
+    present = table.matched(names)
     if absent := [name for name in names if name not in present]:
         print(printable(f"note: no column for {listing(absent)}"), file=sys.stderr)
 

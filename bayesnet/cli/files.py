@@ -1,23 +1,19 @@
-"""The commands `check`, `convert`, `upgrade`, `schema`, `draw` and `explore`."""
+"""The commands `check`, `convert`, `upgrade` and `schema`."""
 
 import json
-import tempfile
-import webbrowser
 from pathlib import Path
-from typing import Any
 
-from bayesnet import formats
-from bayesnet.cli import arguments as given
-from bayesnet.cli.checks import run_checks
-from bayesnet.cli.findings import read_names
-from bayesnet.cli.options import Texts, argument, flag, option
+from bayesnet import BayesianNetwork, BayesNetError, ModelError, formats
+from bayesnet.base.text import counted, quoted
+from bayesnet.cli.net_file import Net
+from bayesnet.cli.options import argument, encoding_of, writable
 from bayesnet.cli.printing import say, size_of
-from bayesnet.errors import ModelError, warn
 from bayesnet.language.keys import FORMAT
+from bayesnet.model.located import place_of
 from bayesnet.model.model import Model
 
 
-def check(net: given.Net) -> None:
+def check(net: Net) -> None:
     """Read a network, report its first fault or its size, and run its checks."""
     network = net.load()
     say(f"{net.name} is a valid network: {size_of(network)}")
@@ -32,9 +28,44 @@ def _say_what_waits(model: Model) -> None:
         say(f"Some questions must wait: {waiting}")
 
 
+def run_checks(network: BayesianNetwork) -> None:
+    """Print how each of the network's checks comes out. It is an error if any fails."""
+    failed = []
+    for check in network._model.checks:
+        try:
+            holds, answers = _outcome(network, check)
+        except BayesNetError as error:
+            cause = f"the check {quoted(check)}: {error.cause}"
+            raise ModelError(cause, place=place_of(check), remedy=error.remedy) from None
+        found = ", ".join(f"{question} = {x:.6g}" for question, x in answers.items())
+        say(f"  {'ok    ' if holds else 'FAILED'}  {check}" + (f"    ({found})" if found else ""))
+        failed += [] if holds else [check]
+    if failed:
+        cause = f"{len(failed)} of {counted(len(network._model.checks), 'check')} failed"
+        raise ModelError(cause, place=place_of(*failed))
+
+
+def _outcome(network: BayesianNetwork, check: str) -> tuple[bool, dict[str, float]]:
+    """Whether it holds, and the answer to each question in it. The rest is arithmetic."""
+    from bayesnet.editing.checks import with_questions
+    from bayesnet.rules import arithmetic
+    from bayesnet.rules.formula.syntax import spell_variable
+    from bayesnet.variation.answers import single
+
+    def asked(question: str) -> str:
+        answers[question] = single(network.ask(question))
+        return spell_variable(question, "")
+
+    answers: dict[str, float] = {}
+    text = with_questions(check, asked)
+    with arithmetic.placed(text, "it cannot be read", None):
+        if not arithmetic.parsed(text.strip()).tree.is_truth:
+            raise ModelError("a check is a comparison, such as P(Pump=failed) < 0.1")
+        return bool(arithmetic.evaluated(text, network.parameters | answers)), answers
+
+
 def convert(
-    net: given.Net,
-    out: Path = argument("The file to write, in its suffix's format.", callback=given.writable),
+    net: Net, out: Path = argument("The file to write, in its suffix's format.", callback=writable)
 ) -> None:
     """Write a network in another format."""
     net.load().save(out)
@@ -43,7 +74,7 @@ def convert(
 
 def upgrade(
     files: list[Path] = argument("YAML files to rewrite.", metavar="FILE..."),
-    encoding: str | None = given.encoding_of("--encoding", "the files"),
+    encoding: str | None = encoding_of("--encoding", "the files"),
 ) -> None:
     """Bring files that an earlier release saved to today's format, with the meaning they had."""
     from bayesnet.cli.upgrading import upgraded
@@ -59,46 +90,6 @@ def upgrade(
         say(f"Upgraded {path} to format {FORMAT}")
         for line in added:
             say(f"  {line}")
-
-
-def draw(
-    net: given.NetAndFindings,
-    out: Path | None = given.output("An .svg, .png, .pdf or .dot file; else DOT is printed."),
-    marginals: bool = flag("--marginals", "Show the bars, though nothing is observed."),
-    expand: bool = flag("--expand", "Draw each plate's instances."),
-    tables: bool = flag("--tables", "Show the tables."),
-    around: Texts = option("--around X", "Draw only these variables and their neighbours."),
-    depth: int | None = option("--depth N", "How many arcs --around reaches: 1.", min=0),
-) -> None:
-    """Draw a network; with evidence, its posteriors too."""
-    network, findings = net.load_with_evidence()
-    evidence = findings if net.findings or marginals else None
-    if marginals and network.plates and not expand:
-        warn("--marginals gives bars only to the variables outside the plates. Add --expand")
-    part: dict[str, Any] = {"around": read_names(network, around), "depth": depth}
-    if out is None:
-        print(network.to_graphviz(evidence, expand, tables=tables, **part).source, end="")
-        return
-    network.draw(out, evidence, expand, tables=tables, **part)
-    say(f"Wrote {out}")
-
-
-def explore(
-    net: given.NetAndFindings,
-    out: Path | None = given.output("The .html file to write; else a browser opens the page."),
-) -> None:
-    """Make one HTML page on which anyone can click findings."""
-    network, evidence = net.load_with_evidence()
-    page = network.explore(out, evidence)
-    if out is not None:
-        say(f"Wrote {out}")
-        return
-    # The file outlives the command, since the browser reads it later.
-    with tempfile.NamedTemporaryFile(prefix="bayesnet-", suffix=".html", delete=False) as file:
-        file.write(page.html.encode())
-    say(f"Wrote {file.name}")
-    if not webbrowser.open(Path(file.name).as_uri()):
-        say("No browser was found to open it")
 
 
 def schema() -> None:

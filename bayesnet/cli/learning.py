@@ -1,19 +1,20 @@
-"""The commands `fit` and `learn`."""
+"""The commands `fit`, `learn` and `effect`, which estimate from a table's rows."""
 
 import re
-from collections.abc import Collection
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import bayesnet
-from bayesnet import formats
+from bayesnet import BayesianNetwork, BayesNetError, formats
 from bayesnet.base.text import counted, quoted
-from bayesnet.cli import arguments as given
-from bayesnet.cli.data_file import IGNORED, SKIP_UNKNOWN, TrainingRows, report_absent
-from bayesnet.cli.findings import read_names, split_names
-from bayesnet.cli.options import Texts, flag, option, repeated
-from bayesnet.cli.printing import say, size_of
+from bayesnet.cli import options as given
+from bayesnet.cli.data_file import Data, TrainingRows, columns_of, report_absent
+from bayesnet.cli.net_file import NetBesideTable, read_names, split_names
+from bayesnet.cli.options import Texts, argument, flag, option, repeated
+from bayesnet.cli.printing import print_json, say, size_of
 from bayesnet.model.plates import join_indices, split_indices
+from bayesnet.model.variable import Variable
 
 if TYPE_CHECKING:
     from bayesnet.cli.tables.table import Table
@@ -25,7 +26,7 @@ Score = Literal["bic", "aic", "bdeu", "loglik"]
 
 
 def fit(
-    net: given.NetBesideTable,
+    net: NetBesideTable,
     data: TrainingRows,
     out: Path = _OUT,
     prior: Prior | None = option("--prior", "Where the imaginary rows go; auto unless given."),
@@ -35,18 +36,18 @@ def fit(
     keep: Texts = repeated("--keep X,Y", "Leave these tables as they are."),
     seed: int = given.seed(0),
     max_iter: int = option("--max-iter N", "EM's iterations.", 200, min=1),
-    skip_unknown: bool = SKIP_UNKNOWN,
+    skip_unknown: bool = given.SKIP_UNKNOWN,
     add_unknown: bool = flag("--add-unknown", "Make a new state of a value that is none."),
 ) -> None:
     """Learn a network's tables from data. Gaps and absent columns are handled by EM."""
     from bayesnet.data.frames import Names
 
     if update and (prior or estimate != "mean"):
-        raise bayesnet.BayesNetError("--update keeps the network's prior: drop --prior, --estimate")
+        raise BayesNetError("--update keeps the network's prior: drop --prior, --estimate")
     if update and data.bins:
-        raise bayesnet.BayesNetError("--update keeps the network's states: drop --bins")
+        raise BayesNetError("--update keeps the network's states: drop --bins")
     if skip_unknown and add_unknown:
-        raise bayesnet.BayesNetError("give --skip-unknown or --add-unknown, not both")
+        raise BayesNetError("give --skip-unknown or --add-unknown, not both")
     network = net.load()
     formats.check_overwriting(str(out), network._model)
     variables = data.variables(network)
@@ -81,7 +82,7 @@ def learn(
     ),
     resamples: int | None = option("--resamples N", "How many a consensus takes: 100.", min=1),
     picture: Path | None = option("--picture FILE", "Draw the arcs, with their strengths."),
-    ignored: Texts = IGNORED,
+    ignored: Texts = given.IGNORED,
     seed: int = given.seed(0),
 ) -> None:
     """Learn a network's arcs and tables from data."""
@@ -97,8 +98,8 @@ def learn(
     options = structure.Options(
         score=score,
         max_parents=max_parents,
-        required=_arcs(table, require or ()),
-        forbidden=_arcs(table, forbid or ()),
+        required=[_arc(table, text) for text in require or ()],
+        forbidden=[_arc(table, text) for text in forbid or ()],
         seed=seed,
         tiers=tier and [list(map(table.column, split_names(t, table.has))) for t in tier],
         bins=data.cuttings(table.column),
@@ -109,10 +110,10 @@ def learn(
         share = 0.5 if threshold is None else threshold
         resamples = resamples or 100
         model, arcs = resampling.consensus(frame, share, resamples, options)
-        network = bayesnet.BayesianNetwork._of(model)
+        network = BayesianNetwork._of(model)
         source = f"{counted(resamples, 'resample')} of {source}"
     else:
-        network = bayesnet.BayesianNetwork._of(structure.read_problem(frame, options).solved())
+        network = BayesianNetwork._of(structure.read_problem(frame, options).solved())
         arcs = bayesnet.structure.influence(network) if picture and not network.plates else None
     network.save(out)
     say(f"Wrote {out}: {size_of(network)}, learned from {source}")
@@ -122,14 +123,12 @@ def learn(
     _say_worst_fit(network, frame, reading)
 
 
-def _say_worst_fit(network: bayesnet.BayesianNetwork, frame: Any, reading: dict[str, Any]) -> None:
-    from bayesnet.structure import fidelity
-
+def _say_worst_fit(network: BayesianNetwork, frame: Any, reading: dict[str, Any]) -> None:
     if "intervened" in reading:  # such rows are not meant to look like the network's
         return
     try:
-        worst = fidelity(network, frame, **reading).iloc[0]
-    except bayesnet.BayesNetError:  # such as an open decision, which leaves nothing to draw
+        worst = bayesnet.structure.fidelity(network, frame, **reading).iloc[0]
+    except BayesNetError:  # such as an open decision, which leaves nothing to draw
         return
     line = f"Worst fit: {worst.name}, whose shares are off by {worst['marginal']:.2f}"
     if worst["association"] >= 0:
@@ -137,14 +136,11 @@ def _say_worst_fit(network: bayesnet.BayesianNetwork, frame: Any, reading: dict[
     say(line)
 
 
-def _arcs(table: "Table", texts: Collection[str]) -> list[tuple[str, str]]:
-    arcs = []
-    for text in texts:
-        ends = re.split("->|→", text)
-        if len(ends) != 2:
-            raise bayesnet.BayesNetError(f'{quoted(text)} is no arc. Write "A->B", in quotes')
-        arcs.append((_end(table, ends[0]), _end(table, ends[1])))
-    return arcs
+def _arc(table: "Table", text: str) -> tuple[str, str]:
+    ends = re.split("->|→", text)
+    if len(ends) != 2:
+        raise BayesNetError(f'{quoted(text)} is no arc. Write "A->B", in quotes')
+    return _end(table, ends[0]), _end(table, ends[1])
 
 
 def _end(table: "Table", text: str) -> str:
@@ -153,3 +149,31 @@ def _end(table: "Table", text: str) -> str:
     if not steps or table.has(text):
         return table.column(text)
     return join_indices(table.column(name), [step.replace(" ", "") for step in steps])
+
+
+def effect(
+    net: NetBesideTable,
+    data: Data,
+    treatment: str = argument("What is set: Name=state."),
+    outcome: str = argument("A column of numbers, or Name=state."),
+    against: str | None = option("--against STATE", "The state to compare with."),
+    level: float = option("--level SHARE", "Of the interval.", 0.95),
+    weights: str | None = given.WEIGHTS,
+    keep_case: bool | None = given.KEEP_CASE,
+    skip_unknown: bool = given.SKIP_UNKNOWN,
+    as_json: bool = given.JSON,
+) -> None:
+    """Estimate a treatment's effect from the network's arcs and a table's rows."""
+    from bayesnet import causal
+
+    network = net.load()
+    variables = columns_of(network)
+    table = data.read(variables)
+    weights, unknown = table.weights(weights), "skip" if skip_unknown else "error"
+    variables |= {name: Variable(name) for name, v in variables.items() if v.scale.bins}  # uncut
+    frame = data.tidy(table, variables, numeric=[weights], keep_case=keep_case, unknown=unknown)
+    found = causal.effect(network, frame, treatment, outcome, against, level, weights=weights)
+    if as_json:
+        print_json({"identified": found.identified} | asdict(found))
+    else:
+        print(found)

@@ -1,17 +1,27 @@
-"""Declaring a command's arguments and options to Typer. A default of `...` makes one required.
+"""Declaring arguments and options to Typer, and those that several commands share.
 
-Options that go together are declared once, as a dataclass, which a command takes whole.
+A default of `...` makes one required. Options that go together are declared once, as a dataclass,
+which a command takes whole.
 """
 
+import errno
+import os
+import re
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import Any
 
 import typer
 
+import bayesnet
+from bayesnet.base.text import quoted
+from bayesnet.errors import BayesNetError, Place
+
 Texts = list[str] | None
+_UNITS = {None: 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 def argument(help: str, default: Any = ..., **settings: Any) -> Any:
@@ -56,3 +66,61 @@ def spread(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
+
+
+def _allow_operations(context: typer.Context, operations: float) -> float:
+    """The limit holds for as long as the command runs."""
+    context.with_resource(bayesnet.resources(operations=operations))
+    return operations
+
+
+def _known_encoding(name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except (LookupError, UnicodeError):
+        raise typer.BadParameter(f"{quoted(name)} is unknown. Try cp1252, utf-16 or gbk") from None
+    return name
+
+
+def _bytes(size: str) -> float:
+    """`500MB` or `8GiB` in bytes. The units are powers of 1,024, however they are spelled."""
+    found = re.fullmatch(r"(\d+\.?\d*(?:e\d{1,2})?) ?(?:([kmgt])i?)?b?", size.strip().lower())
+    if found is None:
+        raise typer.BadParameter(f"write a size, such as 500MiB or 8GiB, not {quoted(size)}")
+    return float(found[1]) * _UNITS[found[2]]
+
+
+def writable(path: Path | None) -> Path | None:
+    """Refuse now, not after long work, an output that has no place to go."""
+    if path and path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if path and not path.parent.is_dir():
+        raise BayesNetError(f"there is no folder {path.parent}", place=Place(str(path)))
+    return path
+
+
+def output(help: str, default: Any = None, check: Callable[[Any], Any] = writable) -> Any:
+    return option("--out -o", help, default, callback=check)
+
+
+def encoding_of(name: str, what: str, default: str | None = None) -> Any:
+    purpose = f"The encoding of {what}, if it is not UTF-8."
+    return option(f"{name} NAME", purpose, default, callback=_known_encoding)
+
+
+def seed(default: int | None) -> Any:
+    return option("--seed N", "Fix the random numbers.", default, min=0)
+
+
+JSON = flag("--json", "Print JSON, with every digit.")
+KEEP_CASE = option("--keep-case/--ignore-case", "Aa and aa: two values, or one.")
+SKIP_UNKNOWN = flag("--skip-unknown", "Take a value that is no state as empty.")
+IGNORED = repeated("--ignore COLUMN", "Leave a column out.")
+WEIGHTS = option("--weights COLUMN", "The column of the rows' weights.")
+MAX_MEMORY = option("--max-memory SIZE", "The most that a query may take.", "4GiB", parser=_bytes)
+MAX_OPERATIONS = option(
+    "--max-operations N",
+    "The most multiplications for a query that passes --max-memory.",
+    "1e11",
+    callback=_allow_operations,
+)

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayesnet.base.text import counted
-from bayesnet.cli import arguments as given
-from bayesnet.cli.data_file import BY, SKIP_UNKNOWN, Rows, read_index, report_absent
+from bayesnet.cli import options as given
+from bayesnet.cli.data_file import BY, Rows, read_index, report_absent
+from bayesnet.cli.net_file import NetAndFindings, NetBesideTable
 from bayesnet.cli.options import Texts, flag, option, repeated
 from bayesnet.cli.printing import say
 from bayesnet.formats.losses import overwriting
@@ -31,13 +32,13 @@ _AS_DATA = option(
 
 
 def predict(
-    net: given.NetBesideTable,
+    net: NetBesideTable,
     rows: Rows,
     target: str = option("--target X", "The variable to predict.", ...),
     out: Path | None = _OUT,
     as_data: bool | None = _AS_DATA,
     past: bool = flag("--past", "With --index: predict each row from those before it."),
-    skip_unknown: bool = SKIP_UNKNOWN,
+    skip_unknown: bool = given.SKIP_UNKNOWN,
     max_memory: float = given.MAX_MEMORY,
     max_operations: float = given.MAX_OPERATIONS,
 ) -> None:
@@ -73,7 +74,7 @@ def predict(
 
 
 def sample(
-    net: given.NetAndFindings,
+    net: NetAndFindings,
     n: int = option("--rows -n N", "How many.", 1000, min=0),
     out: Path | None = _OUT,
     as_data: bool | None = _AS_DATA,

@@ -2,19 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache, partial
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from bayesnet.base.text import counted, listing, quoted
-from bayesnet.cli.tables.numbers import SHEET_ERRORS, Numbers, is_number
 from bayesnet.cli.tables.table import Table, categorical
 from bayesnet.data.encoding import is_gap, with_iso_dates
 from bayesnet.errors import BayesNetError, EvidenceError, Place, warn
+from bayesnet.model.dates import as_days
 from bayesnet.model.states import StateIndex, folded, state_name
 from bayesnet.model.variable import Variable
 
+SHEET_ERRORS = frozenset(["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"])
+# A leading zero, or more digits than a float holds, marks a code: 01 is not the number 1.
+_SHAPE = (
+    r"[-+−]?(?:(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{group}'’ \xa0\u202f]\d{{3}}){{1,4}})"
+    r"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,3}})?"
+)
+_OTHER = {".": ",", ",": "."}
+_NUMBER = {m: re.compile(_SHAPE.format(mark=m, group=g), re.ASCII) for m, g in _OTHER.items()}
+_PLAIN = {
+    mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(f"{group}'’ \xa0\u202f", ""))
+    for mark, group in _OTHER.items()
+}
+_Marks = Callable[[], list[str]]  # worked out only where a number is in doubt
 _FEW_LEVELS = 10
 # Where case may carry the meaning: a genotype, an allele or a unit, as in Aa, b and mW.
 _CASED = re.compile(r"(?i:([a-z])\1/?)+|(?i:([a-z])/\2|[^\W\dynmft])|[a-z][A-Z][a-z]?")
@@ -23,7 +38,7 @@ _CODE = re.compile(r"(?!NO|OK|ON|UP)[A-Z]{2}")
 
 def tidy(
     table: Table,
-    variables: Mapping[str, Variable] | None = None,
+    variables: Mapping[str, Variable],
     *,
     numeric: Collection[str | None] = (),
     keys: Collection[str | None] = (),
@@ -40,10 +55,11 @@ def tidy(
     """
     if table.is_cases and table.has("IDnum") and table.column("IDnum") not in keys:
         table = table.without([table.column("IDnum")])
-    numbers, matched = Numbers(table, decimal), table.matched(variables or {})
+    marks_in_use = cache(partial(_marks_in_use, table))
+    matched = {column: variables[name] for name, column in table.matched(variables).items()}
 
     def meaning(name: str) -> pd.Categorical | np.ndarray:
-        column, variable = _Column(table, name, numbers), matched.get(name)
+        column, variable = _Column(table, name, decimal, marks_in_use), matched.get(name)
         if variables and variable is None and name not in (*numeric, *keys):
             return column.cells
         if name in table.faults and not (variable and variable.states and unknown == "skip"):
@@ -63,19 +79,34 @@ def tidy(
     return pd.DataFrame({name: meaning(name) for name in table.cells}, table.cells.index)
 
 
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text.strip()) for pattern in _NUMBER.values())
+
+
+def _marks(texts: Collection[str]) -> list[str]:
+    """The decimal marks with which every text is a number."""
+    return [m for m, pattern in _NUMBER.items() if all(pattern.fullmatch(t.strip()) for t in texts)]
+
+
+def _marks_in_use(table: Table) -> list[str]:
+    """The decimal marks that some column of numbers leaves in no doubt."""
+    found = [_marks([*filter(is_number, each.cat.categories)]) for _, each in table.cells.items()]
+    return [mark for mark in _NUMBER if [mark] in found]
+
+
 class _Column:
     """The readings of one column. Each looks only at its distinct `texts`."""
 
-    def __init__(self, table: Table, name: str, numbers: Numbers) -> None:
-        self.table, self.name, self.numbers = table, name, numbers
+    def __init__(self, table: Table, name: str, decimal: str | None, in_use: _Marks) -> None:
+        self.table, self.name, self.decimal, self.marks_in_use = table, name, decimal, in_use
         self.cells: pd.Categorical = table.cells[name].array
         self.texts: list[str] = self.cells.categories.tolist()
 
     def as_states(self, index: StateIndex, unknown: str) -> pd.Categorical:
         texts = self.cells.remove_unused_categories().categories
         unnamed = [text for text in texts if index.exact.keys().isdisjoint([text, text.strip()])]
-        values: Mapping[str, object] = self.numbers.read(self.name, unnamed)
-        if index.bins is not None and index.bins.dated:
+        values: Mapping[str, object] = self._numbers(unnamed)
+        if index.bins.dated if index.bins else as_days(index.states[0]) is not None:
             values = dict(zip(unnamed, with_iso_dates(unnamed, self.name), strict=True))
         codes = {text: index.find(values.get(text, text)) for text in texts}
         strays = [text for text, code in codes.items() if code is None and not is_gap(text)]
@@ -113,7 +144,7 @@ class _Column:
         holds = f"the column {quoted(self.name)} holds"
         if errors := self.among(SHEET_ERRORS):
             self._warn_of_emptied(f"{holds} the spreadsheet error {errors[0]}", errors)
-        values = self.numbers.read(self.name, self.texts)
+        values = self._numbers(self.texts)
         for text in self.texts:
             if not (text in values or text in errors or is_gap(text)):
                 cause = f"{holds} {quoted(text)}, which is not a number"
@@ -126,17 +157,17 @@ class _Column:
         """Spellings that differ by case or outer spaces are one value, named by the commonest."""
         texts, where = self._values(), f"in the column {quoted(self.name)}"
         if spelled := [text for text in self.texts if text.strip() == "NA"]:
-            words = [text.strip() for text in texts]
-            if not na and all(map(str.isupper, words)) and any(map(_CODE.fullmatch, words)):
+            others = [text.strip() for text in texts]
+            if not na and all(map(str.isupper, others)) and any(map(_CODE.fullmatch, others)):
                 raise BayesNetError(
-                    f"{where}, NA may be a code like {listing(words, 3)}, or an empty cell. "
+                    f"{where}, NA may be a code like {listing(others, 3)}, or an empty cell. "
                     "Give --na value or --na empty",
                     place=self._place(spelled[0]),
                 )
             texts += spelled if na == "value" else []
-        rows = Counter[str]()
+        words, rows = {text: normalize("NFC", text.strip()) for text in texts}, Counter[str]()
         for text, cells in self.cells.value_counts()[texts].items():
-            rows[text.strip()] += cells
+            rows[words[text]] += cells
         usual: dict[str, str] = {}
         spelling = {
             word: usual.setdefault(word if keep_case else folded(word), word)
@@ -152,10 +183,41 @@ class _Column:
             cause = f"{where}, {twin} is taken for {other}"
             warn(f"{cause}. To keep them apart, give --keep-case", place=place)
         states = {state: code for code, state in enumerate(sorted(usual.values()))}
-        return self._recoded({text: states[spelling[text.strip()]] for text in texts}, states)
+        return self._recoded({text: states[spelling[words[text]]] for text in texts}, states)
 
     def among(self, wanted: Iterable[str]) -> list[str]:
         return list(filter(set(wanted).__contains__, self.texts))
+
+    def _numbers(self, cells: Iterable[str]) -> dict[str, float]:
+        """The value of each of these cells that is a number."""
+        texts = list(filter(is_number, cells))
+        if not (marks := _marks(texts)):
+            point, comma = (next(t for t in texts if _marks([t]) == [mark]) for mark in ".,")
+            raise BayesNetError(
+                f"the column {quoted(self.name)} has both a decimal point ({quoted(point)}) and a "
+                f"decimal comma ({quoted(comma)}). Use one of them throughout",
+                place=self._place(comma),
+            )
+        doubtful = next((text for text in texts if "." in text or "," in text), None)
+        mark = self._decimal_mark(doubtful) if doubtful and len(marks) > 1 else marks[0]
+        return {text: float(text.translate(_PLAIN[mark])) for text in texts}
+
+    def _decimal_mark(self, text: str) -> str:
+        """`1,234` takes its meaning from the option, the separator, or the other columns."""
+        separator, has_point = self.table.separator, "." in text
+        if has_point and not separator:  # the file stored a number, and we spelled it
+            return "."
+        if self.decimal:
+            return "," if self.decimal == "comma" else "."
+        if has_point and (separator == "," or (separator != ";" and not self.marks_in_use())):
+            return "."
+        if len(self.marks_in_use()) == 1:
+            return self.marks_in_use()[0]
+        raise BayesNetError(
+            f"in the column {quoted(self.name)}, {quoted(text)} may have a decimal mark or a "
+            "thousands separator. Give --decimal point or --decimal comma",
+            place=self._place(text),
+        )
 
     def _values(self) -> list[str]:
         return [text for text in self.texts if not is_gap(text)]

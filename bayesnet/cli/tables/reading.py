@@ -1,27 +1,35 @@
-"""From a CSV, Excel or Parquet file to its cells, still as they were typed."""
+"""From a CSV, Excel or Parquet file to its cells as typed, without a title, units or a total."""
 
 import csv
 import gzip
 import re
 import zlib
 from array import array
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 
-from bayesnet.base.text import counted, printable
-from bayesnet.cli.tables.table import HEAD, Header, Record, Table, from_pool, text_pool, unguarded
+from bayesnet.base.text import counted, listing, printable, quoted
+from bayesnet.cli.tables.columns import SHEET_ERRORS, is_number
+from bayesnet.cli.tables.table import HEAD, Header, Record, Table, categorical, unguarded
+from bayesnet.data.encoding import LOCAL_DATE, is_gap
 from bayesnet.data.frames import loose
-from bayesnet.errors import BayesNetError, Place, TooLargeError
+from bayesnet.errors import BayesNetError, Place, TooLargeError, warn
+from bayesnet.model.dates import as_days
+from bayesnet.model.variable import Variable
 
 _UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".json")
 _LINE_CHARACTERS = 2**25
 _NAME_THE_ENCODING = "Give --encoding, such as cp1252 or utf-16, or save the file as UTF-8"
+_FEWEST_MEASURED = 5  # cells below the units; fewer may be the levels of none, 1, 2, 3
+_MOST_NOTES = 10
+_TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 
 
 def read_table(
@@ -54,9 +62,7 @@ def _read_text(path: Path, expected: Collection[str], encoding: str) -> Table:
             is_cases = ".cas" in map(str.lower, path.suffixes) or "[CASE-1]" in "".join(head[:3])
             if is_cases:
                 head, lines = list(map(_case_line, head)), map(_case_line, lines)
-            separator = _find_separator(head)
-            if separator == "," and _is_spaced(path, head, expected, is_cases):
-                separator = " "
+            separator = _find_separator(head, path, expected, is_cases)
             records = _text_records(chain(head, lines), separator, str(path))
             table = _gather(str(path), records, expected)
             return replace(table, separator=separator, is_cases=is_cases)
@@ -73,28 +79,26 @@ def _case_line(line: str) -> str:
     return re.sub(r"(?<![^\s,])\*(?![^\s,])", "?", line) + "\n"
 
 
-def _is_spaced(path: Path, head: list[str], expected: Collection[str], is_cases: bool) -> bool:
-    """Whether spaces part the columns: all the lines have as many words, and the suffix allows."""
-    lines = [line.strip() for line in head if line.strip()]
-    if not lines or "," in lines[0] or loose(lines[0]) in expected:
-        return False
-    widths = {len(re.findall(r'"[^"]*"|\S+', line)) for line in lines}
-    named = {".csv", ".tsv"}.intersection(map(str.lower, path.suffixes))
-    return is_cases or (len(widths) == 1 and widths != {1} and not named)
-
-
-def _find_separator(lines: Sequence[str]) -> str:
+def _find_separator(head: list[str], path: Path, expected: Collection[str], is_cases: bool) -> str:
     """The separator that splits the most lines alike. Commas lose a tie: text is full of them."""
 
     def agreement(separator: str) -> int:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = csv.reader(head, delimiter=separator, skipinitialspace=True)
         try:
             return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
         except csv.Error:  # reading the rows will say what is wrong, and where
             return 0
 
-    best = max("\t;,", key=agreement)
-    return best if agreement(best) else ","
+    lines = [line.strip() for line in head if line.strip()]
+    best = max("\t;,|" if lines and "|" in lines[0] else "\t;,", key=agreement)
+    if best != "," and agreement(best):
+        return best
+    if not lines or "," in lines[0] or loose(lines[0]) in expected:
+        return ","
+    # Spaces part the columns only if all the lines have as many words, and the suffix allows.
+    widths = {len(re.findall(r'"[^"]*"|\S+', line)) for line in lines}
+    named = {".csv", ".tsv"}.intersection(map(str.lower, path.suffixes))
+    return " " if is_cases or (len(widths) == 1 and widths != {1} and not named) else ","
 
 
 def _lines(text: IO[str], source: str) -> Iterator[str]:
@@ -129,14 +133,15 @@ def _gather(source: str, records: Iterator[Record], expected: Collection[str]) -
     head = list(islice(records, HEAD))
     header = Header.find(head, expected, source)
     width = len(header.cells)
-    pool, codes, lines = text_pool(), array("i"), array("q")
+    pool = defaultdict[str, int](count().__next__)  # each text's code, so that it is stored once
+    codes, lines = array("i"), array("q")
     for record in chain(head[header.titles + 1 :], records):
         cells = record.cells if len(record.cells) == width else _evened(record, header)
         codes.extend(map(pool.__getitem__, cells))
         lines.append(record.line)
-    texts = [unguarded(text) for text in pool]
-    grid = np.asarray(codes).reshape(-1, width)
-    columns = {position: from_pool(column, texts) for position, column in enumerate(grid.T)}
+    texts = np.array([unguarded(text) for text in pool], object)
+    pairs = enumerate(map(pd.factorize, np.asarray(codes).reshape(-1, width).T))
+    columns = {position: categorical(own, texts[used]) for position, (own, used) in pairs}
     header = header._replace(cells=[unguarded(cell) for cell in header.cells])
     used = [p for p, column in columns.items() if any(map(str.strip, column.categories))]
     return header.over(columns, np.asarray(lines), used)
@@ -155,3 +160,71 @@ def _evened(record: Record, header: Header) -> list[str]:
             place=Place(header.place.file, record.line),
         )
     return cells[:width] + [""] * (width - len(cells))
+
+
+def without_total(table: Table, last_row: str | None) -> Table:
+    """The table less its last row, if that is a "total". If it may be no data, ask."""
+    if last_row is not None:
+        return table.part(slice(-1)) if last_row == "total" else table
+    cells, place = table.cells, Place(table.source, int(table.cells.index[-1]))
+    name, last = next(((n, c) for n, c in cells.iloc[-1].items() if c.strip()), ("", ""))
+    if not last or (cells[name] == last).sum() > 1:
+        return table
+    if loose(last) in _TOTALS:
+        cause = f"the row {quoted(last)} may sum up the others"
+        cure = "To leave it out, give --last-row total; to keep it, --last-row data"
+        raise BayesNetError(f"{cause}. {cure}", place=place)
+    if _ends_in_notes(cells) and not _is_measurement(last):
+        cause = f"{quoted(last)} may be a note below the table"
+        raise BayesNetError(f"{cause}. Remove the notes, or give --last-row data", place=place)
+    return table
+
+
+def _ends_in_notes(cells: pd.DataFrame) -> bool:
+    """Whether the last lines are set apart by an empty one, and each fills one cell of several."""
+    tail = cells.tail(_MOST_NOTES + 1)
+    breaks = np.flatnonzero(np.diff(tail.index) > 1)
+    filled = np.count_nonzero(tail.to_numpy() != "", axis=1)
+    return len(breaks) > 0 and filled[breaks[-1] + 1 :].max() == 1 < filled.max()
+
+
+def without_units(table: Table, variables: Mapping[str, Variable]) -> Table:
+    """The table less its first row, if that has words above numbers, and nothing like data."""
+    cells = table.cells
+    matched = {column: variables[name] for name, column in table.matched(variables).items()}
+    first = {name: text for name, text in cells.iloc[0].items() if not is_gap(text)}
+    if any(_is_like_data(cells[name], matched.get(name)) for name in first):
+        return table
+    measured = {name: count for name in first if (count := _measurements_below(cells[name]))}
+    words = [name for name in first if name not in measured and re.search(r"\w", first[name])]
+    if sum(measured.values()) < _FEWEST_MEASURED or len(words) > len(measured):
+        return table
+    units = listing(quoted(first[name]) for name in measured)
+    warn(
+        f"leaving out this row, which seems to hold units ({units}). If it is data, leave those "
+        "cells empty",
+        place=Place(table.source, int(cells.index[0])),
+    )
+    return table.part(slice(1, None))
+
+
+def _is_measurement(text: str) -> bool:
+    return is_number(text) or as_days(text) is not None or bool(LOCAL_DATE.fullmatch(text))
+
+
+def _is_like_data(column: pd.Series, variable: Variable | None) -> bool:
+    """Whether the first cell is a state, a number or a date, or but for its digits like another."""
+    text = column.iloc[0]
+    if variable is not None and variable.state_index.find(text) is not None:
+        return True
+    if _is_measurement(text) or text in SHEET_ERRORS or text.strip().isdecimal():
+        return True
+    shape = re.compile(r"\d+".join(map(re.escape, re.split(r"\d+", text))))
+    return any(map(shape.fullmatch, column.iloc[1:].unique()))
+
+
+def _measurements_below(column: pd.Series) -> int:
+    """How many cells below the first are numbers or dates, if none is anything else."""
+    below = column.iloc[1:]
+    texts = [text for text in below.unique() if not (is_gap(text) or text in SHEET_ERRORS)]
+    return int(below.isin(texts).sum()) if all(map(_is_measurement, texts)) else 0

@@ -1,9 +1,9 @@
 """Reading a table from an .xlsx file, at the cost of the cells that hold something."""
 
+import sys
 import warnings
 import zipfile
-from array import array
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -12,15 +12,13 @@ from typing import IO, Any
 
 import numpy as np
 import openpyxl
-import pandas as pd
 from openpyxl.utils import get_column_letter
 
 # openpyxl's public readers pad each row to its last cell, and hide merged ranges and formulas.
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
-from openpyxl.worksheet.cell_range import CellRange
 
 from bayesnet.base.text import byte_size, listing, printable, quoted, suggestion
-from bayesnet.cli.tables.table import HEAD, Header, Record, Table, check_size, from_pool, text_pool
+from bayesnet.cli.tables.table import HEAD, Header, Record, Table, categorical, check_size
 from bayesnet.data.encoding import is_gap
 from bayesnet.data.frames import loose
 from bayesnet.errors import BayesNetError, BayesNetWarning, Place, TooLargeError, warn
@@ -30,6 +28,7 @@ _UNPACKED_BYTES = 2**30
 _PACKING = 200  # even a sheet of equal rows unpacks to only some 20 times its size
 _ANY_PACKING_BYTES = 2**24
 _MERGED_CELLS = 20_000_000
+_Cells = defaultdict[int, dict[int, str]]  # the texts, by position and line
 
 
 def read_sheet(path: Path, wanted: str | None, expected: Collection[str]) -> Table:
@@ -140,37 +139,42 @@ class _Parser(WorkSheetParser):
 
 def _table(sheet: Any, header: Header) -> Table:
     source, start = header.place.file, header.place.line or 1
-    parser, pool, filled = _Parser(sheet, start), text_pool(), array("i")
+    parser, cells = _Parser(sheet, start), _Cells(dict)
     for line, row in parser.rows():
         for position, text in row.items():
-            filled.extend((line, position, pool[text]))
-    cells = pd.DataFrame(np.reshape(filled, (-1, 3)), columns=["line", "position", "code"])
-    merged, texts = _merged(parser, cells), list(pool)
-    names = dict(enumerate(header.cells))
-    for block, code in merged:  # a name may reach down into the header from above
-        if block.min_row < start <= block.max_row:
-            names[block.min_col - 1] = texts[code]
-    header = header._replace(cells=[names.get(position, "") for position in range(max(names) + 1)])
+            cells[position][line] = sys.intern(text)
+    if parser.merged_cells:
+        _unmerge(cells, parser.merged_cells.mergeCell, start, source)
+    names = [cells[position].get(start, "") for position in range(max(cells) + 1)]
     faults = {}
     for position, (line, text) in parser.faulty.items():
-        if name := names.get(position, "").strip():
+        if name := names[position].strip():
             faults[name] = _fault(source, position, line, text)
             if line == start:
                 raise faults[name]
-    cells = cells[cells.line > start]
-    positions = sorted({0, *(position for position, name in names.items() if name)})
-    lines, grid = _grid(cells, positions, [m for m in merged if m[0].min_row > start], source)
-    columns = {p: from_pool(codes, texts) for p, codes in zip(positions, grid, strict=True)}
-    return replace(header.over(columns, lines, np.unique(cells.position).tolist()), faults=faults)
+    lines = sorted(line for line in set().union(*cells.values()) if line > start)
+    positions = [position for position, name in enumerate(names) if name or position == 0]
+    check_size(len(lines), len(positions), source)
+    rows = np.arange(len(lines))
+    columns = {p: categorical(rows, [cells[p].get(line, "") for line in lines]) for p in positions}
+    used = [position for position in sorted(cells) if max(cells[position], default=0) > start]
+    return replace(header._replace(cells=names).over(columns, lines, used), faults=faults)
 
 
-def _merged(parser: _Parser, cells: pd.DataFrame) -> list[tuple[CellRange, int]]:
-    """The merged ranges that hold something, each with the code of its first cell."""
-    if not parser.merged_cells or not (blocks := parser.merged_cells.mergeCell):
-        return []
-    corners = [(block.min_row, block.min_col - 1) for block in blocks]
-    codes = cells.set_index(["line", "position"])["code"].reindex(corners, fill_value=0)
-    return [(block, code) for block, code in zip(blocks, codes, strict=True) if code]
+def _unmerge(cells: _Cells, ranges: list[Any], start: int, source: str) -> None:
+    """A merged value stands in each of its cells. A name may reach the header from above."""
+    room = _MERGED_CELLS
+    for block in ranges:
+        first, lines = block.min_col - 1, range(block.min_row, block.max_row + 1)
+        text = cells[first].get(block.min_row)
+        if text and start in lines:
+            cells[first][start] = text
+        elif text and block.min_row > start:
+            if (room := room - len(lines) * block.size["columns"]) < 0:
+                cause = f"the merged ranges pass the limit of {_MERGED_CELLS:,} cells. Unmerge them"
+                raise TooLargeError(cause, place=Place(source))
+            for position in range(first, block.max_col):
+                cells[position] |= dict.fromkeys(lines, text)
 
 
 def _fault(source: str, position: int, line: int, text: str) -> BayesNetError:
@@ -179,23 +183,3 @@ def _fault(source: str, position: int, line: int, text: str) -> BayesNetError:
         cause = "a formula with no saved value. Save the file from a spreadsheet"
     name = f"{get_column_letter(position + 1)}{line}"
     return BayesNetError(f"cell {name} holds {cause}", place=Place(source, line))
-
-
-def _grid(
-    cells: pd.DataFrame, positions: list[int], merged: list[tuple[CellRange, int]], source: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """The lines, and the codes by position and line. A merged value stands in each of its cells."""
-    if sum(block.size["rows"] * block.size["columns"] for block, _ in merged) > _MERGED_CELLS:
-        cause = f"the merged ranges pass the limit of {_MERGED_CELLS:,} cells. Unmerge them"
-        raise TooLargeError(cause, place=Place(source))
-    spans = [np.arange(block.min_row, block.max_row + 1) for block, _ in merged]
-    lines = np.unique(np.concatenate([cells.line, *spans])).astype(np.int64)
-    check_size(len(lines), len(positions), source)
-    grid = np.zeros((len(positions), len(lines)), np.intc)
-    cells = cells[cells.position.isin(positions)]
-    grid[np.searchsorted(positions, cells.position), lines.searchsorted(cells.line)] = cells.code
-    for block, code in merged:
-        left, right = (bisect_left(positions, end) for end in (block.min_col - 1, block.max_col))
-        top, bottom = lines.searchsorted([block.min_row, block.max_row + 1])
-        grid[left:right, top:bottom] = code
-    return lines, grid

@@ -1,11 +1,11 @@
 """A table as a file holds it, and how every format finds and checks its header."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,12 @@ from bayesnet.base.text import counted, listing, quoted
 from bayesnet.data.frames import Names, loose, no_column
 from bayesnet.errors import BayesNetError, EvidenceError, Place, TooLargeError, warn
 from bayesnet.model.states import as_number
-from bayesnet.model.variable import Variable
 
 MOST_ROWS = 100_000_000
 MOST_CELLS = 500_000_000
 # Text that already has apostrophes gets one more, so that `unguarded` can always undo it.
 _RISKY = re.compile(r"'*(?:\s*[-+=@]|[\t\r])")
-HEAD = 100
-"""How many lines are looked at."""
+HEAD = 100  # the lines in which the separator and the header are looked for
 
 
 class Record(NamedTuple):
@@ -55,8 +53,8 @@ class Table:
             raise EvidenceError(cause, place=Place(self.source))
         return found
 
-    def matched(self, variables: Mapping[str, Variable]) -> dict[str, Variable]:
-        """The variable of each column that names one."""
+    def matched(self, variables: Collection[str]) -> dict[str, str]:
+        """The column of each variable that has one."""
         names, columns = Names(variables), dict[str, str]()
         for column in self.cells:
             if (name := names.find(column)) and columns.setdefault(name, column) != column:
@@ -65,7 +63,7 @@ class Table:
                     f"{quoted(name)}. Rename or remove one",
                     place=Place(self.source),
                 )
-        return {column: variables[name] for name, column in columns.items()}
+        return columns
 
     def weights(self, named: str | None) -> str | None:
         """The column of the rows' weights: the one that an option names, or a case file's own."""
@@ -113,22 +111,11 @@ def check_size(rows: int, columns: int, source: str) -> None:
         )
 
 
-def categorical(codes: np.ndarray, texts: Sequence[str]) -> pd.Categorical:
+def categorical(codes: np.ndarray, texts: Collection[str]) -> pd.Categorical:
     """The column that holds `texts[code]`. The texts need not be distinct."""
     merged, distinct = pd.factorize(np.array(texts, dtype=object))
     narrow = merged.astype(np.min_scalar_type(-len(texts)))
     return pd.Categorical.from_codes(narrow[codes], pd.Index(distinct, dtype=object))
-
-
-def text_pool() -> dict[str, int]:
-    """Gives a text its code when it is first looked up, so that it is stored once."""
-    return defaultdict(count(1).__next__, {"": 0})
-
-
-def from_pool(codes: np.ndarray, pool: Sequence[str]) -> pd.Categorical:
-    """As `categorical`, for a column that uses only some of the whole table's texts."""
-    positions, used = pd.factorize(codes)
-    return categorical(positions, [pool[code] for code in used])
 
 
 class Header(NamedTuple):
@@ -168,7 +155,7 @@ class Header(NamedTuple):
                 )
         return {position: name for name, position in positions.items()}
 
-    def over(self, columns: dict[int, pd.Categorical], lines: np.ndarray, used: list[int]) -> Table:
+    def over(self, columns: dict[int, pd.Categorical], lines: Any, used: Iterable[int]) -> Table:
         """The table of the `columns` that have a name. The positions `used` hold something."""
         if not any(loose(cell) in self.expected for cell in self.cells):
             self._check_is_no_data(columns)

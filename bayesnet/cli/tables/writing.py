@@ -30,7 +30,7 @@ _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _CELLS_AT_ONCE = 100_000
 # Text that the csv module leaves bare, though a reader could trim it or split it.
-_FRAGILE = re.compile(r"^\s|[;,\t\r]")
+_FRAGILE = re.compile(r"^\s|[;,|\t\r]")
 _FORMULA = re.compile(rb"<(?:\w{1,8}:)?f[ >]")
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 

@@ -57,7 +57,25 @@ def test_a_case_file_has_gaps_weights_and_numbered_rows(command, learned):
     assert "NumCases" in command.refusal("classify a.cas --target Rain")
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y"])
+@pytest.mark.parametrize("notes", [["Source: census"], ["Source: census", "* estimated"]])
+def test_notes_below_a_table_become_no_states_unasked(command, learned, notes):
+    rows = "Sky,Wind\nsun,calm\nrain,gale\n"
+    text = rows + ",\n" + "".join(f"{note},\n" for note in notes)
+    assert set(learned("a.csv", text, "--last-row data").states("Sky")) == {"sun", "rain", *notes}
+    assert "may be a note below the table" in command.refusal("learn a.csv -o other.yaml")
+    for last in "snow,\n", "\nsnow,calm\n":
+        assert "snow" in learned("a.csv", rows + last).states("Sky")
+
+
+def test_dates_with_short_years_are_named_as_the_cause(command):
+    days = (date(2020, 1, 1) + timedelta(n) for n in range(50))
+    Path("a.csv").write_text("Day,Wet\n" + "".join(f"{d:%d-%b-%y},{d.month}\n" for d in days))
+    assert "dates have no one clear reading" in command.run("learn a.csv -o out.yaml").err
+
+
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%m/%d/%Y 12:00 AM"]
+)
 def test_dates_in_any_clear_spelling_are_the_same_dates(command, learned, form):
     days = [date(2020, 1, 1) + timedelta(n) for n in range(150)]
     rows = ["Day,Wet\n" + "".join(f"{d:{f}},{d.month}\n" for d in days) for f in ("%Y-%m-%d", form)]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bayesnet import BayesianNetwork, BayesNetError, BayesNetWarning, TooLargeError
-from bayesnet.cli.arguments import columns_of
+from bayesnet.cli.data_file import columns_of
 from bayesnet.cli.tables.columns import tidy
 from bayesnet.cli.tables.reading import read_table
 from bayesnet.cli.tables.writing import write_table
@@ -43,7 +43,7 @@ def read(tmp_path):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         table = read_table(path, net.variables if net else (), encoding, sheet)
-        return tidy(table, net and columns_of(net), **options)
+        return tidy(table, columns_of(net) if net else {}, **options)
 
     return read
 
@@ -55,6 +55,7 @@ def read(tmp_path):
         SEMICOLONS,
         CLEAN.replace(",", "\t"),
         SEMICOLONS.replace(";", "\t"),
+        CLEAN.replace(",", "|"),
         CLEAN.replace("1.5", '"1,5"').replace("0.25", '"0,25"'),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -169,6 +170,23 @@ def test_spellings_that_differ_by_case_are_one_value_unless_kept(read):
     text = "Gene\nAA\nAa\n Aa \n"
     assert read(text, keep_case=False)["Gene"].tolist() == ["Aa"] * 3
     assert read(text, keep_case=True)["Gene"].tolist() == ["AA", "Aa", "Aa"]
+
+
+def test_a_bar_parts_columns_only_if_the_first_line_has_one(read):
+    assert read("Genre\ncrime|drama\nwar|drama\n")["Genre"].tolist() == ["crime|drama", "war|drama"]
+
+
+@pytest.mark.parametrize("keep_case", [None, True])
+def test_an_accent_is_the_same_however_it_is_stored(read, keep_case):
+    towns = read("Town\nZu\u0308rich\nZu\u0308rich\nZ\u00fcrich\n", keep_case=keep_case)["Town"]
+    assert towns.tolist() == ["Z\u00fcrich"] * 3
+
+
+def test_dates_that_are_states_may_have_another_spelling(read):
+    days = ["2024-01-31", "2024-02-01"]
+    assert read("Day\n31/01/2024\n01/02/2024\n", network(Day=days))["Day"].tolist() == days
+    with pytest.raises(BayesNetError, match="may be 2024-01-02 or 2024-02-01"):
+        read("Day\n01/02/2024\n", network(Day=days))
 
 
 def test_a_network_gives_the_names_the_states_and_the_bins(read):

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bayesnet import BayesianNetwork, BayesNetError, BayesNetWarning, TooLargeError
-from bayesnet.cli.arguments import columns_of
+from bayesnet.cli.data_file import columns_of
 from bayesnet.cli.tables import parquet, table
 from bayesnet.cli.tables.columns import tidy
 from bayesnet.cli.tables.reading import read_table

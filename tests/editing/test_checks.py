@@ -3,7 +3,7 @@
 import pytest
 
 import bayesnet
-from bayesnet.cli.checks import run_checks
+from bayesnet.cli.files import run_checks
 
 TEXT = """
 plates: {t: 2}

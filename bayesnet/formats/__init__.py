@@ -37,7 +37,7 @@ _FORMATS = {
     "dagitty": "dagitty",
 }
 _XML = ("xmlbif", "xdsl", "opsa")  # these get bytes, because XML declares its own encoding
-_FOLDERS = ("yaml", "hugin", "netica", "xdsl", "opsa")
+_FOLDERS = ("yaml", "netica", "xdsl", "opsa")
 _CHUNK = 2**16
 NAME_THE_ENCODING = Remedy(
     'Name the file\'s encoding, as in load(path, encoding="cp1252"), or save it as UTF-8',
@@ -89,7 +89,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 
 def check_overwriting(path: str, model: Model | None, new: bytes | bytearray = b"") -> None:
     """Refuse to replace a file that holds more than a network. Damage is not worth keeping."""
-    from bayesnet.formats.errors import UnsupportedError
+    from bayesnet.formats.draft import UnsupportedError
     from bayesnet.formats.losses import lost_comments, overwriting
 
     format, packed = format_of(path)

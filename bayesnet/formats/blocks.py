@@ -10,7 +10,7 @@ import numpy as np
 from bayesnet.base.limits import NESTING
 from bayesnet.base.text import printable
 from bayesnet.errors import BayesNetError, ModelError
-from bayesnet.formats.errors import fault, too_deep
+from bayesnet.formats.draft import fault, too_deep
 from bayesnet.formats.numbers import Numbers, rows
 from bayesnet.formats.scanner import STRING, Piece, Scanner, place_in, quote, unquote
 
@@ -90,7 +90,7 @@ class Section(NamedTuple):
     def extra(self, name: str) -> list[str]:
         """The entries of an attribute that no probability rests on. A damaged one has none."""
         try:
-            return self.entries(name)
+            return self.entries(name) if name.lower() in self.attributes else []
         except BayesNetError:
             return []
 

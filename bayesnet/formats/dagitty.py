@@ -15,9 +15,8 @@ from bayesnet.model.model import Model
 from bayesnet.reading.declaration import Declaration
 
 _NAME = rf"{STRING}|[\w.]++"
-_START = re.compile(
-    rf"\s*+(?:strict\s++)?(?:dag|pdag|digraph)\b\s*+(?:{_NAME})?\s*+\{{", re.IGNORECASE
-)
+_START = re.compile(rf"(?i)\s*+(?:strict\s++)?(?:dag|pdag|digraph)\b\s*+(?:{_NAME})?\s*+\{{")
+_LATENT = re.compile(r"(?i)\b(latent|unobserved|l|u)\b")
 _TOKEN = re.compile(
     rf"(?P<gap>[\s;,]++|(?:{_NAME})\s*+=\s*+(?:{STRING}|[\w.,-]++))"  # such as bb="0,0,1,1"
     rf"|(?P<name>{_NAME})|(?P<arrow><->|<-|->|--)"
@@ -40,15 +39,11 @@ def read(text: str, source: str) -> Model:
         elif kind == "arrow" and before and not arrow:
             arrow = word
         elif kind == "keys" and before and not arrow:
-            if not is_arc and re.search(
-                r"(?i)\b(latent|unobserved|l|u)\b", re.sub(STRING, "", word)
-            ):
+            if not is_arc and _LATENT.search(re.sub(STRING, "", word)):
                 hidden |= dict.fromkeys(before, True)
         elif kind != "end" or arrow:
-            cause = (
-                f"expected a name, or an arc such as A -> B, A <-> B or A -- B, not {quoted(word)}"
-            )
-            raise ModelError(cause, place=place)
+            wanted = "a name, or an arc such as A -> B, A <-> B or A -- B"
+            raise ModelError(f"expected {wanted}, not {quoted(word)}", place=place)
     arcs, loose = links["->"], set(links["--"])
     for pair in dict.fromkeys(tuple(sorted(each)) for each in links["<->"]):
         name = "_".join(["U", *pair])

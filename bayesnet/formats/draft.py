@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet.base.limits import NESTING
 from bayesnet.base.text import listing, printable, quoted, suggestion
 from bayesnet.compile.decision_order import needed_memory
 from bayesnet.compile.expansion import Expansion
-from bayesnet.errors import ModelError, Place, warn
-from bayesnet.formats.errors import UnsupportedError, fault
+from bayesnet.errors import ModelError, Place, TooLargeError, warn
 from bayesnet.formats.losses import Losses
 from bayesnet.formats.numbers import Family, Repair, TableReader, without_rounding_errors
 from bayesnet.language import building
@@ -22,6 +22,24 @@ from bayesnet.model.tables import Axis
 from bayesnet.model.variable import Kind, Slot, Variable
 from bayesnet.reading.declaration import Declaration
 from bayesnet.reading.written_table import PlacedArray, UnreadTable
+
+
+class UnsupportedError(ModelError):
+    """The file is sound, but has a node that no discrete network can hold."""
+
+
+def fault(name: str, cause: str, place: Place | None) -> ModelError:
+    return ModelError(f"{printable(name)}: {cause}", place=place)
+
+
+def too_deep(place: Place) -> TooLargeError:
+    return TooLargeError(f"the file is nested over {NESTING} levels deep, the limit", place=place)
+
+
+def unsupported(name: str, kind: str, place: Place) -> ModelError:
+    cause = f"{printable(name)}: {printable(kind)} are not supported"
+    cure = "Remove it, or make it a discrete chance node with a table"
+    return UnsupportedError(f"{cause}. {cure}", place=place)
 
 
 class Draft:

@@ -1,7 +1,10 @@
 """A model as the formats without plates need it: expanded, with names that they can spell."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count, filterfalse
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -35,6 +38,10 @@ _FEATURES: Mapping[str, tuple[str, Callable[[Variable], Any]]] = {
     "group": ("groups", attrgetter("look.group")),
 }
 _RULES_WRITTEN_OUT = {"noisy_max": "noisy-MAX", "ranked": "ranked rule", "formula": "formula"}
+_SIGNS = str.maketrans({"<": " lt ", ">": " gt ", "=": " eq ", "+": " plus "})
+_MINUS = r"(?<!\w)[-−](?=[\d.]|inf)|[-−](?!\s*\w)"  # as in -1 and A-, but not in 1-5
+_WORD = r"[A-Za-z0-9_]+"
+_WORD_IN_ANY_SCRIPT = r"(?:\w|[^\0-\x9f\s\ud800-\udfff\ufffe\uffff])+"
 
 
 class Node(NamedTuple):
@@ -98,9 +105,9 @@ class Export:
         self.renamed = [each for node in self.nodes for each in _renamings(node)]
         for variable in self.expansion.model.variables.values():
             self._note_losses(variable)
-        for name in self.expansion.model.parameters:
+        for name in model.parameters:
             self.lost.add("parameters (written as their numbers)", name)
-        for check in self.expansion.model.checks:
+        for check in model.checks:
             self.lost.add("checks", check)
 
     def results(self, node: Node, states: Sequence[str]) -> np.ndarray | None:
@@ -139,49 +146,38 @@ class Export:
         return points if submodels else icons.on_one_canvas(variables, points)
 
     def warn(self) -> None:
-        title, sentences = self._title, []
-        if self.lost:
-            sentences.append(f"{title} has no place for {self.lost}")
-        if self.renamed:
-            sentences.append(
-                f"{title} cannot spell {counted(len(self.renamed), 'name')}, so the file has "
-                f"{listing(self.renamed, 6)}"
-            )
+        title, renamed = self._title, self.renamed
+        sentences = [f"{title} has no place for {self.lost}"] if self.lost else []
+        if renamed:
+            cause = f"{title} cannot spell {counted(len(renamed), 'name')}"
+            sentences.append(f"{cause}, so the file has {listing(renamed, 6)}")
         if sentences:
             sentences.append(f"Save as .yaml{'' if self.lost else ' or .bif'} to keep them")
             warn(". ".join(sentences))
 
     def _check(self) -> None:
-        title = self._title
+        title, variables = self._title, self.expansion.model.variables.values()
+        others = [each.label for each in variables if each.kind != "chance"]
         if not self.expansion.size:
             raise ModelError(f"the network has no variables, which {title} needs. Save it as .yaml")
-        others = [v for v in self.expansion.model.variables.values() if v.kind != "chance"]
         if others and "decisions" not in self._keeps:
-            raise ModelError(
-                f"{title} has no decision or utility nodes, and the network has "
-                f"{listing(each.label for each in others)}. "
-                "Save it as .yaml, .xdsl, .net, .dne or .xmlbif"
-            )
+            cause = f"{title} has no decision or utility nodes, and the network has"
+            cure = "Save it as .yaml, .xdsl, .net, .dne or .xmlbif"
+            raise ModelError(f"{cause} {listing(others)}. {cure}")
 
     def _nodes(self) -> list[Node]:
-        expansion = self.expansion
+        expansion, declared = self.expansion, self.expansion.model.variables.values()
         if self._rolled:
-            declared = expansion.model.variables
-            order = [expansion.nodes(variable).start for variable in declared.values()]
-            places = {name: place for place, name in enumerate(declared)}
-            parents = [
-                [places[p.name] for p in v.parents if not p.lagged] for v in declared.values()
-            ]
+            order = [expansion.nodes(variable).start for variable in declared]
+            places = {variable.name: place for place, variable in enumerate(declared)}
+            parents = [[places[p.name] for p in v.parents if not p.lagged] for v in declared]
         else:
             order = _decisions_in_sequence(expansion)
             place_of = {instance: place for place, instance in enumerate(order)}
             parents = [[place_of[p] for p in expansion.parents[instance]] for instance in order]
-        originals = [self._original(instance) for instance in order]
-        names = self._names([each.name for each in originals])
-        return [
-            Node(name, self._states(original), own, self._table(instance), original, instance)
-            for name, original, own, instance in zip(names, originals, parents, order, strict=True)
-        ]
+        originals = list(map(self._original, order))
+        names, states = self._names([each.name for each in originals]), map(self._states, originals)
+        return list(map(Node, names, states, parents, map(self._table, order), originals, order))
 
     def _original(self, instance: int) -> Variable:
         """The variable under the instance's name. Instances cannot all have its one position."""
@@ -253,3 +249,31 @@ def check_written(size: int) -> None:
             f"the file would pass the limit of {byte_size(limits.FILE_BYTES)}. "
             "As .yaml, plates and aggregates are saved without being expanded"
         )
+
+
+def legal_names(
+    names: Sequence[str], mend: Callable[[str], str], longest: int | None = None
+) -> list[str]:
+    """Each name mended. A name that needs no mending is kept; the others give way with a number."""
+    mended = [mend(name)[:longest] for name in names]
+    taken = {name for name, new in zip(names, mended, strict=True) if name == new}
+    numbers = count(2)
+    for position, stem in enumerate(mended):
+        if stem != names[position]:
+            while mended[position] in taken:
+                suffix = f"_{next(numbers)}"
+                mended[position] = stem[: longest and longest - len(suffix)] + suffix
+            taken.add(mended[position])
+    return mended
+
+
+def identifier(name: str, *, ascii: bool = True, reserved: Collection[str] = ()) -> str:
+    """The name as a letter followed by letters, digits and underscores.
+
+    Without `ascii`, all that is beyond ASCII counts as a letter, as it does to GeNIe.
+    """
+    if ascii:
+        name = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", name)))
+    signed = re.sub(_MINUS, " minus ", name).translate(_SIGNS)
+    name = "_".join(re.findall(_WORD if ascii else _WORD_IN_ANY_SCRIPT, signed))
+    return name if re.match("[^0-9_]", name) and name not in reserved else f"x{name}"

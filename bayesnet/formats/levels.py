@@ -26,6 +26,10 @@ def spell_level(number: float, infinity: str) -> str:
     return spelled(float(number)).replace("inf", infinity)
 
 
+def is_monotonic(levels: Sequence[float]) -> bool:
+    return all(a <= b for a, b in pairwise(levels)) or all(a >= b for a, b in pairwise(levels))
+
+
 def interval_names(ends: Sequence[str]) -> list[str]:
     """`0 to 5`, `5 to 9`, with the numbers as the file spells them."""
     return distinct([f"{low} to {high}" for low, high in pairwise(ends)])
@@ -46,8 +50,7 @@ def bin_keys(ends: Sequence[str], states: Sequence[str]) -> dict[str, Any]:
     levels = [read_level(end) for end in ends]
     falls = bool(levels) and levels[0] > levels[-1]
     edges = levels[::-1] if falls else levels
-    rising = all(a <= b for a, b in pairwise(edges))
-    rising = rising and all(a < c for a, c in zip(edges, edges[2:], strict=False))
+    rising = is_monotonic(edges) and all(a < c for a, c in zip(edges, edges[2:], strict=False))
     if len(edges) != len(states) + 1 or not rising or not edges[0] < edges[-1]:
         return {}
     if not all(map(math.isfinite, edges[1:-1])):
@@ -84,5 +87,5 @@ def interval_ends(variable: Variable) -> list[float] | None:
     pairs = [state.partition(" (")[0].partition(" to ") for state in variable.states]
     words = [pairs[0][0], *(high for *_, high in pairs)]
     ends = [read_level(word) for word in words]
-    named = tuple(interval_names(words)) == variable.states and not any(map(math.isnan, ends))
-    return ends if named and ends in (sorted(ends), sorted(ends, reverse=True)) else None
+    is_named = tuple(interval_names(words)) == variable.states
+    return ends if is_named and is_monotonic(ends) else None

@@ -12,6 +12,7 @@ _COMMENTS = {
     "bif": _SLASHES,
     "netica": _SLASHES,
     "hugin": rf"{_STRING}|(%[^\r\n]*)",
+    "uai": r"(?m)(#[^\r\n]*|^[ \t]*c [^\r\n]*)",
     "xdsl": _XML,
     "xmlbif": _XML,
 }

@@ -30,7 +30,7 @@ class Family:
     def __init__(self, axes: Sequence[Axis], repairs: list[Repair]) -> None:
         self.axes, self.parents, self.states = axes, axes[:-1], axes[-1].states
         self.label = printable(axes[-1].name)
-        self.shape = tuple(len(axis.states) for axis in axes)
+        self.shape = tuple([len(axis.states) for axis in axes])
         self.rows = math.prod(self.shape[:-1])
         self._repairs = repairs
 

@@ -21,7 +21,7 @@ def says_nothing(text: str) -> bool:
 def read_properties(
     properties: Iterable[str], draft: Draft, owner: str, text_of: Callable[[str], str] = str
 ) -> dict[str, Any]:
-    """The keys that these give. `text_of` takes the text out of a value."""
+    """The keys that these give a variable or, with no `owner`, the network."""
     keys: dict[str, Any] = {}
     for each in properties:
         if says_nothing(each):
@@ -29,7 +29,7 @@ def read_properties(
         if found := _PROPERTY.match(each):
             key, value = found[1].lower(), found[2]
             keys.setdefault(key, read_point(value) if key == "position" else text_of(value))
-        elif owner:
+        elif owner or not each.lstrip().startswith("software"):
             draft.annotations.add("other properties", owner)
     return keys
 

@@ -6,8 +6,10 @@ so that every message comes from the full reader. That reader's modules are not 
 new process, that alone takes many times longer than reading a small file.
 """
 
+from itertools import accumulate
 from typing import NoReturn
 
+import numpy as np
 from _bayesnet_native import scan_bif
 
 from bayesnet.base import limits
@@ -25,8 +27,8 @@ def read_regular(text: str) -> Model | None:
         return None
     try:
         name, scanned, rounded = scan_bif(text)
-        for matrix in rounded:
-            check_rows(matrix, locate=_give_up)
+        for matrices in rounded:
+            _normalise(matrices)
     except ValueError:
         return None
     arcs = [len(parents) for _, _, parents, _ in scanned]
@@ -40,6 +42,14 @@ def read_regular(text: str) -> Model | None:
         parents, tables = tuple(map(reference, names)), {"table": table}
         model.store(_BLANK.changed(name=own, states=states, parents=parents, tables=tables))
     return model if find_cycle(model.variables) is None else None
+
+
+def _normalise(matrices: list[np.ndarray]) -> None:
+    """Check them together, since a check of each would take longer than the scan."""
+    rows = np.concatenate(matrices)
+    check_rows(rows, locate=_give_up)
+    for matrix, end in zip(matrices, accumulate(map(len, matrices)), strict=True):
+        matrix[...] = rows[end - len(matrix) : end]
 
 
 def _give_up(row: int) -> NoReturn:

@@ -18,18 +18,15 @@ from bayesnet.reading.written_table import PlacedArray
 class _Words:
     """The file's words in order. Line breaks mean nothing, but messages name them."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, lines: list[str], source: str) -> None:
         self.words: list[str] = []
         self._places: list[Place] = []
-        self.labelled: set[Place] = set()  # lines that end as aGrUM's scopes do
         self.taken, self.place = 0, Place(source, 1)  # of the last one taken
-        for number, line in enumerate(with_line_feeds(text).split("\n"), 1):
+        for number, line in enumerate(lines, 1):
             words = line.partition("#")[0].split()
             if words[:1] != ["c"]:  # the comment of the 2016 competition
                 self.words += words
                 self._places += [Place(source, number)] * len(words)
-            if "   # " in line:
-                self.labelled.add(Place(source, number))
 
     def take(self, how_many: int, what: str) -> list[str]:
         words = self.words[self.taken : self.taken + how_many]
@@ -60,7 +57,8 @@ class _Words:
 
 
 def read(text: str, source: str) -> Model:
-    words, draft = _Words(text, source), Draft(source)
+    lines = with_line_feeds(text).split("\n")
+    words, draft = _Words(lines, source), Draft(source)
     [kind] = words.take(1, "BAYES")
     if kind.upper() == "MARKOV":
         cause = "MARKOV files are not supported: their tables are factors of an undirected model"
@@ -83,14 +81,14 @@ def read(text: str, source: str) -> Model:
             cause = f"variable {variable} is the child of no table: no scope ends with it"
             raise ModelError(cause, place=place)
         draft.add_variable(str(variable), _numbered(range(size)), place)
-    _refuse_agrum(scopes, words.labelled)
+    _refuse_agrum(scopes, lines)
     return draft.model()
 
 
-def _refuse_agrum(scopes: list[tuple[list[int], Place]], labelled: set[Place]) -> None:
+def _refuse_agrum(scopes: list[tuple[list[int], Place]], lines: list[str]) -> None:
     """aGrUM orders the parents differently. Only the comments that it writes reveal its files."""
     affected = [place for scope, place in scopes if len(scope) > 2]
-    if affected and all(place in labelled for _, place in scopes):
+    if affected and all("   # " in lines[(place.line or 1) - 1] for _, place in scopes):
         raise ModelError(
             "a comment follows each scope, as in aGrUM's files, whose rows are not in UAI's order. "
             "Save the network from aGrUM as BIF or, if it did not write this, remove the comments",
@@ -104,11 +102,9 @@ def _numbered(things: Sequence[object]) -> list[str]:
 
 def write(model: Model) -> Iterator[str]:
     export = Export(model, "UAI", (), _numbered)
-    nodes = export.nodes
+    nodes, sizes = export.nodes, " ".join(str(len(node.states)) for node in export.nodes)
     export.warn()
-    yield f"BAYES\n{len(nodes)}"
-    yield " ".join(str(len(node.states)) for node in nodes)
-    yield str(len(nodes))
+    yield f"BAYES\n{len(nodes)}\n{sizes}\n{len(nodes)}"
     for node in nodes:
         yield " ".join(map(str, [len(node.parents) + 1, *node.parents, node.name]))
     for node in nodes:

@@ -10,7 +10,7 @@ from bayesnet.base.limits import NESTING
 from bayesnet.base.text import printable, quoted
 from bayesnet.errors import BayesNetError, ModelError, Place
 from bayesnet.formats import NAME_THE_ENCODING
-from bayesnet.formats.errors import too_deep
+from bayesnet.formats.draft import too_deep
 from bayesnet.formats.numbers import Numbers
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
@@ -27,8 +27,8 @@ class Element:
     attributes: dict[str, str]
     source: str = ""
     line: int = 1
-    text: str = ""
     children: list["Element"] = field(default_factory=list)
+    text: str = ""
 
     @property
     def place(self) -> Place:
@@ -109,7 +109,7 @@ def parse(content: str | bytes, source: str, *roots: str) -> Element:
         if attributes and not all(map(str.islower, attributes)):
             attributes = {name.lower(): value for name, value in attributes.items()}
         tag = tag.rpartition(":")[2].lower()
-        path.append(Element(tag, attributes, source, parser.CurrentLineNumber))
+        path.append(Element(tag, attributes, source, parser.CurrentLineNumber, []))
         path[-2].children.append(path[-1])
         starts.append(len(texts))
 

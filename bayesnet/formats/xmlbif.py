@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bayesnet.formats.draft import Draft, without_forgetting
-from bayesnet.formats.errors import unsupported
-from bayesnet.formats.export import Export
+from bayesnet.formats.draft import Draft, unsupported, without_forgetting
+from bayesnet.formats.export import Export, legal_names
 from bayesnet.formats.numbers import rows
 from bayesnet.formats.properties import read_properties, says_nothing, write_properties
-from bayesnet.formats.spelling import legal_names
 from bayesnet.formats.xml import DECLARATION, Element, legal, parse
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
@@ -43,6 +41,8 @@ def read(content: str | bytes, source: str) -> Model:
         if draft.kinds.get(name) != "decision" and (definition.text.strip() or not bare):
             table = definition.one("TABLE", name).numbers().in_row_order
         draft.add_table(name, _texts(definition, "GIVEN"), table, definition.place)
+        if not all(map(says_nothing, _texts(definition, "PROPERTY"))):
+            draft.annotations.add("other properties", name)
     for name, _, place, _ in draft.undefined():
         draft.add_table(name, [], None, place)
     properties = (text for each in network.all("VARIABLE") for text in _texts(each, "PROPERTY"))

@@ -127,3 +127,26 @@ def test_xml_that_does_not_declare_its_encoding_names_the_argument(tmp_path):
     (tmp_path / "a.xdsl").write_bytes(b'<smile id="caf\xe9"/>')
     with pytest.raises(ModelError, match='encoding="cp1252"'):
         bayesnet.load(tmp_path / "a.xdsl")
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot spell")
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "lost"),
+    [
+        ("uai", "BAYES", "# From the 2016 trials\nBAYES", "2016 trials"),
+        ("uai", "BAYES", "c From the 2016 trials\nBAYES", "2016 trials"),
+        ("bif", "collider {", "collider { property author Ann;", "other properties"),
+        ("bif", "table 0.25", "property source Ann; table 0.25", "other properties of A"),
+        ("bif", "0.75;", "0.75; property source Ann;", "other properties of A"),
+        ("xml", "</NETWORK>", "<PROPERTY>author = Ann</PROPERTY></NETWORK>", "other properties"),
+        ("xml", "A</FOR>", "A</FOR><PROPERTY>source = Ann</PROPERTY>", "other properties of A"),
+        ("net", "40);", '40); author = "Ann";', "user attributes"),
+    ],
+)
+def test_a_note_on_the_network_or_on_a_table_is_not_overwritten(tmp_path, suffix, old, new, lost):
+    path = tmp_path / f"a.{suffix}"
+    collider().save(path)
+    path.write_text(text := path.read_text().replace(old, new))
+    with pytest.raises(bayesnet.BayesNetError, match=f"would lose .*{lost}"):
+        bayesnet.load(path).save(path)
+    assert path.read_text() == text

@@ -42,6 +42,12 @@ def test_a_number_falls_in_its_point_range(tmp_path, levels, results, expected):
         assert state_of(back, float(number)) == expected.index(chance)
 
 
+@pytest.mark.parametrize("levels", ["10, 5, 55, 0", "10, 5/5, 0"])
+def test_numbers_are_not_placed_among_levels_that_turn(levels):
+    with pytest.raises(ModelError, match=r":3: X: .*its levels must rise or fall"):
+        with_x(f"discrete = FALSE; levels = ({levels}); parents = (A); functable = (5, 4.9);")
+
+
 @pytest.mark.parametrize("levels", ["9, 5, 0", "INFINITY, 5, -INFINITY"])
 def test_named_states_keep_their_falling_levels(tmp_path, levels):
     net = with_x(f"discrete = FALSE; states = (high, low); levels = ({levels}); probs = (.2, .8);")

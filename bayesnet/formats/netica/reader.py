@@ -1,28 +1,24 @@
-"""Reading a DNE file: its nodes, their states and how they look."""
+"""Reading a DNE file: its nodes, and their tables in all the ways that Netica has written them."""
 
 import re
+from collections import defaultdict
 from functools import partial
+from itertools import islice, zip_longest
 from typing import Any
 
 from bayesnet.base.text import quoted
 from bayesnet.errors import ModelError
 from bayesnet.formats.blocks import Section, read_blocks
-from bayesnet.formats.draft import Draft
-from bayesnet.formats.errors import fault, unsupported
+from bayesnet.formats.draft import Draft, fault, unsupported
 from bayesnet.formats.levels import bin_keys, distinct, interval_names, value_keys
-from bayesnet.formats.netica import node_sets, strings, tables
+from bayesnet.formats.netica import strings, tables
 from bayesnet.formats.numbers import TableReader, read_point
 from bayesnet.formats.scanner import C_COMMENTS, Scanner
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
 
 _NODE = re.compile(r"(?:define\s++)?node\b", re.IGNORECASE)
-_KINDS: dict[str, Kind] = {
-    "": "chance",
-    "NATURE": "chance",
-    "DECISION": "decision",
-    "UTILITY": "utility",
-}
+_KINDS: dict[str, Kind] = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
 _CONSTANTS = ("CONSTANT", "ASSUME")  # the second is the older name
 # A node's fields: those that are read, those that Netica works out or keeps for itself, and those
 # that are part of the model. Any other is an annotation.
@@ -32,13 +28,12 @@ _OWN = "belief measure whenchanged eqndirty experbase locked inputs persist expe
 _KNOWN = frozenset(f"{_READ} {_OWN}".split())
 _DROPPED = {
     "equation": "equations",
-    "evidence": "saved findings",
-    "likelihood": "saved findings",
-    "value": "saved findings",
+    **dict.fromkeys(("evidence", "likelihood", "value"), "saved findings"),
 }
 _ANNOTATIONS = {"statecomments": "comments on states", "fading": "fading factors"}
+_COLOR_ALONE = re.compile("Color_[0-9a-f]{6}")  # the name of a node-set that is no group
 _STATES_WITHOUT_A_TABLE = 256
-_UNDEFINED = re.compile(r"[\s(]*+(?:(?:@undef|\*)[\s(),]*+)++")  # a table with no number at all
+_NO_NUMBERS = re.compile(r"[\s(]*+(?:(?:@undef|\*)[\s(),]*+)++")
 
 
 def read(text: str, source: str) -> Model:
@@ -57,30 +52,52 @@ def read(text: str, source: str) -> Model:
 def _read_nodes(draft: Draft, net: Section) -> None:
     nodes = [b for b in net.blocks if _NODE.match(b.header.text) or "kind" in b.attributes]
     linked = {parent for node in nodes for parent in node.words("parents")}
-    looks = node_sets.read(net, draft.annotations)
+    looks = _looks(draft, net)
     for node in nodes:
-        kind, place = node.text("kind").upper(), node.header.place
+        kind, place = node.text("kind").upper() or "NATURE", node.header.place
         if node.header.text.lower().startswith("define"):
             cause = "inheritance (define node) is not supported. Save the file again from Netica"
             raise ModelError(cause, place=place)
         name = _name(node, "node", "param")
         if kind in _KINDS:
-            _read_node(draft, node, name, _KINDS[kind], looks.get(name, {}))
+            _read_node(draft, node, _KINDS[kind], looks[name])
         elif kind in _CONSTANTS and name not in linked and not node.words("parents"):
             draft.annotations.add("notes and constants", name)
         else:
             raise unsupported(name, f"{kind.lower()} nodes", place)
 
 
+def _looks(draft: Draft, net: Section) -> dict[str, dict[str, str]]:
+    """The `group` and `color` that node-sets give. Of several, the last in `visual` prevails."""
+    shown = [each for visual in net.inner("visual")[:1] for each in visual.inner("nodeset")]
+    colors = defaultdict(str, {each.name: _color(each) for each in shown})
+    ranks = {name: (bool(color), rank) for rank, (name, color) in enumerate(colors.items())}
+    looks: dict[str, dict[str, str]] = defaultdict(dict)
+    for node_set in sorted(net.inner("nodeset"), key=lambda s: ranks.get(s.name, (False, -1))):
+        for member in node_set.extra("nodes"):
+            looks[member]["color"] = colors[node_set.name]
+            if not _COLOR_ALONE.fullmatch(node_set.name):
+                if "group" in looks[member]:
+                    draft.annotations.add("further node-sets", member)
+                looks[member]["group"] = node_set.name
+    return looks
+
+
+def _color(node_set: Section) -> str:
+    found = re.fullmatch("0x([0-9a-f]{1,8})", node_set.extra_text("color").lower())
+    if not found or node_set.extra_text("disabled") == "1":
+        return ""
+    return f"#{int(found[1], 16) & 0xFFFFFF:06x}"
+
+
 def _name(block: Section, *keywords: str) -> str:
-    words = block.header.text.split()
-    if len(words) != 2 or words[0].lower() not in keywords:
+    if block.keyword not in keywords or len(block.name.split()) != 1:
         raise block.header.unexpected(f"{keywords[0]} NAME {{")
-    return words[1]
+    return block.name
 
 
-def _read_node(draft: Draft, node: Section, name: str, kind: Kind, look: dict[str, str]) -> None:
-    parents, place = node.words("parents"), node.header.place
+def _read_node(draft: Draft, node: Section, kind: Kind, look: dict[str, str]) -> None:
+    name, parents, place = node.name, node.words("parents"), node.header.place
     if any(delay != "0" for delay in node.words("delays")):
         raise node.error("time delays are not supported. In Netica, expand the time first")
     states = [] if kind == "utility" else _states(node)
@@ -91,7 +108,7 @@ def _read_node(draft: Draft, node: Section, name: str, kind: Kind, look: dict[st
         "position": next(centres, None),
         "unit": node.extra_text("units"),
         **look,
-        **(_state_keys(draft, node, name, states) if states else {}),
+        **(_state_keys(draft, node, states) if states else {}),
     }
     draft.add_variable(name, states, place, kind, **keys)
     draft.add_table(name, parents, _table(draft, node, kind), place)
@@ -122,10 +139,8 @@ def _states(node: Section) -> list[str]:
         size = max(len(named), len(titles), _numstates(node)) or len(levels)
         levelled = levels if len(levels) >= size else []
         size = max(size, len(levelled)) if not all(titles) else size
-    choices = [[*each, *[""] * size] for each in (named, titles, levelled)]
-    states = [
-        next((each[i] for each in choices if each[i].strip()), f"state{i}") for i in range(size)
-    ]
+    choices = zip_longest(named, titles, levelled, (f"state{i}" for i in range(size)), fillvalue="")
+    states = [next(filter(str.strip, names)) for names in islice(choices, size)]
     return states if named else distinct(states)
 
 
@@ -140,16 +155,15 @@ def _numstates(node: Section) -> int:
     return int(size)
 
 
-def _state_keys(draft: Draft, node: Section, name: str, states: list[str]) -> dict[str, Any]:
+def _state_keys(draft: Draft, node: Section, states: list[str]) -> dict[str, Any]:
     """The states' labels, and their bins or values."""
     keys: dict[str, Any] = {}
     if levels := node.words("levels"):
         keys = (bin_keys if tables.is_continuous(node) else value_keys)(levels, states)
         if not keys and states != interval_names(levels):  # else the names keep them
-            draft.annotations.add("levels", name)
+            draft.annotations.add("levels", node.name)
     titles = node.extra("statetitles")[: len(states)]
-    labels = [title or state for title, state in zip(titles, states, strict=False)]
-    labels += states[len(labels) :]
+    labels = [title or state for title, state in zip_longest(titles, states)]
     return keys if labels == states else {**keys, "labels": labels}
 
 
@@ -163,8 +177,8 @@ def _table(draft: Draft, node: Section, kind: Kind) -> TableReader | None:
     if kind == "utility" and function:
         return partial(tables.utilities, node)
     if kind == "chance" and probs:
-        return None if _UNDEFINED.fullmatch(probs.text) else partial(tables.probabilities, node)
-    if function and not _UNDEFINED.fullmatch(function.text):
+        return None if _NO_NUMBERS.fullmatch(probs.text) else partial(tables.probabilities, node)
+    if function and not _NO_NUMBERS.fullmatch(function.text):
         draft.deterministic.add(node.name)
         return partial(tables.function, node)
     for field, (piece, *_) in node.attributes.items():

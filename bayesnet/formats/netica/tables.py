@@ -2,18 +2,25 @@
 
 import math
 import re
-from bisect import bisect_left, bisect_right
 from itertools import pairwise
-from operator import neg
 
 import numpy as np
 
 from bayesnet.base.text import counted, quoted
 from bayesnet.errors import Place
 from bayesnet.formats.blocks import Section
-from bayesnet.formats.errors import fault
-from bayesnet.formats.levels import read_level
-from bayesnet.formats.numbers import Family, Numbers, deterministic, read_floats
+from bayesnet.formats.draft import fault
+from bayesnet.formats.levels import (
+    is_monotonic,
+    read_level,
+)
+from bayesnet.formats.numbers import (
+    Family,
+    Numbers,
+    deterministic,
+    read_floats,
+)
+from bayesnet.model.bins import NO_BIN, Bins
 from bayesnet.reading.written_table import PlacedArray
 
 _IMPOSSIBLE = "@imposs"  # the parents cannot be in these states together
@@ -47,14 +54,11 @@ def probabilities(node: Section, family: Family) -> PlacedArray:
 
 def _marked_rows(numbers: Numbers, certain: dict[str, int], family: Family) -> PlacedArray:
     """A table in which a row may be one state, or be marked. A marked row is made uniform."""
-    words, size = numbers.text.split(), family.shape[-1]
-    starts = _row_starts(numbers, certain, family)
-    marks = _MARKS | certain.keys()
+    words, size = numbers.text.split(), len(family.states)
+    starts, marks = _row_starts(numbers, certain, family), _MARKS | certain.keys()
     plain = ["0" if word in marks else word for word in words]
-    values, table = (
-        read_floats(plain, family.label, numbers.place_of),
-        np.zeros((family.rows, size)),
-    )
+    values = read_floats(plain, family.label, numbers.place_of)
+    table = np.zeros((family.rows, size))
     undefined = []
     for row, (start, end) in enumerate(pairwise(starts)):
         own = words[start:end]
@@ -89,7 +93,10 @@ def _row_starts(numbers: Numbers, certain: dict[str, int], family: Family) -> li
 
 def utilities(node: Section, family: Family) -> PlacedArray:
     """A number for each row, or a state that has a level. What cannot occur may be given any."""
-    numbers, levels = node.numbers("functable"), [] if is_continuous(node) else node.words("levels")
+    numbers, levels = (
+        node.numbers("functable"),
+        [] if is_continuous(node) else node.words("levels"),
+    )
     worth = {f"#{position}": level for position, level in enumerate(levels)} | {_IMPOSSIBLE: "0"}
     worth |= zip(node.words("states"), levels, strict=False)
     text = re.sub(r"(?<!\S)[@#A-Za-z]\S*", lambda word: worth.get(word[0], word[0]), numbers.text)
@@ -103,10 +110,15 @@ def function(node: Section, family: Family) -> PlacedArray:
     levels = [read_level(level) for level in node.words("levels")]
     meaning = {f"#{position}": state for position, state in enumerate(states)}
     numbers = {word: x for word in dict.fromkeys(words) if not math.isnan(x := read_level(word))}
-    if is_continuous(node):
-        points = {a: i for i, (a, b) in reversed(list(enumerate(pairwise(levels)))) if a == b}
-        for word, x in numbers.items():
-            meaning[word] = states[points[x] if x in points else _interval(x, levels, node)]
+    if is_continuous(node) and numbers:
+        if not is_monotonic(levels):
+            raise node.error("its functable gives numbers, so its levels must rise or fall")
+        bins = Bins(levels[1:-1], (levels[0], levels[-1]), closed="left")
+        positions = bins.find(np.array(list(numbers.values())))
+        for (word, x), position in zip(numbers.items(), positions, strict=True):
+            if position == NO_BIN:
+                raise fault(node.label("functable"), f"{x:g} lies outside the levels", place)
+            meaning[word] = states[position]
     else:
         by_level = dict(zip(levels, states, strict=False))
         meaning |= {word: by_level[x] for word, x in numbers.items() if x in by_level}
@@ -120,14 +132,3 @@ def function(node: Section, family: Family) -> PlacedArray:
 
 def _note_undefined(rows: int, family: Family, place: Place) -> None:
     family.repair(f"{counted(rows, 'row is', 'rows are')} undefined, and taken as uniform", place)
-
-
-def _interval(number: float, levels: list[float], node: Section) -> int:
-    """Levels rise or fall. An interval includes its lower end, and the highest includes both."""
-    first, last, inner = levels[0], levels[-1], (1, len(levels) - 1)
-    if first <= number <= last:
-        return bisect_right(levels, number, *inner) - 1
-    if last <= number <= first:
-        return bisect_left(levels, -number, *inner, key=neg) - 1
-    place = node.attributes["functable"][0].place
-    raise fault(node.label("functable"), f"{number:g} lies outside the levels", place)

@@ -1,14 +1,13 @@
 """Writing a DNE file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from bayesnet.base.text import quoted
 from bayesnet.formats.blocks import table_attributes, text_attributes
-from bayesnet.formats.export import Export, Node
+from bayesnet.formats.export import Export, Node, identifier, legal_names
 from bayesnet.formats.levels import interval_ends, interval_names, read_level, spell_level
-from bayesnet.formats.netica import node_sets
 from bayesnet.formats.netica.strings import quote
-from bayesnet.formats.spelling import identifier, legal_names
 from bayesnet.layout.given import Point
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Look, Variable
@@ -23,16 +22,19 @@ _BUILT_IN_SETS += " Documentation Title"
 
 def write(model: Model) -> Iterator[str]:
     export = Export(model, "Netica DNE", _KEEPS, _spelled, states=_states)
-    sets = list(node_sets.of_nodes(export.nodes, lambda groups: _set_names(export, groups)))
+    sets = list(_node_sets(export))
     yield "// ~->[DNET-1]->~\n"
     yield f"bnet {_spelled([model.name or 'unknown'])[0]} {{"
     yield from text_attributes("", quote, title=model.name, comment=model.description)
     yield "\nvisual V1 {\n\tdefdispform = BELIEFBARS;\n\tnodelabeling = TITLE;"
-    yield from (f"\t{each.visual()}" for each in sets)
+    for name, color, _ in sets:
+        shown = f"Color = 0x00{color[1:].upper()};" if color else "Disabled = 1;"
+        yield f"\tNodeSet {name} {{{shown}}};"
     yield "\t};"
     for node, centre in zip(export.nodes, export.positions(), strict=True):
         yield from _node(export, node, centre)
-    yield from (each.listed() for each in sets)
+    for name, _, members in sets:
+        yield f"NodeSet {name} {{Nodes = ({', '.join(node.name for node in members)});}};"
     yield "};"
     export.warn()
 
@@ -41,12 +43,28 @@ def _spelled(names: Sequence[str]) -> list[str]:
     return legal_names(names, identifier, _LONGEST_NAME)
 
 
-def _set_names(export: Export, groups: Sequence[str]) -> list[str]:
-    built_in = _BUILT_IN_SETS.split()
-    names = legal_names(groups, lambda name: identifier(name, reserved=built_in), _LONGEST_NAME)
-    pairs = zip(names, groups, strict=True)
-    export.renamed += [f"{name} for the group {quoted(own)}" for name, own in pairs if name != own]
-    return names
+def _node_sets(export: Export) -> Iterator[tuple[str, str, list[Node]]]:
+    """The name, colour and nodes of each. A colour that is no group's has a set of its own."""
+    groups = _grouped(export.nodes, lambda look: look.group)
+    uncoloured, built_in = groups.pop("", []), _BUILT_IN_SETS.split()
+    names = legal_names(list(groups), partial(identifier, reserved=built_in), _LONGEST_NAME)
+    for name, (group, members) in zip(names, groups.items(), strict=True):
+        if name != group:
+            export.renamed.append(f"{name} for the group {quoted(group)}")
+        color, *others = {node.original.look.color.lower() for node in members}
+        yield name, "" if others else color, members
+        if others:
+            uncoloured += members
+    for color, members in _grouped(uncoloured, lambda look: look.color.lower()).items():
+        if color:
+            yield f"Color_{color[1:]}", color, members
+
+
+def _grouped(nodes: list[Node], key: Callable[[Look], str]) -> dict[str, list[Node]]:
+    groups: dict[str, list[Node]] = {}
+    for node in nodes:
+        groups.setdefault(key(node.original.look), []).append(node)
+    return groups
 
 
 def _node(export: Export, node: Node, centre: Point) -> Iterator[str]:

@@ -11,9 +11,9 @@ from typing import Any
 
 from bayesnet.base.text import printable, quoted
 from bayesnet.errors import ModelError, Place
-from bayesnet.formats.errors import unsupported
+from bayesnet.formats.draft import unsupported
 from bayesnet.formats.losses import Losses
-from bayesnet.formats.xdsl.definitions import TABLES, id_of, parents_of
+from bayesnet.formats.xdsl.tables import TABLES, id_of, parents_of
 from bayesnet.formats.xml import Element
 from bayesnet.model.plates import Plate, make_plate
 

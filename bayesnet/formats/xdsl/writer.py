@@ -1,18 +1,19 @@
 """Writing an XDSL file. A chain that GeNIe's temporal plate can hold is written as one."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from bayesnet.base.limits import NESTING
 from bayesnet.base.text import quoted
-from bayesnet.formats.export import Export, Node
+from bayesnet.formats.export import Export, Node, identifier, legal_names
 from bayesnet.formats.numbers import rows
-from bayesnet.formats.spelling import identifier, legal_names
-from bayesnet.formats.xdsl import looks
-from bayesnet.formats.xdsl.definitions import REVERSED
 from bayesnet.formats.xdsl.dynamic import PLATE
+from bayesnet.formats.xdsl.reader import APP, NO_COLOR, WITHIN
+from bayesnet.formats.xdsl.tables import REVERSED
 from bayesnet.formats.xml import DECLARATION, Element
 from bayesnet.layout.given import Point
 from bayesnet.model.cycles import same_step_order
@@ -33,14 +34,14 @@ def write(model: Model) -> Iterator[str]:
         _add_node(nodes, export, node, roles.get(node.original.name))
     if roles:
         _add_later_steps(smile, export)
-    genie = smile.add("extensions").add("genie", version="1.0", app=looks.APP, name=name)
+    genie = smile.add("extensions").add("genie", version="1.0", app=APP, name=name)
     if model.description:
         genie.add("comment", model.description)
     points = export.positions(submodels=True)
     if roles:
         points, plate = _around_plate([roles.get(n.original.name) for n in export.nodes], points)
         genie.add("plate", plate, leftwidth=str(_PANEL), rightwidth=str(_PANEL))
-    looks.write(genie, export.nodes, points)
+    _add_icons(genie, export.nodes, points)
     yield DECLARATION
     yield from smile.lines()
     export.warn()
@@ -66,8 +67,12 @@ def _add_node(nodes: Element, export: Export, node: Node, role: str | None) -> N
     if role:
         element.attributes["dynamic"] = role
     if node.kind != "utility":
-        for state in _states(export, node):
+        for state in node.states[_order(node)]:
             element.add("state", id=state)
+        if len(node.states) == 1:  # GeNIe needs two or more
+            element.add("state", id=f"not_{node.states[0]}")
+            what = "single states (each gets a second, which changes nothing)"
+            export.lost.add(what, node.original.name)
     if node.parents:
         element.add("parents", " ".join(export.nodes[parent].name for parent in node.parents))
     for name, values in numbers.items():
@@ -76,16 +81,8 @@ def _add_node(nodes: Element, export: Export, node: Node, role: str | None) -> N
         element.add("property", REVERSED[1], id=REVERSED[0])
 
 
-def _states(export: Export, node: Node) -> Sequence[str]:
-    """As the file lists them. GeNIe needs two or more."""
-    if len(node.states) > 1:
-        return node.states[_order(node)]
-    export.lost.add("single states (each gets a second, which changes nothing)", node.original.name)
-    return [*node.states, f"not_{node.states[0]}"]
-
-
 def _padded(table: np.ndarray, *, by_state: bool = True) -> np.ndarray:
-    """The table with those second states. Each has probability 0, and the rows of the first."""
+    """The table with a second state for each single one, of probability 0 and with its rows."""
     if by_state and table.shape[-1] == 1:
         table = np.concatenate([table, 0 * table], axis=-1)
     return np.broadcast_to(table, [max(size, 2) for size in table.shape])
@@ -203,3 +200,47 @@ def _around_plate(roles: Sequence[str | None], points: Sequence[Point]) -> tuple
         else:
             moved.append((x, y))
     return moved, f"{left} {top} {right} {bottom}"
+
+
+def _add_icons(genie: Element, nodes: Sequence[Node], points: Sequence[Point]) -> None:
+    """Add the icons of these nodes, each in the submodel of its group."""
+    groups = [node.original.look.group for node in nodes]
+    paths = [group.split(WITHIN, NESTING // 2) if group else [] for group in groups]
+    submodels = list(_fill(genie, list(zip(nodes, points, paths, strict=True))))
+    # Ids must be distinct. A submodel's ends in a space, so in a clash it gets the number.
+    wanted = [f"{identifier(each.text_of('name'), ascii=False)} " for each in submodels]
+    ids = legal_names([*(node.name for node in nodes), *wanted], str.rstrip)
+    for submodel, id in zip(submodels, ids[len(nodes) :], strict=True):
+        submodel.attributes["id"] = id
+
+
+def _fill(canvas: Element, icons: list[tuple[Node, Point, list[str]]]) -> Iterator[Element]:
+    """Add nodes to a window, or to the submodels that their paths lead to. Gives those."""
+    inside: dict[str, list[tuple[Node, Point, list[str]]]] = {}
+    for node, point, path in icons:
+        if path:
+            inside.setdefault(path[0], []).append((node, point, path[1:]))
+            continue
+        icon = _icon(canvas.add("node", id=node.name), node.title, node.original.look.color, point)
+        if node.original.description:
+            icon.add("comment", node.original.description)
+    below = max((y for _, (_, y), path in icons if not path), default=-40) + 100
+    for number, name in enumerate(inside):
+        point = 100 + 160 * (number % 6), below + 80 * (number // 6)
+        submodel = _icon(canvas.add("submodel"), name, "", point)
+        yield submodel
+        yield from _fill(submodel, inside[name])
+
+
+def _icon(icon: Element, title: str, color: str, centre: Point) -> Element:
+    """The element, as an icon that is large enough for its title. Its corners are whole numbers."""
+    length = 6 * len(title)
+    width, height = min(max(length + 24, 48), 120), 20 + 12 * min(math.ceil(length / 96), 5)
+    left, top = round(centre[0] - width / 2), round(centre[1] - height / 2)
+    right, bottom = round(2 * centre[0] - left), round(2 * centre[1] - top)
+    icon.add("name", title)
+    icon.add("interior", color=(color or NO_COLOR)[1:])
+    icon.add("outline", color="000000")
+    icon.add("font", color="000000", name="Arial", size="8")
+    icon.add("position", f"{left} {top} {right} {bottom}")
+    return icon

@@ -7,8 +7,7 @@ from contextlib import suppress
 from copy import copy
 
 from bayesnet.errors import BayesNetError, ModelError, unwarned
-from bayesnet.formats.yaml.anchors import following, overrides, overriding
-from bayesnet.formats.yaml.edits import Edit, Reach, key_edits
+from bayesnet.formats.yaml.edits import Edit, Reach, following, key_edits, overrides, overriding
 from bayesnet.formats.yaml.patching import patched
 from bayesnet.formats.yaml.reader import read
 from bayesnet.formats.yaml.spans import Document, Span

@@ -224,36 +224,26 @@ def _hashable(key: Any, place: Place) -> Any:
 def _check_key(key: Any, value: Any, place: Place, earlier: Entries) -> None:
     """Refuse what YAML accepts as a key, though it was not meant for one."""
     if not key.style and key.value[:1].isspace():
-        raise ModelError(
-            f"{quoted(key.value.strip())} is wrongly indented. {_ODD_SPACE}", place=place
-        )
+        cause = f"{quoted(key.value.strip())} is wrongly indented. {_ODD_SPACE}"
+        raise ModelError(cause, place=place)
     if value.end_mark.index == key.end_mark.index:  # the `a` of `{a, b: 1}`
-        raise ModelError(_cut_formula(earlier) or _stray_comma(key.value), place=place)
+        raise ModelError(_stray_comma(key.value, earlier), place=place)
 
 
-def _cut_formula(earlier: Entries) -> str:
-    """The message for a formula that a comma has just ended, if one has."""
-    key, text = next(reversed(earlier.items()), ("", ""))
-    if key not in ("formula", "utility") or not isinstance(text, Text):
-        return ""
-    if text.count("(") <= text.count(")"):
-        return ""
-    return (
-        f"the formula is cut at its comma, after {quoted(text)}, because it stands inside {{...}}. "
-        "Put it in quotes, or on a line of its own"
-    )
-
-
-def _stray_comma(key: str) -> str:
+def _stray_comma(key: str, earlier: Entries) -> str:
+    """Why a key has no value: a comma has cut a formula, a number or a name."""
+    last, text = next(reversed(earlier.items()), ("", ""))
+    is_formula = last in ("formula", "utility") and isinstance(text, Text)
+    if is_formula and text.count("(") > text.count(")"):
+        cause = f"the formula is cut at its comma, after {quoted(text)}, because it stands inside"
+        return f"{cause} {{...}}. Put it in quotes, or on a line of its own"
     if key.isdigit():
-        return (
-            f"{quoted(key)} stands alone inside {{...}}. If it follows a decimal comma, write a "
-            "point, as in 0.5. If it is part of a key, put the whole key in quotes"
-        )
-    return (
-        f"{quoted(key)} stands alone inside {{...}}. Put a colon and a space after a key, "
-        'and quotes round text with commas, as in {"on, yes": [0.9, 0.1]}'
-    )
+        cure = "If it follows a decimal comma, write a point, as in 0.5. "
+        cure += "If it is part of a key, put the whole key in quotes"
+    else:
+        cure = "Put a colon and a space after a key, "
+        cure += 'and quotes round text with commas, as in {"on, yes": [0.9, 0.1]}'
+    return f"{quoted(key)} stands alone inside {{...}}. {cure}"
 
 
 def _merge(entries: Entries, bases: list[Entries]) -> None:

@@ -1,31 +1,27 @@
-"""Reading a NET file."""
+"""Hugin's NET language, as Hugin, GeNIe, SamIam and bnlearn write it."""
 
 import re
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from bayesnet.base.text import counted, printable
 from bayesnet.errors import ModelError, Place
-from bayesnet.formats.blocks import Section, read_blocks
-from bayesnet.formats.draft import Draft, without_forgetting
-from bayesnet.formats.errors import fault, unsupported
-from bayesnet.formats.levels import bin_keys, interval_names, value_keys
-from bayesnet.formats.numbers import (
-    Family,
-    Numbers,
-    TableReader,
-    read_point,
-    without_rounding_errors,
-)
-from bayesnet.formats.scanner import Scanner, Syntax, place_in, with_line_feeds
+from bayesnet.formats.blocks import Section, read_blocks, table_attributes, text_attributes
+from bayesnet.formats.draft import Draft, fault, unsupported, without_forgetting
+from bayesnet.formats.export import Export, Node, identifier, legal_names
+from bayesnet.formats.levels import bin_keys, interval_names, spell_level, value_keys, written_ends
+from bayesnet.formats.numbers import Family, Numbers, read_point, without_rounding_errors
+from bayesnet.formats.scanner import Scanner, Syntax, place_in, quote, with_line_feeds
 from bayesnet.model.model import Model
 from bayesnet.model.tables import TOLERATED, row_label
 from bayesnet.model.variable import Kind
 from bayesnet.reading.written_table import PlacedArray
 
-OTHER_KINDS = ("continuous", "function", "temporal", "instance")
+_OTHER_KINDS = ("continuous", "function", "temporal", "instance")
 _KINDS: dict[str, Kind] = {"node": "chance", "decision": "decision", "utility": "utility"}
 _SYNTAX = Syntax("%", r"%[^\n]*+")
 _POTENTIAL = re.compile(r"potential\s*+\(([^()|]*+)\|?([^()|]*+)\)\s*+", re.IGNORECASE)
@@ -33,7 +29,10 @@ _POTENTIAL = re.compile(r"potential\s*+\(([^()|]*+)\|?([^()|]*+)\)\s*+", re.IGNO
 _ROW_COMMENTS = re.compile(r"\| (\w++) ++\w[^%|]*+%([^%|\n]*+)[^%|]*+%([^%|\n]*+)")
 # How our files begin. Those of 0.1 leave out the arcs of memory, and yet mean that all is recalled.
 _OUR_OWN = re.compile(r"net\s+\{\r?\n  node_size = \((?:80|120) 40\);\s+(?:\}|name|HR_Desc)")
-_NODE_ATTRIBUTES = ("states", "state_values", "subtype", "label", "position", "id")
+# The attributes that are read, and those of the editors. A user has filled in any other.
+_KNOWN = "name|node_size|software|states|state_values|subtype|label|position|id|hr(?!_state_).*"
+_KEEPS = ("description", "label", "position", "bins", "values", "counts", "decisions")
+_KEYWORDS = {"net", "potential", "discrete", "class", "data", "states", *_KINDS, *_OTHER_KINDS}
 
 
 def read(text: str, source: str) -> Model:
@@ -49,14 +48,15 @@ def read(text: str, source: str) -> Model:
             draft.name = block.text("name") or block.name
             draft.description = block.text("HR_Desc")
             groups = _groups(block)
+            _note_attributes(draft, block, "")
         else:
             nodes.append((*_name_and_kind(block), block))
         if block.blocks:
             opened = block.header.place.line
             raise block.blocks[0].header.unexpected(f"a }} for the {{ of line {opened}")
-    points = [read_point(block.extra_text("position")) for _, _, block in nodes]
-    for (name, kind, block), point in zip(nodes, turned_over(points), strict=True):
-        _read_node(draft, name, kind, block, point, groups)
+    points = [read_point(node.extra_text("position")) for _, _, node in nodes]
+    for (name, kind, node), point in zip(nodes, _turned_over(points), strict=True):
+        _read_node(draft, name, kind, node, point, groups)
     for found, block in potentials:
         children, parents = found[1].split(), found[2].replace(",", " ").split()
         if len(children) != 1:
@@ -66,7 +66,7 @@ def read(text: str, source: str) -> Model:
     return draft.model() if _OUR_OWN.match(text) else without_forgetting(draft.model(), source)
 
 
-def turned_over(points: list[Any]) -> list[Any]:
+def _turned_over(points: list[Any]) -> list[Any]:
     """Hugin's y grows upwards. The points keep their bounds, so a second turn restores them."""
     ys = [point[1] for point in points if point]
     span = min(ys, default=0) + max(ys, default=0)
@@ -109,7 +109,7 @@ def _lists_parents_backwards(text: str) -> bool:
 def _name_and_kind(node: Section) -> tuple[str, Kind]:
     *keywords, name = node.header.text.split() or [""]
     keywords = [word.lower() for word in keywords]
-    if other := [word for word in keywords if word in OTHER_KINDS]:
+    if other := [word for word in keywords if word in _OTHER_KINDS]:
         raise unsupported(name, f"{other[0]} nodes", node.header.place)
     keyword = " ".join(keywords).removeprefix("discrete ")
     if keyword not in _KINDS:
@@ -139,17 +139,15 @@ def _read_node(
         if not numeric:
             draft.annotations.add("state values", name)
     draft.add_variable(name, states, node.header.place, kind, position=position, **keys, **numeric)
-    for attribute in node.attributes:
-        if attribute not in _NODE_ATTRIBUTES and (what := _annotation(node, attribute)):
+    _note_attributes(draft, node, name)
+
+
+def _note_attributes(draft: Draft, block: Section, name: str) -> None:
+    for attribute in block.attributes:
+        if not re.fullmatch(_KNOWN, attribute) and block.extra_text(attribute):
+            is_of_state = attribute.startswith("hr_state_")
+            what = "descriptions of states" if is_of_state else "user attributes"
             draft.annotations.add(what, name)
-
-
-def _annotation(node: Section, attribute: str) -> str:
-    """What a user has put in an attribute that is not read. Those of Hugin's editor begin HR_."""
-    is_of_state = attribute.startswith("hr_state_")
-    if (attribute.startswith("hr") and not is_of_state) or not node.extra_text(attribute):
-        return ""
-    return "descriptions of states" if is_of_state else "user attributes"
 
 
 def _states(node: Section) -> list[str]:
@@ -176,7 +174,7 @@ def _read_potential(draft: Draft, block: Section, name: str, parents: list[str])
     data = block.numbers("data") if "data" in block.attributes else None
     models = block.attributes.get("model_data", ())
     expression = any(piece.text.strip("() \t\n") for piece in models)
-    table: TableReader | None = None
+    table: Callable[[Family], PlacedArray] | None = None
     if kind == "decision":
         if data and len(set(data.text.split())) > 1:
             draft.annotations.add("stored policies", name)
@@ -232,3 +230,50 @@ def _table(numbers: Numbers, family: Family) -> PlacedArray:
         message = f"{row} adds up to {sums.flat[first]:.6g}, and was normalised{others}"
         family.repair(message, place_of_row(first))
     return PlacedArray(values / np.where(weighted, sums, 1), place_of_row)
+
+
+def write(model: Model) -> Iterator[str]:
+    names = partial(legal_names, mend=_name)
+    export = Export(model, "Hugin NET", _KEEPS, names, states=lambda variable: variable.states)
+    export.spell_out_memory()
+    nodes = export.nodes
+    yield "net\n{"
+    placed = any(node.original.look.position for node in nodes)  # perhaps close together
+    yield f"  node_size = ({80 if placed else 120} 40);"
+    yield from text_attributes("  ", name=model.name, HR_Desc=model.description)
+    yield "}"
+    for node, (x, y) in zip(nodes, _turned_over(export.positions()), strict=True):
+        yield f"{'node' if node.kind == 'chance' else node.kind} {node.name}\n{{"
+        if node.kind != "utility":
+            yield f"  states = ({' '.join(map(quote, node.states))});"
+            yield from _state_values(export, node)
+        yield f"  position = ({round(x)} {round(y)});"
+        yield from text_attributes("  ", label=node.title, HR_Desc=node.original.description)
+        yield "}"
+    # A decision needs no potential, so a file that ended with one could be cut off unnoticed.
+    for node in sorted(nodes, key=lambda node: node.kind != "decision"):
+        parents = "".join(f" {nodes[parent].name}" for parent in node.parents)
+        yield f"potential ( {node.name}{parents and ' |'}{parents} )\n{{"
+        data = node.utilities if node.kind == "utility" else node.table
+        yield from table_attributes("  ", " ", data=data, experience=export.experience(node))
+        yield "}"
+    export.warn()
+
+
+def _name(name: str) -> str:
+    """Unlike the other formats' identifiers, Hugin's may start with an underscore."""
+    return name if re.fullmatch(r"_\w*", name, re.ASCII) else identifier(name, reserved=_KEYWORDS)
+
+
+def _state_values(export: Export, node: Node) -> Iterator[str]:
+    """Hugin has intervals or numbers, not both, and either must rise."""
+    bins, values = node.original.scale.bins, node.original.scale.values
+    if bins and bins.falls:
+        export.lost.add("falling bins", node.original.name)
+        bins = None
+    if values and (bins or any(a >= b for a, b in pairwise(values))):
+        export.lost.add("state values", node.original.name)
+        values = None
+    if numbers := written_ends(bins) if bins else values:
+        yield f"  subtype = {'interval' if bins else 'number'};"
+        yield f"  state_values = ({' '.join(spell_level(each, 'infinity') for each in numbers)});"

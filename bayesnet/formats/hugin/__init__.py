@@ -1,1 +1,0 @@
-"""Hugin's NET language, as Hugin, GeNIe, SamIam and bnlearn write it."""

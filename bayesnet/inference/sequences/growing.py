@@ -63,14 +63,14 @@ class GrowingFilter(Filter):
         evidence = run.outside | self._found[run.steps]
         carried = {name: step.node(name) for name in self._carried}
         past = summed_up(step, read_known(step, evidence), carried)
-        found = questions.results(step, evidence, range(self._first.size))
+        found = questions.marginals(step, evidence, range(self._first.size))
         gain = questions.log_evidence(step, evidence) - questions.log_evidence(step, last.outside)
         return Marginals(found), run._replace(log_evidence=last.log_evidence + gain, past=past)
 
     def _afresh(self, run: _Run) -> tuple[Marginals, _Run]:
         chain, evidence = self._chain(run)
         names = {name: self._at(name, run.steps) for name in self._first.names}
-        found = questions.results(chain, evidence, chain.select(names.values()))
+        found = questions.marginals(chain, evidence, chain.select(names.values()))
         for name, whole in names.items():
             found[whole]._names = (name,)
         if self._is_single and self._knows_outer(chain, known := read_known(chain, evidence)):

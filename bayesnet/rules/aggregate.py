@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from bayesnet.base.text import listing, printable
+from bayesnet.base.text import listing
 from bayesnet.model.states import folded
-from bayesnet.model.variable import Parent, Unsaid
-from bayesnet.rules.rule import PARENTS_SHOWN, YES_NO, Inputs, Rule, renamed_state
+from bayesnet.model.variable import Parent
+from bayesnet.rules.rule import PARENTS_SHOWN, YES_NO, Inputs, Oriented, Rule, renamed_state
 from bayesnet.rules.settings import RuleReading
-from bayesnet.rules.wording import Names, being
+from bayesnet.rules.wording import Names
 
 States = tuple[str, ...]
 When = States | dict[Parent, States]
@@ -42,9 +43,10 @@ class Aggregate(Rule):
         return each
 
     def conditions(self, inputs: Inputs, names: Names) -> list[str]:
-        """For each parent of an instance, what makes it fire, in words."""
-        sources = (inputs.sources[parent] for parent in inputs.parents)
-        return list(map(being, names.parents, sources, inputs.once(self.fires)))
+        """For each parent of an instance, what makes it fire: `Wear[2] = medium or high`."""
+        titles = (inputs.sources[parent].state_titles for parent in inputs.parents)
+        firing = map(" or ".join, map(compress, titles, inputs.once(self.fires)))
+        return [f"{name} = {states}" for name, states in zip(names.parents, firing, strict=True)]
 
     def check(self, inputs: Inputs) -> None:
         for parent, source in inputs.sources.items():
@@ -79,23 +81,26 @@ class Aggregate(Rule):
             )
             for parent, source in inputs.sources.items()
         }
-        distinct = set(when.values())
-        if isinstance(self.when, dict) or len(distinct) > 1:
-            return replace(self, when=when)
-        return replace(self, when=distinct.pop()) if distinct else self
+        is_by_parent = isinstance(self.when, dict) or len(set(when.values())) > 1
+        return replace(self, when=when if is_by_parent else next(iter(when.values()), self.when))
 
 
 @dataclass(frozen=True)
-class Gate(Aggregate):
+class Gate(Oriented, Aggregate):
     """An aggregate of two states. When it fires it takes the state `then`, or else its first."""
 
+    setting = "then"
+    occasion = "when it fires"
     then: str | None
 
     def usual_states(self, parents: int) -> States:
         return YES_NO
 
-    def is_reversed(self, inputs: Inputs) -> bool:
-        return self.then not in (None, inputs.child.states[0])
+    def first_is_meant(self, states: Sequence[str]) -> bool:
+        groups = self.when.values() if isinstance(self.when, dict) else [self.when]
+        firing = {folded(state) for group in groups for state in group}
+        first, second = map(folded, states)
+        return first in _YES or (first in firing and second not in firing)
 
     def oriented(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
         """Rows of (fires, stays silent), in the order of the variable's states."""
@@ -111,31 +116,11 @@ class Gate(Aggregate):
             unknown = inputs.child.state_index.unknown(self.then, inputs.child.name)
             raise inputs.error(f"{self.key}: then: {unknown}")
 
-    def unsaid(self, inputs: Inputs) -> Unsaid | None:
-        states = inputs.child.states
-        if self.then is not None or _first_fires(states, self.when):
-            return None
-        first, second = map(printable, states)
-        cause = (
-            f"its states do not say which of them it takes when it fires. Under {self.key}, add "
-            f"then: {first} or then: {second}"
-        )
-        return Unsaid("then", cause, states[0])
-
     def written(self) -> dict[str, Any]:
         return super().written() | ({} if self.then is None else {"then": self.then})
 
     def _headed(self, title: str) -> list[str]:
         return super()._headed(title) + ([] if self.then is None else [f"then {self.then}"])
-
-    def with_states_renamed(self, inputs: Inputs, name: str, new: Mapping[str, str]) -> Self:
-        rule = super().with_states_renamed(inputs, name, new)
-        states, then = inputs.child.states, self.then
-        if name == inputs.child.name:
-            states, then = tuple(new.get(s, s) for s in states), then and new.get(then, then)
-        if then is None and not (inputs.child.is_unclear or _first_fires(states, rule.when)):
-            then = states[0]
-        return replace(rule, then=then)
 
 
 def read_when(reading: RuleReading) -> When:
@@ -159,11 +144,3 @@ def read_then(reading: RuleReading) -> str | None:
         return None
     variable = replace(reading.outline, states=reading.outline.states or YES_NO)
     return reading.own_state("then", reading.value["then"], variable)
-
-
-def _first_fires(states: States, when: When) -> bool:
-    """Whether the names alone show that a gate takes its first state when it fires."""
-    groups = when.values() if isinstance(when, dict) else [when]
-    firing = {folded(state) for group in groups for state in group}
-    first, second = map(folded, states)
-    return first in _YES or (first in firing and second not in firing)

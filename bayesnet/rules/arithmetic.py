@@ -12,8 +12,7 @@ from bayesnet.model.located import place_of
 from bayesnet.model.parameters import Values, Worked
 from bayesnet.model.variable import Variable
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS, Law
-from bayesnet.rules.formula.evaluation import evaluate
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import Grid, evaluate
 from bayesnet.rules.formula.syntax import Source, parse
 from bayesnet.rules.formula.terms import Terms
 from bayesnet.rules.formula.tree import NAMES, FormulaError, Term

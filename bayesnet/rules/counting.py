@@ -60,9 +60,8 @@ class Count(Counting):
             nodes.total(self.terms(nodes, node, inputs), node)
 
     def sentence(self, inputs: Inputs, names: Names) -> list[str]:
-        return itemised(
-            f"{names.own} counts how many of these hold:", self.conditions(inputs, names)
-        )
+        said = f"{names.own} counts how many of these hold:"
+        return itemised(said, self.conditions(inputs, names))
 
 
 class Threshold(Counting, Gate):

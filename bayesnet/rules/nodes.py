@@ -106,9 +106,8 @@ class Nodes:
         ones = self.derive(np.ones, sum(tops) + 1 if last is None else self.sizes[last])
         total = -1
         for seen, ((parent, values), top) in enumerate(zip(terms, tops, strict=True), 1):
-            term = self.add(
-                top + 1, [parent], self.derive(chosen, values, top + 1), determined=True
-            )
+            adding = self.derive(chosen, values, top + 1)
+            term = self.add(top + 1, [parent], adding, determined=True)
             if seen == 1:
                 total = term
                 continue

@@ -10,10 +10,10 @@ from bayesnet.base.text import counted, printable, quoted
 from bayesnet.model.parameters import cells_of
 from bayesnet.model.states import folded
 from bayesnet.model.tables import Axis, check_total, checked_shape
-from bayesnet.model.variable import Parent, Unsaid
+from bayesnet.model.variable import Parent
 from bayesnet.reading.written_table import TableReader
 from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
-from bayesnet.rules.rule import Inputs, renamed_state
+from bayesnet.rules.rule import Inputs, Oriented, renamed_state
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
 
@@ -21,13 +21,15 @@ _NAMES_FOR_ABSENT = ("none", "no", "false", "absent", "normal", "ok", "low", "0"
 
 
 @dataclass(frozen=True, eq=False)
-class NoisyMax(Noisy):
+class NoisyMax(Noisy, Oriented):
     """`causes` has, for each listed state of a parent, the distribution that it alone brings about.
 
     `absent` is the lowest state, which is the first or the last.
     """
 
     key = "noisy_max"
+    setting = "absent"
+    occasion = "where no cause acts"
     causes: dict[Parent, dict[str, np.ndarray]]
     leak: np.ndarray | None
     absent: str | None
@@ -50,18 +52,7 @@ class NoisyMax(Noisy):
                 check_total(entries := entries + size * len(source.states) * size, inputs.place)
                 self.effects(inputs, parent)
 
-    def unsaid(self, inputs: Inputs) -> Unsaid | None:
-        states = inputs.child.states
-        if self.absent is not None or self._first_is_absent(states):
-            return None
-        cause = (
-            "its states do not say which of them it takes where no cause acts. Under noisy_max, "
-            f"add absent: {printable(states[0])} or absent: {printable(states[-1])}"
-        )
-        return Unsaid("absent", cause, states[0])
-
-    def _first_is_absent(self, states: Sequence[str]) -> bool:
-        """Whether the names or the leak alone show that the first state is the lowest."""
+    def first_is_meant(self, states: Sequence[str]) -> bool:
         first, last = (folded(state) in _NAMES_FOR_ABSENT for state in (states[0], states[-1]))
         by_leak = self.leak is not None and self.leak[0] > 0.5
         return len(states) == 1 or (first and not last) or bool(by_leak)
@@ -80,7 +71,7 @@ class NoisyMax(Noisy):
         return effects
 
     def falls(self, inputs: Inputs) -> bool:
-        return self.absent not in (None, inputs.child.states[0])
+        return self.is_reversed(inputs)
 
     def background(self, inputs: Inputs) -> np.ndarray:
         return self.nothing(inputs) if self.leak is None else self.leak
@@ -119,14 +110,10 @@ class NoisyMax(Noisy):
         def brings(row: np.ndarray) -> str:
             return ", ".join(f"{d} {chance(p)}" for d, p in zip(degrees, row[1:], strict=True) if p)
 
-        items = [
-            f"{name} = {state}: {brings(row)}"
-            for name, parent, rows in zip(
-                names.parents, inputs.parents, highest.effects, strict=True
-            )
-            for state, row in zip(inputs.sources[parent].state_titles, rows, strict=True)
-            if row[1:].any()
-        ]
+        items, causes = [], zip(names.parents, inputs.parents, highest.effects, strict=True)
+        for name, parent, rows in causes:
+            each = zip(inputs.sources[parent].state_titles, rows, strict=True)
+            items += [f"{name} = {state}: {brings(row)}" for state, row in each if row[1:].any()]
         return itemised(
             f"{names.own} = {lowest} unless a cause takes it further. Each cause, on its own, "
             "has these chances to do so, and the strongest effect prevails.",
@@ -140,22 +127,13 @@ class NoisyMax(Noisy):
             for parent, rows in self.causes.items()
             if parent.name == name
         }
-        states, absent = inputs.child.states, self.absent
-        if name == inputs.child.name:
-            states = tuple(new.get(state, state) for state in states)
-            absent = absent and new.get(absent, absent)
-        if absent is None and not (inputs.child.is_unclear or self._first_is_absent(states)):
-            absent = states[0]
-        return replace(self, causes=self.causes | causes, absent=absent)
+        return replace(super().with_states_renamed(inputs, name, new), causes=self.causes | causes)
 
 
 def _read_cause(reading: RuleReading, parent: Parent, rows: Any) -> dict[str, np.ndarray]:
     if not isinstance(rows, Mapping):
-        raise reading.error(
-            f"{printable(parent)} takes a mapping from its states to what each brings about, "
-            f"as in {{yes: [0.2, 0.8]}}, not {quoted(rows)}",
-            rows,
-        )
+        cause = f"{printable(parent)} takes a mapping from its states to what each brings about"
+        raise reading.error(f"{cause}, as in {{yes: [0.2, 0.8]}}, not {quoted(rows)}", rows)
     return {
         reading.state("causes", state): _read_row(reading, f"{parent} = {state}", row)
         for state, row in rows.items()

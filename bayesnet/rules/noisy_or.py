@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from bayesnet.base.text import counted
+from bayesnet.model.parameters import worked_table
+from bayesnet.model.shorthand import ANY
 from bayesnet.model.variable import Parent
 from bayesnet.rules.aggregate import Gate, read_then, read_when
 from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
@@ -59,7 +61,12 @@ class NoisyOr(Noisy, Gate):
         return not self.is_reversed(inputs)
 
     def background(self, inputs: Inputs) -> np.ndarray:
-        return self.oriented(inputs, np.array([self.leak, 1 - self.leak]))
+        return self._row(inputs, self.leak)
+
+    def _row(self, inputs: Inputs, chance: float) -> np.ndarray:
+        """It remembers the chance's arithmetic."""
+        numbers, cells = np.array([chance, 1 - chance]), np.array([chance, ANY], object)
+        return worked_table(self.oriented(inputs, numbers), self.oriented(inputs, cells))
 
     def all_effects(self, inputs: Inputs) -> list[Effect]:
         order = 1 if self.falls(inputs) else -1
@@ -83,8 +90,8 @@ class NoisyOr(Noisy, Gate):
         causes = zip(names, inputs.parents, self.fires(inputs), self.links(inputs), strict=True)
         for name, parent, fires, link in causes:
             given = f"{name}={' or '.join(compress(inputs.sources[parent].states, fires))}"
-            row = self.oriented(inputs, np.array([link, 1 - link]))
-            effects.append(WrittenEffect((given,), [row], tuple(0 if f else -1 for f in fires)))
+            choice = tuple(0 if firing else -1 for firing in fires)
+            effects.append(WrittenEffect((given,), [self._row(inputs, link)], choice))
         return effects
 
     def written(self) -> dict[str, Any]:

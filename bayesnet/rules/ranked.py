@@ -50,11 +50,9 @@ class Ranked(Rule):
             raise reading.error("list the variable's states, from the lowest degree to the highest")
         listed = settings["weights"]
         if isinstance(listed, list | tuple | np.ndarray) and reading.has_parents:
-            if len(listed) != len(reading.parents):
+            if len(listed) != (count := len(reading.parents)):
                 cause = f"weights has {counted(len(listed), 'number')}"
-                raise reading.error(
-                    f"{cause} for {counted(len(reading.parents), 'parent')}", listed
-                )
+                raise reading.error(f"{cause} for {counted(count, 'parent')}", listed)
             by_parent = dict(zip(reading.parents, listed, strict=True))
         else:
             by_parent = reading.by_parent("weights", listed, complete=True)

@@ -91,8 +91,7 @@ class Inputs:
         """The result of `work(self)`, which is kept for the variable's other instances."""
         if work not in self._kept:
             self._kept[work] = work(self)
-        result: T = self._kept[work]
-        return result
+        return self._kept[work]
 
     def error(self, cause: str, at: object = None) -> ModelError:
         """An error about the variable, placed at the text `at` if that comes from a file."""
@@ -234,6 +233,41 @@ class Rule(ABC):
     def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """As `lay_out`, but the rule's probabilities, if it has any, become `nodes.rule_rows`."""
         self.lay_out(nodes, node, inputs)
+
+
+class Oriented(Rule):
+    """A rule that singles out its variable's first or last state, by a setting that may be unsaid.
+
+    Unsaid, it is the first, but only if `first_is_meant` is clear from the states' names.
+    """
+
+    setting: ClassVar[str]
+    occasion: ClassVar[str]  # on which the variable takes that state
+
+    @abstractmethod
+    def first_is_meant(self, states: Sequence[str]) -> bool: ...
+
+    def is_reversed(self, inputs: Inputs) -> bool:
+        return getattr(self, self.setting) not in (None, inputs.child.states[0])
+
+    def unsaid(self, inputs: Inputs) -> Unsaid | None:
+        states, setting = inputs.child.states, self.setting
+        if getattr(self, setting) is not None or self.first_is_meant(states):
+            return None
+        cause = (
+            f"its states do not say which of them it takes {self.occasion}. Under {self.key}, add "
+            f"{setting}: {printable(states[0])} or {setting}: {printable(states[-1])}"
+        )
+        return Unsaid(setting, cause, states[0])
+
+    def with_states_renamed(self, inputs: Inputs, name: str, new: Mapping[str, str]) -> Self:
+        """The state is spelled out if the new names would no longer tell it."""
+        rule = super().with_states_renamed(inputs, name, new)
+        own = new if name == inputs.child.name else {}
+        states, meant = [own.get(s, s) for s in inputs.child.states], getattr(self, self.setting)
+        if meant is None and not (inputs.child.is_unclear or rule.first_is_meant(states)):
+            meant = inputs.child.states[0]
+        return type(self)(**vars(rule) | {self.setting: own.get(meant, meant)})
 
 
 def has_numbers(model: Model) -> bool:

@@ -1,7 +1,6 @@
 """One table for many values at once: for all the instances of a plate, or for many draws."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,16 +11,13 @@ from bayesnet.model.shorthand import ANY
 from bayesnet.model.tables import QUIET
 from bayesnet.model.variable import Slot, Variable
 from bayesnet.rules.arithmetic import evaluated
-from bayesnet.rules.effects import higher
+from bayesnet.rules.effects import Noisy, higher
 from bayesnet.rules.formula import Formula
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.rules.formula.evaluation import evaluate
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import Grid, evaluate
 from bayesnet.rules.formula.results import Results
 from bayesnet.rules.formula.terms import Terms
 from bayesnet.rules.formula.tree import FormulaError
-from bayesnet.rules.noisy_max import NoisyMax
-from bayesnet.rules.noisy_or import NoisyOr
 from bayesnet.rules.rule import Inputs
 
 _LARGEST_UTILITY = 1e100
@@ -81,37 +77,22 @@ def _from_rule(inputs: Inputs, values: Values, shape: tuple[int, ...]) -> np.nda
     entries = math.prod((*shape, *inputs.sizes, len(child.states)))
     if entries > _MOST_ENTRIES or any(map(child.free_plates, child.parents)):
         return None
-    if isinstance(rule, NoisyOr | NoisyMax):
+    if isinstance(rule, Noisy):
         return _from_causes(rule, inputs, values, shape)
     return None if inputs.first else _from_formula(inputs, values, shape)
 
 
-def _from_causes(
-    rule: NoisyOr | NoisyMax, inputs: Inputs, values: Values, shape: tuple[int, ...]
-) -> np.ndarray:
-    """Each cause in turn raises the level, or leaves it."""
-    size, so_far = len(inputs.child.states), rule.nothing(inputs)[None]  # by the states so far
-    for rows in _effects(rule, inputs):
-        stack = np.stack([_from_cells(cells_of(row), values, shape) for row in rows], axis=-2)
+def _from_causes(rule: Noisy, inputs: Inputs, values: Values, shape: tuple[int, ...]) -> np.ndarray:
+    """The leak and then each cause raises the level, or leaves it."""
+    size, nothing = len(inputs.child.states), rule.nothing(inputs)
+    so_far, leak = nothing[None], ((), [rule.background(inputs)], [0])
+    for _, rows, choice in [leak, *rule.written_effects(inputs)]:
+        each = [_from_cells(cells_of(row), values, shape) for row in [*rows, nothing]]
+        stack = np.stack([each[i] for i in choice], axis=-2)
         own = np.where(stack < 0, np.nan, stack)[..., None, :, :]
         so_far = higher(so_far[..., None, :], own, falling=rule.falls(inputs))
-        so_far = so_far.reshape(*shape, -1, size)
+        so_far = so_far.reshape(*shape, -1, size)  # with a row for the parents' states so far
     return np.ascontiguousarray(so_far).reshape(*shape, *inputs.sizes, size)
-
-
-def _effects(rule: NoisyOr | NoisyMax, inputs: Inputs) -> Iterator[list[np.ndarray]]:
-    """The leak's row and then each parent's rows, as they were written."""
-    if isinstance(rule, NoisyOr):
-        links = zip([[True], *rule.fires(inputs)], [rule.leak, *rule.links(inputs)], strict=True)
-        for fires, link in links:
-            yield [rule.oriented(inputs, np.array([link if f else 0, ANY], object)) for f in fires]
-        return
-    yield [rule.background(inputs)]
-    for parent in inputs.parents:
-        rows = list(rule.effects(inputs, parent))
-        for state, row in rule.causes.get(parent, {}).items():
-            rows[inputs.position(parent, state, rule.key)] = row
-        yield rows
 
 
 def _from_formula(inputs: Inputs, values: Values, shape: tuple[int, ...]) -> np.ndarray | None:

@@ -1,11 +1,7 @@
 """What the rules share in putting themselves into plain words."""
 
-from collections.abc import Iterable
 from decimal import Decimal
-from itertools import compress
 from typing import NamedTuple
-
-from bayesnet.model.variable import Variable
 
 _MOST_ITEMS = 30
 
@@ -21,11 +17,6 @@ def chance(probability: float) -> str:
     """As a percentage with four digits, or with those that keep it below 100%."""
     digits = 14 if 0.9999 < probability < 1 else 4
     return f"{Decimal(f'{100 * probability:.{digits}g}'):f}%"
-
-
-def being(name: str, source: Variable, marks: Iterable[bool]) -> str:
-    """`Wear[2] = medium or high`, as a page writes a finding."""
-    return f"{name} = {' or '.join(compress(source.state_titles, marks))}"
 
 
 def itemised(sentence: str, items: list[str], last: str = "") -> list[str]:

@@ -11,8 +11,7 @@ from bayesnet.errors import EvidenceError
 from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.model.graphs import parents_first
 from bayesnet.model.variable import check_ready
-from bayesnet.rules.formula.evaluation import ROUNDING
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import ROUNDING, Grid
 from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.rule import outside_unsaid
 

@@ -12,8 +12,7 @@ import numpy as np
 from bayesnet.inference.refinement.cells import divided
 from bayesnet.inference.refinement.graph import Graph, Node
 from bayesnet.inference.refinement.tables import Family
-from bayesnet.rules.formula.evaluation import ROUNDING
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import ROUNDING, Grid
 from bayesnet.rules.formula.steps import Input
 
 _ZOOMS, _POINTS = 8, 65

@@ -34,13 +34,12 @@ def sample(
     with explained(numbers, nodes, known):
         graph = _with_all_numbers(numbers, nodes, known)
         codes, values = np.zeros((numbers.size, n), np.int32), {v: np.zeros(n) for v in graph.own}
-        above = _Posterior(numbers, known, graph) if known.nodes else None
+        above = _Posterior(graph) if known.nodes else None
         for block in chunks(n, 16 * graph.size):
-            places = np.arange(block.start, block.stop)
-            for kept, rows, done in _possible_rows(graph, len(places), random, above):
-                codes[:, places[done]] = [rows.values[node][kept] for node in nodes]
+            for places, rows, kept in _possible_rows(graph, block, random, above):
+                codes[:, places] = [rows.values[node][kept] for node in nodes]
                 for node, number in graph.own.items():
-                    values[node][places[done]] = rows.number(number)[kept]
+                    values[node][places] = rows.number(number)[kept]
     counts = [v for v, x in values.items() if graph.own[v].whole and (np.abs(x) < 2**62).all()]
     return codes, values | {v: values[v].astype(np.int64) for v in counts}
 
@@ -55,8 +54,8 @@ def _with_all_numbers(numbers: Numbers, nodes: Iterable[int], known: Known) -> G
 class _Posterior:
     """The evidence's ancestors come from their posterior: a cell each, and a number within it."""
 
-    def __init__(self, numbers: Numbers, known: Known, whole: Graph) -> None:
-        self.graph, self.whole = _with_all_numbers(numbers, [], known), whole
+    def __init__(self, whole: Graph) -> None:
+        self.graph, self.whole = _with_all_numbers(whole.numbers, [], whole.known), whole
         for owner in whole.own.keys() & self.graph.named:
             self.graph.number(owner).fine = True
         grids = Grids(self.graph)
@@ -85,17 +84,17 @@ class _Posterior:
 
 
 def _possible_rows(
-    graph: Graph, count: int, random: np.random.Generator, above: _Posterior | None
+    graph: Graph, block: slice, random: np.random.Generator, above: _Posterior | None
 ) -> Iterator[tuple[np.ndarray, Rows, np.ndarray]]:
-    """Rows, which of them to keep, and their places. The others are drawn again."""
-    left = np.arange(count)
+    """Places in the block, new rows, and which of them go there. The others are drawn again."""
+    left = np.arange(block.start, block.stop)
     for turn in range(_TRIES**2):
         if turn % _TRIES == 0:
             cells = above.cells(len(left), random) if above else {}
         start = above.within(cells, len(left), random) if above else {}
         rows = Rows(graph, len(left), random, start, weighs=False)
         kept = rows.logs > -np.inf
-        yield kept, rows, left[kept]
+        yield left[kept], rows, kept
         left, cells = left[~kept], {node: states[~kept] for node, states in cells.items()}
         if not len(left):
             return

@@ -16,8 +16,7 @@ import numpy as np
 from bayesnet.base.arrays import counted_off
 from bayesnet.inference.refinement.cells import CORNERS, GAUSS, MIDDLE, TINY, Cells, Spread
 from bayesnet.model.variable import Parent
-from bayesnet.rules.formula.evaluation import ROUNDING
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import ROUNDING, Grid
 from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.steps import Input, Step
 

@@ -26,33 +26,28 @@ special = _Special()
 class Law(NamedTuple):
     """A family of distributions.
 
-    `quantile` takes a normal score in place of a probability, so that it reaches into both tails.
-    `allows` tells which parameters are valid, and `demand` says so in words. `point` tells where
-    they leave a single number, which is then the first parameter. `cost` is roughly the
-    nanoseconds that `tails` takes for one number, and `surcharge` what large parameters add to it.
+    `allows` tells which parameters are valid, and `demand` says so in words. `quantile` takes a
+    normal score in place of a probability, so that it reaches into both tails. `point` tells where
+    the parameters leave a single number, which is then the first of them.
     """
 
     parameters: tuple[str, ...]
+    allows: Callable[..., Any]
+    demand: str
     tails: Callable[..., Tails]
     quantile: Callable[..., np.ndarray]
     log_density: Callable[..., np.ndarray]  # or, for a count, the logarithm of its probability
-    support: Callable[..., tuple[Any, Any]]
-    allows: Callable[..., Any]
-    demand: str
-    cost: int
+    cost: int  # roughly the nanoseconds that `tails` takes for one number
+    support: tuple[Any, Any] = (0.0, math.inf)  # each end is a number or a parameter's name
     point: Callable[..., Any] | None = None
     discrete: bool = False
-    surcharge: Callable[..., np.ndarray] | None = None
+    surcharge: Callable[..., np.ndarray] | None = None  # what large parameters add to the cost
 
 
 def _normal(x: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Tails:
     score = (x - mean) / sd
     tail, is_above = special.ndtr(-np.abs(score)), score > 0
     return np.abs(is_above - tail), np.abs(~is_above - tail)
-
-
-def _lognormal(x: np.ndarray, mu: np.ndarray, sigma: np.ndarray) -> Tails:
-    return _normal(np.log(np.maximum(x, 0)), mu, sigma)
 
 
 def _uniform(x: np.ndarray, a: np.ndarray, b: np.ndarray) -> Tails:
@@ -78,13 +73,9 @@ def _gamma(x: np.ndarray, shape: np.ndarray, rate: np.ndarray) -> Tails:
     return special.gammainc(shape, x), special.gammaincc(shape, x)
 
 
-def _exponential(x: np.ndarray, rate: np.ndarray) -> Tails:
+def _exponential(x: np.ndarray, rate: Any) -> Tails:
     hazard = np.maximum(x, 0) * rate
     return 0.0 - np.expm1(-hazard), np.exp(-hazard)
-
-
-def _weibull(x: np.ndarray, shape: np.ndarray, scale: np.ndarray) -> Tails:
-    return _exponential((np.maximum(x, 0) / scale) ** shape, np.array(1.0))
 
 
 def _binomial(k: np.ndarray, n: np.ndarray, p: np.ndarray) -> Tails:
@@ -113,38 +104,29 @@ def _triangular_quantile(z: np.ndarray, a: np.ndarray, mode: np.ndarray, b: np.n
     return np.where(rising < mode, rising, b - np.sqrt(special.ndtr(-z) * (b - a) * (b - mode)))
 
 
-def _from_nearer_tail(lower: str, upper: str) -> Callable[..., np.ndarray]:
+def _from_nearer_tail(lower: Any, upper: Any, z: np.ndarray, *shapes: np.ndarray) -> np.ndarray:
     """A quantile, from the special functions that invert each tail."""
-
-    def quantile(z: np.ndarray, *shapes: np.ndarray) -> np.ndarray:
-        z, *each = np.broadcast_arrays(z, *shapes)
-        found = np.empty(z.shape)
-        for name, side in (lower, ~(z > 0)), (upper, z > 0):
-            tail = special.ndtr(-np.abs(z[side]))
-            found[side] = getattr(special, name)(*(shape[side] for shape in each), tail)
-        return found
-
-    return quantile
+    z, *each = np.broadcast_arrays(z, *shapes)
+    found = np.empty(z.shape)
+    for invert, side in (lower, ~(z > 0)), (upper, z > 0):
+        found[side] = invert(*(shape[side] for shape in each), special.ndtr(-np.abs(z[side])))
+    return found
 
 
-_beta_quantile = _from_nearer_tail("betaincinv", "betainccinv")
-_gamma_quantile = _from_nearer_tail("gammaincinv", "gammainccinv")
+def _beta_quantile(z: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return _from_nearer_tail(special.betaincinv, special.betainccinv, z, a, b)
 
 
-def _count_quantile(z: np.ndarray, mean: Any, variance: Any, tails: Callable[..., Tails]) -> Any:
+def _count_quantile(z: np.ndarray, mean: Any, variance: Any, tails: Any, *parameters: Any) -> Any:
     """By bisection, near where a normal distribution has it."""
     guess, margin, tail = mean + z * np.sqrt(variance), 2 + z * z, special.ndtr(-np.abs(z))
     short, enough = np.floor(np.maximum(guess - margin, 0)) - 1, np.ceil(guess + margin)
     for _ in range(int(2 * np.nanmax(margin, initial=1) + 3).bit_length()):
         middle = np.ceil((short + enough) / 2)
-        below, above = tails(middle)
+        below, above = tails(middle, *parameters)
         reached = np.where(z > 0, above <= tail, below >= tail)
         short, enough = np.where(reached, short, middle), np.where(reached, middle, enough)
     return enough
-
-
-def _binomial_quantile(z: np.ndarray, n: np.ndarray, p: np.ndarray) -> np.ndarray:
-    return _count_quantile(z, n * p, n * p * (1 - p), lambda k: _binomial(k, n, p))
 
 
 def _log_normal(x: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
@@ -172,22 +154,6 @@ def _log_student(x: np.ndarray, df: np.ndarray, mean: np.ndarray, scale: np.ndar
     return -falling - special.betaln(0.5, df / 2) - np.log(scale * np.sqrt(df))
 
 
-def _log_binomial(k: np.ndarray, n: np.ndarray, p: np.ndarray) -> np.ndarray:
-    return _log_beta(p, k + 1, n - k + 1) - np.log(n + 1)
-
-
-def _any_number(*_: np.ndarray) -> tuple[float, float]:
-    return -math.inf, math.inf
-
-
-def _from_zero(*_: np.ndarray) -> tuple[float, float]:
-    return 0.0, math.inf
-
-
-def _first_to_last(*parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return parameters[0], parameters[-1]
-
-
 def _beta_surcharge(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The incomplete beta function slows down as its parameters grow."""
     return 80 * np.cbrt(np.minimum(a, b))
@@ -201,154 +167,145 @@ def _allows_binomial(n: np.ndarray, p: np.ndarray) -> np.ndarray:
     return (np.abs(n - np.round(n)) < 1e-9) & (n >= 0) & (n <= _LARGEST_SHAPE) & _is_chance(p)
 
 
-def _are_shapes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (np.minimum(a, b) > 0) & (np.maximum(a, b) <= _LARGEST_SHAPE)
-
-
-def _are_positive(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (a > 0) & (b > 0)
-
-
 DISTRIBUTIONS = {
     "bernoulli": Law(
         ("p",),
-        lambda k, p: _binomial(k, np.array(1.0), p),
-        lambda z, p: 1.0 * (special.ndtr(-z) < p),
-        lambda k, p: np.log(np.where(k > 0, p, 1 - p)),
-        lambda p: (0.0, 1.0),
-        _is_chance,
-        "p lies between 0 and 1",
+        allows=_is_chance,
+        demand="p lies between 0 and 1",
+        tails=lambda k, p: _binomial(k, np.array(1.0), p),
+        quantile=lambda z, p: 1.0 * (special.ndtr(-z) < p),
+        log_density=lambda k, p: np.log(np.where(k > 0, p, 1 - p)),
         cost=5,
+        support=(0.0, 1.0),
         discrete=True,
     ),
     "binomial": Law(
         ("n", "p"),
-        _binomial,
-        _binomial_quantile,
-        _log_binomial,
-        lambda n, p: (0.0, n),
-        _allows_binomial,
-        "n is a whole number from 0 to 10^9, and p lies between 0 and 1",
+        allows=_allows_binomial,
+        demand="n is a whole number from 0 to 10^9, and p lies between 0 and 1",
+        tails=_binomial,
+        quantile=lambda z, n, p: _count_quantile(z, n * p, n * p * (1 - p), _binomial, n, p),
+        log_density=lambda k, n, p: _log_beta(p, k + 1, n - k + 1) - np.log(n + 1),
         cost=400,
+        support=(0.0, "n"),
         discrete=True,
         surcharge=lambda n, p: _beta_surcharge(n * p, n * (1 - p)),
     ),
     "poisson": Law(
         ("mean",),
-        _poisson,
-        lambda z, mean: _count_quantile(z, mean, mean, lambda k: _poisson(k, mean)),
-        lambda k, mean: _log_gamma(mean, k + 1, 1.0),
-        _from_zero,
-        lambda mean: mean >= 0,
-        "mean is 0 or more",
+        allows=lambda mean: mean >= 0,
+        demand="mean is 0 or more",
+        tails=_poisson,
+        quantile=lambda z, mean: _count_quantile(z, mean, mean, _poisson, mean),
+        log_density=lambda k, mean: _log_gamma(mean, k + 1, 1.0),
         cost=200,
         discrete=True,
     ),
     "normal": Law(
         ("mean", "sd"),
-        _normal,
-        lambda z, mean, sd: mean + sd * z,
-        _log_normal,
-        _any_number,
-        lambda mean, sd: sd >= 0,
-        "sd is 0 or more",
+        allows=lambda mean, sd: sd >= 0,
+        demand="sd is 0 or more",
+        tails=_normal,
+        quantile=lambda z, mean, sd: mean + sd * z,
+        log_density=_log_normal,
         cost=40,
+        support=(-math.inf, math.inf),
         point=lambda mean, sd: sd == 0,
     ),
     "lognormal": Law(
         ("mu", "sigma"),
-        _lognormal,
-        lambda z, mu, sigma: np.exp(mu + sigma * z),
-        lambda x, mu, sigma: _log_normal(np.log(x), mu, sigma) - np.log(x),
-        _from_zero,
-        lambda mu, sigma: sigma > 0,
-        "sigma is above 0",
+        allows=lambda mu, sigma: sigma > 0,
+        demand="sigma is above 0",
+        tails=lambda x, mu, sigma: _normal(np.log(np.maximum(x, 0)), mu, sigma),
+        quantile=lambda z, mu, sigma: np.exp(mu + sigma * z),
+        log_density=lambda x, mu, sigma: _log_normal(np.log(x), mu, sigma) - np.log(x),
         cost=40,
     ),
     "student_t": Law(
         ("df", "mean", "scale"),
-        _student,
-        lambda z, df, mean, scale: (
+        allows=lambda df, mean, scale: (df > 0) & (scale > 0),
+        demand="df and scale are above 0",
+        tails=_student,
+        quantile=lambda z, df, mean, scale: (
             mean - np.sign(z) * scale * special.stdtrit(df, special.ndtr(-np.abs(z)))
         ),
-        _log_student,
-        _any_number,
-        lambda df, mean, scale: _are_positive(df, scale),
-        "df and scale are above 0",
+        log_density=_log_student,
         cost=600,
+        support=(-math.inf, math.inf),
     ),
     "uniform": Law(
         ("a", "b"),
-        _uniform,
-        lambda z, a, b: a + (b - a) * special.ndtr(z),
-        lambda x, a, b: -np.log(b - a),
-        _first_to_last,
-        np.less_equal,
-        "a is at most b",
+        allows=np.less_equal,
+        demand="a is at most b",
+        tails=_uniform,
+        quantile=lambda z, a, b: a + (b - a) * special.ndtr(z),
+        log_density=lambda x, a, b: -np.log(b - a),
         cost=20,
+        support=("a", "b"),
         point=np.equal,
     ),
     "triangular": Law(
         ("a", "mode", "b"),
-        _triangular,
-        _triangular_quantile,
-        _log_triangular,
-        _first_to_last,
-        lambda a, mode, b: (a <= mode) & (mode <= b),
-        "mode lies between a and b",
+        allows=lambda a, mode, b: (a <= mode) & (mode <= b),
+        demand="mode lies between a and b",
+        tails=_triangular,
+        quantile=_triangular_quantile,
+        log_density=_log_triangular,
         cost=40,
+        support=("a", "b"),
         point=lambda a, mode, b: a == b,
     ),
     "pert": Law(
         ("a", "mode", "b"),
-        lambda x, a, mode, b: _beta((x - a) / (b - a), *_pert_shapes(a, mode, b)),
-        lambda z, a, mode, b: a + (b - a) * _beta_quantile(z, *_pert_shapes(a, mode, b)),
-        lambda x, a, m, b: _log_beta((x - a) / (b - a), *_pert_shapes(a, m, b)) - np.log(b - a),
-        _first_to_last,
-        lambda a, mode, b: (a <= mode) & (mode <= b),
-        "mode lies between a and b",
+        allows=lambda a, mode, b: (a <= mode) & (mode <= b),
+        demand="mode lies between a and b",
+        tails=lambda x, a, mode, b: _beta((x - a) / (b - a), *_pert_shapes(a, mode, b)),
+        quantile=lambda z, a, mode, b: a + (b - a) * _beta_quantile(z, *_pert_shapes(a, mode, b)),
+        log_density=lambda x, a, mode, b: (
+            _log_beta((x - a) / (b - a), *_pert_shapes(a, mode, b)) - np.log(b - a)
+        ),
         cost=400,
+        support=("a", "b"),
         point=lambda a, mode, b: a == b,
     ),
     "beta": Law(
         ("a", "b"),
-        _beta,
-        _beta_quantile,
-        _log_beta,
-        lambda a, b: (0.0, 1.0),
-        _are_shapes,
-        "a and b are above 0, up to 10^9",
+        allows=lambda a, b: (np.minimum(a, b) > 0) & (np.maximum(a, b) <= _LARGEST_SHAPE),
+        demand="a and b are above 0, up to 10^9",
+        tails=_beta,
+        quantile=_beta_quantile,
+        log_density=_log_beta,
         cost=400,
+        support=(0.0, 1.0),
         surcharge=_beta_surcharge,
     ),
     "gamma": Law(
         ("shape", "rate"),
-        _gamma,
-        lambda z, shape, rate: _gamma_quantile(z, shape) / rate,
-        _log_gamma,
-        _from_zero,
-        _are_positive,
-        "shape and rate are above 0",
+        allows=lambda shape, rate: (shape > 0) & (rate > 0),
+        demand="shape and rate are above 0",
+        tails=_gamma,
+        quantile=lambda z, shape, rate: (
+            _from_nearer_tail(special.gammaincinv, special.gammainccinv, z, shape) / rate
+        ),
+        log_density=_log_gamma,
         cost=200,
     ),
     "exponential": Law(
         ("rate",),
-        _exponential,
-        lambda z, rate: -special.log_ndtr(-z) / rate,
-        lambda x, rate: np.log(rate) - rate * x,
-        _from_zero,
-        lambda rate: rate > 0,
-        "rate is above 0",
+        allows=lambda rate: rate > 0,
+        demand="rate is above 0",
+        tails=_exponential,
+        quantile=lambda z, rate: -special.log_ndtr(-z) / rate,
+        log_density=lambda x, rate: np.log(rate) - rate * x,
         cost=30,
     ),
     "weibull": Law(
         ("shape", "scale"),
-        _weibull,
-        lambda z, shape, scale: scale * (-special.log_ndtr(-z)) ** (1 / shape),
-        _log_weibull,
-        _from_zero,
-        _are_positive,
-        "shape and scale are above 0",
+        allows=lambda shape, scale: (shape > 0) & (scale > 0),
+        demand="shape and scale are above 0",
+        tails=lambda x, shape, scale: _exponential((np.maximum(x, 0) / scale) ** shape, 1),
+        quantile=lambda z, shape, scale: scale * (-special.log_ndtr(-z)) ** (1 / shape),
+        log_density=_log_weibull,
         cost=50,
     ),
 }

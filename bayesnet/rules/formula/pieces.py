@@ -37,7 +37,8 @@ class Piece(NamedTuple):
         first = self.arguments[0]
         if self.law is None:
             return first, first
-        low, high = self.law.support(*self.arguments)
+        by_name = dict(zip(self.law.parameters, self.arguments, strict=True))
+        low, high = (by_name.get(end, end) for end in self.law.support)
         if self.within is not None:
             low, high = np.maximum(low, self.within[0]), np.minimum(high, self.within[1])
         if (is_point := self.is_point).any():

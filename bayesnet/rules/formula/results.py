@@ -10,8 +10,7 @@ from bayesnet.base.text import listing, printable
 from bayesnet.model.bins import Bins
 from bayesnet.model.states import as_number
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.rules.formula.evaluation import ROUNDING, arguments, chances, evaluate
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import ROUNDING, Grid, arguments, chances, evaluate
 from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.terms import Terms, is_state, yes_and_no
 from bayesnet.rules.formula.tree import Term, constant

@@ -7,8 +7,7 @@ import numpy as np
 
 from bayesnet.model.variable import Parent, Variable
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.rules.formula.evaluation import arguments, chances, evaluate
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import Grid, arguments, chances, evaluate
 from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.formula.results import Results
 from bayesnet.rules.formula.terms import Terms, lookup

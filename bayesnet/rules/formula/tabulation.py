@@ -13,8 +13,7 @@ from bayesnet.model.bins import Bins, spelled
 from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import ANY_NUMBER
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.rules.formula.evaluation import evaluate
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import Grid, evaluate
 from bayesnet.rules.formula.results import Results
 from bayesnet.rules.formula.steps import Step, bound_step
 from bayesnet.rules.formula.syntax import operations

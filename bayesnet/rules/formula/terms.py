@@ -13,8 +13,7 @@ from bayesnet.model.bins import spelled
 from bayesnet.model.states import StateIndex
 from bayesnet.model.variable import Index, Parent, Variable
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
-from bayesnet.rules.formula.evaluation import evaluate
-from bayesnet.rules.formula.grid import Grid
+from bayesnet.rules.formula.evaluation import Grid, evaluate
 from bayesnet.rules.formula.syntax import AGGREGATES, Source, misused
 from bayesnet.rules.formula.tree import COMPARISONS, NAMES, NUMBERS, FormulaError, Term, constant
 from bayesnet.rules.rule import Inputs

@@ -74,7 +74,7 @@ def _question_about(name: str) -> str:
     return f'P("{escaped}")'
 
 
-def _title(network: BayesianNetwork, question: str, findings: list[str] | None) -> str:
+def _title(network: BayesianNetwork, question: str, findings: Texts) -> str:
     """The question, with the findings of -e among its conditions."""
     text = question.strip() if looks_like_question(question) else f"P({question.strip()})"
     if not findings:
@@ -140,9 +140,8 @@ def diagnose(
         posterior = network.query(target, evidence, max_memory=max_memory)
         found = {"posterior": posterior, "impact": impact.to_dict("index")}
         if not as_json:
-            printing.print_distribution(
-                posterior, _title(network, _question_about(target), net.findings)
-            )
+            title = _title(network, _question_about(target), net.findings)
+            printing.print_distribution(posterior, title)
             _print_impact(impact, target, lines)
     else:
         found = {"faults": (ranked := _ranked(network, asked, evidence, max_memory))}

@@ -136,9 +136,9 @@ class TrainingRows(Rows):
         return Cuttings(found.get(None), named)
 
 
-def report_absent(names: Collection[str], table: "Table") -> None:
+def report_absent(names: Collection[str], table: "Table", target: str | None = None) -> None:
     """Say which variables were taken as unobserved. A table may be on standard output."""
-    present = table.matched(names)
+    present = {*table.matched(names), target}
     if absent := [name for name in names if name not in present]:
         print(printable(f"note: no column for {listing(absent)}"), file=sys.stderr)
 

@@ -60,7 +60,7 @@ def predict(
     options |= {"past": past, "max_memory": max_memory}
     posteriors = network.predict_proba(frame, target, **options)
     posteriors.columns = posteriors.columns if variable.is_number else variable.states
-    report_absent([name for name in variables if name != target], table)
+    report_absent(variables, table, target)
     result = typed.cells.astype(object)
     if typed.row_names is not None:
         result.insert(0, "", typed.row_names.astype(object))

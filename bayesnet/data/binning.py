@@ -71,8 +71,7 @@ def _best_split(counts: np.ndarray) -> int | None:
 
 def _nats(counts: np.ndarray) -> np.ndarray:
     """The entropy of the classes, times the number of rows."""
-    rows = counts.sum(axis=-1)
-    return x_log_x(rows) - x_log_x(counts).sum(axis=-1)
+    return x_log_x(counts.sum(axis=-1)) - x_log_x(counts).sum(axis=-1)
 
 
 def _code_book(counts: np.ndarray) -> float:

@@ -42,18 +42,20 @@ def factorize(column: pd.Series) -> Factorized:
 
 
 def factorize_loosely(column: pd.Series) -> Factorized:
-    """As `factorize`, but values may repeat, and may be null.
-
-    Cells mostly point at the same few objects, and an address is quicker to hash than text.
-    """
-    holds_objects = column.dtype == object or getattr(column.dtype, "storage", "") == "python"
-    if holds_objects and len(column) >= _SAMPLE:
-        objects = np.ascontiguousarray(column.array)
-        addresses = np.frombuffer(objects.data, np.intp)
-        if len(pd.unique(addresses[:_SAMPLE])) * _CELLS_PER_OBJECT <= _SAMPLE:
-            positions, distinct = pd.factorize(addresses, size_hint=_SAMPLE)
-            if len(distinct) * _CELLS_PER_OBJECT <= len(objects):
-                return positions, objects[representatives(positions)].tolist()
+    """As `factorize`, but quicker on long text columns: values may repeat, and may be null."""
+    text = isinstance(column.dtype, pd.StringDtype)
+    if len(column) < _SAMPLE or not (text or column.dtype == object):
+        return factorize(column)
+    if text and column.dtype.storage == "pyarrow":
+        found = column.array.__arrow_array__().dictionary_encode("encode").combine_chunks()
+        return found.indices.to_numpy(), found.dictionary.to_pylist()
+    # Cells mostly point at the same few objects, and an address is quicker to hash than text.
+    objects = np.ascontiguousarray(column.array)
+    addresses = np.frombuffer(objects.data, np.intp)
+    if len(pd.unique(addresses[:_SAMPLE])) * _CELLS_PER_OBJECT <= _SAMPLE:
+        positions, distinct = pd.factorize(addresses, size_hint=_SAMPLE)
+        if len(distinct) * _CELLS_PER_OBJECT <= len(objects):
+            return positions, objects[representatives(positions)].tolist()
     return factorize(column)
 
 

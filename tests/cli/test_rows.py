@@ -128,3 +128,10 @@ def test_sample_gives_a_number_back_as_it_was_given(command, tmp_path):
     text = "variables: {Heat: {bins: [65], range: [0, 99], type: integer, table: [0.5, 0.5]}}"
     (tmp_path / "n.yaml").write_text(text)
     assert command("sample n.yaml -n 2 -e Heat=70").split() == ["Heat", "70", "70"]
+
+
+def test_predict_tells_variables_apart_by_their_case(command):
+    chain = "{states: [x, y], table: [0.5, 0.5]}"
+    Path("n.yaml").write_text(f"plates: {{t: 2}}\nvariables:\n  a[t]: {chain}\n  A[t]: {chain}\n")
+    Path("r.csv").write_text("a,A\nx,y\ny,y\n")
+    assert command.run("predict n.yaml r.csv --target A --index t=")[::2] == (0, "")

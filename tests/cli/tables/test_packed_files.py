@@ -53,16 +53,16 @@ def workbook(tmp_path):
     return workbook
 
 
-@pytest.mark.parametrize("stray", ["XFD1", "XFD2", "XFD900"])
+@pytest.mark.parametrize("stray", ["XFD1", "XFD2", "XFD400"])
 def test_a_stray_cell_costs_one_cell(workbook, stray):
-    path = workbook([["A", "B"], *[["x", "y"]] * 1000], **{stray: "note"})
+    path = workbook([["A", "B"], *[["x", "y"]] * 500], **{stray: "note"})
     tracemalloc.start()
     with warnings.catch_warnings(action="ignore"):
         cells = read_table(path, ["A", "B"]).cells
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert cells[["A", "B"]].value_counts().to_dict() == {("x", "y"): 1000}
-    assert peak < 1000 * 16_384  # less than a byte for each cell of the rectangle
+    assert cells[["A", "B"]].value_counts().to_dict() == {("x", "y"): 500}
+    assert peak < 500 * 16_384  # less than a byte for each cell of the rectangle
 
 
 def test_a_merged_value_stands_in_every_cell_but_a_merged_title_is_no_header(workbook):

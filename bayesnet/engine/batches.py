@@ -47,7 +47,7 @@ class Lanes:
         return self._pass.log_totals()
 
     def joints(self) -> np.ndarray:
-        return self._pass.result().reshape(self._plan.program.result_entries, -1)
+        return self._pass.result().reshape(-1, len(self.log_totals()))
 
     def best(self) -> tuple[list[int], np.ndarray]:
         """Some nodes, and a row of best states for each of them that was maximised."""

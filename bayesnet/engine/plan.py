@@ -1,7 +1,7 @@
 """A plan: the steps that answer a request, and what they cost."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import _bayesnet_native as native
@@ -40,7 +40,7 @@ class Recipe(NamedTuple):
 
     order: list[int]
     pairs: list[tuple[int, int]] | None  # the products, or None for bucket elimination
-    sliced: list[int]
+    sliced: dict[int, int]  # the nodes that a slice fixes, each with its number of states
 
 
 class ContractionPlan(NamedTuple):
@@ -55,15 +55,14 @@ class ContractionPlan(NamedTuple):
     factors: native.Factors
     program: native.Program
     reduction: "Reduction | None" = None
-    recipe: Recipe = Recipe([], None, [])  # empty for a first plan
-    slice_sizes: tuple[int, ...] = ()  # of the recipe's sliced nodes
+    recipe: Recipe = Recipe([], None, {})  # empty for a first plan
     flat: Flat | None = None  # the network's, unless the plan has been reduced
     wiring: "Wiring | None" = None
     is_irreducible: bool = False  # its numbers have been looked at, and do not simplify it
 
     @property
     def slices(self) -> int:
-        return math.prod(self.slice_sizes)
+        return math.prod(self.recipe.sliced.values())
 
     @property
     def operations(self) -> float:
@@ -78,8 +77,6 @@ class ContractionPlan(NamedTuple):
     @property
     def peak_bytes(self) -> float:
         peak = self.program.peak_bytes(self.keeps_factors)
-        if self.slice_sizes:  # the sum so far, a slice's share of it, and their sum
-            peak += 3 * 8 * self.program.result_entries
         return self.reduction.peak_bytes(peak) if self.reduction else peak
 
     @property
@@ -102,20 +99,8 @@ class ContractionPlan(NamedTuple):
         return [self.reduction.nodes[node] for node in nodes] if self.reduction else list(nodes)
 
     def following(self, recipe: Recipe) -> "ContractionPlan":
-        graph = self.factors.graph
-        program = native.replan(graph, self.program, *recipe)
-        sizes = tuple(map(graph.size_of, recipe.sliced))
-        return self._replace(program=program, recipe=recipe, slice_sizes=sizes)
-
-    def forward(
-        self,
-        in_logs: bool,
-        threads: int = 1,
-        report: Callable[[float], object] | None = None,
-        slice_states: Sequence[int] = (),
-    ) -> native.Pass:
-        findings, keep = [*self.posed.findings.values(), *slice_states], self.keeps_factors
-        return native.run(self.factors, self.program, findings, keep, in_logs, threads, report)
+        program = native.replan(self.factors.graph, self.program, *recipe)
+        return self._replace(program=program, recipe=recipe)
 
 
 def plan(engine: Engine, request: Request) -> ContractionPlan:

@@ -96,7 +96,7 @@ def _refolded(plan: ContractionPlan, wiring: "Wiring") -> ContractionPlan:
 
 def _annealed(plan: ContractionPlan) -> Recipe:
     """Anneal for twice as long each round, while the plan is costly enough to repay that."""
-    plain = Recipe(plan.program.order, None, [])
+    plain = Recipe(plan.program.order, None, {})
     if not _may_rearrange(plan):
         return plain
     tree, sweeps, spent = native.Tree(plan.program), _FIRST_SWEEPS, 0.0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import _bayesnet_native as native
 import numpy as np
 
 from bayesnet.base.arrays import pick
@@ -38,7 +39,7 @@ def run(first: ContractionPlan, *, in_logs: bool = False) -> "Result":
         raise limits.too_large(needed)
     if was_too_large and work(plan) > limits.current_resources().operations:
         raise limits.too_long(work(plan))
-    finished = SlicedResult(plan, in_logs) if plan.slice_sizes else WholeResult(plan, in_logs)
+    finished = SlicedResult(plan, in_logs) if plan.recipe.sliced else WholeResult(plan, in_logs)
     if plan.wiring and plan.flat:
         return RewiredResult(plan.flat, plan.wiring, finished)
     return ReducedResult(plan.request, plan.reduction, finished) if plan.reduction else finished
@@ -53,11 +54,13 @@ class WholeResult:
 
     def __init__(self, plan: ContractionPlan, in_logs: bool) -> None:
         self._program = program = plan.program
+        findings, keep = plan.posed.findings.values(), plan.keeps_factors
         if program.operations <= costs.CHEAP_OPERATIONS:
-            self._pass = plan.forward(in_logs)
+            self._pass = native.run(plan.factors, program, findings, keep, in_logs, 1, None)
         else:
             with progress("Summing", program.operations) as advance:
-                self._pass = plan.forward(in_logs, limits.thread_count(None), advance)
+                options = keep, in_logs, limits.thread_count(None), advance
+                self._pass = native.run(plan.factors, program, findings, *options)
             self._pass.report_to(None)
         self.log_total, self.in_logs = self._pass.log_total, self._pass.in_logs
 
@@ -74,7 +77,7 @@ class WholeResult:
 
     def log_joint(self) -> np.ndarray:
         """Its logarithm, which keeps entries that are too small for a float."""
-        return self._pass.log_result()
+        return self._pass.result(in_logs=True)
 
     def marginals(self) -> np.ndarray:
         """Those of the wanted and the observed nodes, as `Engine.state_offsets` lays them out."""
@@ -164,7 +167,7 @@ class ReducedResult:
     @property
     def drawn(self) -> list[int]:
         inner = [self._reduction.nodes[node] for node in self._inner.drawn]
-        return [*inner, *self._settled(), *(each.node for each in self._reduction.trail)]
+        return [*inner, *self._settled(), *(node for node, *_ in self._reduction.trail)]
 
     def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
         order, inner = self.drawn, self._inner.draw(count, random)

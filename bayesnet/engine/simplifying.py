@@ -11,20 +11,14 @@ from bayesnet.compile.flat import Flat
 from bayesnet.engine import costs
 from bayesnet.engine.limits import memory_limit
 from bayesnet.engine.plan import ContractionPlan, first_program
-from bayesnet.engine.request import TRACED, Goal, Request
+from bayesnet.engine.request import Goal, Request
 
 _WORKING_COPIES = 3  # of the leaves: their own, their products, and what is handed back
 _BYTES_PER_LEAF = 4000
 _MOST_WIRES = 50_000  # rewriting more would take many seconds
 
-
-class Elimination(NamedTuple):
-    """A node that was eliminated while simplifying, and the factor that it was eliminated from."""
-
-    node: int
-    scope: list[int]
-    states: list[list[int]]  # by axis: those that were left then
-    values: np.ndarray
+Elimination = tuple[int, list[int], list[list[int]], np.ndarray]
+"""A node, and the factor that it was eliminated from: its scope, their states then, its entries."""
 
 
 class Reduction(NamedTuple):
@@ -79,21 +73,21 @@ def _reduced(plan: ContractionPlan, flat: Flat) -> ContractionPlan:
         return plan
     if (working := working_bytes(plan)) > min(memory_limit(), 2**40):
         return plan
-    gains, log_constant, factors, nodes, states, eliminated = native.simplify(
+    gains, log_constant, factors, nodes, states, trail = native.simplify(
         plan.factors,
         program,
         request.findings.values(),
         for_marginals=request.goal is Goal.MARGINALS,
-        tracing=request.goal in TRACED,
+        drawing=request.goal is Goal.DRAWS,
     )
     if not gains and log_constant > -math.inf:
         return plan._replace(is_irreducible=True)
-    trail = list(map(Elimination._make, eliminated or ()))
-    held = 8 * (factors.n_values + sum(each.values.size for each in trail))
-    held += 8 * math.prod(flat.sizes[list(request.keep)].tolist())
-    reduction = Reduction(flat, working, held, log_constant, nodes, states, trail)
     posed = _renumbered(request, nodes)
-    return ContractionPlan(request, posed, factors, first_program(factors, posed), reduction)
+    program = first_program(factors, posed)
+    held = program.dense_entries + sum(values.size for *_, values in trail)
+    held += math.prod(flat.sizes[list(request.keep)].tolist())
+    reduction = Reduction(flat, working, 8 * held, log_constant, nodes, states, trail)
+    return ContractionPlan(request, posed, factors, program, reduction)
 
 
 def _renumbered(request: Request, nodes: list[int]) -> Request:

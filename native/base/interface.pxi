@@ -3,12 +3,14 @@
 # - Pool, IntList, Memo: memory that a Python object owns
 # - integer_array, float_array, checked_*, require: arrays from Python, and the checks on them
 # - Watch, Listener, spend: hearing Ctrl-C, and reporting progress, without the GIL
+#
+# Without the GIL a `void` function cannot raise cheaply, so one that may is `int … except -1`.
 
 cimport cython
 cimport numpy as cnp
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawMalloc
+from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_RawFree, PyMem_RawMalloc
 from libc.math cimport (
     INFINITY, exp, exp2, fabs, frexp, ldexp, lgamma, log, log10, log1p, log2, sqrt
 )

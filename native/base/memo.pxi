@@ -49,4 +49,3 @@ cdef class Memo:
         for i in range(old_capacity):
             if old[i].record != NULL:
                 self.entry(old[i].key)[0] = old[i]
-        return 0

@@ -71,7 +71,6 @@ cdef class Pool:
         chunk.earlier, self.latest = self.latest, chunk
         self.free, self.room = <char*>(chunk + 1), room
         self.size += room
-        return 0
 
 
 cdef inline Pool new_pool():
@@ -89,4 +88,3 @@ cdef inline int append_int(IntList* ints, int item, Pool pool) except -1 nogil:
         ints.items = <int*>pool.enlarged(ints.items, ints.count, ints.capacity, sizeof(int))
     ints.items[ints.count] = item
     ints.count += 1
-    return 0

@@ -1,24 +1,14 @@
-/* What differs between compilers and processors. */
+/* What Cython cannot say, for GCC and Clang. */
 
 /* A Vector is VECTOR neighbouring doubles, at any alignment, that are computed on together. */
-#if defined(__GNUC__)
 #define VECTOR 4
 typedef double Vector __attribute__((vector_size(32), aligned(8), may_alias));
 #define spread(number) ((Vector){(number), (number), (number), (number)})
 #define gather(at, stride) ((Vector){(at)[0], (at)[stride], (at)[2 * (stride)], (at)[3 * (stride)]})
 #define pick(at, i) ((Vector){(at)[(i)[0]], (at)[(i)[1]], (at)[(i)[2]], (at)[(i)[3]]})
-#else
-#define VECTOR 1
-typedef double Vector;
-#define spread(number) (number)
-#define gather(at, stride) ((at)[0])
-#define pick(at, i) ((at)[(i)[0]])
-#endif
-
-#define lowest_bit(word) __builtin_ctzll(word)
 
 /* The inlined loops are compiled a second time for AVX2 and FMA, and chosen at run time. */
-#if defined(__GNUC__) && defined(__x86_64__)
+#if defined(__x86_64__)
 #include <cpuid.h>
 
 static void contract_wide(void *) __attribute__((target("avx2,fma")));

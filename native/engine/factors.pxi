@@ -9,7 +9,6 @@ cdef struct Survey:  # of one table
     Range range
     SparseTable sparse
     double* least  # by the state of its last node: the smallest entry
-    uint64_t* supports  # by row: a bit for each entry above 0. NULL until they are asked for
 
 
 @cython.final
@@ -33,36 +32,20 @@ cdef class Factors:
         for t in range(graph.n_tables):
             self.surveys[t] = survey(self.values, &graph.tables[t], self.pool)
 
-    @property
-    def n_values(self):
-        return self.graph.entries
-
     def __reduce__(self):
         return Factors, (self.graph, self.array)
 
     cdef inline bint is_safe(self, int node, int state) noexcept nogil:
         """Whether the state, or with -1 each state, is possible whatever the node's parents are."""
         cdef const double* least = self.surveys[self.graph.table_of[node]].least
-        if self.graph.is_sum[node] or state >= 0:
-            return not self.graph.is_sum[node] and least[state] > 0
+        if self.graph.is_sum[node]:
+            return False
+        if state >= 0:
+            return least[state] > 0
         for state in range(self.graph.sizes[node]):
             if not least[state] > 0:
                 return False
         return True
-
-    cdef const uint64_t* supports(self, int node) except NULL:
-        """Those of the node's table. It has at most 64 states, and is no sum."""
-        cdef Table table = self.graph.tables[self.graph.table_of[node]]
-        cdef Survey* found = &self.surveys[self.graph.table_of[node]]
-        cdef const double* entries = self.values + table.start
-        cdef int64_t row, state
-        if found.supports == NULL:
-            found.supports = <uint64_t*>self.pool.zeros(table.entries // table.columns, 8)
-            for row in range(table.entries // table.columns):
-                for state in range(table.columns):
-                    found.supports[row] |= <uint64_t>(entries[state] > 0) << state
-                entries += table.columns
-        return found.supports
 
 
 cdef Survey survey(const double* values, const Table* table, Pool pool) except *:
@@ -74,7 +57,7 @@ cdef Survey survey(const double* values, const Table* table, Pool pool) except *
         for row in range(table.entries // table.columns):
             for state in range(table.columns):
                 least[state] = min(least[state], entries[row * table.columns + state])
-    return Survey(bounds_of(entries, table.entries), find_spans(entries, table, pool), least, NULL)
+    return Survey(bounds_of(entries, table.entries), find_spans(entries, table, pool), least)
 
 
 cdef Range range_of(const double* entries, int64_t count) noexcept nogil:

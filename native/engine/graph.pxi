@@ -34,8 +34,7 @@ cdef class Graph:
     cdef uint8_t* in_sum  # by node: whether it is a term or the total of a sum
     cdef int64_t* first_state  # by visible node: where its marginal starts in a vector of them all
     cdef int most_states  # of any node
-    cdef IntList* children  # by node; NULL until `link` is called
-    cdef IntList parents_first  # the nodes; empty until then
+    cdef int* order  # NULL until `children_first` is asked for it
     cdef Table* tables
     cdef int64_t entries  # of all the tables
     cdef dict programs  # the plans worth keeping, by request
@@ -67,10 +66,7 @@ cdef class Graph:
     def __reduce__(self):
         return Graph, self.arguments
 
-    def size_of(self, node):
-        return self.sizes[self.checked_node(node)]
-
-    cdef int read_tables(self, cnp.ndarray array) except -1:
+    cdef void read_tables(self, cnp.ndarray array):
         cdef int64_t* bounds = integers_of(array)
         cdef int t
         require(0 < len(array) < MOST_INT and bounds[0] == 0, "the tables must start at 0")
@@ -80,9 +76,8 @@ cdef class Graph:
             require(bounds[t] < bounds[t + 1], "a table is empty")
             self.tables[t].start, self.tables[t].entries = bounds[t], bounds[t + 1] - bounds[t]
         self.entries = bounds[self.n_tables]
-        return 0
 
-    cdef int check_factors(self) except -1:
+    cdef void check_factors(self):
         cdef Pool scratch = new_pool()
         cdef int* last_seen_in = scratch.integers(self.nodes, -1)
         cdef int f, node
@@ -100,17 +95,15 @@ cdef class Graph:
         for node in range(self.nodes):
             require(last_seen_in[node] >= 0, "a node is in no factor")
             self.most_states = max(self.most_states, self.sizes[node])
-        return 0
 
-    cdef int check_table(self, int f, int columns) except -1:
+    cdef void check_table(self, int f, int columns):
         cdef Table* table = &self.tables[self.table_of[f]]
         cdef double entries = joint_states(self.sizes, self.scope(f), self.width(f))
         require(entries == table.entries, "a table does not fit its scope")
         require(table.columns in (0, columns), "a table is used in two shapes")
         table.columns = columns
-        return 0
 
-    cdef int check_sum(self, int f) except -1:
+    cdef void check_sum(self, int f):
         cdef int* scope = self.scope(f)
         require(self.width(f) == 3, "a sum has two terms")
         cdef int64_t first = self.sizes[scope[0]], second = self.sizes[scope[1]]
@@ -118,32 +111,29 @@ cdef class Graph:
         require(self.sizes[f] >= first + second - 1, "a sum has too few states")
         require(self.tables[self.table_of[f]].entries >= self.sizes[f], "a sum's table is short")
         self.in_sum[scope[0]] = self.in_sum[scope[1]] = self.in_sum[f] = True
-        return 0
 
-    cdef int link(self) except -1:
-        """Find the children of a directed graph's nodes, and sort those by Kahn's algorithm."""
-        if self.children != NULL:
-            return 0
+    cdef const int* children_first(self) except NULL:
+        """The nodes of a directed graph, each before its parents, by Kahn's algorithm."""
+        if self.order != NULL:
+            return self.order
         cdef Pool scratch = new_pool()
-        cdef IntList* children = <IntList*>self.pool.zeros(self.nodes, sizeof(IntList))
-        cdef IntList order = IntList(NULL, 0, 0)
-        cdef int* unplaced = scratch.integers(self.nodes, 0)  # by node: how many of its parents are
-        cdef int done = 0, node, other
+        cdef int* order = <int*>self.pool.take(self.nodes, sizeof(int))
+        cdef int* unplaced = scratch.integers(self.nodes, 0)  # by node: how many children are
+        cdef int count = 0, i, node, parent
         for node in range(self.nodes):
-            for other in self.scope(node)[:self.width(node) - 1]:
-                append_int(&children[other], node, self.pool)
-                unplaced[node] += 1
+            for parent in self.scope(node)[:self.width(node) - 1]:
+                unplaced[parent] += 1
+        for node in range(self.nodes):
             if not unplaced[node]:
-                append_int(&order, node, self.pool)
-        while done < order.count:
-            node, done = order.items[done], done + 1
-            for other in children[node].items[:children[node].count]:
-                unplaced[other] -= 1
-                if not unplaced[other]:
-                    append_int(&order, other, self.pool)
-        require(order.count == self.nodes, "the graph has a cycle")
-        self.children, self.parents_first = children, order
-        return 0
+                order[count], count = node, count + 1
+        for i in range(self.nodes):
+            require(i < count, "the graph has a cycle")
+            for parent in self.scope(order[i])[:self.width(order[i]) - 1]:
+                unplaced[parent] -= 1
+                if not unplaced[parent]:
+                    order[count], count = parent, count + 1
+        self.order = order
+        return order
 
     cdef inline int* scope(self, int factor) noexcept nogil:
         return self.scopes + self.starts[factor]

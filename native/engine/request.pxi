@@ -37,13 +37,8 @@ cdef struct Request:
     bint singly  # eliminate one variable a step, as a traceback needs
 
 
-cdef inline bint is_fixed(Role role) noexcept nogil:
+cdef inline bint is_fixed(int role) noexcept nogil:
     return role == OBSERVED or role == SAFE
-
-
-cdef inline int fixed_state(const Request* request, int finding) noexcept:
-    """Negative unless the finding fixes its node at one state, known now."""
-    return request.states[finding] if is_fixed(request.named[finding].role) else -1
 
 
 cdef Request new_request(Pool pool, Py_ssize_t most, int extent) except *:

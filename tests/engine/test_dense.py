@@ -287,7 +287,7 @@ def test_slices_run_on_a_dask_cluster(monkeypatch):
     distributed = pytest.importorskip("distributed")
     net, evidence = all_pairs(18)
     monkeypatch.setattr(slices, "_MOST_TASKS", 4)
-    monkeypatch.setattr(slices.Job, "shares", None)  # no slice may run in this process
+    monkeypatch.setattr(slices.Job, "share", None)  # no slice may run in this process
     with (
         distributed.Client(n_workers=1, threads_per_worker=2, dashboard_address=None) as client,
         bayesnet.resources(executor=client.get_executor()),

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import bayesnet
-from bayesnet.engine import Goal, Request, plan
 from tests.inference.oracle import random_table, yes_no
 
 
@@ -23,9 +22,9 @@ def beside_a_target(random, states_of_one):
 
 def test_distant_findings_are_refused_just_when_they_are_impossible():
     outcomes = []
-    for seed in range(12):
+    for seed in range(8):
         random = np.random.default_rng(seed)
-        net = beside_a_target(random, 70 if seed % 4 == 0 else 2)  # more than a word has bits
+        net = beside_a_target(random, 300 if seed == 0 else 2)  # too many for the worlds
         rows = net.sample(12, seed=seed).drop(columns="Target")
         for row in range(len(rows)):
             names = random.choice(rows.columns, 14, replace=False)
@@ -37,17 +36,3 @@ def test_distant_findings_are_refused_just_when_they_are_impossible():
                 with pytest.raises(bayesnet.ImpossibleEvidenceError):
                     net.query("Target", evidence)
     assert any(outcomes) and not all(outcomes)
-
-
-def test_findings_too_many_for_any_drawn_world_are_not_summed():
-    """Each reading is within one of a hidden walk, which climbs as no drawn one does."""
-    net, size, length = yes_no(bayesnet.BayesianNetwork(), "Target", [], 0.25), 20, 40
-    near = abs(np.subtract.outer(range(size), range(size))) <= 1
-    keys = {"states": list(range(size)), "table": near / near.sum(axis=1, keepdims=True)}
-    net.add("Walk0", states=keys["states"], table=np.full(size, 1 / size))
-    for t in range(1, length):
-        net.add(f"Walk{t}", parents=[f"Walk{t - 1}"], **keys)
-        net.add(f"Reading{t}", parents=[f"Walk{t}"], **keys)
-    findings = {net.variables.index(f"Reading{t}"): t // 2 for t in range(1, length)}
-    chosen = plan(net._engine(), Request(Goal.POSTERIOR, findings, keep=(0,)))
-    assert [factor.origin for factor in chosen.steps() if factor.kind == "table"] == [(0,)]

@@ -129,7 +129,7 @@ cdef void contract_evenly(Choice choice, int first) noexcept nogil:
     for i in range(first, step.count):
         odd = step.loops[i].length % 16
         if step.loops[i].length > longest and odd:
-            copy_step(&end, step)
+            end = step[0]
             skip_turns(&end, i, step.loops[i].length - odd)
             contract_evenly(Choice(&end, choice.kernel, choice.run), i + 1)
             step.loops[i].length -= odd

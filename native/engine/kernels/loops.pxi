@@ -55,10 +55,6 @@ cdef inline void push_loop(Step* step, Loop loop) noexcept nogil:
         step.count += 1
 
 
-cdef inline void copy_step(Step* copy, const Step* step) noexcept nogil:
-    memcpy(copy, step, <char*>&step.loops[step.count] - <char*>step)
-
-
 cdef inline void skip_turns(Step* step, int loop, int64_t turns) noexcept nogil:
     step.out += turns * step.loops[loop].out
     step.left += turns * step.loops[loop].left

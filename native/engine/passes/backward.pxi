@@ -137,7 +137,6 @@ cdef double* counting_weights(
     cdef int* leaf_of = pool.integers(graph.nodes, 0)  # the unit stands in for a pruned node
     cdef int i, f, node, parent
     cdef double* above
-    graph.link()
     for f in range(problem.n_leaves):
         if problem.factors[f].kind == TABLE:
             leaf_of[problem.factors[f].of.leaf.source] = f
@@ -146,8 +145,7 @@ cdef double* counting_weights(
         for lane in range(lanes):
             if state.states[i * lanes + lane] >= 0 or problem.findings[i].role == WEIGHTED:
                 weights[f * lanes + lane] = by_lane[lane]
-    for i in range(graph.nodes - 1, -1, -1):
-        node = graph.parents_first.items[i]
+    for node in graph.children_first()[:graph.nodes]:
         f = leaf_of[node]
         if f == 0:
             continue
@@ -164,15 +162,12 @@ cdef void read_marginal(
     """Sum the factor times its gradient onto one axis, and normalise. There is one lane."""
     cdef View view = view_of(state, factor)
     cdef Step step
-    cdef int64_t dense = 1, stride, states = factor.axes[axis].states
-    cdef int i
+    cdef int64_t states = factor.axes[axis].states
+    cdef Factor marginal = factor[0]
+    marginal.axes, marginal.width = &factor.axes[axis], 1
+    describe_product(&step, &marginal, factor, factor, 1, view.in_place, False)
     step.out, step.left, step.right = out, view.entries, gradient_of(state, factor)
     step.semiring = LOG_SUM if state.logs else SUM
-    start_loops(&step, Loop(1, 0, 0, 0))
-    for i in range(factor.width - 1, -1, -1):
-        stride = factor.axes[i].stride if view.in_place else dense
-        push_loop(&step, Loop(factor.axes[i].states, i == axis, stride, dense))
-        dense *= factor.axes[i].states
     fill(out, states, -INFINITY if state.logs else 0.0)
     contract(&step, factor.entries)
     normalise_rows(out, states, states, state.logs)

@@ -1,13 +1,14 @@
 # Handing a program the states and likelihoods of its findings, and checking them.
 
-cdef void start_state(State* state, Factors factors, Program program, int64_t lanes) noexcept:
+cdef void start_state(State* state, Factors factors, Program program, int64_t lanes):
+    require(program.owner is factors.graph.pool, "the program is for another graph")
     state.problem, state.schedule = &program.problem, &program.schedule
     state.values, state.surveys = factors.values, factors.surveys
     state.table_of = factors.graph.table_of
     state.lanes, state.logs, state.keep, state.threads = lanes, False, False, 1
 
 
-cdef int read_findings(State* state, Graph graph, list findings, Pool pool) except -1:
+cdef void read_findings(State* state, Graph graph, list findings, Pool pool):
     """One lane: for each of the program's findings, a state or a likelihood for each state."""
     cdef const Problem* problem = state.problem
     require(len(findings) == problem.n_findings, "the findings are not the program's")
@@ -24,18 +25,10 @@ cdef int read_findings(State* state, Graph graph, list findings, Pool pool) exce
         weights = checked_floats(findings[i], size)
         memcpy(likelihoods, floats_of(weights), size * sizeof(double))
         likelihoods += size
-    return check_states(state, graph)
+    check_states(state, graph)
 
 
-cdef int read_lanes(State* state, Graph graph, cnp.ndarray array, Pool pool) except -1:
-    require(len(array) == state.problem.n_findings, "the findings are not the program's")
-    require(state.problem.n_likelihoods == 0, "lanes take no likelihoods")
-    cdef int64_t count = len(array) * state.lanes
-    state.states = <int64_t*>pool.copy(integers_of(array), count, sizeof(int64_t))
-    return check_states(state, graph)
-
-
-cdef int check_states(const State* state, Graph graph) except -1:
+cdef void check_states(const State* state, Graph graph):
     cdef const int64_t* states = state.states
     cdef Named finding
     cdef int64_t lane, least, size
@@ -47,4 +40,4 @@ cdef int check_states(const State* state, Graph graph) except -1:
         for lane in range(state.lanes):
             signs |= states[lane] - least | size - 1 - states[lane]
         states += state.lanes
-    return require(signs >= 0, "there is no such state")
+    require(signs >= 0, "there is no such state")

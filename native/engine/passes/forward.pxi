@@ -123,9 +123,11 @@ cdef Range rescale(State* state, const Factor* factor, bint by_sum) noexcept nog
             else:
                 scales[lane] = max(scales[lane], entry)
     for lane in range(lanes):
-        state.possible[lane] = scales[lane] != nothing
-        scales[lane] = scales[lane] if state.possible[lane] else NEUTRAL[state.logs]
-        state.log_scales[lane] += scales[lane] if state.logs else log(scales[lane])
+        if scales[lane] == nothing:
+            scales[lane], state.log_totals[lane] = NEUTRAL[state.logs], -INFINITY
+        else:
+            state.log_scales[lane] += scales[lane] if state.logs else log(scales[lane])
+            state.log_totals[lane] = state.log_scales[lane]
     for i in range(factor.entries):
         for lane in range(lanes):
             entry = entries[i * lanes + lane]

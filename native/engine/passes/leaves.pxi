@@ -4,6 +4,7 @@ cdef enum:
     MOST_LANES = 256
 
 cdef double[2] NEUTRAL = [1.0, 0.0]  # the unit factor: as a number, and as a logarithm
+cdef Factor UNIT_FACTOR  # all 0, and so with no axes. A product with it is a copy
 
 
 cdef struct Bounds:
@@ -27,7 +28,7 @@ cdef struct State:
     double* arena
     Bounds* bounds  # by factor
     double* log_scales  # by lane: ln of all that its factors have been divided by
-    bint* possible  # by lane: whether its result is above 0
+    double* log_totals  # the same, but -inf where the result is 0
 
 
 cdef inline bint is_in_place(const State* state, const Factor* factor) noexcept nogil:
@@ -75,21 +76,9 @@ cdef inline View view_of(const State* state, const Factor* factor) noexcept nogi
     return View(place_of(state, factor), False)
 
 
-cdef void describe_leaf(Step* step, const Factor* leaf, int64_t lanes) noexcept nogil:
-    """Loops over its axes, with strides in the arena (out) and in its source (left)."""
-    cdef int64_t in_arena = lanes
-    cdef int i
-    start_loops(step, Loop(1, 0, 0, 0))
-    for i in range(leaf.width - 1, -1, -1):
-        push_loop(step, Loop(leaf.axes[i].states, in_arena, leaf.axes[i].stride, 0))
-        in_arena *= leaf.axes[i].states
-
-
 cdef Range prepare_leaf(const State* state, const Factor* leaf) noexcept nogil:
     """Copy a leaf into the arena, unless it is read in place. Returns bounds on its entries."""
-    if leaf.kind == MASK:
-        write_mask(state, leaf, place_of(state, leaf))
-    elif not is_in_place(state, leaf):
+    if not is_in_place(state, leaf):
         load_leaf(state, leaf, place_of(state, leaf))
     if leaf.kind == TABLE:
         return state.surveys[state.table_of[leaf.of.leaf.source]].range
@@ -119,12 +108,15 @@ cdef void load_leaf(const State* state, const Factor* leaf, double* out) noexcep
     cdef int64_t i, lane, lanes = state.lanes
     cdef Step step
     cdef Cursor at
+    if leaf.kind == MASK:
+        write_mask(state, leaf, out)
+        return
     find_starts(state, &leaf.of.leaf, lanes, starts)
-    describe_leaf(&step, leaf, lanes)
+    describe_product(&step, leaf, leaf, &UNIT_FACTOR, 1, True, True)
     start_cursor(&at, &step)
     while True:
         for lane in range(lanes):
-            out[at.out + lane] = source[starts[lane] + at.left]
+            out[at.out * lanes + lane] = source[starts[lane] + at.left]
         if not advance(&at, &step, 0):
             break
     if state.logs:
@@ -143,20 +135,22 @@ cdef void scatter_leaf(
     cdef int64_t starts[MOST_LANES]
     cdef const double* source = source_of(state, leaf)
     cdef int64_t lane, lanes = state.lanes, entry
+    cdef const double* line  # one entry, in every lane
     cdef double total
     cdef Step step
     cdef Cursor at
     find_starts(state, &leaf.of.leaf, lanes, starts)
-    describe_leaf(&step, leaf, lanes)
+    describe_product(&step, leaf, leaf, &UNIT_FACTOR, 1, True, True)
     start_cursor(&at, &step)
     while True:
+        line = entries + at.out * lanes
         if leaf.of.leaf.n_fixed == 0:
-            entry, total = starts[0] + at.left, weighted_sum(entries + at.out, weights, lanes)
+            entry, total = starts[0] + at.left, weighted_sum(line, weights, lanes)
             if not times_source or source[entry]:
                 totals[entry] += total * source[entry] if times_source else total
         else:
             for lane in range(lanes):
-                entry, total = starts[lane] + at.left, entries[at.out + lane] * weights[lane]
+                entry, total = starts[lane] + at.left, line[lane] * weights[lane]
                 if not times_source or source[entry]:
                     totals[entry] += total * source[entry] if times_source else total
         if not advance(&at, &step, 0):

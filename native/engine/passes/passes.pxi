@@ -6,7 +6,7 @@ cdef int64_t SMALL_ARENA = 1 << 15  # entries. NumPy asks for huge pages under a
 
 @cython.final
 cdef class Pass:
-    """A finished forward pass over one or more lanes. Made by `run` and `run_lanes`."""
+    """A finished forward pass over one or more lanes, for one thread. Made by `run` and `run_lanes`."""
 
     cdef Factors factors
     cdef Program program
@@ -14,45 +14,21 @@ cdef class Pass:
     cdef cnp.ndarray large_arena
     cdef Listener listener
     cdef State state
-    cdef bint busy
 
     def __init__(self):
         raise ValueError("a pass is made by running a program")
-
-    cdef int start(self, Factors factors, Program program, int64_t lanes, bint keep) except -1:
-        require(program.owner is factors.graph.pool, "the program is for another graph")
-        require(program.feasible, "the program has no steps")
-        require(0 < lanes <= MOST_LANES, "there are too many lanes, or none")
-        self.factors, self.program, self.pool = factors, program, new_pool()
-        self.listener = new_listener()
-        cdef State* state = &self.state
-        start_state(state, factors, program, lanes)
-        state.keep, state.watch = keep, &self.listener.watch
-        state.bounds = <Bounds*>self.pool.take(program.problem.n_factors, sizeof(Bounds))
-        state.log_scales = <double*>self.pool.take(lanes, sizeof(double))
-        state.possible = <bint*>self.pool.take(lanes, sizeof(bint))
-        if program.arena_entries(keep) > CEILING // 8 // lanes:
-            raise MemoryError()
-        cdef int64_t entries = program.arena_entries(keep) * lanes + CACHE_LINE // 8
-        if entries <= SMALL_ARENA:
-            state.arena = <double*>self.pool.take(entries, sizeof(double))
-        else:
-            self.large_arena = new_floats(entries)
-            state.arena = floats_of(self.large_arena)
-        state.arena += -<size_t>state.arena % CACHE_LINE // 8  # so that no vector straddles two
-        return 0
 
     cdef inline bint is_brief(self) noexcept:
         cdef const Schedule* schedule = self.state.schedule
         return (schedule.operations + 50.0 * schedule.n_steps) * self.state.lanes < BRIEF_WORK
 
-    cdef int go_forward(self) except -1:
+    cdef void go_forward(self):
         if self.is_brief():
             forward(&self.state)
         else:
             with nogil:
                 forward(&self.state)
-        return self.listener.raise_if_stopped()
+        self.listener.raise_if_stopped()
 
     cdef const double* result_entries(self) noexcept:
         return place_of(&self.state, self.program.result())
@@ -73,30 +49,19 @@ cdef class Pass:
     @property
     def log_total(self):
         """ln of the sum that normalised the first lane's result: -inf if it is impossible."""
-        return self.state.log_scales[0] if self.state.possible[0] else -INFINITY
+        return self.state.log_totals[0]
 
     def log_totals(self):
-        cdef cnp.ndarray totals = copied_floats(self.state.log_scales, self.state.lanes)
-        cdef int64_t lane
-        for lane in range(self.state.lanes):
-            if not self.state.possible[lane]:
-                floats_of(totals)[lane] = -INFINITY
-        return totals
+        return copied_floats(self.state.log_totals, self.state.lanes)
 
-    cpdef cnp.ndarray result(self):
+    cpdef cnp.ndarray result(self, bint in_logs=False):
         """The normalised result: a new flat array, by entry and then by lane."""
-        cdef int64_t count = self.program.result().entries * self.state.lanes
-        cdef cnp.ndarray result = copied_floats(self.result_entries(), count)
-        return np.exp(result, out=result) if self.state.logs else result
-
-    def log_result(self):
-        """The logarithm of the result, which keeps what is too small for a float."""
         cdef int64_t i, count = self.program.result().entries * self.state.lanes
         cdef cnp.ndarray result = copied_floats(self.result_entries(), count)
-        if not self.state.logs:
+        if in_logs and not self.state.logs:
             for i in range(count):
                 floats_of(result)[i] = safe_log(floats_of(result)[i])
-        return result
+        return np.exp(result, out=result) if self.state.logs and not in_logs else result
 
     cpdef cnp.ndarray marginals(self):
         """A vector of the visible nodes' marginals, which is 0 for those that are not wanted."""
@@ -149,28 +114,27 @@ cdef class Pass:
         self.go_back(&reverse, integer_array(entries, 1))
         return totals
 
-    cdef int go_back(self, Reverse* reverse, cnp.ndarray marked) except -1:
+    cdef void go_back(self, Reverse* reverse, cnp.ndarray marked):
         """From the sum of the result's marked entries, or of them all in each possible lane."""
         cdef State* state = &self.state
         cdef Factor* result = self.program.result()
-        require(state.keep and not self.busy, "the pass kept no factors, or is in use")
+        require(state.keep, "the pass kept no factors")
         require(marked is None or len(marked) == result.entries, "mark each entry of the result")
+        cdef int64_t* marks = NULL if marked is None else integers_of(marked)
         cdef double* seed = gradient_of(state, result)
         cdef double one = NEUTRAL[state.logs], zero = -INFINITY if state.logs else 0.0
         cdef int64_t i, lane
         cdef bint counts
         for i in range(result.entries):
             for lane in range(state.lanes):
-                counts = state.possible[lane] if marked is None else integers_of(marked)[i] != 0
+                counts = state.log_totals[lane] > -INFINITY if marks == NULL else marks[i] != 0
                 seed[i * state.lanes + lane] = one if counts else zero
-        self.busy = True
         if self.is_brief():
             backward(state, reverse)
         else:
             with nogil:
                 backward(state, reverse)
-        self.busy = False
-        return self.listener.raise_if_stopped()
+        self.listener.raise_if_stopped()
 
     def states(self, uniforms=None):
         """A row for each node of the program's order: its best state in each lane, or draws.
@@ -196,9 +160,27 @@ cdef class Pass:
         return states
 
 
-cdef inline Pass new_pass(Factors factors, Program program, int64_t lanes, bint keep):
+cdef Pass new_pass(Factors factors, Program program, int64_t lanes, bint keep):
+    require(program.feasible, "the program has no steps")
+    require(0 < lanes <= MOST_LANES, "there are too many lanes, or none")
     cdef Pass made = Pass.__new__(Pass)
-    made.start(factors, program, lanes, keep)
+    made.factors, made.program, made.pool = factors, program, new_pool()
+    made.listener = new_listener()
+    cdef State* state = &made.state
+    start_state(state, factors, program, lanes)
+    state.keep, state.watch = keep, &made.listener.watch
+    state.bounds = <Bounds*>made.pool.take(program.problem.n_factors, sizeof(Bounds))
+    state.log_scales = <double*>made.pool.take(lanes, sizeof(double))
+    state.log_totals = <double*>made.pool.take(lanes, sizeof(double))
+    if program.arena_entries(keep) > CEILING // 8 // lanes:
+        raise MemoryError()
+    cdef int64_t entries = program.arena_entries(keep) * lanes + CACHE_LINE // 8
+    if entries <= SMALL_ARENA:
+        state.arena = <double*>made.pool.take(entries, sizeof(double))
+    else:
+        made.large_arena = new_floats(entries)
+        state.arena = floats_of(made.large_arena)
+    state.arena += -<size_t>state.arena % CACHE_LINE // 8  # so that no vector straddles two
     return made
 
 
@@ -218,7 +200,10 @@ def run_lanes(Factors factors not None, Program program not None, states, bint k
     """A pass over a lane for each column of `states`, which has a row for each finding."""
     cdef cnp.ndarray array = integer_array(states, 2)
     cdef Pass made = new_pass(factors, program, cnp.PyArray_DIM(array, 1), keep)
-    read_lanes(&made.state, factors.graph, array, made.pool)
+    require(len(array) == program.problem.n_findings, "the findings are not the program's")
+    require(program.problem.n_likelihoods == 0, "lanes take no likelihoods")
+    made.state.states = <int64_t*>made.pool.copy(integers_of(array), cnp.PyArray_SIZE(array), 8)
+    check_states(&made.state, factors.graph)
     made.state.logs = logs
     made.go_forward()
     return made

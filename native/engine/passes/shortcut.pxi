@@ -61,17 +61,15 @@ cdef class Shortcut:
         if target >= 0:
             add_role(&request, target, KEPT)
         cdef Program program = program_for(self.factors, &request, scratch)
-        if not (program.peak_bytes(target < 0) < max_memory and self.is_cheap(program)):
+        cdef bint fits = program.peak_bytes(target < 0) < max_memory
+        if program.schedule.operations > self.most_operations or not fits:
+            return None
+        if program.repays_simplifying(self.per_entry, self.per_leaf):
             return None
         cdef Pass made = new_pass(self.factors, program, 1, target < 0)
         made.state.states = <int64_t*>made.pool.copy(request.states, request.findings, 8)
         made.go_forward()
-        return made if made.state.possible[0] else None
-
-    cdef inline bint is_cheap(self, Program program) noexcept:
-        if program.schedule.operations > self.most_operations:
-            return False
-        return not program.repays_simplifying(self.per_entry, self.per_leaf)
+        return made if made.state.log_totals[0] > -INFINITY else None
 
     cdef bint read(self, Request* request, dict evidence, int target, Py_ssize_t room) except -1:
         cdef Graph graph = self.factors.graph

@@ -40,11 +40,11 @@ cdef class Tree:
     cdef int* sequence  # the branches, each before its operands
     cdef int* is_sliced  # by variable
     cdef uint64_t seed
+    cdef readonly double sweep_cost  # what one sweep of annealing takes, in multiplications
 
     def __cinit__(self, Program program not None, tallies=()):
         cdef Problem* problem = &program.problem
-        require(program.feasible, "a tree needs a feasible program")
-        require(problem.n_findings == program.request.findings, "the program is sliced already")
+        require(program.feasible and not program.is_sliced(), "a tree needs a whole program")
         self.program, self.pool, self.n_leaves = program, new_pool(), problem.n_leaves
         self.is_sliced = self.pool.integers(problem.n_variables, False)
         self.place_variables()
@@ -59,8 +59,9 @@ cdef class Tree:
                 self.add(self.tallies, v)
         self.copy_products()
         self.measure()
+        self.sweep_cost = (self.n_branches - self.n_leaves) * (400 + 50 * self.words)
 
-    cdef int place_variables(self) except -1:
+    cdef void place_variables(self):
         cdef Problem* problem = &self.program.problem
         cdef dict next_place = {}  # by number of states
         cdef int v, states, at
@@ -73,9 +74,8 @@ cdef class Tree:
                 at, self.bits[self.words] = 64 * self.words, log2(states)
                 self.words += 1
             self.place[v], next_place[states] = at, at + 1
-        return 0
 
-    cdef int copy_products(self) except -1:
+    cdef void copy_products(self):
         """A product with the unit has no branch of its own."""
         cdef Problem* problem = &self.program.problem
         cdef int* branch_of = <int*>self.pool.take(problem.n_factors, sizeof(int))
@@ -91,7 +91,6 @@ cdef class Tree:
                 self.branches[self.n_branches] = Branch(left, right, 0, 0)
                 self.n_branches += 1
         self.root = branch_of[problem.n_factors - 1]
-        return 0
 
     cdef inline uint64_t* scope(self, int branch) noexcept nogil:
         return self.scopes + <size_t>branch * self.words
@@ -174,11 +173,6 @@ cdef class Tree:
         """Of one slice, in multiplications, with the cost of memory counted in."""
         return self.total_cost(INFINITY)
 
-    @property
-    def sweep_cost(self):
-        """What one sweep of annealing takes, in the same units."""
-        return (self.n_branches - self.n_leaves) * (400 + 50 * self.words)
-
     def anneal(self, int sweeps, double first_coldness, double last_coldness, double most_entries):
         """Offer each product `sweeps` moves, and keep the best tree that is met on the way."""
         cdef Listener listener = new_listener()
@@ -238,10 +232,11 @@ cdef class Tree:
 
         Returns whether there was one that may be fixed.
         """
+        cdef const Variable* variables = self.program.problem.variables
         cdef int v, best = -1
         cdef double worth, most = 0
         for v in range(self.program.problem.n_variables):
-            if not self.is_sliced[v] and self.program.may_slice(v, only_maxed):
+            if variables[v].may_slice and (variables[v].phase == MAXED or not only_maxed):
                 if (worth := self.worth_of_slicing(v)) > most:
                     best, most = v, worth
         if best >= 0:
@@ -250,6 +245,7 @@ cdef class Tree:
         return best >= 0
 
     cdef double worth_of_slicing(self, int v) noexcept:
+        """0 if it is sliced already, since no scope has it then."""
         cdef double states = self.program.problem.variables[v].states
         cdef double memory = 0, saved = 0, work = 0, repeated = 0, amount
         cdef Branch* branch
@@ -292,5 +288,8 @@ cdef class Tree:
                     dropped &= dropped - 1
         seen = set(order)
         order += [v for v in range(problem.n_variables) if v not in seen and not self.is_sliced[v]]
-        sliced = [v for v in range(problem.n_variables) if self.is_sliced[v]]
-        return self.program.nodes_of(order), pairs, self.program.nodes_of(sliced)
+        sliced = {
+            problem.variables[v].node: problem.variables[v].states
+            for v in range(problem.n_variables) if self.is_sliced[v]
+        }
+        return self.program.nodes_of(order), pairs, sliced

@@ -5,8 +5,6 @@
 # - program_for, pruned_program: the same as `plan`, for the other parts of the engine
 
 include "pruning.pxi"
-include "worlds.pxi"
-include "consistency.pxi"
 include "witness.pxi"
 include "problem.pxi"
 include "ordering.pxi"

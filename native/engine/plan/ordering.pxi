@@ -48,8 +48,7 @@ cdef class Greedy:
     cdef int row_words  # of the matrix; 0 if there are too many variables for one
     cdef Memo hashed  # the edges, in that case
     cdef int64_t n_edges
-    cdef int64_t* tournament  # a tree of the least keys, whose leaves are the variables'
-    cdef int leaves
+    cdef int64_t* tournament  # a tree of the least keys, whose second half has the variables'
     cdef int64_t effort  # roughly, the edges looked at so far
 
     cdef double choose(self, int* best, double most_effort, Watch* watch) except -1 nogil:
@@ -77,7 +76,7 @@ cdef class Greedy:
 
     cdef int start(self, int attempt) except -1 nogil:
         """After one attempt by each heuristic come the two kinds of min-fill, with noise."""
-        cdef int count = self.problem.n_variables, v, states
+        cdef int count = self.problem.n_variables, v, states, at
         cdef uint64_t seed = attempt
         cdef Vertex* vertex
         self.heuristic = (
@@ -92,8 +91,11 @@ cdef class Greedy:
             vertex.mass = min(states, <int>MOST_MASS) if self.heuristic == WEIGHTED_FILL else 1
             vertex.noise = 32 + (next_random(&seed) >> 27 if attempt > SWEEP else 0)
         self.join_factors()
-        self.start_tournament()
-        return 0
+        self.tournament = <int64_t*>self.pool.take(2 * count, sizeof(int64_t))
+        for v in range(count):
+            self.tournament[count + v] = self.key(v)
+        for at in range(count - 1, 0, -1):
+            self.tournament[at] = min(self.tournament[2 * at], self.tournament[2 * at + 1])
 
     cdef int join_factors(self) except -1 nogil:
         cdef Factor* factor
@@ -108,20 +110,6 @@ cdef class Greedy:
             for i in range(1, factor.width):
                 for j in range(i):
                     self.join(factor.axes[i].variable, factor.axes[j].variable, -1)
-        return 0
-
-    cdef int start_tournament(self) except -1 nogil:
-        cdef int v, at
-        self.leaves = 1
-        while self.leaves < self.problem.n_variables:
-            self.leaves *= 2
-        cdef int64_t* tree = <int64_t*>self.pool.take(2 * self.leaves, sizeof(int64_t))
-        for v in range(self.leaves):
-            tree[self.leaves + v] = self.key(v) if v < self.problem.n_variables else LAST
-        for at in range(self.leaves - 1, 0, -1):
-            tree[at] = min(tree[2 * at], tree[2 * at + 1])
-        self.tournament = tree
-        return 0
 
     cdef double eliminate_all(self, int* order, double bound) except -1 nogil:
         """Fill `order` and return its cost, giving up once that reaches `bound`."""
@@ -162,7 +150,7 @@ cdef class Greedy:
 
     cdef inline void rank(self, int v, int64_t key) noexcept nogil:
         cdef int64_t* tree = self.tournament
-        cdef int at = self.leaves + v
+        cdef int at = self.problem.n_variables + v
         tree[at] = key
         while at > 1:
             key = min(key, tree[at ^ 1])
@@ -174,15 +162,6 @@ cdef class Greedy:
             return self.matrix[a * self.row_words + (b >> 6)] >> (b & 63) & 1
         return self.hashed.find(edge_key(a, b)) != NULL
 
-    cdef inline int add_edge(self, int a, int b) except -1 nogil:
-        self.n_edges += 1
-        if self.row_words:
-            self.matrix[a * self.row_words + (b >> 6)] |= 1ULL << (b & 63)
-            self.matrix[b * self.row_words + (a >> 6)] |= 1ULL << (a & 63)
-        else:
-            self.hashed.add(edge_key(a, b), 0)
-        return 0
-
     cdef inline int join(self, int a, int b, int leaving) except -1 nogil:
         """Add an edge unless it exists, while eliminating `leaving`."""
         self.effort += 1
@@ -190,18 +169,21 @@ cdef class Greedy:
             return 0
         if self.heuristic != MIN_SIZE:
             self.update_gaps(a, b, leaving)
-        self.add_edge(a, b)
+        if self.row_words:
+            self.matrix[a * self.row_words + (b >> 6)] |= 1ULL << (b & 63)
+            self.matrix[b * self.row_words + (a >> 6)] |= 1ULL << (a & 63)
+        else:
+            self.hashed.add(edge_key(a, b), 0)
         self.add_neighbour(&self.vertices[a], b)
         self.add_neighbour(&self.vertices[b], a)
+        self.n_edges += 1
         self.effort += 3
-        return 0
 
     cdef inline int add_neighbour(self, Vertex* vertex, int other) except -1 nogil:
         append_int(&vertex.neighbours, other, self.pool)
         vertex.degree += 1
         vertex.around += self.vertices[other].mass
         vertex.width += self.vertices[other].bits
-        return 0
 
     cdef inline void forget_eliminated(self, Vertex* vertex) noexcept nogil:
         cdef int i, kept = 0
@@ -258,7 +240,6 @@ cdef class Greedy:
             other.degree -= 1
             self.rank(clique[i], self.key(clique[i]))
         self.effort += 4 * degree
-        return 0
 
 
 cdef inline uint64_t edge_key(int a, int b) noexcept nogil:

@@ -39,7 +39,6 @@ cdef void measure(Problem* problem, Schedule* schedule, int64_t* peaks) noexcept
     cdef Factor* factors = problem.factors
     cdef int f, first, second
     cdef int64_t held, all_three
-    schedule.operations = 0
     for f in range(problem.n_leaves):
         peaks[f] = room_for(&factors[f])
     for f in range(problem.n_leaves, problem.n_factors):
@@ -50,7 +49,7 @@ cdef void measure(Problem* problem, Schedule* schedule, int64_t* peaks) noexcept
         schedule.operations += factors[f].of.product.work
 
 
-cdef int place(Problem* problem, Schedule* schedule, Pool pool, Pool scratch) except -1 nogil:
+cdef void place(Problem* problem, Schedule* schedule, Pool pool, Pool scratch):
     """Sequence the tree depth first. It is written backward: a product, then its operands."""
     cdef Factor* factors = problem.factors
     cdef int64_t* peaks = <int64_t*>scratch.take(problem.n_factors, sizeof(int64_t))
@@ -79,10 +78,9 @@ cdef int place(Problem* problem, Schedule* schedule, Pool pool, Pool scratch) ex
             height += is_product(operand)
             top, kept = top + product.direction * room, min(kept + room, CEILING)
     schedule.stack_entries, schedule.kept_entries = total, kept
-    return 0
 
 
-cdef int choose_homes(Problem* problem, int visible, Pool scratch) except -1 nogil:
+cdef void choose_homes(Problem* problem, int visible, Pool scratch):
     """Give each wanted variable the factor from which its marginal is cheapest to read.
 
     A product's gradient is most likely computed anyway, but a leaf's costs one more step.
@@ -107,12 +105,9 @@ cdef int choose_homes(Problem* problem, int visible, Pool scratch) except -1 nog
         product = &factors[f].of.product
         if factors[product.left].leads_home or factors[product.right].leads_home:
             factors[f].leads_home = True
-    return 0
 
 
-cdef inline void offer_home(
-    Problem* problem, int f, double step_work, double* costs
-) noexcept nogil:
+cdef inline void offer_home(Problem* problem, int f, double step_work, double* costs) noexcept:
     cdef Factor* factor = &problem.factors[f]
     cdef double cost = factor.entries + (0 if is_product(factor) else step_work)
     cdef int i, v

@@ -54,7 +54,7 @@ cdef bint mark_safe(Factors factors, Request* request) noexcept:
     return risky
 
 
-cdef int remember(Graph graph, bytes key, Program program) except -1:
+cdef void remember(Graph graph, bytes key, Program program):
     """A cheap program is kept only once it is asked for again.
 
     Most are never asked for again, and the memory that they free is still in the processor's cache
@@ -70,15 +70,14 @@ cdef int remember(Graph graph, bytes key, Program program) except -1:
             graph.cached_bytes = program.pool.size
         graph.programs[key] = program
     recent[0] = digest >> 32
-    return 0
 
 
 cdef Program pruned_program(
     Graph graph, Request* request, Pruned* pruned, double effort, Pool scratch
 ):
-    cdef Program program = new_program(graph, request, pruned)
+    cdef Program program = new_program(graph, request, pruned, scratch)
     cdef Problem* problem = &program.problem
-    pose(problem, graph, request, pruned, program.pool, scratch)
+    pose(problem, graph, request, pruned, program.pool)
     cdef Greedy greedy = new_greedy(problem)
     cdef Listener listener = new_listener()
     cdef int* order = <int*>scratch.take(problem.n_variables, sizeof(int))
@@ -90,13 +89,11 @@ cdef Program pruned_program(
             cost = greedy.choose(order, effort, &listener.watch)
     listener.raise_if_stopped()
     if cost < HOPELESS:
-        scheduler = new_scheduler(program, order, scratch)
-        scheduler.eliminate_by_buckets()
-        finish(program, scheduler, graph, scratch)
+        add_steps(program, graph, order, None, scratch)
     return program
 
 
-cdef Program new_program(Graph graph, Request* request, Pruned* pruned):
+cdef Program new_program(Graph graph, Request* request, Pruned* pruned, Pool scratch):
     """A program that has its findings, and no leaves yet."""
     cdef Program program = Program.__new__(Program)
     cdef Pool pool = new_pool()
@@ -104,15 +101,23 @@ cdef Program new_program(Graph graph, Request* request, Pruned* pruned):
     program.pool, program.owner, program.request = pool, graph.pool, request[0]
     program.request.named = <Named*>pool.copy(request.named, request.count, sizeof(Named))
     program.request.states = NULL
+    pruned.variable_of = <int*>scratch.take(graph.nodes, sizeof(int))
     program.problem.findings, program.problem.n_findings = program.request.named, request.findings
     return program
 
 
-cdef int finish(Program program, Scheduler scheduler, Graph graph, Pool scratch) except -1:
+cdef void add_steps(Program program, Graph graph, int* order, list pairs, Pool scratch):
+    """Multiply these pairs of factors or, if there are none, eliminate by buckets."""
+    cdef Scheduler scheduler = Scheduler.__new__(Scheduler)
+    renumber(&program.problem, order, program.pool, scratch)
+    scheduler.start(program, scratch)
+    if pairs:
+        scheduler.multiply_pairs(pairs)
+    else:
+        scheduler.eliminate_by_buckets()
     if scheduler.hopeless:
-        return 0
+        return
     place(&program.problem, &program.schedule, program.pool, scratch)
     if program.request.extent != RELEVANT:
         choose_homes(&program.problem, graph.visible, scratch)
     program.feasible = program.arena_entries(True) < HOPELESS
-    return 0

@@ -57,7 +57,6 @@ cdef union Origin:
     Leaf leaf
     SumRule rule
     Product product
-    double* values  # in the simplifier, whose factors own their entries
 
 
 cdef struct Factor:
@@ -93,39 +92,31 @@ cdef inline bint is_stored(const Factor* factor) noexcept nogil:
     return factor.kind >= TABLE
 
 
-cdef int pose(
-    Problem* problem, Graph graph, Request* request, Pruned* pruned, Pool pool, Pool scratch
-) except -1 nogil:
-    """Fill the problem, in `pool`. A node that is fixed, or has one state, is no variable."""
-    cdef int* variable_of = <int*>scratch.take(graph.nodes, sizeof(int))
+cdef void pose(Problem* problem, Graph graph, Request* request, Pruned* pruned, Pool pool):
+    """Fill the problem. A node that is fixed, or has one state, is no variable."""
     cdef int leaves = 1 + pruned.count + request.findings, rules = 0, i, f
-    number_variables(problem, graph, request, pruned, variable_of, pool)
-    for i in range(pruned.count):
-        rules += graph.is_sum[pruned.factors[i]]
+    number_variables(problem, graph, request, pruned, pool)
+    for f in pruned.factors[:pruned.count]:
+        rules += graph.is_sum[f]
     # A product joins two factors, or eliminates a variable from one, or writes out a sum rule.
     problem.most_factors = 2 * (leaves + rules) + problem.n_variables + rules
     problem.factors = <Factor*>pool.take(problem.most_factors, sizeof(Factor))
-    problem.n_factors = problem.n_likelihoods = 0
     new_factor(problem, UNIT, 0, pool)
-    for i in range(pruned.count):
-        f = pruned.factors[i]
-        if graph.directed and pruned.notes[f].given:
-            continue
-        add_table(problem, graph, pruned, variable_of, f, pool)
-        if graph.is_sum[f]:
-            add_sum_rule(problem, variable_of, graph.scope(f), pool)
+    for f in pruned.factors[:pruned.count]:
+        if not (graph.directed and pruned.notes[f].given):
+            add_table(problem, graph, pruned, f, pool)
     for i in range(request.findings):
         if not is_fixed(request.named[i].role):
-            add_weights(problem, graph, pruned, variable_of, i, pool)
-    problem.n_leaves, problem.dense_entries = problem.n_factors, 0
+            add_weights(problem, graph, pruned, i, pool)
+    problem.n_leaves = problem.n_factors
     for f in range(problem.n_leaves):
         problem.dense_entries += entries_over(&problem.factors[f])
-    return 0
 
 
-cdef int number_variables(
-    Problem* problem, Graph graph, Request* request, Pruned* pruned, int* variable_of, Pool pool
-) except -1 nogil:
+cdef void number_variables(
+    Problem* problem, Graph graph, Request* request, Pruned* pruned, Pool pool
+):
+    cdef int* variable_of = pruned.variable_of
     cdef int candidates = pruned.count if graph.directed else graph.nodes, count = 0, i, node, v
     cdef bint all_wanted = request.extent == EVERYTHING
     problem.variables = <Variable*>pool.take(candidates, sizeof(Variable))
@@ -134,13 +125,13 @@ cdef int number_variables(
     for i in range(candidates):
         node = pruned.factors[i] if graph.directed else i
         variable_of[node] = -1
-        if graph.sizes[node] > 1 and not is_fixed(<Role>pruned.notes[node].role):
+        if graph.sizes[node] > 1 and not is_fixed(pruned.notes[node].role):
             problem.variables[count] = Variable(
                 node, graph.sizes[node], SUMMED, all_wanted, may_slice(graph, pruned, node), -1
             )
             variable_of[node] = count
             count += 1
-    problem.n_variables, problem.n_targets = count, 0
+    problem.n_variables = count
     problem.targets = <int*>pool.take(request.count - request.findings, sizeof(int))
     for i in range(request.findings, request.count):
         v = variable_of[request.named[i].node]
@@ -154,7 +145,6 @@ cdef int number_variables(
             problem.variables[v].phase, problem.targets[problem.n_targets] = NEVER, v
             problem.variables[v].may_slice = False
             problem.n_targets += 1
-    return 0
 
 
 cdef inline bint may_slice(Graph graph, const Pruned* pruned, int node) noexcept nogil:
@@ -175,10 +165,9 @@ cdef inline void add_axis(Factor* factor, int variable, int states, int64_t stri
     factor.entries *= states
 
 
-cdef Factor* add_leaf(
-    Problem* problem, Kind kind, Graph graph, Pruned* pruned, int* variable_of,
-    int* scope, int width, Pool pool,
-) except NULL nogil:
+cdef Leaf* add_leaf(
+    Problem* problem, Kind kind, Graph graph, Pruned* pruned, int* scope, int width, Pool pool
+) except NULL:
     """A leaf over these nodes, with an axis for each variable and a fixed one for each finding."""
     cdef Factor* factor = new_factor(problem, kind, width, pool)
     cdef Leaf* leaf = &factor.of.leaf
@@ -187,51 +176,40 @@ cdef Factor* add_leaf(
     leaf.n_fixed, leaf.fixed = 0, NULL
     for i in range(width - 1, -1, -1):
         node = scope[i]
-        if variable_of[node] >= 0:
-            add_axis(factor, variable_of[node], graph.sizes[node], stride)
-        elif is_fixed(<Role>pruned.notes[node].role):
+        if pruned.variable_of[node] >= 0:
+            add_axis(factor, pruned.variable_of[node], graph.sizes[node], stride)
+        elif is_fixed(pruned.notes[node].role):
             if leaf.fixed == NULL:
                 leaf.fixed = <FixedAxis*>pool.take(i + 1, sizeof(FixedAxis))
             leaf.fixed[leaf.n_fixed] = FixedAxis(pruned.finding_of[node], stride)
             leaf.n_fixed += 1
         stride *= graph.sizes[node]
-    return factor
+    return leaf
 
 
-cdef int add_table(
-    Problem* problem, Graph graph, Pruned* pruned, int* variable_of, int f, Pool pool
-) except -1 nogil:
-    cdef int end = graph.starts[f + 1]
-    cdef int start = end - 1 if graph.is_sum[f] else graph.starts[f]
-    cdef Factor* factor = add_leaf(
-        problem, TABLE, graph, pruned, variable_of, graph.scopes + start, end - start, pool
-    )
-    factor.of.leaf.source, factor.of.leaf.start = f, graph.tables[graph.table_of[f]].start
-    return 0
+cdef inline void add_table(Problem* problem, Graph graph, Pruned* pruned, int f, Pool pool):
+    """That of a sum is over its total alone, and a rule ties the total to its terms."""
+    cdef int* scope = graph.scope(f)
+    cdef int terms = 2 * graph.is_sum[f], width = graph.width(f) - terms, i
+    cdef Leaf* leaf = add_leaf(problem, TABLE, graph, pruned, scope + terms, width, pool)
+    leaf.source, leaf.start = f, graph.tables[graph.table_of[f]].start
+    if not terms:
+        return
+    cdef Factor* rule = new_factor(problem, SUM_RULE, 3, pool)
+    for i in range(3):
+        rule.axes[i] = Axis(pruned.variable_of[scope[i]], graph.sizes[scope[i]], 0)
+    rule.of.rule = SumRule(rule.axes[0].variable, rule.axes[1].variable, rule.axes[2].variable)
+    rule.width = 3
 
 
-cdef int add_weights(
-    Problem* problem, Graph graph, Pruned* pruned, int* variable_of, int finding, Pool pool
-) except -1 nogil:
+cdef void add_weights(Problem* problem, Graph graph, Pruned* pruned, int finding, Pool pool):
     """The factor of a finding that leaves its node an axis."""
     cdef Named named = problem.findings[finding]
     cdef Kind kind = LIKELIHOOD if named.role == WEIGHTED else MASK
-    cdef Factor* factor = add_leaf(problem, kind, graph, pruned, variable_of, &named.node, 1, pool)
-    factor.of.leaf.source, factor.of.leaf.start = finding, problem.n_likelihoods
+    cdef Leaf* leaf = add_leaf(problem, kind, graph, pruned, &named.node, 1, pool)
+    leaf.source, leaf.start = finding, problem.n_likelihoods
     if kind == LIKELIHOOD:
         problem.n_likelihoods += graph.sizes[named.node]
-    return 0
-
-
-cdef int add_sum_rule(Problem* problem, int* variable_of, int* scope, Pool pool) except -1 nogil:
-    cdef Factor* factor = new_factor(problem, SUM_RULE, 3, pool)
-    cdef int i, v
-    for i in range(3):
-        v = variable_of[scope[i]]
-        factor.axes[i] = Axis(v, problem.variables[v].states, 0)
-    factor.of.rule = SumRule(variable_of[scope[0]], variable_of[scope[1]], variable_of[scope[2]])
-    factor.width = 3
-    return 0
 
 
 cdef double entries_over(const Factor* factor) noexcept nogil:

@@ -33,10 +33,6 @@ cdef class Program:
         return self.problem.dense_entries
 
     @property
-    def result_entries(self):
-        return self.result().entries if self.feasible else 0
-
-    @property
     def mixes_sums_and_maxima(self):
         cdef int v
         phases = {<int>self.problem.variables[v].phase for v in range(self.problem.n_variables)}
@@ -48,10 +44,11 @@ cdef class Program:
         return self.nodes_of(range(self.problem.n_variables))
 
     cpdef double peak_bytes(self, bint keep):
-        """The memory for one lane: the arena, and a copy of the result."""
+        """The memory for one lane: the arena, and a copy of the result or four to add up slices."""
         if not self.feasible:
             return INFINITY
-        return 8.0 * (self.arena_entries(keep) + self.result().entries)
+        cdef int copies = 4 if self.is_sliced() else 1
+        return 8.0 * (self.arena_entries(keep) + copies * self.result().entries)
 
     cpdef bint repays_simplifying(self, double per_entry, double per_leaf) noexcept:
         """Whether it takes more multiplications than simplifying it would, at these costs."""
@@ -59,11 +56,7 @@ cdef class Program:
         return not self.feasible or self.schedule.operations > cost
 
     def factors(self):
-        """Each factor's kind, nodes, entries and origin. The leaves come before the products.
-
-        The origin of a table is its factor in the graph; of a likelihood or a mask, its node; of a
-        sum rule, its terms and their total; and of a product, its two operands.
-        """
+        """The leaves and then the products, as `PlannedFactor` describes them."""
         cdef int f
         return [self.describe(&self.problem.factors[f]) for f in range(self.problem.n_factors)]
 
@@ -71,9 +64,8 @@ cdef class Program:
         cdef int v
         return [self.problem.variables[v].node for v in variables]
 
-    cdef bint may_slice(self, int v, bint only_maxed) noexcept:
-        cdef Variable* variable = &self.problem.variables[v]
-        return variable.may_slice and (variable.phase == MAXED or not only_maxed)
+    cdef inline bint is_sliced(self) noexcept:
+        return self.problem.n_findings > self.request.findings
 
     cdef tuple describe(self, Factor* factor):
         cdef Variable* variables = self.problem.variables

@@ -4,8 +4,7 @@ cdef struct Note:
     uint8_t role  # of the node's finding, if it has one
     uint8_t ancestral  # it is named, or is an ancestor of a node that is
     uint8_t risky  # it is a finding that could be impossible, or an ancestor of one
-    uint8_t asked  # it stands for a connected part that holds something asked for
-    uint8_t doubted  # it stands for a distant part for which no witness has been found
+    uint8_t needed  # it stands for a connected part that holds a target, or has no witness
     uint8_t given  # the answer is wanted for each of its states, so its own table is left out
 
 
@@ -15,6 +14,7 @@ cdef struct Pruned:
     Note* notes  # by node
     int* part  # by node: links for union-find; set only where distant parts have been dropped
     int* finding_of  # by node; set only where its note has a role
+    int* variable_of  # by node, or -1; set by `pose`, for the nodes that take part
 
 
 cdef Pruned prune(Graph graph, Request* request, Pool pool) except *:
@@ -64,7 +64,7 @@ cdef void mark_ancestors(
         height -= 1
         node = stack[height]
         for parent in graph.scope(node)[:graph.width(node) - 1]:
-            if not notes[parent].ancestral and not is_fixed(<Role>notes[parent].role):
+            if not notes[parent].ancestral and not is_fixed(notes[parent].role):
                 notes[parent].ancestral, notes[parent].risky, stack[height] = True, risky, parent
                 height += 1
 
@@ -78,14 +78,14 @@ cdef void drop_distant_parts(Graph graph, Request* request, Pruned* pruned) noex
         part[node] = node
     for node in pruned.factors[:pruned.count]:
         for parent in graph.scope(node)[:graph.width(node) - 1]:
-            if not is_fixed(<Role>notes[parent].role):
+            if not is_fixed(notes[parent].role):
                 root = root_of(part, parent)
                 part[root_of(part, node)] = root
     for i in range(request.findings, request.count):
-        part_of(pruned, request.named[i].node).asked = True
+        part_of(pruned, request.named[i].node).needed = True
     for i in range(pruned.count):
         node = pruned.factors[kept] = pruned.factors[i]
-        kept += notes[node].risky or part_of(pruned, node).asked
+        kept += notes[node].risky or part_of(pruned, node).needed
     pruned.count = kept
 
 

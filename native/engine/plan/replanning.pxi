@@ -8,7 +8,7 @@ def replan_greedily(Graph graph not None, Program program not None, double effor
     return pruned_program(graph, &program.request, &pruned, effort, scratch)
 
 
-def replan(Graph graph not None, Program program not None, order, pairs, sliced):
+def replan(Graph graph not None, Program program not None, order, list pairs, sliced):
     """The same request with the `sliced` nodes fixed, as further findings after its own.
 
     `order` has the other nodes. `pairs` is as a tree gives it, or None for bucket elimination.
@@ -16,21 +16,14 @@ def replan(Graph graph not None, Program program not None, order, pairs, sliced)
     require(program.owner is graph.pool, "the program is for another graph")
     cdef Pool scratch = new_pool()
     cdef Pruned pruned = prune(graph, &program.request, scratch)
-    cdef Program made = new_program(graph, &program.request, &pruned)
+    cdef Program made = new_program(graph, &program.request, &pruned, scratch)
     fix_slices(&made.problem, graph, &pruned, list(sliced), made.pool)
-    pose(&made.problem, graph, &program.request, &pruned, made.pool, scratch)
-    cdef int* variables = checked_order(graph, &made.problem, order, scratch)
-    cdef Scheduler scheduler = new_scheduler(made, variables, scratch)
-    if pairs is None:
-        scheduler.eliminate_by_buckets()
-    else:
-        require(not made.request.singly, "a traceback needs bucket elimination")
-        multiply_pairs(scheduler, list(pairs))
-    finish(made, scheduler, graph, scratch)
+    pose(&made.problem, graph, &program.request, &pruned, made.pool)
+    add_steps(made, graph, checked_order(graph, &made.problem, order, scratch), pairs, scratch)
     return made
 
 
-cdef int fix_slices(Problem* problem, Graph graph, Pruned* pruned, list nodes, Pool pool) except -1:
+cdef void fix_slices(Problem* problem, Graph graph, Pruned* pruned, list nodes, Pool pool):
     """The sliced nodes become further findings, after pruning, so that the leaves stay the same."""
     cdef int count = problem.n_findings, node
     problem.findings = <Named*>pool.enlarged(
@@ -41,7 +34,6 @@ cdef int fix_slices(Problem* problem, Graph graph, Pruned* pruned, list nodes, P
         pruned.notes[node].role, pruned.finding_of[node] = OBSERVED, problem.n_findings
         problem.findings[problem.n_findings] = Named(node, OBSERVED)
         problem.n_findings += 1
-    return 0
 
 
 cdef int* checked_order(Graph graph, const Problem* problem, nodes, Pool scratch) except NULL:
@@ -56,17 +48,3 @@ cdef int* checked_order(Graph graph, const Problem* problem, nodes, Pool scratch
         require(v >= 0 and problem.variables[v].phase >= phase, "this is no order of elimination")
         order[i], phase = v, problem.variables[v].phase
     return order
-
-
-cdef int multiply_pairs(Scheduler scheduler, list pairs) except -1:
-    cdef Problem* problem = scheduler.problem
-    cdef int v, last = problem.n_leaves - 1
-    for v in range(problem.n_variables):
-        require(problem.variables[v].phase != MAXED, "maximising needs bucket elimination")
-    cdef dict unused = {f: f for f in range(1, problem.n_leaves)}
-    for number, (left, right) in enumerate(pairs, problem.n_leaves):
-        last = unused[number] = scheduler.multiply(unused.pop(left), unused.pop(right), SUMMED, -1)
-    require(len(unused) <= 1, "the pairs leave some factors out")
-    if not pairs:
-        scheduler.multiply(last, 0, SUMMED, -1)
-    return 0

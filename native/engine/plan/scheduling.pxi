@@ -5,7 +5,7 @@ cdef enum:
     PAST_ALL = 1 << 30  # in place of a variable, after the last of a scope
 
 
-cdef int renumber(Problem* problem, int* order, Pool pool, Pool scratch) except -1 nogil:
+cdef void renumber(Problem* problem, int* order, Pool pool, Pool scratch):
     """Number the variables in their order of elimination, and sort every scope by that."""
     cdef int count = problem.n_variables, i, f
     cdef int* rank = <int*>scratch.take(count, sizeof(int))
@@ -26,7 +26,6 @@ cdef int renumber(Problem* problem, int* order, Pool pool, Pool scratch) except 
         if factor.kind == SUM_RULE:
             rule = &factor.of.rule
             rule[0] = SumRule(rank[rule.first], rank[rule.second], rank[rule.total])
-    return 0
 
 
 cdef inline void sort_axes(Axis* axes, int width) noexcept nogil:
@@ -61,7 +60,29 @@ cdef class Scheduler:
     cdef int* first_in  # by bucket: a factor, or -1
     cdef int* next_after  # by factor: the next in its bucket, or -1
 
-    cdef int eliminate_by_buckets(self) except -1 nogil:
+    cdef void start(self, Program program, Pool scratch):
+        cdef Problem* problem = &program.problem
+        cdef int f, i
+        self.problem, self.pool, self.singly = problem, program.pool, program.request.singly
+        self.uses = scratch.integers(problem.n_variables, 0)
+        self.first_in = scratch.integers(problem.n_variables + 1, -1)
+        self.next_after = <int*>scratch.take(problem.most_factors, sizeof(int))
+        for f in range(1, problem.n_leaves):
+            for i in range(problem.factors[f].width):
+                self.uses[problem.factors[f].axes[i].variable] += 1
+
+    cdef void multiply_pairs(self, list pairs):
+        """The products that a tree gives."""
+        cdef int v, leaves = self.problem.n_leaves
+        for v in range(self.problem.n_variables):
+            require(self.problem.variables[v].phase != MAXED, "maximising needs bucket elimination")
+        require(not self.singly, "a traceback needs bucket elimination")
+        cdef dict unused = {f: f for f in range(1, leaves)}
+        for number, (left, right) in enumerate(pairs, leaves):
+            unused[number] = self.multiply(unused.pop(left), unused.pop(right), SUMMED, -1)
+        require(len(unused) <= 1, "the pairs leave some factors out")
+
+    cdef void eliminate_by_buckets(self):
         """Bucket elimination. The last product is the result."""
         cdef int last = self.problem.n_variables, bucket, f
         for f in range(1, self.problem.n_leaves):
@@ -69,7 +90,6 @@ cdef class Scheduler:
         for bucket in range(last + 1):
             if bucket == last or self.first_in[bucket] >= 0:
                 self.file(self.multiply_bucket(bucket))
-        return 0
 
     cdef inline void file(self, int f) noexcept nogil:
         cdef int bucket = variable_at(&self.problem.factors[f], 0)
@@ -136,21 +156,6 @@ cdef class Scheduler:
             product.work = max(product.work, factor.entries)
         factor.of.product = product
         return self.problem.n_factors - 1
-
-
-cdef Scheduler new_scheduler(Program program, int* order, Pool scratch):
-    cdef Scheduler made = Scheduler.__new__(Scheduler)
-    cdef Problem* problem = &program.problem
-    cdef int f, i
-    made.problem, made.pool, made.singly = problem, program.pool, program.request.singly
-    renumber(problem, order, program.pool, scratch)
-    made.uses = scratch.integers(problem.n_variables, 0)
-    made.first_in = scratch.integers(problem.n_variables + 1, -1)
-    made.next_after = <int*>scratch.take(problem.most_factors, sizeof(int))
-    for f in range(1, problem.n_leaves):
-        for i in range(problem.factors[f].width):
-            made.uses[problem.factors[f].axes[i].variable] += 1
-    return made
 
 
 cdef (int, int) smallest_pair(Factor* factors, int* window, int held) noexcept nogil:

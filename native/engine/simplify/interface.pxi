@@ -2,6 +2,6 @@
 #
 # - simplify: from a program's leaves to a smaller graph, and the way back
 
-include "dense.pxi"
+include "terms.pxi"
 include "simplifying.pxi"
 include "reduction.pxi"

@@ -1,89 +1,85 @@
 # The way into the simplifier from a program's leaves, and the way out to a smaller graph.
 
 def simplify(
-    Factors factors not None, Program program not None, findings, bint for_marginals, bint tracing
+    Factors factors not None, Program program not None, findings, bint for_marginals, bint drawing
 ):
     """The program's problem under these findings, as simple as its numbers allow.
 
     Returns how often the numbers helped; ln of a constant factor; the rest, as factors over nodes
     of their own; the original of each of those nodes; by original node, the states that are left if
-    it is among those or has only one; and the trail of a traceback, or None.
+    it is among those or has only one; and the trail for a traceback.
     """
-    require(program.owner is factors.graph.pool, "the program is for another graph")
-    require(program.problem.dense_entries < HOPELESS, "the factors are too large to write out")
+    cdef Problem* problem = &program.problem
+    require(problem.dense_entries < HOPELESS, "the factors are too large to write out")
     cdef Simplifier simplifier = Simplifier.__new__(Simplifier)
+    cdef Pool pool = new_pool()
     cdef State state
     cdef int f
-    simplifier.pool, simplifier.trail = new_pool(), [] if tracing else None
     start_state(&state, factors, program, 1)
-    read_findings(&state, factors.graph, list(findings), simplifier.pool)
-    simplifier.scratch = <int*>simplifier.pool.take(factors.graph.most_states + 1, sizeof(int))
-    take_variables(simplifier, &program.problem, factors.graph.visible if for_marginals else 0)
-    for f in range(1, program.problem.n_leaves):
-        take_leaf(simplifier, &state, program.problem.factors[f])
+    read_findings(&state, factors.graph, list(findings), pool)
+    simplifier.changed_terms, simplifier.changed_unknowns = [], []
+    simplifier.trail, simplifier.drawing = [], drawing
+    simplifier.scratch = <int*>pool.take(factors.graph.most_states, sizeof(int))
+    simplifier.unknowns = unknowns_of(problem, factors.graph.visible if for_marginals else 0)
+    for f in range(1, problem.n_leaves):
+        simplifier.enter(term_for(&state, problem.factors[f]))
     simplifier.simplify()
     return simplifier.gains, simplifier.log_constant, *what_is_left(simplifier), simplifier.trail
 
 
-cdef int take_variables(Simplifier simplifier, const Problem* problem, int visible) except -1:
-    cdef Pool pool = simplifier.pool
-    cdef const Variable* variable
-    cdef Unknown* unknown
-    cdef int v, state
-    cdef bint is_wanted
-    simplifier.variables, simplifier.n_variables = problem.variables, problem.n_variables
-    simplifier.unknowns = <Unknown*>pool.zeros(problem.n_variables, sizeof(Unknown))
-    simplifier.drawing = True
-    for v in range(problem.n_variables):
-        variable, unknown = &problem.variables[v], &simplifier.unknowns[v]
-        unknown.size = variable.states
-        unknown.states = <int*>pool.take(variable.states, sizeof(int))
-        for state in range(variable.states):
-            unknown.states[state] = state
-        is_wanted = variable.wanted and variable.node < visible
-        unknown.is_free = variable.phase != NEVER and not is_wanted
-        unknown.priority = variable.phase + (not unknown.is_free)
-        simplifier.drawing &= variable.phase == SUMMED
-    return 0
+cdef list unknowns_of(const Problem* problem, int visible):
+    cdef list unknowns = []
+    cdef dict every_state = {}  # by number of states
+    cdef Variable variable
+    cdef Unknown made
+    for variable in problem.variables[:problem.n_variables]:
+        if variable.states not in every_state:
+            every_state[variable.states] = list(range(variable.states))
+        made = Unknown.__new__(Unknown)
+        made.variable, made.node, made.phase = len(unknowns), variable.node, variable.phase
+        made.states, made.terms = every_state[variable.states], []
+        made.is_free = variable.phase != NEVER and not (variable.wanted and variable.node < visible)
+        unknowns.append(made)
+    return unknowns
 
 
-cdef int take_leaf(Simplifier simplifier, const State* state, Factor leaf) except -1:
-    leaf.axes = <Axis*>simplifier.pool.copy(leaf.axes, leaf.width, sizeof(Axis))
-    sort_axes(leaf.axes, leaf.width)
+cdef Term term_for(const State* state, Factor leaf):
+    cdef Term made = new_term(leaf.axes, leaf.width, 0)
+    cdef Step step
+    sort_axes(made.axes, leaf.width)
+    leaf.axes = made.axes
     if leaf.kind == SUM_RULE:
-        return simplifier.add_product(&ONE, &leaf, -1, SUM)
-    if leaf.kind == MASK:
-        write_mask(state, &leaf, simplifier.new_term(leaf))
+        describe_product(&step, &made.shape, &UNIT_FACTOR, &leaf, 1, True, True)
+        step.out, step.left, step.right, step.semiring = made.values, NEUTRAL, NEUTRAL, SUM
+        contract(&step, turns_of(&step))
     else:
-        load_leaf(state, &leaf, simplifier.new_term(leaf))
-    return simplifier.enter()
+        load_leaf(state, &leaf, made.values)
+    return made
 
 
 cdef tuple what_is_left(Simplifier simplifier):
-    cdef list nodes = [], sizes = [], starts = [0], scopes = [], tables = [np.empty(0)]
+    cdef list nodes = [], sizes = [], terms = [], starts = [0], scopes = [], bounds = [0]
     cdef dict states = {}
-    cdef int* number = <int*>simplifier.pool.take(simplifier.n_variables, sizeof(int))
-    cdef Unknown* unknown
-    cdef Factor* factor
-    cdef int v, t, axis
-    if simplifier.log_constant == -INFINITY:
-        simplifier.n_variables = 0
-    for v in range(simplifier.n_variables):
-        unknown, number[v] = &simplifier.unknowns[v], len(nodes)
-        if unknown.size == 1 or not unknown.is_gone:
-            states[simplifier.variables[v].node] = simplifier.states_of(v)
+    cdef Unknown unknown
+    cdef Term term
+    cdef int axis
+    for unknown in simplifier.unknowns if simplifier.log_constant > -INFINITY else []:
+        if len(unknown.states) == 1 or not unknown.is_gone:
+            states[unknown.node] = unknown.states
         if not unknown.is_gone:
-            nodes.append(simplifier.variables[v].node)
-            sizes.append(unknown.size)
-            simplifier.give_a_factor(v)
-    for t in range(simplifier.n_terms):
-        factor = &simplifier.terms[t].factor
-        if nodes and factor.of.values != NULL:
-            scopes += [number[factor.axes[axis].variable] for axis in range(factor.width)]
-            starts.append(len(scopes))
-            tables.append(copied_floats(factor.of.values, factor.entries))
-            release(factor)
-    count = len(starts) - 1
-    bounds = np.cumsum([len(table) for table in tables])
+            unknown.number = len(nodes)
+            nodes.append(unknown.node)
+            sizes.append(len(unknown.states))
+            for term in unknown.terms or [unknown.ones()]:
+                if term.axes[0].variable == unknown.variable:
+                    bounds.append(bounds[len(terms)] + term.shape.entries)
+                    terms.append(term)
+    cdef Py_ssize_t t, count = len(terms)
+    cdef cnp.ndarray values = new_floats(bounds[count])
+    for t, term in enumerate(terms):
+        memcpy(floats_of(values) + <int64_t>bounds[t], term.values, term.shape.entries * 8)
+        for axis in range(term.shape.width):
+            scopes.append(simplifier.along(term, axis).number)
+        starts.append(len(scopes))
     graph = Graph(sizes, starts, scopes, np.arange(count), bounds, [0] * count, len(nodes), False)
-    return Factors(graph, np.concatenate(tables)), nodes, states
+    return Factors(graph, values), nodes, states

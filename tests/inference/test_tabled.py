@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import norm
 
 import bayesnet
-from bayesnet import structure
+from bayesnet import faults, structure
 from bayesnet.cli import main
 
 SHOP = """
@@ -88,6 +88,24 @@ variables:
     for name, sd in ("Gain", 4), ("Forecast", 16 / 5):  # of the expected gain, given the reading
         right = sd * norm.pdf(1 / sd) - norm.cdf(-1 / sd)
         assert net.value_of_information(name, "Invest") == pytest.approx(right, rel=3e-3)
+
+
+def test_a_formula_on_measurements_is_a_basic_event_by_its_own_name():
+    net = bayesnet.BayesianNetwork().add("A", formula="normal(0, 1)")
+    net.add("B", formula="normal(0, 1)", states=["ok", "high"], bins=[1])
+    net.add("C", formula="normal(0, 1)").add("Over", formula="A + C > 2")
+    net.add("Top", any={"when": {"B": "high", "Over": "yes"}})
+    cuts = faults.cut_sets(net, "Top")
+    assert list(cuts.events) == [("B",), ("Over",)]
+    assert list(cuts.probability) == pytest.approx(norm.sf([1, np.sqrt(2)]), 3e-3)
+    assert list(faults.importance(net, "Top").index) == ["B", "Over"]
+
+
+def test_a_number_that_a_reading_settles_is_shown_in_a_narrow_interval():
+    net = bayesnet.BayesianNetwork().add("C", formula="normal(20, 5)")
+    net.add("F", formula="1.8 * C + 32")
+    assert net.mpe({"C": 25}).states == {"F": "(76.99, 77.01]"}
+    assert net.query("C", {"F": 77}).to_dict() == {"(24.99, 25.01]": 1}
 
 
 def kalman(readings):

@@ -168,8 +168,9 @@ def _round_numbers(cells: Cells, masses: np.ndarray) -> list[float]:
     (low, middle, high), whole = quantiles(cells, masses, [0.01, 0.5, 0.99]).tolist(), cells.whole
     if whole and high - low < _MOST_POINTS:
         return np.arange(round(low) - 1.0, round(high) + 1).tolist()
-    if high - low <= 1e-8 * abs(middle):
-        return []
+    if high - low <= 1e-7 * abs(middle):  # it is all but a point, which no cut may split
+        digits = 3 - math.floor(math.log10(abs(middle) or 1))
+        return [round(middle + side * 10.0**-digits, digits) for side in (-1, 1)]
     if low > 0 and high > 30 * middle:  # a long tail shows in steps that grow
         first, last = math.floor(math.log10(max(low, middle / 100))), math.floor(math.log10(high))
         powers = range(first, last + 1, 1 + (last - first) // 12)

@@ -52,14 +52,9 @@ class Step:
         self.equals = _reads(*(p for t in terms if t.op in ("==", "!=") for p in t.parts))
 
     def term(self, grid: Grid) -> "np.ndarray | list[Piece]":
-        return self.masses(grid) if self.results else self.pieces(grid)
-
-    def masses(self, grid: Grid) -> np.ndarray:
-        assert self.results is not None
-        return self.results.masses(self.tree, grid)
-
-    def pieces(self, grid: Grid) -> list[Piece]:
-        """Its number, branch by branch."""
+        """The probability of each state, or else its number, branch by branch."""
+        if self.results:
+            return self.results.masses(self.tree, grid)
         return list(self._pieces(self.tree, grid, np.array(1.0)))
 
     def _pieces(self, term: Term, grid: Grid, weight: np.ndarray) -> Iterator[Piece]:

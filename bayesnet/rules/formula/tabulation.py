@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from bayesnet.base import limits
 from bayesnet.base.text import counted, printable
 from bayesnet.errors import TooLargeError
-from bayesnet.model.bins import Bins, spelled
+from bayesnet.model.bins import spelled
 from bayesnet.model.tables import checked_shape
-from bayesnet.model.variable import ANY_NUMBER
+from bayesnet.model.variable import ANY_NUMBER, Parent
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
 from bayesnet.rules.formula.evaluation import Grid, evaluate
 from bayesnet.rules.formula.results import Results
@@ -89,7 +89,7 @@ def most_outside(terms: Terms) -> float:
     """The most that falls outside the states, as far as the parents' bins reach."""
     results = Results(terms)
     step = Step(results.position(terms.tree), results)
-    step.masses(_trial(terms, step, 2**9, beyond=1e-6))
+    step.term(_trial(terms, step, 2**9, beyond=1e-6))
     return results.lost
 
 
@@ -98,7 +98,7 @@ def _trial(terms: Terms, whole: Step, rows: int, beyond: float) -> Grid:
     random, values = np.random.default_rng(0), {}
     codes = {parent: random.integers(size, size=rows) for parent, size in whole.states.items()}
     for parent in whole.numbers:
-        bins = _bins(terms, parent)
+        bins = terms.inputs.sources[cast(Parent, parent)].scale.bins
         edges = bins.edges.copy() if bins and (bins.cuts or bins.range) else np.full(2, np.nan)
         for end, inner, side in (0, 1, -1), (-1, -2, 1):
             if np.isinf(edges[end]):
@@ -107,10 +107,6 @@ def _trial(terms: Terms, whole: Step, rows: int, beyond: float) -> Grid:
         shares = random.uniform(-0.3, 1.3, rows).clip(1e-9, 1 - 1e-9)
         values[parent] = edges[chosen] + shares * np.diff(edges)[chosen]
     return Grid(codes, values, faults=[])
-
-
-def _bins(terms: Terms, parent: Any) -> Bins | None:
-    return terms.inputs.sources[parent].scale.bins
 
 
 def states(terms: Terms) -> tuple[str, ...]:
@@ -141,7 +137,8 @@ def states(terms: Terms) -> tuple[str, ...]:
 def _results_of_numbers(terms: Terms, whole: Step) -> tuple[str, ...]:
     """A formula that only compares or rounds numbers with bins has few results, for its states."""
     for parent, matters in whole.numbers.items():
-        if (bins := _bins(terms, parent)) is None or (matters and np.isinf(bins.edges).any()):
+        bins = terms.inputs.sources[cast(Parent, parent)].scale.bins
+        if bins is None or (matters and np.isinf(bins.edges).any()):
             return ANY_NUMBER
     grid = _trial(terms, whole, 2**15, beyond=1e30)
     fixed = [leaf.value for leaf in whole.tree.leaves() if leaf.op == "number"]

@@ -25,7 +25,7 @@ def cut_sets(
     """The `n` likeliest minimal cut sets: their `events`, and the `probability` of all of them."""
     check_count("n", n, 1)
     with within(max_memory):
-        tree = fault_trees.FaultTree(checked_network(net)._engine(), top)
+        tree = _tree(net, top)
         found = islice(likeliest_first(tree), n)
         rows = [(tuple(tree.events[e] for e in sorted(cut)), chance) for cut, chance in found]
     return pd.DataFrame(rows, columns=["events", "probability"])
@@ -37,7 +37,7 @@ def importance(net: BayesianNetwork, top: str, *, max_memory: float = QUERY_BYTE
     House events, and whatever else `do` has set, have no row. Other certain events come last.
     """
     with within(max_memory):
-        tree = fault_trees.FaultTree(checked_network(net)._engine(), top)
+        tree = _tree(net, top)
         chance, measures = fault_trees.importance(tree)
     instances = (tree.engine.expansion.instance(event.node) for event in tree.events)
     is_set = [variable.state_set_by_do(members) is not None for variable, members in instances]
@@ -47,3 +47,9 @@ def importance(net: BayesianNetwork, top: str, *, max_memory: float = QUERY_BYTE
     rows = [row for row in largest_first(measures["criticality"]) if not is_set[row]]
     is_certain = np.isin(measures["probability"], (0, 1))
     return table.iloc[sorted(rows, key=is_certain.__getitem__)]
+
+
+def _tree(net: BayesianNetwork, top: str) -> fault_trees.FaultTree:
+    """A formula on measurements is a basic event, though its table may look like a gate's."""
+    cut = checked_network(net)._prepared.cut()
+    return fault_trees.FaultTree(net._engine(), top, set(cut.from_formulas) if cut else ())

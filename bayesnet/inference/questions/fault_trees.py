@@ -1,7 +1,7 @@
 """The gates below a top event, its basic events, and how important each of them is."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import compress
 from typing import NamedTuple
@@ -48,9 +48,10 @@ class FaultTree:
     """`gates` has each gate after its inputs. An input that is no gate holds basic `events`.
 
     A variable is `two_sided` if each of its states helps the top event along by some path.
+    One that is `basic` is no gate, whatever its table.
     """
 
-    def __init__(self, engine: Engine, top: str) -> None:
+    def __init__(self, engine: Engine, top: str, basic: Collection[str] = ()) -> None:
         name, state = split_event(engine.model, top)
         (self.top, self.state), *others = instances_in(engine.expansion, name, state)
         self.engine, self.name = engine, printable(engine.expansion.name(self.top))
@@ -60,10 +61,12 @@ class FaultTree:
         votes: dict[int, Vote | None] = {}
 
         def inputs(node: int) -> list[int]:
+            if engine.expansion.variables[node].name in basic:
+                return []
             vote = votes[node] = engine.flat.gates.get(node) or _as_vote(engine, node)
             return vote.parents if vote else []
 
-        self.gates = {v: vote for v in parents_first([self.top], inputs) if (vote := votes[v])}
+        self.gates = {v: vote for v in parents_first([self.top], inputs) if (vote := votes.get(v))}
         if not self.gates:
             raise EvidenceError(f"{self.name} is no gate: a top event has any, all or at_least")
         self.events: dict[Event, str] = {}

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -78,16 +79,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         labels = list(frame.columns)
         parts, totals = inputs.training_rows(inputs.with_names(frame, labels), y, sample_weight)
         factor = totals.factor(self.weighting)
-        parts = weights.rescaled(parts, factor)
-        schema = infer_schema(
-            parts,
-            labels,
-            y,
-            named_numeric=inputs.find_columns(self.numeric_columns, labels, "numeric_columns"),
-            numeric_as=self._numeric_as,
-            total_weight=totals.total * factor,
-            classes=classes,
-        )
+        parts, weight = weights.rescaled(parts, factor), totals.total * factor
+        numeric = inputs.find_columns(self.numeric_columns, labels, "numeric_columns")
+        schema = infer_schema(parts, labels, y, classes, numeric, self._numeric_as, weight)
         self._learn(schema, parts, totals, resumes=False)
         self._by_name = inputs.has_names(X)
         self.n_features_in_ = len(labels)
@@ -201,7 +195,11 @@ class Explained(Classifier):
         schema = self._tally.schema
         if len(self.classes_) < 2:
             raise ModelError("There are no odds to explain: the fit saw a single class")
-        names, scores = self._running_scores(*self._encode(_one_row(row, self._by_name)))
+        codes, densities = self._encode(_one_row(row, self._by_name))
+        filled = [feature for feature in self._order() if codes[feature, 0] != EMPTY]
+        scores = self._running_scores(codes, filled)
+        scores = np.vstack([scores[:-1], *accumulate(densities, initial=scores[-1])])
+        names = [schema.features[i].name for i in filled] + [each.name for each in schema.gaussian]
         if not (scores[-1] > -np.inf).any():
             raise ImpossibleEvidenceError("No class can explain this row. Use an alpha above 0")
         first, second = np.argsort(-scores[-1], kind="stable")[:2]
@@ -213,26 +211,12 @@ class Explained(Classifier):
         first, second = (quoted(schema.target.states[i]) for i in (first, second))
         return pd.Series(parts, dtype=float, name=f"log odds of {first} against {second}")
 
-    def _running_scores(
-        self, codes: np.ndarray, densities: Iterator[np.ndarray]
-    ) -> tuple[list[str], np.ndarray]:
-        """One row's filled features, and its log scores as they become known one by one.
-
-        Line k of the scores is for the first k features, so line 0 is the prior.
-        """
-        schema = self._tally.schema
-        filled = [feature for feature in self._order() if codes[feature, 0] != EMPTY]
-        turn = np.zeros_like(codes, np.intp)
-        turn[filled, 0] = np.arange(len(filled))
-        steps = np.arange(len(filled) + 1)
-        scores = [
-            self._log_scores(np.where(turn < steps[part], codes, EMPTY))
-            for part in chunks(len(steps), len(codes), at_least=2**22)
-        ]
-        for density in densities:
-            scores.append(scores[-1][-1:] + density)
-        known = [schema.features[i].name for i in filled] + [each.name for each in schema.gaussian]
-        return known, np.concatenate(scores)
+    def _running_scores(self, codes: np.ndarray, filled: list[int]) -> np.ndarray:
+        """One row's log scores: line k is for the first k `filled` features, so 0 is the prior."""
+        turn, steps = np.zeros_like(codes, np.intp), np.arange(len(filled) + 1)
+        turn[filled, 0] = steps[:-1]
+        parts = chunks(len(steps), len(codes), at_least=2**22)
+        return np.vstack([self._log_scores(np.where(turn < steps[p], codes, EMPTY)) for p in parts])
 
 
 class NetworkClassifier(Smoothed, Explained):

@@ -10,7 +10,7 @@ import pandas as pd
 from bayesnet.base.text import counted, listing, quoted
 from bayesnet.classifiers.gaussian import Gaussian
 from bayesnet.classifiers.inputs import CLASS
-from bayesnet.classifiers.levels import even_handed
+from bayesnet.classifiers.member import even_handed
 from bayesnet.classifiers.schema import Schema, unused_name
 from bayesnet.data import binning
 from bayesnet.data.encoding import as_numbers, encode
@@ -40,11 +40,10 @@ def infer_schema(
     parts: Partitions,
     labels: Sequence[Hashable],
     y: Any,
-    *,
+    classes: Any,
     named_numeric: Collection[str],
     numeric_as: NumericAs,
     total_weight: float,
-    classes: Any = None,
 ) -> Schema:
     """The variables for these Weighted rows. `classes` may add to those that occur."""
     surveys, found, rows = _survey(parts, list(map(str, labels)))
@@ -117,10 +116,8 @@ def _sorted_out(
     kinds = Kinds.of(unnamed)
     empty = [name for name, reason in kinds.left_out.items() if reason == NO_VALUES]
     _check_columns(kinds, surveys)
-    measures = kinds.measures | {name: _named_measure(name, surveys[name]) for name in named}
-    for name in kinds.categories:
-        if _is_worth_cutting(surveys[name].numbers, numeric_as):
-            measures[name] = _named_measure(name, surveys[name])
+    cut = [n for n in kinds.categories if _is_worth_cutting(surveys[n].numbers, numeric_as)]
+    measures = kinds.measures | {n: _named_measure(n, surveys[n]) for n in [*named, *cut]}
     categories = [name for name in kinds.categories if name not in measures]
     return categories + empty, {name: measures[name] for name in surveys if name in measures}
 
@@ -151,16 +148,11 @@ def _widened(feature: Variable, column: Survey) -> Variable:
     if feature.states == _NO_STATES:
         return _categorical(feature.name, column)
     known = feature.states
-    new = [state for state in column.states(feature.name) if state not in known]
-    if not new:
+    if not (new := [state for state in column.states(feature.name) if state not in known]):
         return feature
     states = name_states([*known, *new], feature.name, declared=column.declared)
-    if (
-        column.numbers is not None
-        and not column.declared
-        and _look_measured(states)
-        and not _look_measured(known)
-    ):
+    holds_numbers = column.numbers is not None and not column.declared
+    if holds_numbers and _look_measured(states) and not _look_measured(known):
         raise EvidenceError(
             f"The column {quoted(feature.name)} held categories in the first batch, and now looks "
             "numeric. Start again with it in numeric_columns or, for codes, make it a categorical"
@@ -225,22 +217,22 @@ def _count_by_value(
 
 
 def _binned(name: str, measure: Measure, counts: np.ndarray, numeric_as: str) -> Variable:
-    values = measure.values
+    values, rows = measure.values, counts.sum(axis=1)
     if numeric_as == "levels":
         cuts = binning.fine_cuts(values, even_handed(counts.T)[: len(values)], len(_LEVELS))
     elif numeric_as == "quartiles":
-        cuts = binning.fine_cuts(values, counts.sum(axis=1)[: len(values)], 4)
+        cuts = binning.fine_cuts(values, rows[: len(values)], 4)
     else:
         cuts = binning.supervised_cuts(values, counts)
-    cuts = binning.clear_of_lone_values(cuts, values, counts.sum(axis=1))
+    cuts = binning.clear_of_lone_values(cuts, values, rows)
     if measure.type == "date":
         cuts = tuple(np.floor(cuts).tolist())
-    fewest = 0 if numeric_as == "levels" else binning.FEWEST_ROWS  # levels are joined to be shown
-    means = binning.bin_means(values, counts.sum(axis=1), cuts, fewest)
-    if numeric_as == "levels":  # naming hundreds of bins would take most of a small fit
-        scale = Scale(Bins(cuts), means, type=measure.type)
-        return Variable(name, states=_LEVELS[: len(cuts) + 1], scale=scale)
-    return with_bins(Variable(name), measure, cuts, means)
+    if numeric_as != "levels":
+        means = binning.bin_means(values, rows, cuts, binning.FEWEST_ROWS)
+        return with_bins(Variable(name), measure, cuts, means)
+    # Levels are joined before they are shown, and naming hundreds would take most of a small fit.
+    scale = Scale(Bins(cuts), binning.bin_means(values, rows, cuts, 0), type=measure.type)
+    return Variable(name, states=_LEVELS[: len(cuts) + 1], scale=scale)
 
 
 def _check_classes(classes: int, rows: int) -> None:

@@ -37,13 +37,10 @@ class Gaussian(NamedTuple):
         return numbers - (self.origin or 0)
 
 
-def power_sums(
-    numbers: np.ndarray, classes: np.ndarray, class_count: int, weights: np.ndarray | None
-) -> np.ndarray:
+def power_sums(numbers: np.ndarray, y: np.ndarray, classes: int, weights: np.ndarray) -> np.ndarray:
     """By class: the rows that have a number, the sum of those numbers, and of their squares."""
-    filled = ~np.isnan(numbers)
-    weights, numbers = filled if weights is None else filled * weights, np.nan_to_num(numbers)
-    return np.transpose([np.bincount(classes, weights * numbers**k, class_count) for k in range(3)])
+    weights, numbers = ~np.isnan(numbers) * weights, np.nan_to_num(numbers)
+    return np.transpose([np.bincount(y, weights * numbers**k, classes) for k in range(3)])
 
 
 def log_density(sums: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
-from typing import NamedTuple
 
 import numpy as np
 
 from bayesnet.base.text import printable
 from bayesnet.classifiers.base import NetworkClassifier
-from bayesnet.classifiers.counts import Tally, TrainingSet
+from bayesnet.classifiers.counts import LeaveOneOut, Tally, TrainingSet
 from bayesnet.classifiers.joint import Family, Joint
-from bayesnet.classifiers.leave_one_out import LeaveOneOut
 from bayesnet.errors import ModelError
 from bayesnet.learning.siblings import Siblings
 from bayesnet.model.arguments import check_amount
@@ -47,23 +45,20 @@ class KDB(NetworkClassifier):
             shown = printable(repr(self.k))
             raise ModelError(f"k is a whole number from 0 to {_MOST_PARENTS}, not {shown}")
 
-    def _structure(self, sample: TrainingSet) -> list[Siblings]:
-        held_out = LeaveOneOut(sample, self.alpha)
-        selection = _Selection(held_out, _candidate_parents(sample, self.k), self.smoothing)
-        return [sample.schema.siblings([child], *of) for child, of in selection.best().items()]
-
     def _estimate(self, sample: TrainingSet, tally: Tally) -> None:
-        families = [self._family(sample, siblings) for siblings, _ in tally.groups]
+        held_out = LeaveOneOut(sample, self.alpha)
+        graph = _Selection(held_out, _candidate_parents(sample, self.k), self.smoothing).best()
+        families = [self._family(sample, child, parents) for child, parents in graph.items()]
         self._joint = Joint(tally, families, self.alpha, self.alpha)
-        self.k_ = max((len(siblings.parents) for siblings, _ in families), default=0)
+        self.k_ = max(map(len, graph.values()), default=0)
 
-    def _family(self, sample: TrainingSet, siblings: Siblings) -> Family:
-        depths = _by_depth(sample, int(siblings.children[0]), siblings.parents)
+    def _family(self, sample: TrainingSet, child: int, parents: Sequence[int]) -> Family:
+        depths = _by_depth(sample, child, parents)
         plain, *deeper = sample.count(*depths)
         posterior = plain + self.alpha
         for fewer, counts in zip(depths, deeper, strict=False):
             posterior = counts + self.smoothing * fewer.normalised(posterior)[..., None, :]
-        return siblings, posterior
+        return depths[-1], posterior
 
 
 def _by_depth(sample: TrainingSet, child: int, parents: Sequence[int]) -> list[Siblings]:
@@ -93,12 +88,6 @@ def _candidate_parents(sample: TrainingSet, k: int) -> Parents:
                 parents[child] += (int(ranking[rank]),)
                 entries *= sizes[rank]
     return parents
-
-
-class _Prefix(NamedTuple):
-    loss: float
-    features: int
-    odds: np.ndarray
 
 
 class _Selection:
@@ -137,20 +126,19 @@ class _Selection:
         """
         held_out = self.held_out
         by_k = [held_out.prior_odds] * (max(map(len, self.candidates.values()), default=0) + 1)
-        best = [_Prefix(held_out.mean_loss(odds), 0, odds) for odds in by_k]
+        best_odds, lengths, losses = list(by_k), [0] * len(by_k), [*map(held_out.mean_loss, by_k)]
         for n, child in enumerate(self.candidates, 1):
             terms = self._terms(child)
             by_k = [odds + terms[min(k, len(terms) - 1)] for k, odds in enumerate(by_k)]
             for k, odds in enumerate(by_k):
-                if (loss := held_out.mean_loss(odds)) < best[k].loss:
-                    best[k] = _Prefix(loss, n, odds)
-        least = held_out.losses(min(best, key=lambda prefix: prefix.loss).odds)
-        k = 0
-        while held_out.beats(least, held_out.losses(best[k].odds), standard_errors=2):
+                if (loss := held_out.mean_loss(odds)) < losses[k]:
+                    best_odds[k], lengths[k], losses[k] = odds, n, loss
+        least, k = held_out.losses(best_odds[np.argmin(losses)]), 0
+        while held_out.beats(least, held_out.losses(best_odds[k]), standard_errors=2):
             k += 1
-        first = list(self.candidates.items())[: best[k].features]
+        first = list(self.candidates.items())[: lengths[k]]
         kept = {child: min(k, len(parents)) for child, parents in first}
-        return {child: kept.get(child) for child in self.candidates}, best[k].odds
+        return {child: kept.get(child) for child in self.candidates}, best_odds[k]
 
     def _adjust(self, child: int) -> None:
         """Drop the child or change its depth, where that gains more than a standard error."""

@@ -60,7 +60,7 @@ cdef int copy_without(int* into, const int* members, int count, int place) noexc
 
 @cython.final
 cdef class Families:
-    """Chooses parents within the constraints.
+    """Chooses parents within the constraints, for one search on one thread.
 
     `demands[child, parent]` is 1 for a required arc, -1 for a forbidden one, and otherwise 0.
     A table may have `most_entries`, and no more rows than the data. Scores that are closer than
@@ -81,7 +81,6 @@ cdef class Families:
     cdef int* family
     cdef int* given
     cdef RankedParent* ranked
-    cdef bint in_use  # by an OrderSearch, which may be on another thread
 
     def __cinit__(
         self,
@@ -109,23 +108,14 @@ cdef class Families:
         self.given = self.pool.integers(count + 1, 0)
         self.ranked = <RankedParent*>self.pool.take(count, sizeof(RankedParent))
 
-    def __enter__(self):
-        if self.in_use:
-            raise RuntimeError("a search runs on one thread at a time")
-        self.in_use = True
-
-    def __exit__(self, *_):
-        self.in_use = False
-
     def score_of(self, int child, parents):
         """Minus infinity if the table would be too large for its bins."""
         cdef Pool pool = new_pool()
         cdef int count = len(parents), variables = self.data.variables
         require(count < variables, "there are too many parents")
         cdef const int* family = checked_copy(pool, [*parents, child], count + 1, 0, variables)
-        with self:
-            if self.regressions is None or self.regressions.fits(family, count, child):
-                return self.score(child, family, count)
+        if self.regressions is None or self.regressions.fits(family, count, child):
+            return self.score(child, family, count)
         return -INFINITY
 
     cdef inline int8_t demand(self, Py_ssize_t child, Py_ssize_t parent) noexcept nogil:
@@ -139,31 +129,29 @@ cdef class Families:
         """
         cdef uint64_t key = variable_key(self.data.variables + child)
         cdef Branching* here = <Branching*>self.branchings.find(key)
-        cdef int* parents = self.parents
-        cdef Branching* grown
+        cdef Branching* before
         cdef int added
         if here == NULL:
-            here = self.branch(key, child, parents, self.list_required(child, parents))
+            here = self.branch(key, child, self.list_required(child))
         if hinges != NULL:
             memset(hinges, 0, (self.data.variables + 7) // 8)
         added = first_allowed(here, allowed, hinges)
         while added >= 0:
             key ^= variable_key(added)
-            grown = <Branching*>self.branchings.find(key)
-            if grown == NULL:
-                copy_with(parents, here.grown, here.grown_count, added)
-                grown = self.branch(key, child, parents, here.grown_count + 1)
-            here = grown
+            before, here = here, <Branching*>self.branchings.find(key)
+            if here == NULL:
+                copy_with(self.parents, before.grown, before.grown_count, added)
+                here = self.branch(key, child, before.grown_count + 1)
             added = first_allowed(here, allowed, hinges)
         if here.kept_count < 0:
             self.shrink(child, here)
         return here
 
-    cdef int list_required(self, int child, int* parents) noexcept nogil:
+    cdef int list_required(self, int child) noexcept nogil:
         cdef int parent, count = 0
         for parent in range(self.data.variables):
             if self.demand(child, parent) == ARC_REQUIRED:
-                parents[count] = parent
+                self.parents[count] = parent
                 count += 1
         return count
 
@@ -198,14 +186,13 @@ cdef class Families:
                 given[known + 1], known = parent, known + 1
         return min(score, -self.regressions.penalty * count)
 
-    cdef Branching* branch(
-        self, uint64_t key, int child, const int* parents, int count
-    ) except NULL nogil:
-        cdef int i, helpful = self.rank_additions(child, parents, count)
+    cdef Branching* branch(self, uint64_t key, int child, int count) except NULL nogil:
+        """A new node of the tree, for the first so many of `self.parents`."""
+        cdef int i, helpful = self.rank_additions(child, self.parents, count)
         cdef int* lists = self.pool.integers(2 * count + helpful + 1, 0)
         cdef Branching* here = <Branching*>self.branchings.add(key, sizeof(Branching))
         here[0] = Branching(lists, lists + count, lists + 2 * count, count, helpful, -1, 0)
-        memcpy(here.grown, parents, count * sizeof(int))
+        memcpy(here.grown, self.parents, count * sizeof(int))
         for i in range(helpful):
             here.helpful[i] = self.ranked[i].variable
         return here
@@ -213,17 +200,14 @@ cdef class Families:
     cdef int rank_additions(self, int child, const int* parents, int count) except -1 nogil:
         """Put the variables that would help as one more parent in `ranked`, and count them."""
         cdef RankedParent* ranked = self.ranked
-        cdef int* family = self.family
-        cdef int i, helpful = 0, candidates = self.list_candidates(child, parents, count, ranked)
-        cdef double now, score
+        cdef int i, helpful = 0, candidates = self.list_candidates(child, parents, count)
         if candidates == 0:
             return 0
         self.joint.forget_if_full()
-        cdef const double* with_child = self.joint.extended(
-            family, copy_with(family, parents, count, child)
-        )
+        copy_with(self.family, parents, count, child)
+        cdef const double* with_child = self.joint.extended(self.family, count + 1)
         cdef const double* without = self.joint.extended(parents, count)
-        now = self.score(child, parents, count)
+        cdef double score, now = self.score(child, parents, count)
         for i in range(candidates):
             score = with_child[ranked[i].variable] - without[ranked[i].variable]
             if self.regressions is not None:
@@ -237,9 +221,7 @@ cdef class Families:
         qsort(ranked, helpful, sizeof(RankedParent), better_parent_first)
         return helpful
 
-    cdef int list_candidates(
-        self, int child, const int* parents, int count, RankedParent* listed
-    ) noexcept nogil:
+    cdef int list_candidates(self, int child, const int* parents, int count) noexcept nogil:
         # Growing one past max_parents lets a later parent replace an earlier one.
         if count > self.max_parents:
             return 0
@@ -252,7 +234,7 @@ cdef class Families:
             if passed < count and variable == parents[passed]:
                 passed += 1
             elif variable != child and self.data.sizes[variable] <= room:
-                listed[candidates].variable = variable
+                self.ranked[candidates].variable = variable
                 candidates += self.demand(child, variable) == ARC_FREE
         return candidates
 

@@ -147,14 +147,14 @@ cdef class Logits:
         """Roughly the diagonal of the loss's Hessian, which evens out the coefficients' scales."""
         cdef double* curvatures = <double*>self.pool.copy(self.ridges, self.size, sizeof(double))
         cdef Py_ssize_t row, term, i
+        cdef double each
         for row in range(self.rows):
             if self.totals[row] > 0:
                 self.predict(row, self.coefficients, self.shares)
                 for term in range(self.terms):
+                    each = self.totals[row] * self.features[term] ** 2 / self.width(term)
                     for i in range(self.width(term)):
-                        curvatures[self.places[term] + i] += (
-                            self.totals[row] * self.features[term] ** 2 / self.width(term)
-                        )
+                        curvatures[self.places[term] + i] += each
         return curvatures
 
     cdef int fit(self) except -1 nogil:
@@ -193,22 +193,13 @@ cdef class Logits:
                 lower = self.loss(trial, there)
             k, loss, scale = descent % REMEMBERED_STEPS, lower, 0
             for i in range(size):
-                moves[k * size + i], changes[k * size + i] = (
-                    trial[i] - self.coefficients[i], there[i] - gradient[i]
-                )
+                moves[k * size + i] = trial[i] - self.coefficients[i]
+                changes[k * size + i] = there[i] - gradient[i]
                 scale += changes[k * size + i] ** 2 / curvatures[i]
                 self.coefficients[i], gradient[i] = trial[i], there[i]
             bends[k] = inner_product(moves + k * size, changes + k * size, size)
             scale = bends[k] / scale
         return 0
-
-
-cdef inline void add_scaled(
-    double* totals, const double* terms, double factor, Py_ssize_t count
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(count):
-        totals[i] += factor * terms[i]
 
 
 cdef inline double inner_product(

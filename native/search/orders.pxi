@@ -35,10 +35,9 @@ cdef class OrderSearch:
         self.is_carried = <uint8_t*>self.pool.zeros(count, 1)
         self.hinge_bytes = (count + 7) // 8
         self.hinges = <uint8_t*>self.pool.zeros(count + 1, self.hinge_bytes)
-        with self.families:
-            with nogil:
-                for place in range(count):
-                    self.choose(self.variables[place])
+        with nogil:
+            for place in range(count):
+                self.choose(self.variables[place])
 
     @property
     def order(self):
@@ -53,10 +52,9 @@ cdef class OrderSearch:
         cdef Branching* family
         cdef int child
         graph = []
-        with self.families:
-            for child in range(self.count):
-                family = self.family_of(child)
-                graph.append(tuple([parent for parent in family.kept[:family.kept_count]]))
+        for child in range(self.count):
+            family = self.family_of(child)
+            graph.append(tuple([parent for parent in family.kept[:family.kept_count]]))
         return graph
 
     def move(self, variables, shares, double slack):
@@ -70,10 +68,9 @@ cdef class OrderSearch:
         cdef const int* moving = checked_copy(pool, variables, count, 0, self.count)
         cdef const double* picks = <double*>checked_matrix(pool, [shares], np.float64, 1, count)
         cdef double gained = 0
-        with self.families:
-            with nogil:
-                for i in range(count):
-                    gained += self.move_to_best_place(moving[i], picks[i], slack)
+        with nogil:
+            for i in range(count):
+                gained += self.move_to_best_place(moving[i], picks[i], slack)
         return gained
 
     def turn(self, variables, allowances):
@@ -82,25 +79,20 @@ cdef class OrderSearch:
         A turn stands unless it loses more than the variable's allowance.
         """
         cdef Pool pool = new_pool()
-        cdef Py_ssize_t i, count = len(variables)
+        cdef Py_ssize_t i, parent, count = len(variables)
         cdef const int* children = checked_copy(pool, variables, count, 0, self.count)
         cdef const double* most = <double*>checked_matrix(pool, [allowances], np.float64, 1, count)
         cdef Branching* family
         cdef double gained = 0
-        cdef int parent
-        with self.families:
-            with nogil:
-                for i in range(count):
-                    family = self.family_of(children[i])
-                    for parent in family.kept[:family.kept_count]:
-                        gained += self.try_turning(parent, children[i], most[i])
+        with nogil:
+            for i in range(count):
+                family = self.family_of(children[i])
+                for parent in family.kept[:family.kept_count]:
+                    gained += self.try_turning(parent, children[i], most[i])
         return gained
 
     cdef inline Branching* family_of(self, int child) except NULL nogil:
-        return self.families.best(child, self.before(self.places[child], -1), NULL)
-
-    cdef inline Allowed before(self, Py_ssize_t place, int flipped) noexcept nogil:
-        return Allowed(self.places, place, flipped)
+        return self.families.best(child, Allowed(self.places, self.places[child], -1), NULL)
 
     cdef inline uint8_t* hinges_of(self, int row) noexcept nogil:
         return self.hinges + row * self.hinge_bytes
@@ -109,7 +101,7 @@ cdef class OrderSearch:
         return self.hinges_of(row)[variable >> 3] >> (variable & 7) & 1
 
     cdef int choose(self, int child) except -1 nogil:
-        cdef Allowed allowed = self.before(self.places[child], -1)
+        cdef Allowed allowed = Allowed(self.places, self.places[child], -1)
         self.scores[child] = self.families.best(child, allowed, self.hinges_of(child)).score
         return 0
 
@@ -133,7 +125,8 @@ cdef class OrderSearch:
     cdef int slide(self, int variable, int step, double slack) except -1 nogil:
         """Fill `gains` as the variable slides one way, and return the last place reached."""
         cdef int passed, place = self.places[variable]
-        cdef double gain = 0, own = self.scores[variable]
+        cdef double gain = 0, before, own = self.scores[variable]
+        cdef Allowed allowed
         cdef uint8_t* own_hinges = self.hinges_of(self.count)
         memcpy(own_hinges, self.hinges_of(variable), self.hinge_bytes)
         while 0 <= place + step < self.count and gain >= -slack:
@@ -144,16 +137,12 @@ cdef class OrderSearch:
                 break
             place += step
             if self.hinges_on(passed, variable):
-                gain += (
-                    self.families.best(passed, self.before(place, variable), NULL).score
-                    - self.scores[passed]
-                )
+                allowed = Allowed(self.places, place, variable)
+                gain += self.families.best(passed, allowed, NULL).score - self.scores[passed]
             if self.hinges_on(self.count, passed):
-                gain -= own
-                own = self.families.best(
-                    variable, self.before(place + (step > 0), -1), own_hinges
-                ).score
-                gain += own
+                allowed = Allowed(self.places, place + (step > 0), -1)
+                before, own = own, self.families.best(variable, allowed, own_hinges).score
+                gain += own - before
             self.gains[place] = gain
         return place
 
@@ -199,8 +188,7 @@ cdef class OrderSearch:
 
     cdef int put(self, int variable, int target) except -1 nogil:
         """Move the variable, and choose again for it and for those passed that hinge on it."""
-        cdef int place, start = self.places[variable], step = 1 if target > start else -1
-        place = start
+        cdef int start = self.places[variable], place = start, step = 1 if target > start else -1
         while place != target:
             self.variables[place] = self.variables[place + step]
             self.places[self.variables[place]] = place

@@ -2,6 +2,7 @@
 
 cdef enum:
     MOST_CELLS = 65536  # in a table that the search counts, so that a cell's number fits 16 bits
+    MOST_STATES = 32767
 
 
 cdef inline uint64_t variable_key(uint64_t variable) noexcept nogil:
@@ -23,32 +24,28 @@ cdef inline uint64_t set_key(const int* members, int count) noexcept nogil:
 
 @cython.final
 cdef class CodedRows:
-    """A checked copy of weighted rows: a line of codes for each variable, with -1 for a gap."""
+    """A checked copy of weighted rows without gaps: a line of codes for each variable."""
 
     cdef Pool pool
+    cdef cnp.ndarray array  # in which the codes lie
     cdef int variables
     cdef Py_ssize_t rows
     cdef int* sizes
-    cdef int most_states
-    cdef int16_t* codes
     cdef double* weights
     cdef double total  # of the weights
-    cdef bint has_gaps
 
     def __cinit__(self, codes, weights, sizes):
         self.pool, self.variables, self.rows = new_pool(), len(sizes), len(weights)
-        require(self.variables > 0 and self.rows > 0, "there are no variables, or no rows")
-        self.sizes = checked_copy(self.pool, sizes, self.variables, 1, 2**15)
-        self.codes = <int16_t*>checked_matrix(self.pool, codes, np.int16, self.variables, self.rows)
+        self.array = codes = np.array(codes, np.int16, order="C")
+        require(codes.size and codes.shape == (self.variables, self.rows), "the shape is wrong")
+        require(codes.min() >= 0 and (codes.max(axis=1) < sizes).all(), "a code is out of range")
+        require(0 < np.min(weights) and np.max(weights) < 1e200, "a weight is out of range")
+        self.sizes = checked_copy(self.pool, sizes, self.variables, 1, MOST_STATES)
         self.weights = <double*>checked_matrix(self.pool, [weights], np.float64, 1, self.rows)
-        codes, weights = np.asarray(codes), np.asarray(weights)
-        least, most = codes.min(), codes.max(axis=1)
-        require(0 < weights.min() and weights.max() < 1e200, "a weight is out of range")
-        require(least >= -1 and (most < sizes).all(), "a code is out of range")
-        self.total, self.has_gaps, self.most_states = weights.sum(), least < 0, max(sizes)
+        self.total = np.sum(weights)
 
     cdef inline int16_t* line(self, int variable) noexcept nogil:
-        return self.codes + variable * self.rows
+        return <int16_t*>cnp.PyArray_DATA(self.array) + variable * self.rows
 
     cdef double table_size(self, const int* members, int count) noexcept nogil:
         return joint_states(self.sizes, members, count)

@@ -40,19 +40,13 @@ cdef class JointScores:
     cdef double* counts  # by filled cell, then by mark
     cdef uint8_t* tallies  # likewise
     cdef Py_ssize_t filled, most_filled
-    cdef double* sums  # by mark, of the terms over the cells; or by cell, of the weights
+    cdef double* sums  # by cell, of the weights
 
     def __cinit__(self, CodedRows data not None, double penalty, double strength):
-        require(not data.has_gaps, "the search needs rows without gaps")
+        cdef int i, variables = data.variables
         self.data, self.penalty, self.strength = data, penalty, strength
         self.pool, self.listener = new_pool(), new_listener()
         self.alone, self.extensions = Memo(), Memo()
-        with nogil:
-            self.allocate()
-            self.set_marks()
-
-    cdef int allocate(self) except -1 nogil:
-        cdef int i, variables = self.data.variables
         self.first_mark = <Py_ssize_t*>self.pool.take(variables + 1, sizeof(Py_ssize_t))
         self.first_mark[0] = 1
         for i in range(variables):
@@ -65,12 +59,13 @@ cdef class JointScores:
             self.known_terms[i] = n_log_n(i)
         self.cells = <uint16_t*>self.pool.take(self.data.rows, sizeof(uint16_t))
         self.slots = <int*>self.pool.take(MOST_CELLS, sizeof(int))
-        self.sums = <double*>self.pool.take(max(self.width, <Py_ssize_t>MOST_CELLS), sizeof(double))
+        self.sums = <double*>self.pool.take(MOST_CELLS, sizeof(double))
         self.others = self.pool.integers(self.data.rows, 0)
         self.totals = <double*>self.pool.zeros(self.width, sizeof(double))
         self.loads = <uint8_t*>self.pool.zeros(self.data.rows, 1)
         self.marks = <uint8_t*>self.pool.zeros(self.data.rows, 8 * self.words)
-        return 0
+        with nogil:
+            self.set_marks()
 
     cdef void set_marks(self) noexcept nogil:
         cdef Py_ssize_t row, variable
@@ -139,8 +134,7 @@ cdef class JointScores:
 
     cdef int forget_if_full(self) except -1 nogil:
         if self.extensions.pool.size > BYTES_OF_SCORES_KEPT:
-            with gil:
-                self.extensions = Memo()
+            self.extensions.clear(256)
         return 0
 
     cdef const double* extended(self, const int* members, int count) except NULL nogil:
@@ -214,28 +208,19 @@ cdef class JointScores:
 
     cdef double score_with(self, Py_ssize_t variable, Py_ssize_t size) noexcept nogil:
         """The score of the counted set with one more variable."""
-        cdef Py_ssize_t mark, start = self.first_mark[variable]
-        cdef Py_ssize_t stop = self.first_mark[variable + 1]
         cdef double entries = size * self.data.sizes[variable], prior = self.strength / entries
         cdef double of_prior = lgamma(prior) if prior > 0 else 0
-        cdef double rest, of_first = 0, of_others = 0
-        cdef double* sums = self.sums
-        cdef const double* counts = self.counts
-        cdef const double* end = counts + self.filled * self.width
-        for mark in range(start, stop):
-            sums[mark] = 0
-        while counts < end:
+        cdef double count, rest, total = 0
+        cdef const double* counts
+        cdef Py_ssize_t slot
+        for slot in range(self.filled):
+            counts = self.counts + slot * self.width
             rest = counts[0]
-            for mark in range(start, stop):
-                rest -= counts[mark]
-                sums[mark] += self.term(counts[mark], prior, of_prior)
-            of_first += self.term(rest, prior, of_prior)
-            counts += self.width
-        for mark in range(start + 1, stop):
-            of_others += sums[mark]
-        if start < stop:
-            of_others += sums[start]
-        return of_first + of_others - self.penalty * entries
+            for count in counts[self.first_mark[variable]:self.first_mark[variable + 1]]:
+                rest -= count
+                total += self.term(count, prior, of_prior)
+            total += self.term(rest, prior, of_prior)
+        return total - self.penalty * entries
 
 
 cdef inline void add_marks(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from _bayesnet_native import grow_member
+from _bayesnet_native import grow_member, member_log_likelihoods, tune_member
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_predict
@@ -11,7 +11,6 @@ from sklearn.model_selection import cross_val_predict
 import bayesnet
 from bayesnet import ModelError, TooLargeError
 from bayesnet.classifiers import KDB, Ensemble
-from bayesnet.classifiers.member import MemberTables
 from tests.classifiers.samples import chained, mixed, with_gaps
 
 
@@ -151,13 +150,11 @@ def test_an_empty_parent_of_thousands_does_not_underflow():
     children, table = 3000, [[0.9, 0.6], [0.1, 0.4], [0.3, 0.5], [0.7, 0.5]]
     parents = np.full((children + 1, 5), -1)
     parents[1:, 0] = 0
-    tables = MemberTables(
-        np.full(children + 1, 2), parents, np.array([[0.5, 0.5]] * 2 + table * children)
-    )
+    tables = np.full(children + 1, 2), parents, np.array([[0.5, 0.5]] * 2 + table * children)
     codes = np.array([[-1]] + [[0], [1]] * (children // 2), np.int32)
     by_parent = children / 2 * np.log(table).reshape(2, 2, 2).sum(axis=1)
     np.testing.assert_allclose(
-        tables.log_likelihoods(codes)[0], np.logaddexp(*by_parent) - np.log(2)
+        member_log_likelihoods(codes, *tables, 2)[0], np.logaddexp(*by_parent) - np.log(2)
     )
 
 
@@ -167,27 +164,26 @@ def test_a_row_is_scored_as_if_it_had_not_been_counted():
     nowhere = np.zeros(3000, bool)  # so that both fits choose the same parents and smoothing
 
     def grow(weights):
-        tables, left_out = grow_member(
+        return grow_member(
             codes, np.full(4, 3), labels, weights, nowhere, classes=2, cell_limit=100, seed=0
         )
-        return MemberTables(*tables), left_out
 
     counted, left_out = grow(np.ones(3000))
     without, _ = grow((np.arange(3000) > 0).astype(float))
-    wanted = without.log_likelihoods(codes[:, :1])[0]
+    wanted = member_log_likelihoods(codes[:, :1], *without, 2)[0]
     np.testing.assert_allclose(left_out[0], wanted, atol=1e-4)
-    assert not np.allclose(counted.log_likelihoods(codes[:, :1])[0], wanted, atol=0.01)
+    assert not np.allclose(member_log_likelihoods(codes[:, :1], *counted, 2)[0], wanted, atol=0.01)
 
 
 def test_tuning_keeps_the_scores_true_to_the_tables():
     codes = np.random.default_rng(0).integers(2, size=(3, 200), dtype=np.int32)
     labels, weights = (codes[0] & codes[1]).astype(np.int64), np.ones(200)
     parents = np.array([[-1] * 5, [0] + [-1] * 4, [1] + [-1] * 4])
-    tables = MemberTables(np.full(3, 2), parents, np.full((10, 2), 0.5))
-    scores = 0.5 * tables.log_likelihoods(codes)
+    tables = np.full(3, 2), parents, np.full((10, 2), 0.5)
+    scores = 0.5 * member_log_likelihoods(codes, *tables, 2)
     for _ in range(5):
-        tables.tune(codes, labels, weights, scores, 0.5)
-    np.testing.assert_allclose(scores, 0.5 * tables.log_likelihoods(codes))
+        tune_member(codes, *tables, labels, weights, scores, 0.5)
+    np.testing.assert_allclose(scores, 0.5 * member_log_likelihoods(codes, *tables, 2))
     assert (scores.argmax(axis=1) == labels).all()
 
 
@@ -199,9 +195,7 @@ def test_the_native_module_checks_what_it_is_given(parents, cells, code):
     padded = np.full((3, 5), -1)
     padded[:, 0] = parents
     with pytest.raises(ValueError, match=r"wrong|range"):
-        MemberTables(np.full(3, 2), padded, np.ones((cells, 2))).log_likelihoods(
-            np.full((3, 1), code, "i4")
-        )
+        member_log_likelihoods(np.full((3, 1), code), np.full(3, 2), padded, np.ones((cells, 2)), 2)
 
 
 def noisy_measurements(rows):

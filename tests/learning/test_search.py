@@ -154,11 +154,12 @@ def test_gaps_are_drawn_given_both_parents_and_children():
     codes = (rng.random((3, 20_000)) < 0.2).cumsum(axis=0) % 2  # a chain, with flips of 0.2
     empty = np.zeros(codes.shape, bool)
     empty[1, :8000] = True
-    families = [0, 1], [1, 2]
-    sampler = GapSampler(np.where(empty, 0, codes), np.ones(20_000), [2] * 3, empty, families)
-    sampler.sweep(rng.random((20, sampler.gaps)))
-    assert (sampler.codes[~empty] == codes[~empty]).all()
-    first, middle, last = sampler.codes[:, :8000]
+    rows = CodedRows(np.where(empty, 0, codes), np.ones(20_000), [2] * 3)
+    sampler = GapSampler(rows, empty, [[0, 1], [1, 2]])
+    for _ in range(20):
+        drawn = sampler.sweep(rng.random(8000))
+    assert (drawn[~empty] == codes[~empty]).all()
+    first, middle, last = drawn[:, :8000]
     assert (middle == first)[first == last].mean() == pytest.approx(0.64 / 0.68, abs=0.015)
 
 
@@ -171,7 +172,7 @@ def families(rows=None, demands=((0, 0), (0, 0)), most_entries=100):
 
 
 def sampler(empty=((1, 0), (0, 0)), members=(0, 1)):
-    return GapSampler([[0, 1], [1, 0]], [1, 1], [2, 2], empty, (members,))
+    return GapSampler(two_rows(), empty, [members])
 
 
 @pytest.mark.parametrize(
@@ -192,9 +193,9 @@ def sampler(empty=((1, 0), (0, 0)), members=(0, 1)):
         lambda: count_side_by_side([[0, 1]], [2], [0, 3], 3, [1, 1]),
         lambda: sampler(empty=[[1, 0]]),
         lambda: sampler(members=[0, 5]),
-        lambda: sampler().sweep(np.zeros((1, 2))),
+        lambda: sampler().sweep(np.zeros(2)),
     ],
 )
 def test_the_boundary_refuses_what_is_out_of_range(call):
-    with pytest.raises(ValueError, match=r"range|shape|gap|own parent|once"):
+    with pytest.raises(ValueError, match=r"range|shape|length|own parent|once"):
         call()

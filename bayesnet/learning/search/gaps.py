@@ -1,14 +1,13 @@
 """Drawing values for empty cells, so that every set of parents is scored on the same rows."""
 
 import numpy as np
-from _bayesnet_native import GapSampler
+from _bayesnet_native import CodedRows, GapSampler
 
 from bayesnet.learning.search.sample import Sample
 from bayesnet.learning.siblings import Siblings, heaviest_forest
 from bayesnet.model.graphs import Graph
 
 _SWEEPS = 8
-_SHARES_AT_ONCE = 2**20
 _MOST_COPIES = 200_000
 
 
@@ -53,8 +52,7 @@ def redraw(filled: Sample, empty: np.ndarray, graph: Graph, rng: np.random.Gener
     """Draw the empty cells again from the graph's distribution, given the rest of their rows."""
     gapped = set(np.flatnonzero(empty.any(axis=1)).tolist())
     families = [[*parents, child] for child, parents in enumerate(graph)]
-    sampler = GapSampler(*filled, empty, tuple(f for f in families if not gapped.isdisjoint(f)))
-    at_once = _SWEEPS if empty.size <= _SHARES_AT_ONCE else 1
-    for _ in range(0, _SWEEPS, at_once):
-        sampler.sweep(rng.random((at_once, sampler.gaps)))
-    filled.codes[:] = sampler.codes
+    bearing = [family for family in families if not gapped.isdisjoint(family)]
+    sampler, gaps = GapSampler(CodedRows(*filled), empty, bearing), np.count_nonzero(empty)
+    for _ in range(_SWEEPS):
+        filled.codes[:] = sampler.sweep(rng.random(gaps))

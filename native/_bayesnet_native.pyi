@@ -38,6 +38,7 @@ class Program:
     improvement: Any
     wiring: Any
     order: list[int]
+    family_scores: np.ndarray
     def peak_bytes(self, keep: bool) -> float: ...
     def repays_simplifying(self, per_entry: float, per_leaf: float) -> bool: ...
     def factors(self) -> list[tuple[str, tuple[int, ...], int, tuple[int, ...]]]: ...
@@ -179,17 +180,8 @@ class OrderSearch:
     def turn(self, variables: np.ndarray, allowances: np.ndarray) -> float: ...
 
 class GapSampler:
-    gaps: int
-    codes: np.ndarray
-    def __init__(
-        self,
-        codes: np.ndarray,
-        weights: np.ndarray,
-        sizes: Sequence[int],
-        empty: np.ndarray,
-        families: tuple[Sequence[int], ...],
-    ) -> None: ...
-    def sweep(self, shares: np.ndarray) -> None: ...
+    def __init__(self, data: CodedRows, empty: np.ndarray, families: list[list[int]]) -> None: ...
+    def sweep(self, shares: np.ndarray) -> np.ndarray: ...
 
 def count_side_by_side(
     codes: np.ndarray, sizes: np.ndarray, contexts: np.ndarray, lines: int, weights: np.ndarray

@@ -21,6 +21,14 @@ cdef inline void add_to(Addend* totals, const Addend* terms, int64_t count) noex
         totals[i] += terms[i]
 
 
+cdef inline void add_scaled(
+    double* sums, const double* terms, double by, int64_t count
+) noexcept nogil:
+    cdef int64_t i
+    for i in range(count):
+        sums[i] += by * terms[i]
+
+
 cdef void normalise_rows(double* joint, int64_t entries, int64_t columns, bint logs) noexcept nogil:
     """Turn a joint into a conditional, and logarithms into plain numbers. Zeros stay zeros."""
     cdef double* row

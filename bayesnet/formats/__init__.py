@@ -21,6 +21,7 @@ from bayesnet.model.model import Model
 if TYPE_CHECKING:
     from pathlib import Path
 
+_Plates = Mapping[str, Any] | None
 _FORMATS = {
     "yaml": "yaml",
     "yml": "yaml",
@@ -47,9 +48,7 @@ NAME_THE_ENCODING = Remedy(
 
 
 def load(
-    path: str | os.PathLike[str],
-    plates: Mapping[str, Any] | None = None,
-    encoding: str | None = None,
+    path: str | os.PathLike[str], plates: _Plates = None, encoding: str | None = None
 ) -> Model:
     """The network in a file, whose suffix names its format."""
     source = os.fspath(path)
@@ -60,14 +59,12 @@ def load(
     return _read(_decoded(data, encoding or "UTF-8", source), format, source, plates)
 
 
-def loads(text: str, format: str = "yaml", plates: Mapping[str, Any] | None = None) -> Model:
+def loads(text: str, format: str = "yaml", plates: _Plates = None) -> Model:
     """The network in a text. `format` is a suffix, such as "bif"."""
     suffix = str(format).lower().removeprefix(".")
     if suffix not in _FORMATS:
-        raise ModelError(
-            f"unknown format {quoted(format)}.{suggestion(suffix, _FORMATS)} "
-            f"The formats: {listing(_FORMATS)}"
-        )
+        cause = f"unknown format {quoted(format)}.{suggestion(suffix, _FORMATS)}"
+        raise ModelError(f"{cause} The formats: {listing(_FORMATS)}")
     if not isinstance(text, str):
         raise ModelError(f"loads takes text, not {type(text).__name__}. To read a file, use load")
     _check_size(len(text), "<text>")
@@ -107,7 +104,7 @@ def check_overwriting(path: str, model: Model | None, new: bytes | bytearray = b
             lost = "its Open-PSA fault tree"
         elif format != "yaml":
             with unwarned():
-                lost = _read(text, format, path, None).left_out or lost
+                lost = _read(text, format, path).left_out or lost
     except UnsupportedError:
         lost = "the nodes that bayesnet cannot read"
     except BayesNetError:
@@ -125,10 +122,8 @@ def example_path(name: str) -> "Path":
     """The file of one of them."""
     names = example_names()
     if name not in names:
-        raise ModelError(
-            f"there is no example {quoted(name)}.{suggestion(name, names)} "
-            f"The examples: {listing(names, len(names))}"
-        )
+        cause = f"there is no example {quoted(name)}.{suggestion(name, names)}"
+        raise ModelError(f"{cause} The examples: {listing(names, len(names))}")
     return _examples() / f"{name}.yaml"
 
 
@@ -153,16 +148,12 @@ def format_of(path: str) -> tuple[str, bool]:
         raise ModelError(cause, place=Place(printable(path)))
     if suffix[1:] not in _FORMATS:
         fault = f"unknown suffix {quoted(suffix)}" if suffix else "no suffix names the format"
-        raise ModelError(
-            f"{fault}. Use one of {listing(f'.{each}' for each in _FORMATS)}, with or without .gz",
-            place=Place(printable(path)),
-        )
+        cure = f"Use one of {listing(f'.{each}' for each in _FORMATS)}, with or without .gz"
+        raise ModelError(f"{fault}. {cure}", place=Place(printable(path)))
     return _FORMATS[suffix[1:]], name.endswith(".gz")
 
 
-def _read(
-    content: str | bytes, format: str, source: str, plates: Mapping[str, Any] | None
-) -> Model:
+def _read(content: str | bytes, format: str, source: str, plates: _Plates = None) -> Model:
     if format != "yaml" and isinstance(content, str):  # YAML keeps the mark for its next save
         content = content.removeprefix("\ufeff")
     if format in ("yaml", "xdsl"):

@@ -67,6 +67,8 @@ class Draft:
         """`keys` are those of YAML. Empty ones say nothing, nor does the name as a label."""
         if name in self.variables:
             raise fault(name, "the variable is declared twice", place)
+        if len(set(filter(str.strip, states))) < len(states):  # raise before a table is blamed
+            building.build([Declaration(name, {"states": states}, place)])
         keys = {key: value for key, value in keys.items() if value or key == "bins"}
         if keys.get("label", name).strip() in (name, ""):
             keys.pop("label", None)
@@ -102,10 +104,17 @@ class Draft:
         """The declarations for which the file has given no parents and no table so far."""
         return [each for name, each in self.variables.items() if name not in self._definitions]
 
-    def model(self, plates: dict[str, Any] | None = None) -> Model:
+    def model(self, plates: dict[str, Any] | None = None, *, forgets: bool = False) -> Model:
+        """`forgets` says that in this file a decision knows only its parents."""
         about = {"name": self.name, "description": self.description, "plates": plates}
         model = building.build(self._declarations(), **about)
-        model = model.updated(self._refined(model))
+        for variable in list(model.variables.values()):
+            if variable.name in self.deterministic:
+                model.store(_with_states_as_rows(variable))
+            elif self.experience.get(variable.name) and variable.table is not None:
+                model.store(self._with_counts(variable, variable.table))
+        if forgets and len(model.decisions) > 1:
+            _check_memory(model, Place(self._source))
         model.left_out = "; ".join(str(each) for each in (self.dropped, self.annotations) if each)
         if self.repairs:
             (name, message, place), *others = self.repairs
@@ -129,19 +138,9 @@ class Draft:
                 raise written.error("the file has no table for it. Is the file cut off?")
             yield written._replace(keys={**written.keys, **self._definitions[name]})
 
-    def _refined(self, model: Model) -> Iterator[Variable]:
-        """The variables of which the file says more than a declaration can."""
-        for name, variable in model.variables.items():
-            if name in self.deterministic:
-                yield _with_states_as_rows(variable)
-            elif self.experience.get(name) and variable.table is not None:
-                yield self._with_counts(variable, variable.table)
-
     def _with_counts(self, variable: Variable, table: np.ndarray) -> Variable:
         """Each row's experience is shared out as its probabilities are."""
-        cases = np.clip(
-            [as_number(word) or 0.0 for word in self.experience[variable.name]], 0, None
-        )
+        cases = np.maximum([as_number(word) or 0.0 for word in self.experience[variable.name]], 0)
         rows = table.reshape(-1, table.shape[-1])
         if not cases.any():
             return variable
@@ -162,10 +161,8 @@ def _with_states_as_rows(variable: Variable) -> Variable:
     return variable.changed(shorthand={slot: tuple(zip(keys, repeat(Form("one state"))))})
 
 
-def without_forgetting(model: Model, source: str) -> Model:
-    """A diagram in which a decision knows only its parents, if it would gain nothing by memory."""
-    if len(model.decisions) < 2:
-        return model
+def _check_memory(model: Model, place: Place) -> None:
+    """Refuse a diagram in which a decision would gain by knowing more than its parents."""
     expansion = Expansion(model.with_utilities())
     memory = needed_memory(expansion)
     for decision, needed in memory.items():
@@ -179,6 +176,5 @@ def without_forgetting(model: Model, source: str) -> Model:
                 f"in this file a decision knows only its parents, so {name} forgets "
                 f"{listing(forgotten)}, and here nothing is forgotten. If {name} does know that, "
                 "add the arcs. Diagrams with limited memory are not supported",
-                place=Place(source),
+                place=place,
             )
-    return model

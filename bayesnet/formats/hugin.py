@@ -11,7 +11,7 @@ import numpy as np
 from bayesnet.base.text import counted, printable
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats.blocks import Section, read_blocks, table_attributes, text_attributes
-from bayesnet.formats.draft import Draft, fault, unsupported, without_forgetting
+from bayesnet.formats.draft import Draft, fault, unsupported
 from bayesnet.formats.export import Export, Node, identifier, legal_names
 from bayesnet.formats.levels import bin_keys, interval_names, spell_level, value_keys, written_ends
 from bayesnet.formats.numbers import Family, Numbers, read_point, without_rounding_errors
@@ -63,7 +63,7 @@ def read(text: str, source: str) -> Model:
             raise block.header.unexpected("one node before the | of a potential")
         _read_potential(draft, block, children[0], parents[::-1] if backwards else parents)
     _supply_potentials(draft, in_class)
-    return draft.model() if _OUR_OWN.match(text) else without_forgetting(draft.model(), source)
+    return draft.model(forgets=not _OUR_OWN.match(text))
 
 
 def _turned_over(points: list[Any]) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bayesnet.formats.draft import Draft, unsupported, without_forgetting
+from bayesnet.formats.draft import Draft, unsupported
 from bayesnet.formats.export import Export, legal_names
 from bayesnet.formats.numbers import rows
 from bayesnet.formats.properties import read_properties, says_nothing, write_properties
@@ -47,7 +47,7 @@ def read(content: str | bytes, source: str) -> Model:
         draft.add_table(name, [], None, place)
     properties = (text for each in network.all("VARIABLE") for text in _texts(each, "PROPERTY"))
     by_agrum = any(text.startswith("fast =") for text in properties)
-    return without_forgetting(draft.model(), source) if by_agrum else draft.model()
+    return draft.model(forgets=by_agrum)
 
 
 def _read_variable(draft: Draft, variable: Element) -> None:

@@ -322,6 +322,7 @@ def test_no_genie_node_is_dropped(kind):
         ("xmlbif", XMLBIF, XDSL, 1, "a GeNIe file .xdsl"),
         ("net", "discrete node", "continuous node", 3, "B: continuous nodes"),
         ("net", "discrete node", "discrete function", 3, "B: function nodes"),
+        ("net", '"y" "z"', '"y" z"', 3, "B: no state can be named"),
         ("net", "net {", "class N {", 1, "class files"),
         ("net", "data = (0.5 0.3 0.2)", "model_data = (1)", 6, "B: .* only model_data"),
         ("net", "(0.5 0.3 0.2)", "(0.5 0.5)", 6, "B: the table has 2 numbers, not 3"),

@@ -23,9 +23,8 @@ def read(text: str, source: str, plates: Mapping[str, Any] | None = None) -> Mod
     root = parse(text, source)
     if not isinstance(root, Entries):
         cause = "this is not a network" if root else "the file is empty"
-        raise ModelError(
-            f"{cause}. A network is a mapping with the key variables", place=Place(source, 1)
-        )
+        cure = "A network is a mapping with the key variables"
+        raise ModelError(f"{cause}. {cure}", place=Place(source, 1))
     format = _format(root)
     for key, value in root.items():
         if key not in NETWORK_KEYS:
@@ -45,10 +44,8 @@ def _format(root: Entries) -> int:
     if number is None or number not in range(1, FORMAT + 1):
         cure = "Upgrade bayesnet" if number and number > FORMAT else f"Write format: {FORMAT}"
         shown = quoted(written) if number is None else f"{number:g}"
-        raise ModelError(
-            f"the file is in format {shown}, but this version reads up to format {FORMAT}. {cure}",
-            place=place_of(written),
-        )
+        cause = f"the file is in format {shown}, but this version reads up to format {FORMAT}"
+        raise ModelError(f"{cause}. {cure}", place=place_of(written))
     return int(number)
 
 
@@ -68,12 +65,9 @@ def _plates(root: Entries, overrides: Mapping[str, Any]) -> dict[Any, Any]:
 def _declarations(root: Entries) -> list[Declaration]:
     variables = root.get("variables")
     if not isinstance(variables, Entries):
-        cause = "variables is a mapping from each variable's name to its keys, with no dashes"
-        if not variables:
-            cause = (
-                "there are no variables. List them under the key variables. Is the file cut off?"
-            )
-        raise ModelError(cause, place=place_of(variables, root))
+        listed = "variables is a mapping from each variable's name to its keys, with no dashes"
+        empty = "there are no variables. List them under the key variables. Is the file cut off?"
+        raise ModelError(listed if variables else empty, place=place_of(variables, root))
     return [_declaration(name, keys) for name, keys in variables.items()]
 
 

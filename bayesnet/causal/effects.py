@@ -8,7 +8,6 @@ import numpy as np
 
 from bayesnet.base.text import counted, listing, printable
 from bayesnet.causal import adjustment, estimates
-from bayesnet.causal.bounds import bounds
 from bayesnet.causal.columns import Columns, Study
 from bayesnet.causal.report import Effect
 from bayesnet.compile.causes import CausalGraph
@@ -40,7 +39,7 @@ def effect(columns: Columns, treatment: End, outcome: End, against: Any, level: 
     names = [f"{graph.names[cause]}={state}" for state in rows.variables[cause].states]
     subject = graph.names[target] if event is None else f"P({graph.names[target]}={event})"
     question = f"{' against '.join(names[state] for state in states)} on {subject}"
-    ends, whose = bounds(study, helpers, is_event=event is not None)
+    ends, whose = estimates.bounds(study, helpers, is_event=event is not None)
     notes = tuple(_about_rows(every, study, needed))
     if estimator:
         found = estimator(study, used)

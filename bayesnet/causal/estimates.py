@@ -1,8 +1,9 @@
-"""The mean outcome under each of two treatments, where the arcs let the rows tell it."""
+"""The mean outcome under each of two treatments, where the arcs let the rows tell it; or bounds."""
 
 import math
 from collections.abc import Set
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -147,3 +148,42 @@ def _factor(table: np.ndarray, order: list[int], steps: list[set[int]]) -> np.nd
             later.add(node)
         table, held = part, district
     return table
+
+
+def bounds(
+    study: Study, instruments: list[int], *, is_event: bool
+) -> tuple[tuple[float, float], str]:
+    """The narrowest bounds, whatever confounds it, and whose they are. A number is scaled to 1."""
+    rows, cause, states, _, outcome = study
+    low, high = (0, 1) if is_event else (np.nanmin(outcome), np.nanmax(outcome))
+    chances = (outcome - low) / (high - low or 1)
+    members = (rows.codes[cause][:, None] == states) * rows.weights[:, None]
+    # Each row's weight, by its treatment and by whether its outcome counts as 0 or as 1.
+    shares = members[:, :, None] * np.nan_to_num(np.column_stack([1 - chances, chances]))[:, None]
+    treated, untreated = shares.sum(axis=0) / rows.weights.sum()
+    ends = np.array([treated[1] + untreated[0] - 1, 1 - treated[0] - untreated[1]])
+    whose = "Manski's" + (", since the rows contradict the instruments" if instruments else "")
+    for node in instruments:
+        strata = (rows.codes[node] == state for state in np.unique(rows.codes[node]) if state >= 0)
+        found = _balke_pearl(np.array([shares[s].sum(0) / rows.weights[s].sum() for s in strata]))
+        if found is not None and np.ptp(found) <= np.ptp(ends) + 1e-9:
+            ends, whose = found, f"Balke and Pearl's, with the instrument {rows.graph.names[node]}"
+    return (float(ends[0] * (high - low)), float(ends[1] * (high - low))), whose
+
+
+def _balke_pearl(seen: np.ndarray) -> np.ndarray | None:
+    """The ends of a linear program, from P(treatment, outcome | instrument). None if it is empty.
+
+    The unknowns are the shares of the four pairs of outcomes that a row may have under the two
+    treatments. In each state of the instrument, any set of cells must fit within the pairs that
+    could have led to them, and by Hall's theorem that is enough.
+    """
+    from scipy.optimize import linprog
+
+    pairs = cells = np.array(list(product((0, 1), repeat=2)))
+    leads_to = np.array([pairs[:, treatment] == outcome for treatment, outcome in cells])
+    sets = np.array(list(product((0, 1), repeat=len(cells))))
+    room, needed = np.sign(sets @ leads_to), (seen.reshape(-1, 4) @ sets.T).max(axis=0)
+    gain = pairs[:, 0] - pairs[:, 1]
+    low, high = (linprog(sign * gain, -room, -needed, np.ones((1, 4)), [1]) for sign in (1, -1))
+    return np.array([low.fun, -high.fun]) if low.success and high.success else None

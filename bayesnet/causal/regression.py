@@ -5,6 +5,7 @@ from itertools import chain, combinations, product
 
 import numpy as np
 from scipy.special import expit, ndtri
+from threadpoolctl import ThreadpoolController
 
 from bayesnet.causal.columns import Columns
 
@@ -14,6 +15,8 @@ _MOST_STEPS, _LONGEST_STEP = 100, 10  # the latter in log odds
 _LEAST_PENALTY, _MOST_PENALTY = 1e-2, 1e9
 _UPDATES = 20  # of the penalties in each step, as they cost nothing by the row
 _KNOTS = (0.05, 0.275, 0.5, 0.725, 0.95)  # Harrell's quantiles
+# On a busy machine, threads make a small inverse a hundred times slower.
+_inverted = ThreadpoolController().wrap(limits=1)(np.linalg.inv)
 
 Regression = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From values, and which rows to learn from, to two predictions of every row: the one to estimate
@@ -111,7 +114,7 @@ def _penalised(
         curvature, gradient = scaled.T @ scaled, design.T @ (weights * misses)
         squares = weights @ misses**2
         for _ in range(_UPDATES):
-            inverse = np.linalg.inv(curvature + np.diag(ridge))
+            inverse = _inverted(curvature + np.diag(ridge))
             step = inverse @ (gradient - ridge * coefficients)
             degrees = 1 - ridge * inverse.diagonal()
             left = squares - step @ (2 * gradient - curvature @ step)

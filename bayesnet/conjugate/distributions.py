@@ -4,16 +4,20 @@ SciPy is imported by `interval` alone, so that updating needs only NumPy.
 """
 
 import math
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from bayesnet.base.arrays import sum_of_others
 from bayesnet.base.text import counted
-from bayesnet.conjugate.checks import finite, positive, require, tail, vector
 from bayesnet.errors import EvidenceError, ModelError
+from bayesnet.model.arguments import check_share
 
 Numbers = float | Iterable[float]
 
@@ -48,9 +52,9 @@ class Beta:
 
     def update(self, xs: Numbers) -> "Beta":
         """The posterior after outcomes that are 1 or True for a success, else 0 or False."""
-        seen = vector(xs, "Beta.update")
+        seen = _vector(xs, "Beta.update")
         cure = "an outcome is 0 or 1. For totals, use Beta(a + successes, b + failures)"
-        require((seen == 0) | (seen == 1), seen, "Beta.update", cure)
+        _require((seen == 0) | (seen == 1), seen, "Beta.update", cure)
         successes = int(seen.sum())
         return Beta(self.a + successes, self.b + (len(seen) - successes))
 
@@ -69,10 +73,10 @@ class Dirichlet:
     counts: tuple[float, ...]
 
     def __init__(self, counts: Iterable[float]) -> None:
-        numbers = vector(counts, "Dirichlet", ModelError)
+        numbers = _vector(counts, "Dirichlet", ModelError)
         if len(numbers) < 2:
             raise ModelError("Dirichlet: give a count for each of two or more categories")
-        require(numbers > 0, numbers, "Dirichlet", "give counts above 0", ModelError)
+        _require(numbers > 0, numbers, "Dirichlet", "give counts above 0", ModelError)
         vars(self).update(counts=tuple(numbers.tolist()))
 
     @property
@@ -93,18 +97,18 @@ class Dirichlet:
         """The lower and the upper ends of each category's own central credible interval."""
         from scipy.special import betainccinv, betaincinv
 
-        marginals = self.counts, sum_of_others(np.array(self.counts)), tail(level)
+        marginals = self.counts, sum_of_others(np.array(self.counts)), _tail(level)
         return betaincinv(*marginals), betainccinv(*marginals)
 
     def update(self, counts: Iterable[float]) -> "Dirichlet":
         """The posterior after seeing each category so many times, in the prior's order."""
-        seen = vector(counts, "Dirichlet.update")
+        seen = _vector(counts, "Dirichlet.update")
         if len(seen) != len(self.counts):
             raise EvidenceError(
                 f"Dirichlet.update: {counted(len(seen), 'count')} for {len(self.counts)} "
                 "categories. Give one for each, with 0 for those not seen"
             )
-        require(seen >= 0, seen, "Dirichlet.update", "a count is 0 or more")
+        _require(seen >= 0, seen, "Dirichlet.update", "a count is 0 or more")
         return Dirichlet(seen + self.counts)
 
 
@@ -129,7 +133,7 @@ class Normal:
 
     def __post_init__(self) -> None:
         vars(self).update(
-            mean=finite(self.mean, "Normal: the mean"),
+            mean=_finite(self.mean, "Normal: the mean"),
             variance=positive(self.variance, "Normal: the variance"),
         )
 
@@ -139,13 +143,13 @@ class Normal:
 
     def interval(self, level: float = 0.9) -> tuple[float, float]:
         """The central credible interval."""
-        reach = -NormalDist().inv_cdf(tail(level)) * math.sqrt(self.variance)
+        reach = -NormalDist().inv_cdf(_tail(level)) * math.sqrt(self.variance)
         return self.mean - reach, self.mean + reach
 
     def update(self, xs: Numbers, noise_variance: float = 1) -> "Normal":
         """The posterior after measurements of the mean, each with this variance."""
         noise = positive(noise_variance, "Normal.update: noise_variance")
-        seen = vector(xs, "Normal.update")
+        seen = _vector(xs, "Normal.update")
         if not len(seen):
             return self
         noise /= len(seen)
@@ -180,10 +184,58 @@ class Gamma:
         """The central credible interval."""
         from scipy.special import gammainccinv, gammaincinv
 
-        lower, upper = gammaincinv(self.a, tail(level)), gammainccinv(self.a, tail(level))
+        lower, upper = gammaincinv(self.a, _tail(level)), gammainccinv(self.a, _tail(level))
         return float(lower) / self.b, float(upper) / self.b
 
     def update(self, xs: Numbers, mean: float = 0) -> "Gamma":
         """The posterior after draws from a normal with this mean."""
-        deviations = vector(xs, "Gamma.update") - finite(mean, "Gamma.update: the mean")
+        deviations = _vector(xs, "Gamma.update") - _finite(mean, "Gamma.update: the mean")
         return Gamma(self.a + len(deviations) / 2, self.b + float(deviations @ deviations) / 2)
+
+
+def _finite(value: object, label: str) -> float:
+    if not isinstance(value, Real | Decimal) or not math.isfinite(value):
+        raise ModelError(f"{label} is {reprlib.repr(value)}: give a finite number")
+    return float(value)
+
+
+def positive(value: object, label: str) -> float:
+    if (number := _finite(value, label)) <= 0:
+        raise ModelError(f"{label} is {number:g}: give a number above 0")
+    return number
+
+
+def _tail(level: float) -> float:
+    """The probability on each side of a central interval."""
+    check_share("level", level, 0.9)
+    return (1 - level) / 2
+
+
+def _vector(values: Any, label: str, error: type[Exception] = EvidenceError) -> np.ndarray:
+    """One finite number, or a flat sequence of them, as an array."""
+    wrong = f"{label}: give a number or a flat list of numbers, not {reprlib.repr(values)}"
+    if isinstance(values, str | bytes | Mapping | set | frozenset):
+        raise error(wrong)
+    if not hasattr(values, "__array__"):
+        values = list(values) if isinstance(values, Iterable) else [values]
+    try:
+        numbers = np.array(values, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        raise error(wrong) from None
+    if numbers.ndim != 1:
+        raise error(f"{label}: give a flat list of numbers, not the shape {numbers.shape}")
+    _require(np.isfinite(numbers), numbers, label, "give finite numbers, with no gaps", error)
+    return numbers
+
+
+def _require(
+    valid: np.ndarray,
+    numbers: np.ndarray,
+    label: str,
+    cure: str,
+    error: type[Exception] = EvidenceError,
+) -> None:
+    """Raise for the first of the numbers that is not valid."""
+    if not valid.all():
+        at = int(valid.argmin())
+        raise error(f"{label}: the value at position {at} is {numbers[at]:g}: {cure}")

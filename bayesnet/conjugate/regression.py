@@ -8,7 +8,6 @@ costs half the digits that it would by the normal equations.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +18,10 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bayesnet.base import limits
-from bayesnet.base.text import counted, quoted
-from bayesnet.conjugate.checks import positive
+from bayesnet.base.text import counted
+from bayesnet.conjugate.distributions import positive
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError
+from bayesnet.model.arguments import check_choice, check_count
 
 _BLOCK_ENTRIES = 2**20
 _MOST_TERMS = math.isqrt(limits.TABLE_ENTRIES)
@@ -88,10 +88,8 @@ class BayesianRegression(RegressorMixin, BaseEstimator):
         return self._root
 
     def _learn(self, X: Any, y: Any, *, afresh: bool) -> Self:
-        if self.prior not in ("gaussian", "laplace"):
-            raise ModelError(f'prior is {quoted(self.prior)}: give "gaussian" or "laplace"')
-        if not isinstance(self.degree, Integral) or self.degree < 0:
-            raise ModelError(f"degree is {self.degree!r}: give a whole number, 0 or more")
+        check_choice("prior", self.prior, ("gaussian", "laplace"))
+        check_count("degree", self.degree, 0)
         alpha, beta = positive(self.alpha, "alpha"), positive(self.beta, "beta")
         before = dict(vars(self))
         try:

@@ -2,27 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
-
-import numpy as np
 
 from bayesnet.base.text import counted, quoted
 from bayesnet.compile.expansion import Expansion
 from bayesnet.errors import BayesNetError, Remedy, TooLargeError
-from bayesnet.language.slots import slot_axes
+from bayesnet.language.slots import slot_of
 from bayesnet.layout.layers import Layered, layers_by_name
 from bayesnet.model.arguments import items
 from bayesnet.model.distribution import Distribution
-from bayesnet.model.graphs import children_of
+from bayesnet.model.graphs import Graph, children_of
 from bayesnet.model.model import Model
-from bayesnet.model.plates import join_indices, split_indices
-from bayesnet.model.tables import Axis
+from bayesnet.model.plates import join_indices
 from bayesnet.model.variable import Members, Parent, Slot, Variable, fan_in, instance_count
 
-MOST_NODES, MOST_ARCS = 10_000, 50_000
-_TABLES_SHOWN = 4
+_MOST_NODES, _MOST_ARCS = 10_000, 50_000
 
 
 class Answers(NamedTuple):
@@ -31,13 +27,6 @@ class Answers(NamedTuple):
     observed: Mapping[str, str | None]  # None where a finding leaves several states possible
     posteriors: Callable[[list[str]], Mapping[str, Distribution]]
     expected_utilities: Mapping[str, Sequence[float]]
-
-
-class Part(NamedTuple):
-    """The variables so named, and those within `depth` arcs of one, in either direction."""
-
-    around: list[str]
-    depth: int
 
 
 @dataclass
@@ -49,12 +38,10 @@ class Node:
     members: Members | None  # None for a plate variable as a whole
     slots: list[Slot]  # of its tables
     notes: list[str]
-    beyond: str  # its arcs that are left out, in words
     observed: float = 0  # the share of it
     state: str | None = None
     belief: Distribution | None = None
     worth: Sequence[float] = ()  # the expected utility: of each option, or of a utility itself
-    tables: list[tuple[str, list[Axis], np.ndarray]] = field(default_factory=list)  # captioned
 
 
 class Arc(NamedTuple):
@@ -79,28 +66,25 @@ class Figure(NamedTuple):
         return Layered(variables, members, graph, [layer[each.name] for each in variables])
 
 
-def read_part(around: str | Iterable[str] | None, depth: int | None) -> Part | None:
-    """None stands for the whole network."""
-    if around is None:
-        if depth is not None:
-            raise BayesNetError("a depth counts arcs from the variables to draw around: name one")
-        return None
+def read_part(around: str | Iterable[str] | None, depth: int | None) -> tuple[list[str], int]:
+    """The names to draw around, with none for the whole network, and how many arcs to reach."""
+    if around is None and depth is not None:
+        raise BayesNetError("a depth counts arcs from the variables to draw around: name one")
     if depth is not None and (not isinstance(depth, Integral) or depth < 0):
         raise BayesNetError(f"the depth is {quoted(depth)}: give a number of arcs, 0 or more")
-    if not (names := list(items(around))):
+    if not (names := list(items(around))) and around is not None:
         raise BayesNetError("there is nothing to draw around: name at least one variable")
-    return Part(names, 1 if depth is None else depth)
+    return names, 1 if depth is None else depth
 
 
-def plate_notation(expansion: Expansion, part: Part | None) -> Figure:
+def plate_notation(expansion: Expansion, around: Sequence[str], depth: int) -> Figure:
     """A node for each declared variable. The plates' sizes cost nothing."""
     model = expansion.model
     variables = list(model.variables.values())
     number = {name: i for i, name in enumerate(model.variables)}
-    parents = [[number[parent.name] for parent in variable.parents] for variable in variables]
-    shown = dict.fromkeys(range(len(variables)), "")
-    if part is not None:
-        shown = _near((number[model.find(n)[0].name] for n in part.around), part.depth, parents)
+    graph = [[number[parent.name] for parent in variable.parents] for variable in variables]
+    centres = [number[model.find(name)[0].name] for name in around] if around else range(len(graph))
+    shown = _near(graph, centres, depth)
     position = {variables[i].name: here for here, i in enumerate(shown)}
     arcs = [
         Arc(position[parent.name], child, parent.lagged, _which(model, parent))
@@ -108,28 +92,22 @@ def plate_notation(expansion: Expansion, part: Part | None) -> Figure:
         for parent in variables[i].parents
         if parent.name in position
     ]
-    _check_size(len(shown), len(arcs))
-    return Figure([_declared_node(expansion, variables[i], shown[i]) for i in shown], arcs)
+    whole = ((variables[i], None if variables[i].plates else (), shown[i]) for i in shown)
+    return Figure([_node(model, *each) for each in whole], arcs)
 
 
-def expanded(expansion: Expansion, part: Part | None) -> Figure:
+def expanded(expansion: Expansion, around: Sequence[str] = (), depth: int = 0) -> Figure:
     """A node for each instance."""
-    if part is None:
-        plates, variables = expansion.model.plates, expansion.model.variables.values()
-        counts = (instance_count(each, plates) * sum(fan_in(each, plates)) for each in variables)
-        _check_size(expansion.size, sum(counts))
-        shown = dict.fromkeys(range(expansion.size), "")
-    else:
-        shown = _near(expansion.select(part.around), part.depth, expansion.parents)
+    model, plates = expansion.model, expansion.model.plates
+    if not around:  # before the work of expanding it
+        declared = model.variables.values()
+        fans = (instance_count(each, plates) * sum(fan_in(each, plates)) for each in declared)
+        _check_size(expansion.size, sum(fans))
+    graph = expansion.parents
+    shown = _near(graph, expansion.select(around) if around else range(len(graph)), depth)
     position = {node: here for here, node in enumerate(shown)}
-    arcs = [
-        Arc(position[parent], position[child])
-        for child in shown
-        for parent in expansion.parents[child]
-        if parent in position
-    ]
-    _check_size(len(shown), len(arcs))
-    return Figure([_instance_node(expansion, node, shown[node]) for node in shown], arcs)
+    arcs = [Arc(position[p], position[node]) for node in shown for p in graph[node] if p in shown]
+    return Figure([_node(model, *expansion.instance(node), shown[node]) for node in shown], arcs)
 
 
 def add_answers(figure: Figure, model: Model, answers: Answers) -> None:
@@ -154,49 +132,29 @@ def add_answers(figure: Figure, model: Model, answers: Answers) -> None:
         node.belief = beliefs.get(node.name)
 
 
-def add_tables(figure: Figure, model: Model) -> None:
-    """Their axes have labels in place of the names of variables and states."""
-
-    def labelled(axis: Axis) -> Axis:
-        owner = model.variables.get(axis.name) or model.variables[split_indices(axis.name)[0]]
-        return Axis(owner.title(()) + axis.name.removeprefix(owner.name), owner.state_titles)
-
-    for node in figure.nodes:
-        for slot in node.slots[:_TABLES_SHOWN]:
-            caption = join_indices(node.variable.name, slot) if isinstance(slot, tuple) else slot
-            axes = list(
-                map(labelled, slot_axes(node.variable, slot, model.variables, model.plates))
-            )
-            is_plain = slot == "table" or node.members is not None
-            node.tables.append(("" if is_plain else caption, axes, node.variable.tables[slot]))
-        if len(node.slots) > _TABLES_SHOWN:
-            node.notes.append(f"{_TABLES_SHOWN} of {len(node.slots)} tables shown")
-
-
-def _near(centres: Iterable[int], depth: int, parents: Sequence[Sequence[int]]) -> dict[int, str]:
-    """The nodes of the part in order, each with a note that counts its arcs that are left out."""
-    children = children_of(parents)
-    kept = set(centres)
-    edge = set(kept)
-    for _ in range(min(depth, len(parents))):
-        edge = {other for node in edge for other in (*parents[node], *children[node])} - kept
+def _near(graph: Graph, centres: Iterable[int], depth: int) -> dict[int, str]:
+    """The nodes within so many arcs, in order, each with a note of its arcs that are left out."""
+    children = children_of(graph)
+    kept = edge = set(centres)
+    for _ in range(min(depth, len(graph))):
+        edge = {other for node in edge for other in (*graph[node], *children[node])} - kept
         kept |= edge
+    _check_size(len(kept), sum(parent in kept for node in kept for parent in graph[node]))
 
     def note(node: int) -> str:
-        above, below = (len(set(others) - kept) for others in (parents[node], children[node]))
+        above, below = (len(set(others) - kept) for others in (graph[node], children[node]))
         said = [counted(above, "parent")] if above else []
-        if below:
-            said.append(counted(below, "child", "children"))
+        said += [counted(below, "child", "children")] if below else []
         return f"+ {', '.join(said)}" if said else ""
 
     return {node: note(node) for node in sorted(kept)}
 
 
 def _check_size(nodes: int, arcs: int) -> None:
-    if nodes > MOST_NODES or arcs > MOST_ARCS:
+    if nodes > _MOST_NODES or arcs > _MOST_ARCS:
         raise TooLargeError(
             f"the picture would have {counted(nodes, 'variable')} and {counted(arcs, 'arc')}; "
-            f"the limit is {MOST_NODES:,} variables and {MOST_ARCS:,} arcs",
+            f"the limit is {_MOST_NODES:,} variables and {_MOST_ARCS:,} arcs",
             remedy=Remedy(
                 "Draw plates unexpanded or smaller, or a part of the network with around=",
                 "Draw plates unexpanded or smaller, or a part of the network with --around",
@@ -214,22 +172,17 @@ def _which(model: Model, parent: Parent) -> str:
     )
 
 
-def _declared_node(expansion: Expansion, variable: Variable, beyond: str) -> Node:
-    if not variable.plates:
-        return _instance_node(expansion, expansion.nodes(variable)[0], beyond)
-    rule = variable.rule if variable.kind == "chance" else None
-    notes = rule.summary(variable.parents) if rule else []
-    if variable.fixed:
-        size = instance_count(variable, expansion.model.plates)
-        notes.append(f"{len(variable.fixed)} of {size} set by do")
-    return Node(variable.label, variable, None, list(variable.tables), notes, beyond)
-
-
-def _instance_node(expansion: Expansion, node: int, beyond: str) -> Node:
-    (variable, members), slot, notes = expansion.instance(node), expansion.slot(node), []
-    if (setting := variable.state_set_by_do(members)) is not None:
+def _node(model: Model, variable: Variable, members: Members | None, beyond: str) -> Node:
+    name, slots, notes = variable.label, list(variable.tables), []
+    has_rule = variable.kind == "chance"  # a plate's utility is left without, to keep it small
+    if members is not None:
+        name, slot = join_indices(variable.name, members), slot_of(variable, members, model.plates)
+        slots = [slot] if slot in slots and members not in variable.fixed else []
+        has_rule = not slots
+    if members is not None and (setting := variable.state_set_by_do(members)) is not None:
         notes.append(f"set to {variable.state_titles[setting]} by do")
-    elif slot is None and variable.rule is not None:
+    elif variable.rule and has_rule:
         notes += variable.rule.summary(variable.parents)
-    slots = [slot] if slot in variable.tables else []
-    return Node(expansion.name(node), variable, members, slots, notes, beyond)
+    if members is None and variable.fixed:
+        notes.append(f"{len(variable.fixed)} of {instance_count(variable, model.plates)} set by do")
+    return Node(name, variable, members, slots, [*notes, beyond] if beyond else notes)

@@ -27,6 +27,8 @@ def arc_styles(table: Any, model: Model, figure: Figure) -> tuple[list[dict[str,
 
     In plate notation one arc stands for many, and has their mean strength.
     """
+    if table is None:
+        return [{}] * len(figure.arcs), ""
     measure = _measure(table)
     amounts = np.zeros(len(table)) if measure is None else _amounts(table, measure)
     top = max(amounts.max(initial=0), 1.0 if measure in _SHARES else 1e-9)  # the thickest arc's
@@ -40,9 +42,8 @@ def arc_styles(table: Any, model: Model, figure: Figure) -> tuple[list[dict[str,
         source, target = ((figure.nodes[i].variable, figure.nodes[i].members) for i in arc[:2])
         lagged = arc.lagged or _is_lagged(source, target)
         strength, has_head = 0.0, True
-        for key, opposite in zip(
-            _keys(source, target, lagged), _keys(target, source, False), strict=True
-        ):
+        forward, backward = _keys(source, target, lagged), _keys(target, source, False)
+        for key, opposite in zip(forward, backward, strict=True):
             # An arc that the table has only the other way round gets no head.
             if found := rows[key] or (not lagged and rows[opposite]):
                 strength, has_head = amounts[found].mean() / top, directed[rows[key]].any()
@@ -109,10 +110,9 @@ def _read_arc(model: Model, parent: object, child: object) -> tuple[End, End, bo
 
 def _is_lagged(source: End, target: End) -> bool:
     """Whether two instances lie at different steps of the target's chain."""
-    steps = (
-        dict(zip(each.plates, members or (), strict=False)) for each, members in (source, target)
-    )
-    return len({step[target[0].chain] for step in steps if target[0].chain in step}) > 1
+    chain = target[0].chain
+    indexed = (zip(each.plates, members or (), strict=False) for each, members in (source, target))
+    return len({member for pairs in indexed for plate, member in pairs if plate == chain}) > 1
 
 
 def _keys(source: End, target: End, lagged: bool) -> list[tuple[Any, ...]]:

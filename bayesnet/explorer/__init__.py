@@ -4,8 +4,8 @@ import html
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
-from importlib.resources import files
+from collections.abc import Mapping
+from graphlib import TopologicalSorter
 from pathlib import Path
 from string import Template
 
@@ -17,6 +17,7 @@ from bayesnet.explorer.contents import contents
 from bayesnet.inference.evidence import Evidence
 from bayesnet.model.model import Model
 
+_WEB = Path(__file__).with_name("web")
 _STYLES = ("page.css", "cards.css", "panels.css")
 _IMPORT = re.compile(r'^import [^;]* from "\./([\w.]+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
@@ -53,10 +54,10 @@ def explore(
     arcs = carried.pop("arcs")
     data = json.dumps(carried, separators=(",", ":"), allow_nan=False)
     title = _title(engine, path)
-    text = Template(_read("page.html")).substitute(
+    text = Template((_WEB / "page.html").read_text("utf-8")).substitute(
         title=html.escape(title),
-        style="\n".join(map(_read, _STYLES)),
-        script="\n".join(_modules("main.js", set())),
+        style="\n".join((_WEB / name).read_text("utf-8") for name in _STYLES),
+        script=_script(),
         arcs=arcs,
         contents=data.replace("<", r"\u003c"),  # so that users' text cannot end its element
     )
@@ -73,15 +74,9 @@ def _title(engine: Engine, path: str | os.PathLike[str] | None) -> str:
     return listing(engine.model.variables, 3) if path is None else printable(Path(path).stem)
 
 
-def _read(name: str) -> str:
-    return (files(__package__) / "web" / name).read_text(encoding="utf-8")
-
-
-def _modules(name: str, seen: set[str]) -> Iterator[str]:
-    """A module after those it imports, to be joined into one: no two may declare the same name."""
-    seen.add(name)
-    source = _read(name)
-    for imported in _IMPORT.findall(source):
-        if imported not in seen:
-            yield from _modules(imported, seen)
-    yield _EXPORT.sub("", _IMPORT.sub("", source))
+def _script() -> str:
+    """The modules as one, each after those that it imports. No two may declare the same name."""
+    sources = {path.name: path.read_text("utf-8") for path in sorted(_WEB.glob("*.js"))}
+    imports = {name: _IMPORT.findall(source) for name, source in sources.items()}
+    joined = "\n".join(sources[name] for name in TopologicalSorter(imports).static_order())
+    return _EXPORT.sub("", _IMPORT.sub("", joined))

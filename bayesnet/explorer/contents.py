@@ -75,9 +75,8 @@ def _arcs(expansion: Expansion, boxes: np.ndarray, routes: cards.Routes) -> Iter
                 (end - start) / np.max(abs(end - start) / halves[n]) for n in (parent, child)
             )
             path = "M{:.1f},{:.1f}L{:.1f},{:.1f}".format(*start + out, *end - back)
-        kind = (
-            "undecided" if (parent, child) in undecided else f"to-{expansion.variables[child].kind}"
-        )
+        head = "undecided" if (parent, child) in undecided else "directed"
+        kind = f"{head} to-{expansion.variables[child].kind}"
         yield f'<path class="{kind}" data-ends="{parent} {child}" d="{path}"/>'
 
 

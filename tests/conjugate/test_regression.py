@@ -126,7 +126,7 @@ def test_a_failed_fit_changes_nothing():
         ({"alpha": 0}, ModelError, "alpha is 0"),
         ({"beta": np.inf}, ModelError, "beta is inf"),
         ({"degree": 1.5}, ModelError, "whole number"),
-        ({"prior": "lasso"}, ModelError, '"gaussian" or "laplace"'),
+        ({"prior": "lasso"}, ModelError, "one of: gaussian, laplace"),
         ({"degree": 1000}, TooLargeError, "Lower the degree"),
     ],
 )

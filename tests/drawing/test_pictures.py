@@ -295,11 +295,12 @@ def test_a_chain_whose_parent_is_still_to_come_is_an_error():
 
 
 def test_plate_notation_computes_no_posterior_that_it_does_not_show():
-    net = example("grades", plates={"student": 40, "course": 40})
-    evidence = {"Grade": [["pass"] * 40] * 40}
-    with pytest.raises(TooLargeError):
-        net.marginals(evidence)
-    assert net.to_graphviz(evidence).source != net.to_graphviz().source
+    net = example("grades", plates={"student": 17, "course": 17})
+    evidence = {"Grade": [["pass"] * 17] * 17}
+    with bayesnet.resources(max_memory=2**16):
+        with pytest.raises(TooLargeError):
+            net.marginals(evidence)
+        assert net.to_graphviz(evidence).source != net.to_graphviz().source
     with pytest.raises(bayesnet.ImpossibleEvidenceError):
         net.to_graphviz({"Ability[1]": set()})
 

@@ -2,33 +2,23 @@
 
 import { answerTo } from "./answers.js";
 import { contents, isChance, variables } from "./contents.js";
-import { without } from "./evidence.js";
-import { readTyped } from "./reading.js";
+import { readTyped, without } from "./evidence.js";
 import { refusal } from "./refusals.js";
 import { change, likeliest, prior, session, show, trail, watch } from "./session.js";
 import { findingsText, listed } from "./wording.js";
 
 const nodesByName = new Map(variables.map(({ name }, node) => [name, node]));
 
-/** Keep the address and the session in step. */
-export function followAddress() {
-  let listening = false;
-  const read = () => {
-    listening = false; // the address stays as it came, until the reader changes something
-    readLink(location.hash);
-    listening = true;
-  };
-  watch(["findings", "scenarios", "pinned", "target"], () => {
-    try {
-      if (listening) history.replaceState(null, "", writeLink(session));
-    } catch {
-      // In a notebook or a preview the page has no address of its own, and works without one.
-    }
-  });
-  window.addEventListener("hashchange", read);
-  read();
-  trail.undo = []; // the page as it opened is as far back as Undo goes
-}
+show(readLink(location.hash));
+window.addEventListener("hashchange", () => change(readLink(location.hash)));
+watch(["findings", "scenarios", "pinned", "target"], () => {
+  const isAsOpened = !trail.undo.length && !trail.redo.length;
+  try {
+    if (!isAsOpened) history.replaceState(null, "", writeLink(session));
+  } catch {
+    // In a notebook or a preview the page has no address of its own, and works without one.
+  }
+});
 
 /** @param {Session} session */
 function writeLink({ findings, scenarios, pinned, target }) {
@@ -55,7 +45,8 @@ function writeFindings(findings) {
   return new URLSearchParams(pairs).toString();
 }
 
-/** Take what a link holds, and say what had to be left out of it. @param {string} hash */
+/** What a link holds, with a notice of what had to be left out.
+ * @param {string} hash @returns {Partial<Session>} */
 function readLink(hash) {
   /** @type {string[][]} */
   const [unknown, said] = [[], []];
@@ -89,9 +80,9 @@ function readLink(hash) {
     const state = variables[node].states.indexOf(more.get("state") ?? "");
     target = state < 0 ? likeliest(node, now.answer) : { node, state };
   }
-  change({ ...now, scenarios, pinned, target });
   if (unknown.length) said.unshift(`The link has ${listed(unknown)}, which this network does not.`);
-  if (said.length) show({ notice: { message: said.join(" "), offers: [] } });
+  const notice = said.length ? { message: said.join(" "), offers: [] } : undefined;
+  return { ...now, scenarios, pinned, target, notice };
 }
 
 /** @param {Variable} variable @param {string} text @returns {Finding | null} */

@@ -11,22 +11,20 @@ import { amount, exactPercent, listed, withUnit } from "./wording.js";
 const MOST_ROWS = 200;
 const MOST_NEIGHBOURS = 30;
 
-export function showDetails() {
-  part("close-details").addEventListener("click", () => {
-    part("stage").focus();
-    show({ selected: undefined });
-  });
-  watch(["selected"], () => {
-    part("details").hidden = session.selected === undefined;
-    if (session.selected === undefined) return;
-    fillDetails(session.selected);
-    part("details").scrollIntoView({ block: "nearest" });
-  });
-  watch(["findings"], () => {
-    const { selected = -1 } = session;
-    if (decisions.includes(selected)) fillDetails(selected);
-  });
-}
+part("close-details").addEventListener("click", () => {
+  part("stage").focus();
+  show({ selected: undefined });
+});
+watch(["selected"], () => {
+  part("details").hidden = session.selected === undefined;
+  if (session.selected === undefined) return;
+  fillDetails(session.selected);
+  part("details").scrollIntoView({ block: "nearest" });
+});
+watch(["findings"], () => {
+  const { selected = -1 } = session;
+  if (decisions.includes(selected)) fillDetails(selected);
+});
 
 /** @param {number} node */
 function fillDetails(node) {
@@ -52,7 +50,7 @@ function fillDetails(node) {
     ...headed("How it is worked out", rule[0], rule.slice(1)),
     ...headed("What its states mean", "", meanings),
     table,
-    kind === "chance" ? button("Make it the target", "", aim) : null,
+    kind === "chance" ? element("p", {}, button("Make it the target", "", aim)) : null,
   ].filter((each) => each !== null);
   part("details-title").textContent = title;
   refill(part("details-body"), parts);
@@ -61,8 +59,8 @@ function fillDetails(node) {
 
 /** @param {string} heading @param {(Node | string)[]} values */
 function fact(heading, ...values) {
-  const line = element("p", { class: "facts" }, element("span", {}, heading), ...values);
-  return values[0] ? line : null;
+  const label = element("span", { class: "hint" }, heading);
+  return values[0] ? element("p", { class: "row wrapped" }, label, ...values) : null;
 }
 
 /** @param {number[]} nodes */
@@ -76,7 +74,7 @@ function linksTo(nodes) {
 /** @param {string} heading @param {string | undefined} sentence @param {string[]} items */
 function headed(heading, sentence, items) {
   if (!(sentence || items.length)) return [];
-  const list = element("ul", { class: "items" }, ...items.map((item) => element("li", {}, item)));
+  const list = element("ul", {}, ...items.map((item) => element("li", {}, item)));
   return [element("h3", {}, heading), element("p", {}, sentence ?? ""), list];
 }
 
@@ -89,18 +87,15 @@ function stackIfWide() {
 /** A row for each combination of the parents' states. @param {number} node @returns {HTMLElement} */
 function tableOf(node) {
   const { title, kind, stateTitles, numbers, unit } = variables[node];
-  const [scope, start, size] = [
-    plan.scopes[node].slice(0, -1),
-    plan.starts[node],
-    plan.sizes[node],
-  ];
+  const [scope, size] = [plan.scopes[node].slice(0, -1), plan.sizes[node]];
   const policy = session.answer.policies.get(node) ?? [];
   /** @type {(parent: number, row: number) => number} */
   const stateIn = (parent, row) => Math.floor(row / stride(parent, scope)) % plan.sizes[parent];
   /** @param {number} row */
   const texts = (row) => {
     if (kind === "decision") return [stateTitles[policy[row]]];
-    const chances = tableValues.slice(start + row * size, start + (row + 1) * size);
+    const start = plan.starts[node] + row * size;
+    const chances = tableValues.slice(start, start + size);
     const mean = sum(numbers, (x, state) => x * chances[state]);
     return kind === "utility" ? [withUnit(amount(mean, 6), unit)] : chances.map(exactPercent);
   };
@@ -116,23 +111,29 @@ function tableOf(node) {
     utility: { what: `What ${title} comes to`, columns: ["amount"] },
   }[kind];
   const names = parents.map((parent) => variables[parent].title);
+  const labels = columns.map((column) => `${column}: `);
   const lines = rows.slice(0, MOST_ROWS).map((row) => {
     const given = parents.map((parent, i) => {
       const state = variables[parent].stateTitles[stateIn(parent, row)];
-      return element("th", { scope: "row", "data-of": names[i] }, state);
+      return element("th", { scope: "row", "data-label": `${names[i]} = ` }, state);
     });
-    const cells = texts(row).map((text, i) => element("td", { "data-of": columns[i] }, text));
+    const cells = texts(row).map((text, i) => element("td", { "data-label": labels[i] }, text));
     return element("tr", {}, ...given, ...cells);
   });
-  const above = names.map((name) => element("th", { scope: "col", class: "given" }, name));
-  above.push(...columns.map((column) => element("th", { scope: "col" }, column)));
+  const above = names.map((name) => element("th", { scope: "col" }, name));
+  above.push(...columns.map((column) => element("th", { scope: "col", class: "numbers" }, column)));
   const header = element("thead", {}, element("tr", {}, ...above));
   const grid = element("table", {}, header, element("tbody", {}, ...lines));
   let heading = names.length ? `${what}, given ${listed(names)}` : what;
   if (rows.length > MOST_ROWS)
     heading += ` (the first ${MOST_ROWS} of ${amount(rows.length)} rows)`;
   const scrolling = { class: "scrolls", tabindex: "0", role: "group", "aria-label": heading };
-  return element("div", {}, element("h3", {}, heading), element("div", scrolling, grid));
+  return element(
+    "div",
+    { class: "stack" },
+    element("h3", {}, heading),
+    element("div", scrolling, grid),
+  );
 }
 
 /** A policy's parents and rows, without the parents that the choice can do without.

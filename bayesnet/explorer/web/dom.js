@@ -36,6 +36,13 @@ export function moveMark(from, to) {
   return element("span", { class: to > from ? "up" : "down" }, movement(from, to) || "none");
 }
 
+/** A number in large type after its name, or nothing.
+ * @param {HTMLElement} line @param {string} name @param {string} figure */
+export function showFigure(line, name, figure) {
+  const parts = [element("span", { class: "wide clipped" }, name), element("strong", {}, figure)];
+  line.replaceChildren(...(figure ? parts : []));
+}
+
 /** A part of page.html, typed as the kind that has a value. @param {string} id */
 export function part(id) {
   return /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -69,18 +76,13 @@ export function refill(parent, children) {
 export function worker(region) {
   let timer = 0;
   /** @param {Generator} work */
-  const proceed = (work) => {
-    const began = performance.now();
-    while (!work.next().done) {
-      if (performance.now() - began > SLICE_MILLISECONDS) return start(work, 0);
-    }
-    region.ariaBusy = "false";
-  };
-  /** @param {Generator} work */
-  const start = (work, delay = FRAME_MILLISECONDS) => {
+  return function start(work, delay = FRAME_MILLISECONDS) {
     clearTimeout(timer);
     region.ariaBusy = "true";
-    timer = setTimeout(() => proceed(work), delay);
+    timer = setTimeout(() => {
+      const deadline = performance.now() + SLICE_MILLISECONDS;
+      while (!work.next().done) if (performance.now() > deadline) return start(work, 0);
+      region.ariaBusy = "false";
+    }, delay);
   };
-  return start;
 }

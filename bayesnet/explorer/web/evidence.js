@@ -1,7 +1,10 @@
-// Findings as likelihoods, and which of them cannot hold together.
+// Findings: as they are typed, and as likelihoods.
 
-import { decisions, isChance, plan, variables } from "./contents.js";
-import { forward, leavesOf } from "./inference.js";
+import { isChance, plan, variables } from "./contents.js";
+
+const MILLISECONDS_A_DAY = 86_400_000;
+const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?/i;
+const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d[\d:.]*))?$/;
 
 /** @param {Findings} findings @param {Iterable<number>} nodes */
 export function without(findings, nodes) {
@@ -54,24 +57,33 @@ function onCells({ tops = [], numbers, breaks }, number) {
   return weights;
 }
 
-/**
- * A minimal set of the findings that cannot hold together, whatever is decided; or none.
- * This is Junker's QuickXplain: halve the suspects, so that few runs find a small conflict.
- * @param {Findings} findings
- */
-export function conflictIn(findings) {
-  const undecided = new Map(decisions.map((node) => [node, null]));
-  /** @param {number[]} nodes */
-  const impossible = (nodes) =>
-    forward(leavesOf(likelihoodsOf(findings, nodes), undecided)).pop()?.shift === -Infinity;
-  /** @type {(base: number[], suspects: number[], grown: boolean) => number[]} */
-  const needed = (base, suspects, grown) => {
-    if (grown && impossible(base)) return [];
-    if (suspects.length <= 1) return suspects;
-    const half = suspects.length >> 1;
-    const [first, second] = [suspects.slice(0, half), suspects.slice(half)];
-    const ofSecond = needed([...base, ...first], second, true);
-    return [...needed([...base, ...ofSecond], first, ofSecond.length > 0), ...ofSecond];
-  };
-  return impossible([...findings.keys()]) ? needed([], [...findings.keys()], false) : [];
+/** The finding, or else a sentence that says why the text is none. A number may have its unit.
+ * @param {Variable} variable @param {string} text @returns {Finding | string} */
+export function readTyped({ title, bins, unit }, text) {
+  if (!bins) return `${title} takes no number.`;
+  const { tops, ends, range, dated, falls } = bins;
+  const whole = text.trim().replace("−", "-");
+  const typed = dated ? whole : (DECIMAL.exec(whole)?.[0] ?? "");
+  const number = dated ? days(typed) : Number.parseFloat(typed);
+  const wanted = `${title} takes a ${dated ? "date" : "number"}${range}${unit && `, in ${unit}`}.`;
+  if (!Number.isFinite(number) || !["", bare(unit)].includes(bare(whole.slice(typed.length)))) {
+    const how = dated ? "as 2024-03-01" : "as 1234.5, with a point and no commas";
+    return `“${whole}” was not entered. ${wanted} Write it ${how}.`;
+  }
+  if (number < ends[0] || number > ends[1]) return `“${whole}” is out of range. ${wanted}`;
+  const below = tops.filter((top) => top < number).length;
+  return { state: falls ? tops.length - below : below, typed };
+}
+
+/** A unit as any keyboard can type it. Its letter case stays, as mW is not MW. @param {string} unit */
+function bare(unit) {
+  return unit.normalize("NFKC").replace(/[\s°]/g, "");
+}
+
+/** The days from 1970 to a date, or to a date and time; else NaN. @param {string} text */
+function days(text) {
+  const [, date, time = "00:00"] = DATE.exec(text) ?? [];
+  const moment = new Date(`${date}T${time}Z`);
+  // 30 February would be taken for a day in March.
+  return moment.toJSON()?.startsWith(date) ? moment.getTime() / MILLISECONDS_A_DAY : Number.NaN;
 }

@@ -1,42 +1,38 @@
-// The findings with their probability, what they moved most, and any notice.
+// The findings with their probability, and what they moved most.
 
 import { goTo } from "./cards.js";
 import { isChance, shownNodes, variables } from "./contents.js";
-import { button, element, moveMark, part, refill, tableRow, worker } from "./dom.js";
+import { button, element, moveMark, part, refill, showFigure, tableRow, worker } from "./dom.js";
 import { hasReading, observed } from "./evidence.js";
 import { leavingGap } from "./pointer.js";
-import { baseline, enter, propose, session, show, watch } from "./session.js";
+import { baseline, enter, propose, session, watch } from "./session.js";
 import { findingText, movement, percent, percentOfLog } from "./wording.js";
 
 const MOST_LISTED = 6;
 
-export function showFindings() {
-  part("clear").addEventListener("click", () => session.findings.size && propose(new Map()));
-  /** @type {Map<Finding, HTMLElement>} */
-  let items = new Map();
-  const start = worker(part("moves"));
-  watch(["findings"], () => {
-    const { findings, answer } = session;
-    items = new Map([...findings].map(([node, it]) => [it, items.get(it) ?? chip(node, it)]));
-    refill(part("finding-list"), [...items.values()]);
-    part("clear").ariaDisabled = String(!findings.size);
-    part("no-findings").hidden = findings.size > 0;
-    const count = hasReading(findings) ? 0 : observed(findings).length;
-    part("probability").replaceChildren(
-      count ? `Probability of ${count > 1 ? `these ${count} findings` : "this finding"} ` : "",
-      element("strong", {}, count ? percentOfLog(answer.logTotal) : ""),
-    );
-  });
-  watch(["findings", "scenarios", "pinned"], () => start(listMoves()));
-}
+part("clear").addEventListener("click", () => session.findings.size && propose(new Map()));
+/** @type {Map<Finding, HTMLElement>} */
+let chips = new Map();
+const startMoves = worker(part("moves"));
+watch(["findings"], () => {
+  const { findings, answer } = session;
+  chips = new Map([...findings].map(([node, it]) => [it, chips.get(it) ?? chip(node, it)]));
+  refill(part("finding-list"), [...chips.values()]);
+  part("clear").ariaDisabled = String(!findings.size);
+  part("no-findings").hidden = findings.size > 0;
+  const count = hasReading(findings) ? 0 : observed(findings).length;
+  const what = `Probability of ${count > 1 ? `these ${count} findings` : "this finding"} `;
+  showFigure(part("probability"), what, count ? percentOfLog(answer.logTotal) : "");
+});
+watch(["findings", "scenarios", "pinned"], () => startMoves(listMoves()));
 
 /** @param {number} node @param {Finding} finding */
 function chip(node, finding) {
   const text = findingText(node, finding);
   const retract = () => leavingGap(part("finding-list"), item, () => enter(node));
-  const item = element("li", { class: variables[node].kind });
-  item.append(button(text, "plain", () => goTo(node), `Go to ${text}`));
-  item.append(button("×", "plain", retract, `Retract ${text}`));
+  const item = element("li", { class: `row ${variables[node].kind}` });
+  item.append(button(text, "link", () => goTo(node), `Go to ${text}`));
+  item.append(button("×", "link", retract, `Retract ${text}`));
   return item;
 }
 
@@ -61,20 +57,4 @@ function* listMoves() {
     });
   refill(part("moved"), rows);
   part("baseline").textContent = pinned ? `in “${pinned}”` : "with no findings";
-}
-
-export function showNotice() {
-  let isPointerLow = false;
-  document.addEventListener("pointerdown", ({ clientY }) => {
-    isPointerLow = clientY > window.innerHeight / 2;
-  });
-  watch(["notice"], () => {
-    if (!session.notice) return refill(part("notice"), []);
-    part("notice").classList.toggle("high", isPointerLow);
-    refill(part("notice"), [
-      element("p", {}, session.notice.message),
-      ...session.notice.offers.map(({ words, take }) => button(words, "", take)),
-      button("Close", "", () => show({ notice: undefined })),
-    ]);
-  });
 }

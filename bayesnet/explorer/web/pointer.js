@@ -3,8 +3,13 @@
 import { element, part } from "./dom.js";
 
 const side = part("side");
+const sections = [...side.querySelectorAll("section")];
 /** What waits for the end of a click, while a button is down. @type {(() => void)[] | null} */
 let waiting = null;
+/** @type {Element | null} */
+let lastClicked = null;
+/** The section of the side panel that the reader works in. @type {{pressed: HTMLElement, top: number} | null} */
+let held = null;
 
 /** Leaving a field by a click must not change the page before that click lands. @param {() => void} action */
 export function afterClick(action) {
@@ -17,7 +22,7 @@ export function afterClick(action) {
 export function leavingGap(list, item, action) {
   const [before, { width, height }] = [[...list.children], item.getBoundingClientRect()];
   action();
-  if (item.isConnected || !side.classList.contains("held")) return;
+  if (item.isConnected || !held) return;
   const gap = element("li", { class: "gap", style: `width: ${width}px; height: ${height}px` });
   before.forEach((old, place) => {
     if (old === item) list.insertBefore(gap, list.children[place]);
@@ -25,54 +30,46 @@ export function leavingGap(list, item, action) {
   });
 }
 
-export function steadyClicks() {
-  const land = () => {
-    const actions = waiting ?? [];
-    waiting = null;
-    for (const action of actions) action();
-  };
-  /** @type {Element | null} */
-  let last = null;
-  /** @param {MouseEvent} event */
-  const click = (event) => {
-    land();
-    const control = event.target instanceof Element ? event.target.closest("button") : null;
-    // The second half of a double click acts only on a control that is made to be pressed again.
-    const repeats = control === last && !control?.closest("aside, #notice");
-    if (event.detail < 2) last = control;
-    else if (!repeats) event.stopPropagation();
-  };
-  document.addEventListener("mousedown", () => (waiting ??= []), true);
-  for (const end of ["mouseup", "keydown"]) document.addEventListener(end, () => setTimeout(land));
-  document.addEventListener("click", click, true);
-  holdPanel();
+document.addEventListener("mousedown", () => (waiting ??= []), true);
+for (const end of ["mouseup", "keydown"]) document.addEventListener(end, () => setTimeout(land));
+document.addEventListener("click", beginClick, true);
+
+function land() {
+  const actions = waiting ?? [];
+  waiting = null;
+  for (const action of actions) action();
 }
 
-/** While the reader works in the side panel its sections do not shrink, and it scrolls to make up
- * for those that grow above the one that was pressed. */
-function holdPanel() {
-  const sections = [...side.querySelectorAll("section")];
-  /** @type {{pressed: HTMLElement, top: number} | null} */
-  let held = null;
-  const release = () => {
-    if (!held) return;
-    held = null;
-    side.classList.remove("held");
-    for (const section of sections) section.style.minHeight = "";
-    for (const gap of side.querySelectorAll(".gap")) gap.remove();
-  };
-  document.addEventListener("pointerdown", (event) => {
-    const pressed = sections.find((section) => event.composedPath().includes(section));
-    if (!pressed) return release();
-    for (const each of sections) each.style.minHeight = `${each.getBoundingClientRect().height}px`;
-    side.classList.add("held");
-    held = { pressed, top: pressed.offsetTop };
-  });
-  side.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && release());
-  const observer = new ResizeObserver(() => {
-    if (!held || held.pressed.hidden) return;
-    side.scrollTop += held.pressed.offsetTop - held.top;
-    held.top = held.pressed.offsetTop;
-  });
-  for (const section of sections) observer.observe(section);
+/** The second half of a double click acts only on a control that is made to be pressed again.
+ * @param {MouseEvent} event */
+function beginClick(event) {
+  land();
+  const control = event.target instanceof Element ? event.target.closest("button") : null;
+  if (event.detail < 2) lastClicked = control;
+  else if (control !== lastClicked || control?.closest("aside, #notice")) event.stopPropagation();
+}
+
+// While the reader works in the side panel its sections do not shrink, and it scrolls to make up
+// for those that grow above the one that was pressed.
+document.addEventListener("pointerdown", (event) => {
+  const pressed = sections.find((section) => event.composedPath().includes(section));
+  if (!pressed) return release();
+  for (const each of sections) each.style.minHeight = `${each.getBoundingClientRect().height}px`;
+  side.classList.add("held");
+  held = { pressed, top: pressed.offsetTop };
+});
+side.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && release());
+const sectionSizes = new ResizeObserver(() => {
+  if (!held || held.pressed.hidden) return;
+  side.scrollTop += held.pressed.offsetTop - held.top;
+  held.top = held.pressed.offsetTop;
+});
+for (const section of sections) sectionSizes.observe(section);
+
+function release() {
+  if (!held) return;
+  held = null;
+  side.classList.remove("held");
+  for (const section of sections) section.style.minHeight = "";
+  for (const gap of side.querySelectorAll(".gap")) gap.remove();
 }

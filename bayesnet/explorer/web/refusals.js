@@ -3,8 +3,8 @@
 import { unheededIn } from "./answers.js";
 import { decisions, variables } from "./contents.js";
 import { presumed, reach, strategy } from "./decisions.js";
-import { conflictIn, likelihoodsOf, without } from "./evidence.js";
-import { posteriors } from "./inference.js";
+import { likelihoodsOf, without } from "./evidence.js";
+import { forward, leavesOf, posteriors } from "./inference.js";
 import { findingsText, findingText } from "./wording.js";
 
 const MOST_OFFERS = 3;
@@ -37,6 +37,28 @@ export function refusal(findings, changed) {
   const all = [...findings.keys()].filter((node) => involved.has(node));
   const message = `Impossible: ${findingsText(all, findings)} cannot hold together.`;
   return { message, culprits, ways };
+}
+
+/**
+ * A minimal set of the findings that cannot hold together, whatever is decided; or none.
+ * This is Junker's QuickXplain: halve the suspects, so that few runs find a small conflict.
+ * @param {Findings} findings
+ */
+function conflictIn(findings) {
+  const undecided = new Map(decisions.map((node) => [node, null]));
+  /** @param {number[]} nodes */
+  const impossible = (nodes) =>
+    forward(leavesOf(likelihoodsOf(findings, nodes), undecided)).pop()?.shift === -Infinity;
+  /** @type {(base: number[], suspects: number[], grown: boolean) => number[]} */
+  const needed = (base, suspects, grown) => {
+    if (grown && impossible(base)) return [];
+    if (suspects.length <= 1) return suspects;
+    const half = suspects.length >> 1;
+    const [first, second] = [suspects.slice(0, half), suspects.slice(half)];
+    const ofSecond = needed([...base, ...first], second, true);
+    return [...needed([...base, ...ofSecond], first, ofSecond.length > 0), ...ofSecond];
+  };
+  return impossible([...findings.keys()]) ? needed([], [...findings.keys()], false) : [];
 }
 
 /** Findings that have no conflict, and yet no answer, need the reader to choose an option.

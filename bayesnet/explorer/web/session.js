@@ -38,7 +38,7 @@ export function retrace(way) {
   if (!changes) return;
   const { findings, answer, scenarios, pinned, target } = session;
   trail[way === "undo" ? "redo" : "undo"].push({ findings, answer, scenarios, pinned, target });
-  show({ ...changes, notice: undefined });
+  show({ notice: undefined, ...changes });
 }
 
 /** Enter a finding or, with none, retract it. @param {number} node @param {Finding} [finding] */

@@ -3,7 +3,7 @@
 import { diagnosis } from "./answers.js";
 import { goTo } from "./cards.js";
 import { isChance, shownNodes, variables } from "./contents.js";
-import { button, element, meter, moveMark, part, refill, tableRow, worker } from "./dom.js";
+import { button, meter, moveMark, part, refill, showFigure, tableRow, worker } from "./dom.js";
 import { sum } from "./factors.js";
 import { change, likeliest, session, watch } from "./session.js";
 import { amount, findingText, percent } from "./wording.js";
@@ -11,37 +11,32 @@ import { amount, findingText, percent } from "./wording.js";
 const TESTS_SHOWN = 6;
 const LEAST_BITS = 1e-12; // less is rounding
 
-export function showTarget() {
-  const [chooser, stateChooser] = [part("target"), part("target-state")];
-  const start = worker(part("diagnosis"));
-  for (const node of shownNodes.filter(isChance)) {
-    chooser.append(new Option(variables[node].title, String(node)));
-  }
-  chooser.addEventListener("change", () =>
-    change({ target: chooser.value ? likeliest(Number(chooser.value)) : undefined }),
-  );
-  stateChooser.addEventListener("change", () =>
-    change({ target: { node: Number(chooser.value), state: Number(stateChooser.value) } }),
-  );
-  watch(["target"], () => {
-    const { target } = session;
-    const states = target ? variables[target.node].stateTitles : [];
-    stateChooser.replaceChildren(...states.map((title, state) => new Option(title, String(state))));
-    chooser.value = String(target?.node ?? "");
-    stateChooser.value = String(target?.state);
-    part("diagnosis").hidden = part("posterior").hidden = stateChooser.hidden = !target;
-    part("no-target").hidden = !!target;
-  });
-  watch(["target", "findings"], () => {
-    const { target, answer } = session;
-    start(listDiagnosis(session));
-    if (!target) return;
-    part("posterior").replaceChildren(
-      element("span", {}, `${findingText(target.node, target)} `),
-      element("strong", {}, percent(answer.marginals[target.node][target.state])),
-    );
-  });
+const [chooser, stateChooser] = [part("target"), part("target-state")];
+const startDiagnosis = worker(part("diagnosis"));
+for (const node of shownNodes.filter(isChance)) {
+  chooser.append(new Option(variables[node].title, String(node)));
 }
+chooser.addEventListener("change", () =>
+  change({ target: chooser.value ? likeliest(Number(chooser.value)) : undefined }),
+);
+stateChooser.addEventListener("change", () =>
+  change({ target: { node: Number(chooser.value), state: Number(stateChooser.value) } }),
+);
+watch(["target"], () => {
+  const { target } = session;
+  const states = target ? variables[target.node].stateTitles : [];
+  stateChooser.replaceChildren(...states.map((title, state) => new Option(title, String(state))));
+  chooser.value = String(target?.node ?? "");
+  stateChooser.value = String(target?.state);
+  part("diagnosis").hidden = stateChooser.hidden = !target;
+  part("no-target").hidden = !!target;
+});
+watch(["target", "findings"], () => {
+  const { target, answer } = session;
+  startDiagnosis(listDiagnosis(session));
+  const chance = target ? percent(answer.marginals[target.node][target.state]) : "";
+  showFigure(part("posterior"), target ? `${findingText(target.node, target)} ` : "", chance);
+});
 
 /** @param {Session} session */
 function* listDiagnosis({ target, findings, answer }) {

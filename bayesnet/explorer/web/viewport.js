@@ -17,24 +17,22 @@ const stage = part("stage");
 /** Until the reader moves the graph, it is fitted again whenever the window changes. */
 const view = { x: 0, y: 0, scale: 1, fitted: true, isList: false };
 
-export function showViewport() {
-  part("fit").addEventListener("click", fit);
-  part("zoom-in").addEventListener("click", () => zoom(1.3));
-  part("zoom-out").addEventListener("click", () => zoom(1 / 1.3));
-  part("as-list").addEventListener("click", () => showList(true));
-  part("as-graph").addEventListener("click", () => showList(false));
-  stage.addEventListener("wheel", zoomByWheel, { passive: false });
-  stage.addEventListener("keydown", moveByKeys);
-  part("cards").addEventListener("focusin", ({ target }) => {
-    if (target instanceof Element && target.matches(":focus-visible")) reveal(target);
-  });
-  stage.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && target.closest(".far .card")) reveal(target);
-  });
-  followPointers();
-  new ResizeObserver(() => view.fitted && fit()).observe(stage);
-  showList(fittingScale() < LEAST_AT_START);
-}
+part("fit").addEventListener("click", fit);
+part("zoom-in").addEventListener("click", () => zoom(1.3));
+part("zoom-out").addEventListener("click", () => zoom(1 / 1.3));
+part("as-list").addEventListener("click", () => showList(true));
+part("as-graph").addEventListener("click", () => showList(false));
+stage.addEventListener("wheel", zoomByWheel, { passive: false });
+stage.addEventListener("keydown", moveByKeys);
+part("cards").addEventListener("focusin", ({ target }) => {
+  if (target instanceof Element && target.matches(":focus-visible")) reveal(target);
+});
+stage.addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.closest(".far .card")) reveal(target);
+});
+followPointers();
+new ResizeObserver(() => view.fitted && fit()).observe(stage);
+showList(fittingScale() < LEAST_AT_START);
 
 /** Bring a card or a control into view, large enough to read. @param {Element} target */
 export function reveal(target) {
@@ -90,7 +88,7 @@ function setView(changes) {
   const isFar = scale < FAR && !isList;
   part("arcs").style.strokeWidth = `${Math.max(1.3, 0.6 / scale)}px`;
   part("cards").classList.toggle("far", isFar);
-  part("cards").style.fontSize = isFar ? `${Math.min(11 / scale, 34)}px` : "";
+  part("cards").style.setProperty("--readable", isFar ? `${Math.min(11 / scale, 34)}px` : "");
   part("canvas").style.transform = isList ? "" : `translate(${x}px, ${y}px) scale(${scale})`;
 }
 

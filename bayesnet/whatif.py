@@ -9,12 +9,12 @@ import pandas as pd
 
 from bayesnet.base.progress import progress
 from bayesnet.base.seeds import generator
-from bayesnet.base.text import printable, quoted
+from bayesnet.base.text import listing, printable, quoted
 from bayesnet.errors import BayesNetError, ModelError
 from bayesnet.inference.decisions.solving import LOG_OF_STRAYING, Solution
 from bayesnet.inference.evidence import Evidence
 from bayesnet.model.arguments import check_count
-from bayesnet.network import BayesianNetwork
+from bayesnet.network import BayesianNetwork, checked_network
 from bayesnet.reading.declaration import read_number
 from bayesnet.variation.answers import answers, single
 from bayesnet.variation.batches import batches, with_derived, with_value
@@ -43,7 +43,8 @@ def sweep(
     index = pd.MultiIndex.from_product(axes, names=list(values))
     columns = {name: index.get_level_values(name).to_numpy() for name in values}
     found = answers(net, question, evidence, batches(net._model, columns, len(index)), len(index))
-    return pd.Series(single(found), index if axes[1:] else index.get_level_values(0), name="answer")
+    labels = index if len(axes) > 1 else index.get_level_values(0)
+    return pd.Series(map(single, found), labels, name="answer")
 
 
 def draws(
@@ -56,7 +57,7 @@ def draws(
 ) -> pd.DataFrame:
     """The `answer` for `n` draws of the uncertain parameters, and of the tables with counts."""
     check_count("n", n, 1)
-    model, random = net._model, generator(seed)
+    model, random = checked_network(net)._model, generator(seed)
     uncertain = [name for name, each in model.parameters.items() if each.uncertainty]
     counted = [variable for variable in model.variables.values() if variable.counts]
     if not (uncertain or counted):
@@ -67,7 +68,7 @@ def draws(
     drawn = with_derived(model, scores, are_draws=True, scores=True)
     columns = {name: drawn[name] for name in uncertain}
     found = answers(net, question, evidence, batches(model, columns, n, counted, random), n)
-    return pd.DataFrame({**columns, "answer": single(found)}).rename_axis("draw")
+    return pd.DataFrame({**columns, "answer": list(map(single, found))}).rename_axis("draw")
 
 
 def thresholds(
@@ -81,12 +82,24 @@ def thresholds(
     untried = (low + (high - low) * _FIRST_TRIES).clip(low, high).tolist()
     with progress("Searching", None) as advance:
         while untried:
-            best |= {x: with_value(net, parameter, x).decide(evidence)._solution for x in untried}
+            for value in untried:
+                best[value] = with_value(net, parameter, value).decide(evidence)._solution
+                _check_comparable(best[low], best[value])
             untried = [(a + b) / 2 for a, b in _in_doubt(best) if not _close(a, b, high - low)]
             advance(1)
     changes = ((a + b) / 2 for a, b in pairwise(sorted(best)) if _differ(best[a], best[b]))
     inside = (x for x in changes if not any(_close(x, end, high - low) for end in (low, high)))
     return [0.0 if _close(x, 0, high - low) else float(f"{x:.10g}") for x in inside]
+
+
+def _check_comparable(one: Solution, other: Solution) -> None:
+    own, others = one.diagram.expansion.variables, other.diagram.expansion.variables
+    for decision, (known, _) in one.policies.items():
+        if moved := [own[node].label for node in known if own[node].states != others[node].states]:
+            raise ModelError(
+                f"{one.diagram.name(decision)} goes by {listing(moved)}, whose cells move with the "
+                "parameter, so its policies cannot be compared. Give that number bins"
+            )
 
 
 def _in_doubt(best: Mapping[float, Solution]) -> set[tuple[float, float]]:
@@ -123,7 +136,7 @@ def _close(a: float, b: float, span: float) -> bool:
 
 
 def _numbers(net: BayesianNetwork, name: str, values: Any) -> list[float]:
-    net._model.check_parameter(name)
+    checked_network(net)._model.check_parameter(name)
     is_one = isinstance(values, str) or not isinstance(values, Iterable)
     numbers = [read_number(value, printable(name)) for value in ([values] if is_one else values)]
     if not (numbers and np.isfinite(numbers).all()):

@@ -182,7 +182,7 @@ def test_explanations_and_costs_take_measurements():
 
 
 def test_too_many_dependent_cut_sets_are_refused(monkeypatch):
-    monkeypatch.setattr("bayesnet.inference.questions.cut_sets._MOST_WAITING", 5)
+    monkeypatch.setattr("bayesnet.faults._MOST_WAITING", 5)
     with pytest.raises(bayesnet.TooLargeError, match="common cause"):
         faults.cut_sets(bayesnet.example("k_out_of_n"), "Cooling=fails")
 

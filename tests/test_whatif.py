@@ -147,6 +147,27 @@ def test_a_narrow_window_has_two_thresholds():
     assert whatif.thresholds(net, "x", 0, 10) == pytest.approx([3.299, 3.301], rel=1e-9)
 
 
+def test_policies_over_cells_that_move_are_not_compared():
+    net = BayesianNetwork(parameters={"mean": 1}).add("X", formula="normal(mean, 1)")
+    net.add("Go", decision=["no", "yes"], parents="X").add("Pay", utility="X if Go else 0")
+    with pytest.raises(ModelError, match="Go goes by X, whose cells move"):
+        whatif.thresholds(net, "mean", 0, 3)
+
+
+def test_what_is_no_network_or_gives_no_one_number_is_refused():
+    for call in (
+        lambda: whatif.sweep("roof", "E(utility)", {"fee": [1]}),
+        lambda: whatif.draws("roof", "E(utility)"),
+        lambda: whatif.thresholds("roof", "fee", 0, 1),
+    ):
+        with pytest.raises(ModelError, match="Give a BayesianNetwork, not str"):
+            call()
+    with pytest.raises(EvidenceError, match="gives 2 numbers"):
+        whatif.sweep(
+            bayesnet.loads(SURVEY), lambda n: [0] * int(n.parameters["fee"]), {"fee": [1, 2]}
+        )
+
+
 def test_the_price_at_which_the_drug_pays():
     gain = [cohort(1, price).sum() - cohort(0).sum() for price in (0, 1)]
     found = whatif.thresholds(bayesnet.example("treatment"), "price", 0, 1e4)

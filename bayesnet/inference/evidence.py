@@ -43,10 +43,10 @@ class Findings(dict[int, Finding]):
     def described(self, engine: Engine) -> list[tuple[str, Any]]:
         """Each finding as a user would give it: a name, and a state, a set or likelihoods."""
         expansion = engine.expansion
-        return [(expansion.name(n), _as_given(expansion.variables[n], f)) for n, f in self.items()]
+        return [(expansion.name(n), as_given(expansion.variables[n], f)) for n, f in self.items()]
 
 
-def _as_given(variable: Variable, finding: Finding) -> Any:
+def as_given(variable: Variable, finding: Finding) -> Any:
     if isinstance(finding, int):
         return variable.states[finding]
     if set(finding) <= {0, 1}:

@@ -25,8 +25,8 @@ _MEMORY_AT_ONCE = 2**29
 
 def answers(
     net: Any, question: Question, evidence: Evidence | None, lots: Iterable[Batch], count: int
-) -> np.ndarray:
-    """A row for each draw, with the answer's one number or its probabilities."""
+) -> list[np.ndarray]:
+    """For each draw, the answer's one number or its probabilities."""
     if callable(question) and evidence is not None and len(evidence):
         raise BayesNetError("evidence goes with a question in text. A function gives its own")
     ask = question if callable(question) else lambda n: n._prepared.built.ask(question, evidence)
@@ -43,7 +43,7 @@ def answers(
                     rows.append(_numbers(ask(drawn)))
                 advance(1)
             found += rows
-    return np.array(found)
+    return found
 
 
 class _Draw:
@@ -100,15 +100,14 @@ def about(variable: str) -> str:
     return f"P({spell_state(variable, bare=False)})"
 
 
-def single(answer: Any) -> Any:
-    """The one number of an answer, or of each row of `answers`."""
-    numbers = answer if isinstance(answer, np.ndarray) and answer.ndim == 2 else _numbers(answer)
-    if numbers.shape[-1] != 1:
+def single(answer: Any) -> float:
+    """The one number of an answer."""
+    if len(numbers := _numbers(answer)) != 1:
         raise EvidenceError(
-            f"the question gives {numbers.shape[-1]} numbers, not one number. Name a state, as in "
+            f"the question gives {len(numbers)} numbers, not one number. Name a state, as in "
             "P(Rain=yes), or ask for a mean, as in E(Loss) or E(utility)"
         )
-    return numbers[..., 0][()]
+    return numbers.item()
 
 
 def _numbers(answer: Any) -> np.ndarray:

@@ -64,6 +64,6 @@ def credible_interval(
         lower, upper = np.quantile(found, ends, axis=0, method="hazen")
         # The mean of a power is not the power of the mean.
         is_linear = all(uses[each] == 1 and each.estimate == "mean" for each in drawn)
-        mean = now.values if is_linear else found.mean(axis=0)
+        mean = now.values if is_linear else np.mean(found, axis=0)
     states = pd.Index(variable.states, name=target)
     return pd.DataFrame({"lower": lower, "mean": mean, "upper": upper}, states)

@@ -61,7 +61,7 @@ class Sensitivity:
         self.position = None
         if state is not None:
             self.position = model.find(target)[0].state_index.position(state, target)
-        elif target in model.variables:
+        elif str(target) in model.variables:
             raise EvidenceError(f'give a state of {quoted(target)} too, or ask for "E({target})"')
         self.now = self.answer(net)
         self.moved = list((model.with_utilities() if state is None else model).variables.values())

@@ -65,6 +65,15 @@ def test_a_step_that_fails_is_not_taken():
     assert (running.steps, running.log_evidence) == (1, pytest.approx(math.log(0.5)))
 
 
+def test_a_finding_outside_a_chain_of_numbers_may_be_given_again_in_other_words():
+    net = BayesianNetwork().add_plate("t", 2).add("Windy", states=["yes", "no"], table=[0.5, 0.5])
+    running = net.add("Drift[t]", formula="normal(3 if Windy else 0, 1)").filter()
+    running.step({"Windy": "yes"})
+    assert running.step({"Windy": True})["Drift"].expectation() == pytest.approx(3, abs=0.01)
+    with pytest.raises(EvidenceError, match="the same at every step"):
+        running.step({"Windy": False})
+
+
 def test_a_filter_does_not_grow_and_goes_on_after_pickling():
     running, sizes = bayesnet.example("umbrella").filter(), []
     for _ in range(2):

@@ -1,29 +1,24 @@
-"""The gates below a top event, its basic events, and how important each of them is."""
+"""The gates below a top event, and its basic events."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesnet.base.text import listing, printable
 from bayesnet.compile.expansion import Expansion
-from bayesnet.engine import Engine, Goal, Request, memory_limit, plan, run, simplified
+from bayesnet.engine import Engine, Goal, Request
 from bayesnet.engine.openness import check_request
 from bayesnet.errors import EvidenceError
-from bayesnet.inference.evidence import Findings
 from bayesnet.inference.questions.notation import split_event
-from bayesnet.inference.questions.posteriors import execute, joint
 from bayesnet.model.graphs import parents_first
 from bayesnet.model.states import folded
 from bayesnet.rules.counting import Threshold
 from bayesnet.rules.nodes import Vote
 
 _YES, _NO = ("yes", "true", "present"), ("no", "false", "absent")
-_ROUNDING, _FEW_DIGITS = 1e-14, 1e-10  # shares of the terms of a difference
-_TWIN_OPERATIONS, _OPERATIONS_PER_NODE = 2e8, 2000  # for all twin trees, and to lay one out
 
 
 class Event(NamedTuple):
@@ -137,85 +132,3 @@ def _as_vote(engine: Engine, node: int) -> Vote | None:
     needed = int(firing.min(initial=len(fires) + 1, where=truth == 1))
     is_gate = max(parents) < flat.visible and np.array_equal(truth, firing >= needed)
     return Vote(parents, fires, needed, 0) if is_gate else None
-
-
-def importance(tree: FaultTree) -> tuple[float, dict[str, np.ndarray]]:
-    """P(top), and each measure for each basic event, from one pass forward and one back.
-
-    P(top) is linear in a root's table, so its derivative by an entry is P(top | that state).
-    """
-    flat, count = tree.engine.flat, len(tree.events)
-    roots = {v: flat.table_of(v)[0] for v, _ in tree.events if not len(flat.parents_of(v))}
-    engine = tree.with_roots(roots)
-    result = execute(engine, Request(Goal.DERIVATIVES, {}, keep=(tree.top,)))
-    top = result.joint()[tree.state]
-    sides = [tree.state] if top <= 0.5 else [tree.state, 1 - tree.state]
-    slopes = np.array([result.derivatives(np.arange(2) == s, 0, likelihoods=False) for s in sides])
-    chance, given = np.empty(count), np.empty((2, len(sides), count))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        for i, (node, marks) in enumerate(tree.events):
-            if node in roots:
-                start, prior = engine.flat.offsets[node], roots[node]
-                by_state = slopes[:, start : start + len(marks)]
-                if not by_state.any():  # the planner found it to be of no effect, and left it out
-                    by_state = by_state + result.joint()[sides, None]
-            else:
-                both = joint(engine, [tree.top, node], Findings()).values
-                prior, by_state = both.sum(axis=0), np.nan_to_num(both[sides] / both.sum(axis=0))
-            shares = np.array([marks, [not x for x in marks]]) * (prior + 1e-300)
-            chance[i] = prior @ marks
-            given[..., i] = (shares / shares.sum(axis=1, keepdims=True)) @ by_state.T
-        with_it, without = given[:, -1]  # of the rarer outcome, whose difference keeps more digits
-        birnbaum = with_it - without if top <= 0.5 else without - with_it
-        is_faint = abs(birnbaum) < _FEW_DIGITS * with_it
-        birnbaum[abs(birnbaum) < _ROUNDING * with_it] = 0
-        faint = [e for e in compress(tree.events, is_faint) if len(roots.get(e.node, ())) == 2]
-        found = _by_twins(tree, faint, is_coherent=not tree.two_sided and len(roots) == count)
-        birnbaum = np.array([found.get(*each) for each in zip(tree.events, birnbaum, strict=True)])
-        return float(top), {
-            "probability": chance,
-            "birnbaum": birnbaum,
-            "criticality": birnbaum * chance / top,
-            "diagnostic": given[0, 0] * chance / top,
-            "achievement": given[0, 0] / top,
-            "reduction": top / given[1, 0],
-        }
-
-
-def _by_twins(tree: FaultTree, events: list[Event], *, is_coherent: bool) -> dict[Event, float]:
-    """Birnbaum's measure as the chance that the event decides the top, for as long as it is cheap.
-
-    Most such events can never decide it. In a coherent tree, one question shows that of many.
-    """
-    groups = [events] if is_coherent and events else [[event] for event in events]
-    found, budget = dict[Event, float](), _TWIN_OPERATIONS
-    while groups:
-        engine, twin_top = _twinned(tree, group := groups.pop())
-        chosen = simplified(plan(engine, Request(Goal.POSTERIOR, {}, keep=(tree.top, twin_top))))
-        budget -= chosen.operations + _OPERATIONS_PER_NODE * len(engine.flat.sizes)
-        if budget < 0 or chosen.peak_bytes > memory_limit():
-            break
-        both = run(chosen).joint().reshape(2, 2)
-        brings, averts = both[tree.state, 1 - tree.state], both[1 - tree.state, tree.state]
-        if brings and len(group) > 1:
-            groups += group[: len(group) // 2], group[len(group) // 2 :]
-        else:
-            is_noise = abs(brings - averts) < _ROUNDING * brings
-            found |= dict.fromkeys(group, 0.0 if is_noise else brings - averts)
-    return found
-
-
-def _twinned(tree: FaultTree, events: list[Event]) -> tuple[Engine, int]:
-    """The tree in which the events happen, and the top of a twin in which they do not."""
-    flat, nodes, twins = tree.engine.flat, tree.engine.flat.thawed(), {}
-    for node, marks in events:
-        happens = np.array(marks, float)
-        nodes.connect(node, [], nodes.store(happens))
-        twins[node] = nodes.add(2, [], nodes.store(1 - happens), determined=False)
-    for node in flat.parents_first([tree.top]):
-        if node == tree.top or not twins.keys().isdisjoint(nodes.parents[node]):
-            parents = [twins.get(parent, parent) for parent in nodes.parents[node]]
-            twins[node] = nodes.add(flat.sizes[node], parents, flat.offsets[node], determined=False)
-            if flat.sums[node]:
-                nodes.sums.append(twins[node])
-    return tree.engine.with_flat(flat.extended(nodes)), twins[tree.top]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet.compile import steps
-from bayesnet.inference.evidence import Evidence, by_node
+from bayesnet.inference.evidence import Evidence, as_given, by_node, read_value
 from bayesnet.inference.questions.results import Marginals
 from bayesnet.inference.refinement import questions
 from bayesnet.inference.refinement.graph import Known, Numbers, read_known
@@ -44,7 +44,12 @@ class GrowingFilter(Filter):
         return run.log_evidence
 
     def _read(self, evidence: Evidence | None) -> dict[str, Any]:
-        return {self._first.name(node): value for node, _, value in by_node(self._first, evidence)}
+        found = {}
+        for node, variable, value in by_node(self._first, evidence):
+            found[name := self._first.name(node)] = value
+            if not (variable.is_number or variable.scale.bins):  # a state has many spellings
+                found[name] = as_given(variable, read_value(variable, name, value))
+        return found
 
     def _advance(self, state: Any, findings: dict[str, Any]) -> tuple[Marginals, Any]:
         outside = {name: each for name, each in findings.items() if name in self._outside}

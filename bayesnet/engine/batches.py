@@ -39,8 +39,7 @@ class Lanes:
     __slots__ = ("_pass", "_plan", "rows")
 
     def __init__(self, shared: ContractionPlan, codes: np.ndarray, rows: Rows) -> None:
-        keep = shared.keeps_factors
-        self._pass = native.run_lanes(shared.factors, shared.program, codes, keep, logs=False)
+        self._pass = native.run_lanes(shared.factors, shared.program, codes, shared.keeps_factors)
         self._plan, self.rows = shared, rows
 
     def log_totals(self) -> np.ndarray:

@@ -92,7 +92,7 @@ class ContractionPlan(NamedTuple):
         """The leaves, and then the products in an order in which they can be computed."""
         return [
             PlannedFactor(kind, tuple(self._original(scope)), entries, origin)
-            for kind, scope, entries, origin in self.program.factors()
+            for kind, scope, entries, origin in self.program.described()
         ]
 
     def _original(self, nodes: Iterable[int]) -> list[int]:

@@ -103,7 +103,7 @@ class Wiring:
         """Lay the gates out as the draft's plan suggests, and keep that if it is the best yet."""
         if not draft.program.feasible:
             return
-        nodes, order = draft.sketch.laid_out(draft.program.factors())
+        nodes, order = draft.sketch.laid_out(draft.program.described())
         flat = self._gates.flat.extended(nodes)
         factors, posed = _factors_of(flat), self._request._replace(maximise=self._maximised(flat))
         program = first_program(factors, posed)

@@ -62,7 +62,7 @@ class WholeResult:
                 options = keep, in_logs, limits.thread_count(None), advance
                 self._pass = native.run(plan.factors, program, findings, *options)
             self._pass.report_to(None)
-        self.log_total, self.in_logs = self._pass.log_total, self._pass.in_logs
+        self.log_total, self.in_logs = self._pass.log_total, self._pass.logs
 
     @contextmanager
     def _going_back(self) -> Iterator[None]:

@@ -35,9 +35,12 @@ cdef class Factors:
     def __reduce__(self):
         return Factors, (self.graph, self.array)
 
+    cdef inline Survey* survey_of(self, int factor) noexcept nogil:
+        return &self.surveys[self.graph.table_of[factor]]
+
     cdef inline bint is_safe(self, int node, int state) noexcept nogil:
         """Whether the state, or with -1 each state, is possible whatever the node's parents are."""
-        cdef const double* least = self.surveys[self.graph.table_of[node]].least
+        cdef const double* least = self.survey_of(node).least
         if self.graph.is_sum[node]:
             return False
         if state >= 0:

@@ -77,7 +77,7 @@ def test_damaged_arguments_never_crash():
             call(finished.states, np.full((3, 2), 0.5))
             program = call(native.plan, factors, {2: -2}, (0,), (), (), native.ANCESTRAL, False)
             call(native.replan, graph, program, *native.Tree(program).recipe())
-            call(native.run_lanes, factors, program, np.array([[0, -1, 2]]), True, True).result()
+            call(native.run_lanes, factors, program, np.array([[0, -1, 2]]), True).result()
             reached = 3
         outcomes.add(reached)
     assert outcomes == {0, 1, 2, 3}

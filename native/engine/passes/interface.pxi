@@ -2,12 +2,12 @@
 #
 # - run, run_lanes: make a Pass, from which the answers are read
 # - Shortcut: the usual questions, from names to answer in one call
-# - new_pass, read_findings: the same as `run`, for the other parts of the engine
+# - new_pass, read_findings, finished_pass: `run` in stages, for the other parts of the engine
 
 include "leaves.pxi"
-include "findings.pxi"
 include "forward.pxi"
 include "backward.pxi"
 include "traceback.pxi"
 include "passes.pxi"
+include "running.pxi"
 include "shortcut.pxi"

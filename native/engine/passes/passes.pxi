@@ -1,72 +1,64 @@
-# A pass as Python sees it: the owner of the arena, and the checker of what is handed in.
-
-cdef size_t CACHE_LINE = 64
-cdef int64_t SMALL_ARENA = 1 << 15  # entries. NumPy asks for huge pages under a large array
-
+# A pass: what its steps share, and what Python reads from it.
 
 @cython.final
 cdef class Pass:
-    """A finished forward pass over one or more lanes, for one thread. Made by `run` and `run_lanes`."""
+    """A forward pass over one or more lanes, for one thread. Made by `run` and `run_lanes`."""
 
-    cdef Factors factors
+    cdef Factors tables
     cdef Program program
     cdef Pool pool
-    cdef cnp.ndarray large_arena
+    cdef const int64_t* observed  # states by finding and then by lane; negative for none
+    cdef const double* likelihoods
+    cdef int64_t lanes  # rows that are computed side by side, as the fastest axis of every factor
+    cdef readonly bint logs  # the arena holds logarithms
+    cdef bint keep  # every factor is kept, for a pass in reverse
+    cdef int threads
     cdef Listener listener
-    cdef State state
+    cdef double* arena
+    cdef cnp.ndarray large_arena  # its owner, unless the pool is
+    cdef Bounds* bounds  # by factor
+    cdef double* lane_scales  # ln of all that each lane's factors have been divided by
+    cdef double* lane_totals  # the same, but -inf where the result is 0
 
     def __init__(self):
         raise ValueError("a pass is made by running a program")
 
     cdef inline bint is_brief(self) noexcept:
-        cdef const Schedule* schedule = self.state.schedule
-        return (schedule.operations + 50.0 * schedule.n_steps) * self.state.lanes < BRIEF_WORK
-
-    cdef void go_forward(self):
-        if self.is_brief():
-            forward(&self.state)
-        else:
-            with nogil:
-                forward(&self.state)
-        self.listener.raise_if_stopped()
+        return (self.program.operations + 50.0 * self.program.n_steps) * self.lanes < BRIEF_WORK
 
     cdef const double* result_entries(self) noexcept:
-        return place_of(&self.state, self.program.result())
+        return place_of(self, self.program.result())
 
     def report_to(self, report):
         """From now on, tell this function of the work that is done; or with None, none."""
         self.listener.report, self.listener.watch.unreported = report, 0
 
     @property
-    def in_logs(self):
-        return self.state.logs
-
-    @property
     def log_scale(self):
         """ln of all that the first lane was divided by. Unlike its total, this is always finite."""
-        return self.state.log_scales[0]
+        return self.lane_scales[0]
 
     @property
     def log_total(self):
         """ln of the sum that normalised the first lane's result: -inf if it is impossible."""
-        return self.state.log_totals[0]
+        return self.lane_totals[0]
 
     def log_totals(self):
-        return copied_floats(self.state.log_totals, self.state.lanes)
+        return copied_floats(self.lane_totals, self.lanes)
 
     cpdef cnp.ndarray result(self, bint in_logs=False):
         """The normalised result: a new flat array, by entry and then by lane."""
-        cdef int64_t i, count = self.program.result().entries * self.state.lanes
+        cdef int64_t i, count = self.program.result().entries * self.lanes
         cdef cnp.ndarray result = copied_floats(self.result_entries(), count)
-        if in_logs and not self.state.logs:
+        if in_logs and not self.logs:
             for i in range(count):
                 floats_of(result)[i] = safe_log(floats_of(result)[i])
-        return np.exp(result, out=result) if self.state.logs and not in_logs else result
+        return np.exp(result, out=result) if self.logs and not in_logs else result
 
     cpdef cnp.ndarray marginals(self):
         """A vector of the visible nodes' marginals, which is 0 for those that are not wanted."""
-        require(self.state.lanes == 1, "marginals need one lane")
-        cdef Graph graph = self.factors.graph
+        require(self.lanes == 1, "marginals need one lane")
+        cdef Graph graph = self.tables.graph
         cdef cnp.ndarray vector = new_floats(graph.first_state[graph.visible])
         cdef double* totals = floats_of(vector)
         cdef Reverse reverse = Reverse(READ_MARGINALS, totals, graph.first_state, NULL, 0)
@@ -76,24 +68,22 @@ cdef class Pass:
         for node in range(graph.visible):
             if graph.sizes[node] == 1:
                 totals[graph.first_state[node]] = 1
-        for i in range(self.state.problem.n_findings):
-            node = self.state.problem.findings[i].node
-            if node < graph.visible and self.state.states[i] >= 0:
-                totals[graph.first_state[node] + self.state.states[i]] = 1
+        for i in range(self.program.n_findings):
+            node = self.program.findings[i].node
+            if node < graph.visible and self.observed[i] >= 0:
+                totals[graph.first_state[node] + self.observed[i]] = 1
         return vector
 
     def add_counts(self, cnp.ndarray totals not None, weights):
         """Add the expected counts, weighted by lane, to totals that are laid out as the values."""
-        cdef cnp.ndarray shares = checked_floats(weights, self.state.lanes)
+        cdef cnp.ndarray shares = checked_floats(weights, self.lanes)
         require(
             cnp.PyArray_ISCARRAY(totals) and cnp.PyArray_TYPE(totals) == cnp.NPY_DOUBLE
-            and cnp.PyArray_SIZE(totals) == self.factors.graph.entries,
+            and cnp.PyArray_SIZE(totals) == self.tables.graph.entries,
             "the totals must be a contiguous array of floats, as long as the values",
         )
-        require(self.factors.graph.directed, "counts need a directed graph")
-        cdef double* by_leaf = counting_weights(
-            &self.state, self.factors.graph, floats_of(shares), self.pool
-        )
+        require(self.tables.graph.directed, "counts need a directed graph")
+        cdef double* by_leaf = counting_weights(self, floats_of(shares))
         cdef Reverse reverse = Reverse(READ_COUNTS, floats_of(totals), NULL, by_leaf, 0)
         self.go_back(&reverse, None)
 
@@ -102,38 +92,37 @@ cdef class Pass:
 
         It is laid out as the values, or as the likelihoods end to end.
         """
-        require(self.state.lanes == 1, "derivatives need one lane")
+        require(self.lanes == 1, "derivatives need one lane")
         cdef Readout readout = (
             READ_LIKELIHOOD_DERIVATIVES if by_likelihoods else READ_TABLE_DERIVATIVES
         )
         cdef cnp.ndarray totals = np.zeros(
-            self.state.problem.n_likelihoods if by_likelihoods else self.factors.graph.entries
+            self.program.n_likelihoods if by_likelihoods else self.tables.graph.entries
         )
-        cdef double weight = 1 if self.state.logs else exp(log_weight)
+        cdef double weight = 1 if self.logs else exp(log_weight)
         cdef Reverse reverse = Reverse(readout, floats_of(totals), NULL, &weight, log_weight)
         self.go_back(&reverse, integer_array(entries, 1))
         return totals
 
     cdef void go_back(self, Reverse* reverse, cnp.ndarray marked):
         """From the sum of the result's marked entries, or of them all in each possible lane."""
-        cdef State* state = &self.state
         cdef Factor* result = self.program.result()
-        require(state.keep, "the pass kept no factors")
+        require(self.keep, "the pass kept no factors")
         require(marked is None or len(marked) == result.entries, "mark each entry of the result")
         cdef int64_t* marks = NULL if marked is None else integers_of(marked)
-        cdef double* seed = gradient_of(state, result)
-        cdef double one = NEUTRAL[state.logs], zero = -INFINITY if state.logs else 0.0
+        cdef double* seed = gradient_of(self, result)
+        cdef double one = NEUTRAL[self.logs], zero = -INFINITY if self.logs else 0.0
         cdef int64_t i, lane
         cdef bint counts
         for i in range(result.entries):
-            for lane in range(state.lanes):
-                counts = state.log_totals[lane] > -INFINITY if marks == NULL else marks[i] != 0
-                seed[i * state.lanes + lane] = one if counts else zero
+            for lane in range(self.lanes):
+                counts = self.lane_totals[lane] > -INFINITY if marks == NULL else marks[i] != 0
+                seed[i * self.lanes + lane] = one if counts else zero
         if self.is_brief():
-            backward(state, reverse)
+            backward(self, reverse)
         else:
             with nogil:
-                backward(state, reverse)
+                backward(self, reverse)
         self.listener.raise_if_stopped()
 
     def states(self, uniforms=None):
@@ -142,68 +131,18 @@ cdef class Pass:
         To draw, give numbers from 0 to 1 with a row for each node and a column for each draw.
         Several lanes have one draw each. To save work, give -1 - state for a state that is known.
         """
-        cdef const Problem* problem = self.state.problem
-        require(self.state.keep and self.program.request.singly, "the pass has no traceback")
-        cdef Choices choices = Choices(NULL, self.state.lanes, NULL, NULL)
+        require(self.keep and self.program.request.singly, "the pass has no traceback")
+        cdef Choices choices = Choices(NULL, self.lanes, NULL, NULL)
         cdef cnp.ndarray shares
         if uniforms is not None:
             shares = float_array(uniforms, 2)
             choices.columns, choices.uniforms = cnp.PyArray_DIM(shares, 1), floats_of(shares)
-            require(len(shares) == problem.n_variables, "wrong shape")
-            require(self.state.lanes == 1 or self.state.lanes == choices.columns, "wrong shape")
-        cdef cnp.ndarray states = np.zeros((problem.n_variables, choices.columns), np.int64)
-        cdef cnp.ndarray weights = new_floats(self.factors.graph.most_states)
+            require(len(shares) == self.program.n_variables, "wrong shape")
+            require(self.lanes == 1 or self.lanes == choices.columns, "wrong shape")
+        cdef cnp.ndarray states = np.zeros((self.program.n_variables, choices.columns), np.int64)
+        cdef cnp.ndarray weights = new_floats(self.tables.graph.most_states)
         choices.states, choices.weights = integers_of(states), floats_of(weights)
         with nogil:
-            trace_back(&self.state, &choices)
+            trace_back(self, &choices)
         self.listener.raise_if_stopped()
         return states
-
-
-cdef Pass new_pass(Factors factors, Program program, int64_t lanes, bint keep):
-    require(program.feasible, "the program has no steps")
-    require(0 < lanes <= MOST_LANES, "there are too many lanes, or none")
-    cdef Pass made = Pass.__new__(Pass)
-    made.factors, made.program, made.pool = factors, program, new_pool()
-    made.listener = new_listener()
-    cdef State* state = &made.state
-    start_state(state, factors, program, lanes)
-    state.keep, state.watch = keep, &made.listener.watch
-    state.bounds = <Bounds*>made.pool.take(program.problem.n_factors, sizeof(Bounds))
-    state.log_scales = <double*>made.pool.take(lanes, sizeof(double))
-    state.log_totals = <double*>made.pool.take(lanes, sizeof(double))
-    if program.arena_entries(keep) > CEILING // 8 // lanes:
-        raise MemoryError()
-    cdef int64_t entries = program.arena_entries(keep) * lanes + CACHE_LINE // 8
-    if entries <= SMALL_ARENA:
-        state.arena = <double*>made.pool.take(entries, sizeof(double))
-    else:
-        made.large_arena = new_floats(entries)
-        state.arena = floats_of(made.large_arena)
-    state.arena += -<size_t>state.arena % CACHE_LINE // 8  # so that no vector straddles two
-    return made
-
-
-def run(
-    Factors factors not None, Program program not None, findings, bint keep, bint logs, int threads,
-    report,
-):
-    """A pass over one lane. `report`, unless it is None, is told now and then of the work done."""
-    cdef Pass made = new_pass(factors, program, 1, keep)
-    read_findings(&made.state, factors.graph, list(findings), made.pool)
-    made.state.logs, made.state.threads, made.listener.report = logs, threads, report
-    made.go_forward()
-    return made
-
-
-def run_lanes(Factors factors not None, Program program not None, states, bint keep, bint logs):
-    """A pass over a lane for each column of `states`, which has a row for each finding."""
-    cdef cnp.ndarray array = integer_array(states, 2)
-    cdef Pass made = new_pass(factors, program, cnp.PyArray_DIM(array, 1), keep)
-    require(len(array) == program.problem.n_findings, "the findings are not the program's")
-    require(program.problem.n_likelihoods == 0, "lanes take no likelihoods")
-    made.state.states = <int64_t*>made.pool.copy(integers_of(array), cnp.PyArray_SIZE(array), 8)
-    check_states(&made.state, factors.graph)
-    made.state.logs = logs
-    made.go_forward()
-    return made

@@ -22,12 +22,12 @@ cdef class Shortcut:
 
     def posterior(self, target, evidence, double max_memory):
         """The answer; or None if the query is unusual, costly or impossible."""
-        cdef tuple asked = self.known.get(target) if type(target) is str else None
-        if asked is None or len(asked) != 3:
+        asked = self.known.get(target) if type(target) is str else None
+        if asked is None:
             return None
-        cdef int node = self.factors.graph.checked_node(asked[0])
-        cdef Pass finished = self.run(evidence, node, max_memory)
-        return None if finished is None else asked[2](finished.result())
+        node, _, label = asked
+        cdef Pass finished = self.run(evidence, self.factors.graph.checked_node(node), max_memory)
+        return None if finished is None else label(finished.result())
 
     def marginals(self, evidence, double max_memory):
         """As `posterior`, for every variable."""
@@ -62,26 +62,23 @@ cdef class Shortcut:
             add_role(&request, target, KEPT)
         cdef Program program = program_for(self.factors, &request, scratch)
         cdef bint fits = program.peak_bytes(target < 0) < max_memory
-        if program.schedule.operations > self.most_operations or not fits:
+        if program.operations > self.most_operations or not fits:
             return None
         if program.repays_simplifying(self.per_entry, self.per_leaf):
             return None
-        cdef Pass made = new_pass(self.factors, program, 1, target < 0)
-        made.state.states = <int64_t*>made.pool.copy(request.states, request.findings, 8)
-        made.go_forward()
-        return made if made.state.log_totals[0] > -INFINITY else None
+        cdef Pass sweep = new_pass(self.factors, program, 1)
+        sweep.observed = <int64_t*>sweep.pool.copy(request.states, request.findings, 8)
+        return sweep if finished_pass(sweep, target < 0).lane_totals[0] > -INFINITY else None
 
     cdef bint read(self, Request* request, dict evidence, int target, Py_ssize_t room) except -1:
         cdef Graph graph = self.factors.graph
-        cdef tuple entry
         cdef int node, state
         for name, value in evidence.items():
-            if type(name) is not str or type(value) is not str or request.findings == room:
+            entry = self.known.get(name) if type(name) is str and type(value) is str else None
+            if entry is None or request.findings == room:
                 return False
-            entry = self.known.get(name)
-            if entry is None or len(entry) != 3:
-                return False
-            node, state = graph.checked_node(entry[0]), position_in(entry[1], value)
+            number, states, _ = entry
+            node, state = graph.checked_node(number), position_in(states, value)
             if not 0 <= state < graph.sizes[node] or node == target or graph.in_sum[node]:
                 return False
             add_finding(request, node, OBSERVED, state)
@@ -90,8 +87,6 @@ cdef class Shortcut:
 
 cdef inline int position_in(tuple states, str state) except -2:
     cdef int i
-    if states is None:
-        return -1
     for i in range(len(states)):
         if states[i] is state or (type(states[i]) is str and <str>states[i] == state):
             return i

@@ -10,39 +10,39 @@ cdef struct Choices:
     double* weights  # room for any variable's states
 
 
-cdef void trace_back(const State* state, Choices* choices) noexcept nogil:
+cdef void trace_back(Pass sweep, Choices* choices) noexcept nogil:
     """A column is a lane or, if there is only one lane, one of the draws from it."""
     cdef const Factor* product
     cdef int step, v, count
     cdef int64_t column, at
-    for step in range(state.schedule.n_steps - 1, -1, -1):
-        product = &state.problem.factors[state.schedule.steps[step]]
+    for step in range(sweep.program.n_steps - 1, -1, -1):
+        product = &sweep.program.factors[sweep.program.steps[step]]
         v = product.of.product.dropped
         if v < 0 or (choices.uniforms == NULL and product.kind != MAX_PRODUCT):
             continue
-        count = state.problem.variables[v].states
+        count = sweep.program.variables[v].states
         for column in range(choices.columns):
             at = v * choices.columns + column
             if choices.uniforms != NULL and -count <= choices.uniforms[at] < 0:
                 choices.states[at] = <int64_t>(-1 - choices.uniforms[at])
                 continue
-            weigh_states(state, product, choices, column)
-            choices.states[at] = heaviest(choices.weights, count, state.logs)
+            weigh_states(sweep, product, choices, column)
+            choices.states[at] = heaviest(choices.weights, count, sweep.logs)
             if choices.uniforms != NULL:
                 choices.states[at] = drawn(
-                    choices.weights, count, state.logs, choices.states[at], choices.uniforms[at]
+                    choices.weights, count, sweep.logs, choices.states[at], choices.uniforms[at]
                 )
-        if spend(state.watch, 20.0 * count * choices.columns):
+        if spend(&sweep.listener.watch, 20.0 * count * choices.columns):
             return
 
 
 cdef inline (double*, int64_t) line_through(
-    const State* state, const Factor* operand, int v, const Choices* choices, int64_t column
+    Pass sweep, const Factor* operand, int v, const Choices* choices, int64_t column
 ) noexcept nogil:
     """The operand's entries at the states chosen so far, and their stride along the variable."""
-    cdef View view = view_of(state, operand)
-    cdef double* start = view.entries + (column if state.lanes > 1 and not view.in_place else 0)
-    cdef int64_t dense = state.lanes, stride, along = 0
+    cdef View view = view_of(sweep, operand)
+    cdef double* start = view.entries + (column if sweep.lanes > 1 and not view.in_place else 0)
+    cdef int64_t dense = sweep.lanes, stride, along = 0
     cdef int i
     if not is_stored(operand):
         return start, along
@@ -57,11 +57,11 @@ cdef inline (double*, int64_t) line_through(
 
 
 cdef void weigh_states(
-    const State* state, const Factor* product, Choices* choices, int64_t column
+    Pass sweep, const Factor* product, Choices* choices, int64_t column
 ) noexcept nogil:
     """The product of the two operands for each state of the variable that the step eliminated."""
-    cdef const Factor* right = &state.problem.factors[product.of.product.right]
-    cdef const Factor* left = &state.problem.factors[product.of.product.left]
+    cdef const Factor* right = &sweep.program.factors[product.of.product.right]
+    cdef const Factor* left = &sweep.program.factors[product.of.product.left]
     cdef const SumRule* rule = &right.of.rule
     cdef int v = product.of.product.dropped, candidate
     cdef int64_t* chosen = choices.states + column
@@ -69,16 +69,16 @@ cdef void weigh_states(
     cdef double* one
     cdef double* other
     cdef double a, b
-    one, along_one = line_through(state, left, v, choices, column)
-    other, along_other = line_through(state, right, v, choices, column)
-    for candidate in range(state.problem.variables[v].states):
+    one, along_one = line_through(sweep, left, v, choices, column)
+    other, along_other = line_through(sweep, right, v, choices, column)
+    for candidate in range(sweep.program.variables[v].states):
         a, b = one[candidate * along_one], other[candidate * along_other]
-        choices.weights[candidate] = a + b if state.logs else a * b
+        choices.weights[candidate] = a + b if sweep.logs else a * b
         if right.kind == SUM_RULE:
             chosen[v * columns] = candidate
             total = chosen[rule.first * columns] + chosen[rule.second * columns]
             if total != chosen[rule.total * columns]:
-                choices.weights[candidate] = -INFINITY if state.logs else 0.0
+                choices.weights[candidate] = -INFINITY if sweep.logs else 0.0
 
 
 cdef inline int heaviest(const double* weights, int count, bint logs) noexcept nogil:

@@ -43,32 +43,30 @@ cdef class Tree:
     cdef readonly double sweep_cost  # what one sweep of annealing takes, in multiplications
 
     def __cinit__(self, Program program not None, tallies=()):
-        cdef Problem* problem = &program.problem
         require(program.feasible and not program.is_sliced(), "a tree needs a whole program")
-        self.program, self.pool, self.n_leaves = program, new_pool(), problem.n_leaves
-        self.is_sliced = self.pool.integers(problem.n_variables, False)
+        self.program, self.pool, self.n_leaves = program, new_pool(), program.n_leaves
+        self.is_sliced = self.pool.integers(program.n_variables, False)
         self.place_variables()
-        cdef size_t most = 2 * problem.n_leaves
+        cdef size_t most = 2 * program.n_leaves
         self.branches = <Branch*>self.pool.zeros(most, sizeof(Branch))
         self.best = <Branch*>self.pool.take(most, sizeof(Branch))
         self.sequence = <int*>self.pool.take(most, sizeof(int))
         self.scopes = <uint64_t*>self.pool.take(most * self.words, sizeof(uint64_t))
         self.tallies = <uint64_t*>self.pool.zeros(self.words, sizeof(uint64_t))
-        for v in range(problem.n_variables):
-            if problem.variables[v].node in tallies:
+        for v in range(program.n_variables):
+            if program.variables[v].node in tallies:
                 self.add(self.tallies, v)
         self.copy_products()
         self.measure()
         self.sweep_cost = (self.n_branches - self.n_leaves) * (400 + 50 * self.words)
 
     cdef void place_variables(self):
-        cdef Problem* problem = &self.program.problem
         cdef dict next_place = {}  # by number of states
         cdef int v, states, at
-        self.place = <int*>self.pool.take(problem.n_variables, sizeof(int))
-        self.bits = <double*>self.pool.take(problem.n_variables, sizeof(double))
-        for v in range(problem.n_variables):
-            states = problem.variables[v].states
+        self.place = <int*>self.pool.take(self.program.n_variables, sizeof(int))
+        self.bits = <double*>self.pool.take(self.program.n_variables, sizeof(double))
+        for v in range(self.program.n_variables):
+            states = self.program.variables[v].states
             at = next_place.get(states, 0)
             if at % 64 == 0:
                 at, self.bits[self.words] = 64 * self.words, log2(states)
@@ -77,20 +75,19 @@ cdef class Tree:
 
     cdef void copy_products(self):
         """A product with the unit has no branch of its own."""
-        cdef Problem* problem = &self.program.problem
-        cdef int* branch_of = <int*>self.pool.take(problem.n_factors, sizeof(int))
+        cdef int* branch_of = <int*>self.pool.take(self.program.n_factors, sizeof(int))
         cdef int f, left, right
         self.n_branches = self.n_leaves
         for f in range(self.n_leaves):
             branch_of[f], self.branches[f].left, self.branches[f].right = f, -1, -1
-        for f in range(self.n_leaves, problem.n_factors):
-            left = branch_of[problem.factors[f].of.product.left]
-            right = branch_of[problem.factors[f].of.product.right]
+        for f in range(self.n_leaves, self.program.n_factors):
+            left = branch_of[self.program.factors[f].of.product.left]
+            right = branch_of[self.program.factors[f].of.product.right]
             branch_of[f] = self.n_branches if left and right else left + right
             if left and right:
                 self.branches[self.n_branches] = Branch(left, right, 0, 0)
                 self.n_branches += 1
-        self.root = branch_of[problem.n_factors - 1]
+        self.root = branch_of[self.program.n_factors - 1]
 
     cdef inline uint64_t* scope(self, int branch) noexcept nogil:
         return self.scopes + <size_t>branch * self.words
@@ -124,22 +121,21 @@ cdef class Tree:
 
     cdef void measure(self) noexcept nogil:
         """Work out every scope and size from the leaves."""
-        cdef Problem* problem = &self.program.problem
         cdef int count = self.list_branches(), i, w, b
         cdef Branch* branch
         memset(self.scopes, 0, <size_t>self.n_branches * self.words * sizeof(uint64_t))
         for i in range(count - 1, -1, -1):  # first, all that lies below each branch
             b, branch = self.sequence[i], &self.branches[self.sequence[i]]
             if branch.left < 0:
-                for w in range(problem.factors[b].width):
-                    self.add(self.scope(b), problem.factors[b].axes[w].variable)
+                for w in range(self.program.factors[b].width):
+                    self.add(self.scope(b), self.program.factors[b].axes[w].variable)
             else:
                 for w in range(self.words):
                     self.scope(b)[w] = self.scope(branch.left)[w] | self.scope(branch.right)[w]
         if count > 1:
             memset(self.scope(self.root), 0, self.words * sizeof(uint64_t))
-            for i in range(problem.n_targets):
-                self.add(self.scope(self.root), problem.targets[i])
+            for i in range(self.program.n_targets):
+                self.add(self.scope(self.root), self.program.targets[i])
         for b in self.sequence[:count]:
             self.measure_branch(b)
 
@@ -232,10 +228,10 @@ cdef class Tree:
 
         Returns whether there was one that may be fixed.
         """
-        cdef const Variable* variables = self.program.problem.variables
+        cdef const Variable* variables = self.program.variables
         cdef int v, best = -1
         cdef double worth, most = 0
-        for v in range(self.program.problem.n_variables):
+        for v in range(self.program.n_variables):
             if variables[v].may_slice and (variables[v].phase == MAXED or not only_maxed):
                 if (worth := self.worth_of_slicing(v)) > most:
                     best, most = v, worth
@@ -246,7 +242,7 @@ cdef class Tree:
 
     cdef double worth_of_slicing(self, int v) noexcept:
         """0 if it is sliced already, since no scope has it then."""
-        cdef double states = self.program.problem.variables[v].states
+        cdef double states = self.program.variables[v].states
         cdef double memory = 0, saved = 0, work = 0, repeated = 0, amount
         cdef Branch* branch
         cdef int b
@@ -268,11 +264,11 @@ cdef class Tree:
 
         The product of the i-th pair has the number of the leaves plus i.
         """
-        cdef Problem* problem = &self.program.problem
         cdef int* number = <int*>self.pool.take(self.n_branches, sizeof(int))
         cdef list pairs = [], order = []
-        cdef int i, b, v, w, left, right
-        cdef dict variable_at_place = {self.place[v]: v for v in range(problem.n_variables)}
+        cdef const Variable* variables = self.program.variables
+        cdef int count = self.program.n_variables, i, b, v, w, left, right
+        cdef dict variable_at_place = {self.place[v]: v for v in range(count)}
         cdef uint64_t dropped
         for i in range(self.list_branches() - 1, -1, -1):
             b = self.sequence[i]
@@ -287,9 +283,6 @@ cdef class Tree:
                     order.append(variable_at_place[64 * w + bits_in((dropped - 1) & ~dropped)])
                     dropped &= dropped - 1
         seen = set(order)
-        order += [v for v in range(problem.n_variables) if v not in seen and not self.is_sliced[v]]
-        sliced = {
-            problem.variables[v].node: problem.variables[v].states
-            for v in range(problem.n_variables) if self.is_sliced[v]
-        }
+        order += [v for v in range(count) if v not in seen and not self.is_sliced[v]]
+        sliced = {variables[v].node: variables[v].states for v in range(count) if self.is_sliced[v]}
         return self.program.nodes_of(order), pairs, sliced

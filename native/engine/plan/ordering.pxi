@@ -3,6 +3,7 @@
 cdef double HOPELESS = 2.0 ** 58  # multiplications; a plan that needs more is not worth describing
 cdef double DOUBTFUL = 2.0 ** 40  # multiplications; a long search gives up orders that need more
 cdef int64_t LONG_EFFORT = 40_000_000, LONG_EFFORT_EACH = 1000  # in all, and for each variable
+cdef double QUICK_EFFORT = 3e5  # some milliseconds of searching
 cdef double WORK_PER_EFFORT = 100  # search until that has taken a fraction of the plan's own time
 cdef int64_t LAST = (1ULL << 63) - 1  # the key of a variable that has been eliminated
 cdef int64_t SCORES = 1LL << 36
@@ -41,7 +42,7 @@ cdef class Greedy:
     """The graph that joins variables which share a factor, as it is while they are eliminated."""
 
     cdef Pool pool  # emptied for each attempt
-    cdef Problem* problem
+    cdef Program program
     cdef Heuristic heuristic
     cdef Vertex* vertices
     cdef uint64_t* matrix  # a bit for each edge, so that no step has to scan a hub's long list
@@ -54,7 +55,7 @@ cdef class Greedy:
     cdef double choose(self, int* best, double most_effort, Watch* watch) except -1 nogil:
         """Fill `best`, and return its cost."""
         cdef double least = HOPELESS, cost
-        cdef int attempt = 0, count = self.problem.n_variables
+        cdef int attempt = 0, count = self.program.n_variables
         cdef int64_t before
         cdef int* order
         while True:
@@ -76,7 +77,7 @@ cdef class Greedy:
 
     cdef int start(self, int attempt) except -1 nogil:
         """After one attempt by each heuristic come the two kinds of min-fill, with noise."""
-        cdef int count = self.problem.n_variables, v, states, at
+        cdef int count = self.program.n_variables, v, states, at
         cdef uint64_t seed = attempt
         cdef Vertex* vertex
         self.heuristic = (
@@ -86,7 +87,7 @@ cdef class Greedy:
         self.effort += 20 * count + 100
         self.vertices = <Vertex*>self.pool.zeros(count, sizeof(Vertex))
         for v in range(count):
-            vertex, states = &self.vertices[v], self.problem.variables[v].states
+            vertex, states = &self.vertices[v], self.program.variables[v].states
             vertex.bits = BIT if states == 2 else <int>(log2(states) * BIT + 0.5)
             vertex.mass = min(states, <int>MOST_MASS) if self.heuristic == WEIGHTED_FILL else 1
             vertex.noise = 32 + (next_random(&seed) >> 27 if attempt > SWEEP else 0)
@@ -102,11 +103,11 @@ cdef class Greedy:
         cdef int f, i, j
         self.n_edges = 0
         if self.row_words:
-            self.matrix = <uint64_t*>self.pool.zeros(self.problem.n_variables, 8 * self.row_words)
+            self.matrix = <uint64_t*>self.pool.zeros(self.program.n_variables, 8 * self.row_words)
         else:
             self.hashed.clear(max(self.hashed.capacity, 4096))
-        for f in range(self.problem.n_leaves):
-            factor = &self.problem.factors[f]
+        for f in range(self.program.n_leaves):
+            factor = &self.program.factors[f]
             for i in range(1, factor.width):
                 for j in range(i):
                     self.join(factor.axes[i].variable, factor.axes[j].variable, -1)
@@ -116,12 +117,12 @@ cdef class Greedy:
         cdef double cost = 0, entries
         cdef int step, v
         cdef uint64_t least
-        for step in range(self.problem.n_variables):
+        for step in range(self.program.n_variables):
             least = self.tournament[1]
             v = order[step] = tie_break(least & (MOST_NODES - 1), <Phase>(least >> 61))
-            if self.problem.variables[v].phase != NEVER:
+            if self.program.variables[v].phase != NEVER:
                 entries = exp2(min(self.vertices[v].width, 99 * BIT) / <double>BIT)
-                cost += entries * (self.problem.variables[v].states + 2.0)  # writing costs two
+                cost += entries * (self.program.variables[v].states + 2.0)  # writing costs two
                 if cost >= bound or (self.effort > LONG_EFFORT and self.is_lost(cost, bound)):
                     return bound
                 self.eliminate(v)
@@ -131,7 +132,7 @@ cdef class Greedy:
     cdef inline bint is_lost(self, double cost, double bound) noexcept nogil:
         """For a long search. Min-fill is slow where the graph grows dense, which dooms it too."""
         if bound == HOPELESS and self.heuristic in (MIN_FILL, WEIGHTED_FILL):
-            if self.effort > LONG_EFFORT + LONG_EFFORT_EACH * self.problem.n_variables:
+            if self.effort > LONG_EFFORT + LONG_EFFORT_EACH * self.program.n_variables:
                 return True
         return cost > DOUBTFUL
 
@@ -139,7 +140,7 @@ cdef class Greedy:
         """The phase, the score and the number in one integer. The least goes first."""
         cdef Vertex* vertex = &self.vertices[v]
         cdef int64_t score = vertex.width, gaps = min(vertex.gaps, 1 << 30)
-        cdef Phase phase = self.problem.variables[v].phase
+        cdef Phase phase = self.program.variables[v].phase
         if self.heuristic == SWEEP or self.heuristic == WAVE:  # one front, as suits coupled chains
             if self.heuristic == WAVE:  # it stays straight, because those reached first go first
                 score = vertex.reached * 64 + score // BIT
@@ -150,7 +151,7 @@ cdef class Greedy:
 
     cdef inline void rank(self, int v, int64_t key) noexcept nogil:
         cdef int64_t* tree = self.tournament
-        cdef int at = self.problem.n_variables + v
+        cdef int at = self.program.n_variables + v
         tree[at] = key
         while at > 1:
             key = min(key, tree[at ^ 1])
@@ -251,11 +252,21 @@ cdef inline int tie_break(int v, Phase phase) noexcept nogil:
     return MOST_NODES - 1 - v if phase == MAXED else v
 
 
-cdef Greedy new_greedy(Problem* problem):
+cdef int* greedy_order(Program program, double effort, Pool scratch) except? NULL:
+    """The variables in the best order that turns up, or NULL if every one is hopeless."""
     cdef Greedy greedy = Greedy.__new__(Greedy)
-    greedy.pool, greedy.problem = new_pool(), problem
-    if problem.n_variables <= MOST_IN_MATRIX:
-        greedy.row_words = problem.n_variables // 64 + 1
+    cdef Listener listener = new_listener()
+    cdef int* order = <int*>scratch.take(program.n_variables, sizeof(int))
+    cdef double cost
+    greedy.pool, greedy.program = new_pool(), program
+    if program.n_variables <= MOST_IN_MATRIX:
+        greedy.row_words = program.n_variables // 64 + 1
     else:
         greedy.hashed = Memo()
-    return greedy
+    if program.n_variables < 300 and effort <= QUICK_EFFORT:
+        cost = greedy.choose(order, effort, &listener.watch)
+    else:
+        with nogil:
+            cost = greedy.choose(order, effort, &listener.watch)
+    listener.raise_if_stopped()
+    return order if cost < HOPELESS else NULL

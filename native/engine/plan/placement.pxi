@@ -7,14 +7,6 @@
 cdef int64_t CEILING = 1LL << 60  # sums of sizes stop here rather than overflow
 
 
-cdef struct Schedule:
-    int* steps  # the products, in the order of computing. The last is the result
-    int n_steps
-    int64_t stack_entries  # the arena that a forward pass needs
-    int64_t kept_entries  # what it needs besides to keep every factor
-    double operations
-
-
 cdef struct Pending:
     int factor
     int direction  # in which the other stack grows: 1 or -1
@@ -34,40 +26,41 @@ cdef inline (int, int) operands_in_turn(Factor* factors, int64_t* peaks, int f) 
     return right, left
 
 
-cdef void measure(Problem* problem, Schedule* schedule, int64_t* peaks) noexcept nogil:
+cdef void measure(Program program, int64_t* peaks) noexcept nogil:
     """Add up the costs, and note the room that computing each factor takes."""
-    cdef Factor* factors = problem.factors
+    cdef Factor* factors = program.factors
     cdef int f, first, second
     cdef int64_t held, all_three
-    for f in range(problem.n_leaves):
+    program.operations = 0
+    for f in range(program.n_leaves):
         peaks[f] = room_for(&factors[f])
-    for f in range(problem.n_leaves, problem.n_factors):
+    for f in range(program.n_leaves, program.n_factors):
         first, second = operands_in_turn(factors, peaks, f)
         held = room_for(&factors[first])
         all_three = held + room_for(&factors[second]) + room_for(&factors[f])
         peaks[f] = min(max(peaks[first], held + peaks[second], all_three), CEILING)
-        schedule.operations += factors[f].of.product.work
+        program.operations += factors[f].of.product.work
 
 
-cdef void place(Problem* problem, Schedule* schedule, Pool pool, Pool scratch):
+cdef void place(Program program, Pool scratch):
     """Sequence the tree depth first. It is written backward: a product, then its operands."""
-    cdef Factor* factors = problem.factors
-    cdef int64_t* peaks = <int64_t*>scratch.take(problem.n_factors, sizeof(int64_t))
-    measure(problem, schedule, peaks)
-    cdef int result = problem.n_factors - 1, height = 1, step, turn
+    cdef Factor* factors = program.factors
+    cdef int64_t* peaks = <int64_t*>scratch.take(program.n_factors, sizeof(int64_t))
+    measure(program, peaks)
+    cdef int result = program.n_factors - 1, height = 1, step, turn
     cdef int64_t total = peaks[result], kept = room_for(&factors[result]), room, top
     cdef int operands[2]
-    schedule.n_steps = problem.n_factors - problem.n_leaves
-    schedule.steps = <int*>pool.take(schedule.n_steps, sizeof(int))
-    cdef Pending* pending = <Pending*>scratch.take(schedule.n_steps + 1, sizeof(Pending))
+    program.n_steps = program.n_factors - program.n_leaves
+    program.steps = <int*>program.pool.take(program.n_steps, sizeof(int))
+    cdef Pending* pending = <Pending*>scratch.take(program.n_steps + 1, sizeof(Pending))
     cdef Pending product
     cdef Factor* operand
     factors[result].stacked, factors[result].kept = 1, total + 1
     pending[0] = Pending(result, -1, 0, total)
-    for step in range(schedule.n_steps - 1, -1, -1):
+    for step in range(program.n_steps - 1, -1, -1):
         height -= 1
         product = pending[height]
-        schedule.steps[step], top = product.factor, product.other_top
+        program.steps[step], top = product.factor, product.other_top
         operands[0], operands[1] = operands_in_turn(factors, peaks, product.factor)
         for turn in range(2):
             operand = &factors[operands[turn]]
@@ -77,42 +70,42 @@ cdef void place(Problem* problem, Schedule* schedule, Pool pool, Pool scratch):
             pending[height] = Pending(operands[turn], -product.direction, top, product.own_top)
             height += is_product(operand)
             top, kept = top + product.direction * room, min(kept + room, CEILING)
-    schedule.stack_entries, schedule.kept_entries = total, kept
+    program.stack_entries, program.kept_entries = total, kept
 
 
-cdef void choose_homes(Problem* problem, int visible, Pool scratch):
+cdef void choose_homes(Program program, int visible, Pool scratch):
     """Give each wanted variable the factor from which its marginal is cheapest to read.
 
     A product's gradient is most likely computed anyway, but a leaf's costs one more step.
     """
-    cdef Factor* factors = problem.factors
-    cdef double* costs = <double*>scratch.take(problem.n_variables, sizeof(double))
+    cdef Factor* factors = program.factors
+    cdef double* costs = <double*>scratch.take(program.n_variables, sizeof(double))
     cdef Product* product
     cdef Variable* variable
     cdef int f, v
-    fill(costs, problem.n_variables, INFINITY)
-    for f in range(problem.n_leaves, problem.n_factors):
+    fill(costs, program.n_variables, INFINITY)
+    for f in range(program.n_leaves, program.n_factors):
         product = &factors[f].of.product
-        offer_home(problem, product.left, product.work, costs)
-        offer_home(problem, product.right, product.work, costs)
-    for v in range(problem.n_variables):
-        variable = &problem.variables[v]
+        offer_home(program, product.left, product.work, costs)
+        offer_home(program, product.right, product.work, costs)
+    for v in range(program.n_variables):
+        variable = &program.variables[v]
         if not variable.wanted or variable.node >= visible:
             variable.home = -1
         elif variable.home >= 0:
             factors[variable.home].leads_home = True
-    for f in range(problem.n_leaves, problem.n_factors):
+    for f in range(program.n_leaves, program.n_factors):
         product = &factors[f].of.product
         if factors[product.left].leads_home or factors[product.right].leads_home:
             factors[f].leads_home = True
 
 
-cdef inline void offer_home(Problem* problem, int f, double step_work, double* costs) noexcept:
-    cdef Factor* factor = &problem.factors[f]
+cdef inline void offer_home(Program program, int f, double step_work, double* costs) noexcept:
+    cdef Factor* factor = &program.factors[f]
     cdef double cost = factor.entries + (0 if is_product(factor) else step_work)
     cdef int i, v
     if is_stored(factor):
         for i in range(factor.width):
             v = factor.axes[i].variable
             if cost < costs[v]:
-                costs[v], problem.variables[v].home = cost, f
+                costs[v], program.variables[v].home = cost, f

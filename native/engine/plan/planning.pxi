@@ -1,6 +1,5 @@
 # The planner from end to end: prune, pose, order, schedule, place. And its cache.
 
-cdef double QUICK_EFFORT = 3e5  # some milliseconds of searching for an order
 cdef size_t CACHED_BYTES = 1 << 25
 cdef double WORTH_KEEPING = 2e6  # multiplications
 
@@ -62,8 +61,8 @@ cdef void remember(Graph graph, bytes key, Program program):
     """
     cdef uint64_t digest = <Py_hash_t>hash(key)
     cdef uint32_t* recent = &graph.recent[digest % RECENT_REQUESTS]
-    cdef double work = program.schedule.operations + 1000 * program.problem.n_leaves
-    if recent[0] == digest >> 32 or work > WORTH_KEEPING or not program.feasible:
+    cdef double work = program.operations + 1000 * program.n_leaves
+    if recent[0] == digest >> 32 or work > WORTH_KEEPING:
         graph.cached_bytes += program.pool.size + len(key)
         if graph.cached_bytes > CACHED_BYTES:
             graph.programs.clear()
@@ -75,49 +74,37 @@ cdef void remember(Graph graph, bytes key, Program program):
 cdef Program pruned_program(
     Graph graph, Request* request, Pruned* pruned, double effort, Pool scratch
 ):
-    cdef Program program = new_program(graph, request, pruned, scratch)
-    cdef Problem* problem = &program.problem
-    pose(problem, graph, request, pruned, program.pool)
-    cdef Greedy greedy = new_greedy(problem)
-    cdef Listener listener = new_listener()
-    cdef int* order = <int*>scratch.take(problem.n_variables, sizeof(int))
-    cdef double cost
-    if problem.n_variables < 300 and effort <= QUICK_EFFORT:
-        cost = greedy.choose(order, effort, &listener.watch)
-    else:
-        with nogil:
-            cost = greedy.choose(order, effort, &listener.watch)
-    listener.raise_if_stopped()
-    if cost < HOPELESS:
+    cdef Program program = new_program(graph, request, pruned)
+    pose(program, graph, pruned, scratch)
+    cdef int* order = greedy_order(program, effort, scratch)
+    if order != NULL:
         add_steps(program, graph, order, None, scratch)
     return program
 
 
-cdef Program new_program(Graph graph, Request* request, Pruned* pruned, Pool scratch):
+cdef Program new_program(Graph graph, Request* request, Pruned* pruned):
     """A program that has its findings, and no leaves yet."""
     cdef Program program = Program.__new__(Program)
-    cdef Pool pool = new_pool()
-    pool.reserve(400 * pruned.count + 300 * request.count + 512)
-    program.pool, program.owner, program.request = pool, graph.pool, request[0]
-    program.request.named = <Named*>pool.copy(request.named, request.count, sizeof(Named))
-    program.request.states = NULL
-    pruned.variable_of = <int*>scratch.take(graph.nodes, sizeof(int))
-    program.problem.findings, program.problem.n_findings = program.request.named, request.findings
+    program.pool.reserve(400 * pruned.count + 300 * request.count + 512)
+    program.owner, program.request, program.n_findings = graph.pool, request[0], request.findings
+    program.findings = <Named*>program.pool.copy(request.named, request.count, sizeof(Named))
+    program.request.named, program.request.states = program.findings, NULL
     return program
 
 
 cdef void add_steps(Program program, Graph graph, int* order, list pairs, Pool scratch):
     """Multiply these pairs of factors or, if there are none, eliminate by buckets."""
-    cdef Scheduler scheduler = Scheduler.__new__(Scheduler)
-    renumber(&program.problem, order, program.pool, scratch)
-    scheduler.start(program, scratch)
+    renumber(program, order, scratch)
+    cdef Scheduler scheduler = Scheduler.__new__(Scheduler, program, scratch)
     if pairs:
         scheduler.multiply_pairs(pairs)
     else:
         scheduler.eliminate_by_buckets()
     if scheduler.hopeless:
         return
-    place(&program.problem, &program.schedule, program.pool, scratch)
+    place(program, scratch)
     if program.request.extent != RELEVANT:
-        choose_homes(&program.problem, graph.visible, scratch)
+        choose_homes(program, graph.visible, scratch)
     program.feasible = program.arena_entries(True) < HOPELESS
+    if not program.feasible:
+        program.operations = INFINITY

@@ -9,39 +9,36 @@ cdef class Program:
 
     cdef Pool pool
     cdef object owner  # stands for the graph, which holds its programs and so cannot be held
-    cdef Problem problem
-    cdef Schedule schedule
     cdef Request request  # without its states
+    cdef Named* findings  # those of the request, and then the sliced nodes
+    cdef Variable* variables  # once scheduled, in the order of elimination
+    cdef int* targets  # the variables that are axes of the result
+    cdef Factor* factors  # the unit, the other leaves, and then the products
+    cdef int* steps  # the products, in the order of computing. The last is the result
+    cdef int n_findings, n_variables, n_targets, n_factors, most_factors
+    cdef readonly int n_leaves, n_steps
+    cdef int64_t n_likelihoods
+    cdef int64_t stack_entries  # the arena that a forward pass needs
+    cdef int64_t kept_entries  # what it needs besides to keep every factor
+    cdef readonly double dense_entries  # of the leaves, if they were all written out
+    cdef readonly double operations
+    cdef readonly bint feasible  # if not, it needs petabytes and its operations are infinite
     cdef public object improvement  # what a longer search has made of it, for whoever asks again
     cdef public object wiring  # likewise, what has been made of its gates
-    cdef readonly bint feasible  # if not, it needs petabytes and has no steps
 
-    @property
-    def operations(self):
-        return self.schedule.operations if self.feasible else INFINITY
-
-    @property
-    def n_steps(self):
-        return self.schedule.n_steps
-
-    @property
-    def n_leaves(self):
-        return self.problem.n_leaves
-
-    @property
-    def dense_entries(self):
-        return self.problem.dense_entries
+    def __cinit__(self):
+        self.pool, self.operations = new_pool(), INFINITY
 
     @property
     def mixes_sums_and_maxima(self):
         cdef int v
-        phases = {<int>self.problem.variables[v].phase for v in range(self.problem.n_variables)}
+        phases = {<int>self.variables[v].phase for v in range(self.n_variables)}
         return <int>SUMMED in phases and <int>MAXED in phases
 
     @property
     def order(self):
         """The nodes in their order of elimination, the kept ones last."""
-        return self.nodes_of(range(self.problem.n_variables))
+        return self.nodes_of(range(self.n_variables))
 
     cpdef double peak_bytes(self, bint keep):
         """The memory for one lane: the arena, and a copy of the result or four to add up slices."""
@@ -52,39 +49,37 @@ cdef class Program:
 
     cpdef bint repays_simplifying(self, double per_entry, double per_leaf) noexcept:
         """Whether it takes more multiplications than simplifying it would, at these costs."""
-        cdef double cost = per_entry * self.problem.dense_entries + per_leaf * self.problem.n_leaves
-        return not self.feasible or self.schedule.operations > cost
+        return self.operations > per_entry * self.dense_entries + per_leaf * self.n_leaves
 
-    def factors(self):
+    def described(self):
         """The leaves and then the products, as `PlannedFactor` describes them."""
         cdef int f
-        return [self.describe(&self.problem.factors[f]) for f in range(self.problem.n_factors)]
+        return [self.describe(&self.factors[f]) for f in range(self.n_factors)]
 
     cdef list nodes_of(self, variables):
         cdef int v
-        return [self.problem.variables[v].node for v in variables]
+        return [self.variables[v].node for v in variables]
 
     cdef inline bint is_sliced(self) noexcept:
-        return self.problem.n_findings > self.request.findings
+        return self.n_findings > self.request.findings
 
     cdef tuple describe(self, Factor* factor):
-        cdef Variable* variables = self.problem.variables
         cdef SumRule* rule = &factor.of.rule
         cdef int i
         origin = ()
         if is_product(factor):
             origin = factor.of.product.left, factor.of.product.right
         elif factor.kind == SUM_RULE:
-            origin = tuple([variables[i].node for i in (rule.first, rule.second, rule.total)])
+            origin = tuple(self.nodes_of([rule.first, rule.second, rule.total]))
         elif factor.kind == TABLE:
             origin = (factor.of.leaf.source,)
         elif factor.kind != UNIT:
-            origin = (self.problem.findings[factor.of.leaf.source].node,)
-        scope = tuple([variables[factor.axes[i].variable].node for i in range(factor.width)])
+            origin = (self.findings[factor.of.leaf.source].node,)
+        scope = tuple([self.variables[factor.axes[i].variable].node for i in range(factor.width)])
         return KIND_NAMES[factor.kind], scope, factor.entries, origin
 
     cdef inline Factor* result(self) noexcept nogil:
-        return &self.problem.factors[self.problem.n_factors - 1]
+        return &self.factors[self.n_factors - 1]
 
     cdef inline int64_t arena_entries(self, bint keep) noexcept nogil:
-        return self.schedule.stack_entries + (self.schedule.kept_entries if keep else 0)
+        return self.stack_entries + (self.kept_entries if keep else 0)

@@ -16,35 +16,35 @@ def replan(Graph graph not None, Program program not None, order, list pairs, sl
     require(program.owner is graph.pool, "the program is for another graph")
     cdef Pool scratch = new_pool()
     cdef Pruned pruned = prune(graph, &program.request, scratch)
-    cdef Program made = new_program(graph, &program.request, &pruned, scratch)
-    fix_slices(&made.problem, graph, &pruned, list(sliced), made.pool)
-    pose(&made.problem, graph, &program.request, &pruned, made.pool)
-    add_steps(made, graph, checked_order(graph, &made.problem, order, scratch), pairs, scratch)
+    cdef Program made = new_program(graph, &program.request, &pruned)
+    fix_slices(made, graph, &pruned, list(sliced))
+    pose(made, graph, &pruned, scratch)
+    add_steps(made, graph, checked_order(graph, made, order, scratch), pairs, scratch)
     return made
 
 
-cdef void fix_slices(Problem* problem, Graph graph, Pruned* pruned, list nodes, Pool pool):
+cdef void fix_slices(Program program, Graph graph, Pruned* pruned, list nodes):
     """The sliced nodes become further findings, after pruning, so that the leaves stay the same."""
-    cdef int count = problem.n_findings, node
-    problem.findings = <Named*>pool.enlarged(
-        problem.findings, count, count + len(nodes), sizeof(Named)
+    cdef int count = program.n_findings, node
+    program.findings = <Named*>program.pool.enlarged(
+        program.findings, count, count + len(nodes), sizeof(Named)
     )
     for node in nodes:
         require(may_slice(graph, pruned, graph.checked_node(node)), "this node cannot be sliced")
-        pruned.notes[node].role, pruned.finding_of[node] = OBSERVED, problem.n_findings
-        problem.findings[problem.n_findings] = Named(node, OBSERVED)
-        problem.n_findings += 1
+        pruned.notes[node].role, pruned.finding_of[node] = OBSERVED, program.n_findings
+        program.findings[program.n_findings] = Named(node, OBSERVED)
+        program.n_findings += 1
 
 
-cdef int* checked_order(Graph graph, const Problem* problem, nodes, Pool scratch) except NULL:
+cdef int* checked_order(Graph graph, Program program, nodes, Pool scratch) except NULL:
     cdef int* variable_of = scratch.integers(graph.nodes, -1)
-    cdef int* order = checked_copy(scratch, nodes, problem.n_variables, 0, graph.nodes)
+    cdef int* order = checked_copy(scratch, nodes, program.n_variables, 0, graph.nodes)
     cdef Phase phase = SUMMED
     cdef int i, v
-    for v in range(problem.n_variables):
-        variable_of[problem.variables[v].node] = v
-    for i in range(problem.n_variables):
+    for v in range(program.n_variables):
+        variable_of[program.variables[v].node] = v
+    for i in range(program.n_variables):
         v, variable_of[order[i]] = variable_of[order[i]], -1
-        require(v >= 0 and problem.variables[v].phase >= phase, "this is no order of elimination")
-        order[i], phase = v, problem.variables[v].phase
+        require(v >= 0 and program.variables[v].phase >= phase, "this is no order of elimination")
+        order[i], phase = v, program.variables[v].phase
     return order

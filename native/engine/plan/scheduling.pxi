@@ -5,21 +5,21 @@ cdef enum:
     PAST_ALL = 1 << 30  # in place of a variable, after the last of a scope
 
 
-cdef void renumber(Problem* problem, int* order, Pool pool, Pool scratch):
+cdef void renumber(Program program, int* order, Pool scratch):
     """Number the variables in their order of elimination, and sort every scope by that."""
-    cdef int count = problem.n_variables, i, f
+    cdef int count = program.n_variables, i, f
     cdef int* rank = <int*>scratch.take(count, sizeof(int))
-    cdef Variable* variables = <Variable*>pool.take(count, sizeof(Variable))
+    cdef Variable* variables = <Variable*>program.pool.take(count, sizeof(Variable))
     cdef Factor* factor
     cdef SumRule* rule
-    for i in range(problem.n_targets):  # they end the order already, but not as they were asked
-        order[count - problem.n_targets + i] = problem.targets[i]
-        problem.targets[i] = count - problem.n_targets + i
+    for i in range(program.n_targets):  # they end the order already, but not as they were asked
+        order[count - program.n_targets + i] = program.targets[i]
+        program.targets[i] = count - program.n_targets + i
     for i in range(count):
-        rank[order[i]], variables[i] = i, problem.variables[order[i]]
-    problem.variables = variables
-    for f in range(problem.n_leaves):
-        factor = &problem.factors[f]
+        rank[order[i]], variables[i] = i, program.variables[order[i]]
+    program.variables = variables
+    for f in range(program.n_leaves):
+        factor = &program.factors[f]
         for i in range(factor.width):
             factor.axes[i].variable = rank[factor.axes[i].variable]
         sort_axes(factor.axes, factor.width)
@@ -46,37 +46,34 @@ cdef inline int variable_at(const Factor* factor, int position) noexcept nogil:
 @cython.final
 @cython.internal
 cdef class Scheduler:
-    """Adds products to a problem whose variables are in order.
+    """Adds products to a program whose variables are in order.
 
     Bucket v holds the factors whose first variable is v; one more holds those with nothing left to
     eliminate.
     """
 
-    cdef Problem* problem
-    cdef Pool pool
-    cdef bint singly
+    cdef Program program
     cdef bint hopeless  # some product is too large to describe
     cdef int* uses  # by variable: how many factors still mention it
     cdef int* first_in  # by bucket: a factor, or -1
     cdef int* next_after  # by factor: the next in its bucket, or -1
 
-    cdef void start(self, Program program, Pool scratch):
-        cdef Problem* problem = &program.problem
+    def __cinit__(self, Program program, Pool scratch):
         cdef int f, i
-        self.problem, self.pool, self.singly = problem, program.pool, program.request.singly
-        self.uses = scratch.integers(problem.n_variables, 0)
-        self.first_in = scratch.integers(problem.n_variables + 1, -1)
-        self.next_after = <int*>scratch.take(problem.most_factors, sizeof(int))
-        for f in range(1, problem.n_leaves):
-            for i in range(problem.factors[f].width):
-                self.uses[problem.factors[f].axes[i].variable] += 1
+        self.program = program
+        self.uses = scratch.integers(program.n_variables, 0)
+        self.first_in = scratch.integers(program.n_variables + 1, -1)
+        self.next_after = <int*>scratch.take(program.most_factors, sizeof(int))
+        for f in range(1, program.n_leaves):
+            for i in range(program.factors[f].width):
+                self.uses[program.factors[f].axes[i].variable] += 1
 
     cdef void multiply_pairs(self, list pairs):
         """The products that a tree gives."""
-        cdef int v, leaves = self.problem.n_leaves
-        for v in range(self.problem.n_variables):
-            require(self.problem.variables[v].phase != MAXED, "maximising needs bucket elimination")
-        require(not self.singly, "a traceback needs bucket elimination")
+        cdef int v, leaves = self.program.n_leaves
+        for v in range(self.program.n_variables):
+            require(self.program.variables[v].phase != MAXED, "maximising needs bucket elimination")
+        require(not self.program.request.singly, "a traceback needs bucket elimination")
         cdef dict unused = {f: f for f in range(1, leaves)}
         for number, (left, right) in enumerate(pairs, leaves):
             unused[number] = self.multiply(unused.pop(left), unused.pop(right), SUMMED, -1)
@@ -84,26 +81,26 @@ cdef class Scheduler:
 
     cdef void eliminate_by_buckets(self):
         """Bucket elimination. The last product is the result."""
-        cdef int last = self.problem.n_variables, bucket, f
-        for f in range(1, self.problem.n_leaves):
+        cdef int last = self.program.n_variables, bucket, f
+        for f in range(1, self.program.n_leaves):
             self.file(f)
         for bucket in range(last + 1):
             if bucket == last or self.first_in[bucket] >= 0:
                 self.file(self.multiply_bucket(bucket))
 
     cdef inline void file(self, int f) noexcept nogil:
-        cdef int bucket = variable_at(&self.problem.factors[f], 0)
-        if bucket == PAST_ALL or self.problem.variables[bucket].phase == NEVER:
-            bucket = self.problem.n_variables
+        cdef int bucket = variable_at(&self.program.factors[f], 0)
+        if bucket == PAST_ALL or self.program.variables[bucket].phase == NEVER:
+            bucket = self.program.n_variables
         self.next_after[f], self.first_in[bucket] = self.first_in[bucket], f
 
-    cdef int multiply_bucket(self, int bucket) except -1 nogil:
-        cdef Factor* factors = self.problem.factors
+    cdef int multiply_bucket(self, int bucket) except -1:
+        cdef Factor* factors = self.program.factors
         cdef int window[WINDOW]
         cdef int waiting = self.first_in[bucket], held = 0, first, second
-        cdef bint last = bucket == self.problem.n_variables
-        cdef Phase phase = NEVER if last else self.problem.variables[bucket].phase
-        cdef int only = bucket if self.singly else -1
+        cdef bint last = bucket == self.program.n_variables
+        cdef Phase phase = NEVER if last else self.program.variables[bucket].phase
+        cdef int only = bucket if self.program.request.singly else -1
         while True:
             while held < WINDOW and waiting >= 0:
                 window[held], waiting = waiting, self.next_after[waiting]
@@ -120,12 +117,12 @@ cdef class Scheduler:
             if held == 1 and waiting < 0:
                 return window[0]
 
-    cdef int multiply(self, int left, int right, Phase phase, int only) except -1 nogil:
+    cdef int multiply(self, int left, int right, Phase phase, int only) except -1:
         """Their product, without the variables of this phase that no other factor mentions.
 
         If `only` is a variable, no other is eliminated.
         """
-        cdef Factor* factors = self.problem.factors
+        cdef Factor* factors = self.program.factors
         if factors[left].kind == SUM_RULE:
             left, right = right, left
         if factors[left].kind == SUM_RULE:  # two rules: one has to be written out first
@@ -133,7 +130,7 @@ cdef class Scheduler:
         cdef Factor* one = &factors[left]
         cdef Factor* other = &factors[right]
         cdef Kind kind = MAX_PRODUCT if phase == MAXED else SUM_PRODUCT
-        cdef Factor* factor = new_factor(self.problem, kind, one.width + other.width, self.pool)
+        cdef Factor* factor = new_factor(self.program, kind, one.width + other.width)
         cdef Product product = Product(left, right, -1, 1)
         cdef int i = 0, j = 0, in_one, in_other, v
         cdef Variable* variable
@@ -142,7 +139,7 @@ cdef class Scheduler:
             v = min(in_one, in_other)
             if v == PAST_ALL:
                 break
-            i, j, variable = i + (in_one == v), j + (in_other == v), &self.problem.variables[v]
+            i, j, variable = i + (in_one == v), j + (in_other == v), &self.program.variables[v]
             self.uses[v] -= in_one == in_other
             product.work *= variable.states
             if product.work > HOPELESS:
@@ -152,10 +149,10 @@ cdef class Scheduler:
             else:
                 add_axis(factor, v, variable.states, 0)
         if other.kind == SUM_RULE:
-            product.work /= self.problem.variables[other.of.rule.total].states
+            product.work /= self.program.variables[other.of.rule.total].states
             product.work = max(product.work, factor.entries)
         factor.of.product = product
-        return self.problem.n_factors - 1
+        return self.program.n_factors - 1
 
 
 cdef (int, int) smallest_pair(Factor* factors, int* window, int held) noexcept nogil:

@@ -50,8 +50,8 @@ cdef void mark_unwitnessed(Factors factors, Request* request, Pruned* pruned, Po
                 continue
             state = request.states[pruned.finding_of[member]]
             keep_agreeing(agreeing[root], factors.worlds + <size_t>member * WORLDS, state)
-            if state < 0 or not is_fixed(notes[member].role) or not memchr(agreeing[root], True, WORLDS):
-                notes[root].needed = True
+            notes[root].needed |= state < 0 or not is_fixed(notes[member].role)
+            notes[root].needed |= memchr(agreeing[root], True, WORLDS) == NULL
 
 
 cdef inline void keep_agreeing(uint8_t* agreeing, const uint8_t* drawn, uint8_t state) noexcept:

@@ -9,30 +9,27 @@ def simplify(
     of their own; the original of each of those nodes; by original node, the states that are left if
     it is among those or has only one; and the trail for a traceback.
     """
-    cdef Problem* problem = &program.problem
-    require(problem.dense_entries < HOPELESS, "the factors are too large to write out")
+    require(program.dense_entries < HOPELESS, "the factors are too large to write out")
     cdef Simplifier simplifier = Simplifier.__new__(Simplifier)
-    cdef Pool pool = new_pool()
-    cdef State state
+    cdef Pass sweep = new_pass(factors, program, 1)  # which only loads the leaves
     cdef int f
-    start_state(&state, factors, program, 1)
-    read_findings(&state, factors.graph, list(findings), pool)
+    read_findings(sweep, list(findings))
     simplifier.changed_terms, simplifier.changed_unknowns = [], []
     simplifier.trail, simplifier.drawing = [], drawing
-    simplifier.scratch = <int*>pool.take(factors.graph.most_states, sizeof(int))
-    simplifier.unknowns = unknowns_of(problem, factors.graph.visible if for_marginals else 0)
-    for f in range(1, problem.n_leaves):
-        simplifier.enter(term_for(&state, problem.factors[f]))
+    simplifier.scratch = <int*>sweep.pool.take(factors.graph.most_states, sizeof(int))
+    simplifier.unknowns = unknowns_of(program, factors.graph.visible if for_marginals else 0)
+    for f in range(1, program.n_leaves):
+        simplifier.enter(term_for(sweep, program.factors[f]))
     simplifier.simplify()
     return simplifier.gains, simplifier.log_constant, *what_is_left(simplifier), simplifier.trail
 
 
-cdef list unknowns_of(const Problem* problem, int visible):
+cdef list unknowns_of(Program program, int visible):
     cdef list unknowns = []
     cdef dict every_state = {}  # by number of states
     cdef Variable variable
     cdef Unknown made
-    for variable in problem.variables[:problem.n_variables]:
+    for variable in program.variables[:program.n_variables]:
         if variable.states not in every_state:
             every_state[variable.states] = list(range(variable.states))
         made = Unknown.__new__(Unknown)
@@ -43,7 +40,7 @@ cdef list unknowns_of(const Problem* problem, int visible):
     return unknowns
 
 
-cdef Term term_for(const State* state, Factor leaf):
+cdef Term term_for(Pass sweep, Factor leaf):
     cdef Term made = new_term(leaf.axes, leaf.width, 0)
     cdef Step step
     sort_axes(made.axes, leaf.width)
@@ -53,7 +50,7 @@ cdef Term term_for(const State* state, Factor leaf):
         step.out, step.left, step.right, step.semiring = made.values, NEUTRAL, NEUTRAL, SUM
         contract(&step, turns_of(&step))
     else:
-        load_leaf(state, &leaf, made.values)
+        load_leaf(sweep, &leaf, made.values)
     return made
 
 

@@ -136,11 +136,12 @@ cdef class Simplifier:
         cdef bint is_copy = len(x.states) == len(y.states) and x.priority() < y.priority()
         if not is_copy and len(x.terms) > MOST_SCANNED:
             return
-        cdef Term other, function = term.function(of_axis, by_axis, self.scratch)
-        if function is None:
-            return
+        cdef Term other, function = None
         for other in list(x.terms):
             if other is not term and (is_copy or other.axis_of(y.variable) >= 0):
+                function = function or term.function(of_axis, by_axis, self.scratch)
+                if function is None:
+                    return
                 self.gains += 1
                 self.discard(other)
                 self.enter(other.times(function, x.variable))

@@ -95,26 +95,23 @@ cdef class Diagram:
 def elimination_order(list sizes not None, list scopes not None, Py_ssize_t kept):
     """An order for all but the first `kept` variables, or None if every order is hopeless."""
     require(len(sizes) < MOST_NODES and len(scopes) < MOST_NODES, "the problem is too large")
-    cdef Pool pool = new_pool()
-    cdef Problem problem
+    cdef Program program = Program.__new__(Program)
+    cdef Pool pool = program.pool
     cdef Factor* factor
     cdef int v, count = len(sizes)
     cdef int* states = checked_copy(pool, np.array(sizes, np.int64), count, 1, MOST_INT)
-    problem.variables, problem.n_variables = <Variable*>pool.take(count, sizeof(Variable)), count
+    program.variables, program.n_variables = <Variable*>pool.take(count, sizeof(Variable)), count
     for v in range(count):
-        problem.variables[v] = Variable(
+        program.variables[v] = Variable(
             v, states[v], NEVER if v < kept else SUMMED, False, False, -1
         )
-    problem.factors, problem.n_factors = <Factor*>pool.take(len(scopes), sizeof(Factor)), 0
+    program.factors, program.n_factors = <Factor*>pool.take(len(scopes), sizeof(Factor)), 0
     for scope in map(frozenset, scopes):
-        factor = new_factor(&problem, TABLE, len(scope), pool)
+        factor = new_factor(program, TABLE, len(scope))
         for v in scope:
             require(0 <= v < count, "there is no such variable")
             factor.axes[factor.width] = Axis(v, states[v], 0)
             factor.width += 1
-    problem.n_leaves = problem.n_factors
-    cdef Listener listener = new_listener()
-    cdef int* order = <int*>pool.take(count, sizeof(int))
-    cdef double cost = new_greedy(&problem).choose(order, QUICK_EFFORT, &listener.watch)
-    listener.raise_if_stopped()
-    return [order[v] for v in range(count) if order[v] >= kept] if cost < HOPELESS else None
+    program.n_leaves = program.n_factors
+    cdef int* order = greedy_order(program, QUICK_EFFORT, pool)
+    return [v for v in order[:count] if v >= kept] if order != NULL else None

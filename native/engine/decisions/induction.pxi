@@ -182,18 +182,18 @@ cdef class Induction:
         cdef Program program = self.ball.plan_joint(utility, findings, &joint.scope, scratch)
         cdef double needed = in_use + program.peak_bytes(False)
         if self.refining and (
-            self.held + needed > self.max_memory or program.schedule.operations > WORTH_REFINING
+            self.held + needed > self.max_memory or program.operations > WORTH_REFINING
         ):
             self.check_memory(in_use + 8 * joint_entries(joint, self.graph))
             return None if self.rehearsing else self.refined(joint)
         self.check_memory(needed)
         if self.rehearsing:
             return None
-        cdef Pass made = new_pass(self.diagram.factors, program, 1, False)
-        read_findings(&made.state, self.graph, findings, made.pool)
-        made.state.threads = 1 if made.is_brief() else self.threads
-        made.go_forward()
-        joint.entries, joint.logs = <double*>made.result_entries(), made.state.logs
+        cdef Pass made = new_pass(self.diagram.factors, program, 1)
+        read_findings(made, findings)
+        made.threads = 1 if made.is_brief() else self.threads
+        finished_pass(made, False)
+        joint.entries, joint.logs = <double*>made.result_entries(), made.logs
         return made
 
     cdef cnp.ndarray refined(self, Joint* joint):

@@ -295,9 +295,9 @@ def test_a_chain_whose_parent_is_still_to_come_is_an_error():
 
 
 def test_plate_notation_computes_no_posterior_that_it_does_not_show():
-    net = example("grades", plates={"student": 17, "course": 17})
-    evidence = {"Grade": [["pass"] * 17] * 17}
-    with bayesnet.resources(max_memory=2**16):
+    net = example("grades", plates={"student": 30, "course": 30})
+    evidence = {"Grade": [["pass"] * 30] * 30}
+    with bayesnet.resources(operations=1e6):
         with pytest.raises(TooLargeError):
             net.marginals(evidence)
         assert net.to_graphviz(evidence).source != net.to_graphviz().source

@@ -1,13 +1,12 @@
 """The order in which the decisions are made."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, product
 from typing import NamedTuple
 
 from bayesnet.compile.expansion import Expansion
-from bayesnet.model.graphs import children_of, with_ancestors
+from bayesnet.model.graphs import children_of
 
 
 class DecisionSequence(NamedTuple):
@@ -76,17 +75,16 @@ def needed_memory(expansion: Expansion) -> dict[int, list[int]]:
     That is what the moral graph ties to a utility which the decision affects (Lauritzen and
     Nilsson, 2001).
     """
+    from bayesnet.compile.causes import CausalGraph
+
     sequence, parents = decision_sequence(expansion).decisions, list(expansion.parents)
     needed = {}
     for turn, decision in reversed(list(enumerate(sequence))):
         known = set(chain(*([each, *parents[each]] for each in sequence[: turn + 1])))
-        below = with_ancestors([decision], children_of(parents).__getitem__)
-        utilities = [node for node in below if expansion.variables[node].kind == "utility"]
-        moral: dict[int, set[int]] = defaultdict(set)
-        for node in with_ancestors([*utilities, *known], parents.__getitem__):
-            for member in {node, *parents[node]} - known:
-                moral[member].update([node], parents[node])
-        tied = with_ancestors(utilities, moral.__getitem__)
+        graph = CausalGraph((), parents, set(), set())
+        below = graph.descendants([decision])
+        utilities = {node for node in below if expansion.variables[node].kind == "utility"}
+        tied = graph.reached(utilities, known, graph.ancestors(utilities | known))
         needed[decision] = sorted(known.intersection(tied) - {decision, *parents[decision]})
         parents[decision] = [*parents[decision], *needed[decision]]
     return needed

@@ -1,16 +1,16 @@
 """A model's instances, numbered: variables in declared order, the last plate fastest."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import accumulate, product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayesnet.base.text import printable
 from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.language.slots import instances, is_first, slot_axes, slot_indices, slot_of, uses
+from bayesnet.language import slots
 from bayesnet.model.arguments import items
 from bayesnet.model.cycles import Rank, ranks
 from bayesnet.model.distribution import Distribution
@@ -92,34 +92,36 @@ class Expansion:
         return tuple(
             join_indices(variable.name, members)
             for variable in variables
-            for members in instances(variable, self.model.plates)
+            for members in slots.instances(variable, self.model.plates)
         )
 
     def parents_of(self, node: int) -> list[int]:
         """The parents of one node, without the work of finding every other's."""
-        variable, members = self.instance(node)
+        (variable, members), plates = self.instance(node), self.model.plates
+        if not plates:
+            return self.parent_rows(variable)[0]
         if members in variable.fixed:
             return []
-        own = dict(zip(variable.plates, members, strict=True))
-        found = []
-        for parent in variable.parents:
-            target = self.model.variables[parent.name]
-            spans = [
-                self._span(index, name, own)
-                for index, name in zip(parent.indices, target.plates, strict=True)
-            ]
-            found += [self.node_of(target, each) for each in product(*spans)]
+        own, found = self.positions(variable, members), []
+        for parent in slots.slot_parents(variable, members, plates):
+            free = variable.free_plates(parent)
+            for each in product(*(range(plates[plate].size) for plate in free)):
+                found.append(self.parent_at(parent, own | dict(zip(free, each, strict=True))))
         return found
 
-    def _span(self, index: Index, name: str, own: dict[str, str]) -> tuple[str, ...]:
-        """The members of a plate that one index stands for, seen from the instance `own`."""
-        plate = self.model.plates[name]
-        if index.is_member:
-            return (index.text,)
-        if name not in own:
-            return plate.members
-        position = (plate.find(own[name]) or 0) - index.lagged
-        return (plate.member(position),) if position >= 0 else ()
+    def positions(self, variable: Variable, members: Members) -> dict[str, int]:
+        """Where an instance lies in each of its plates."""
+        own = zip(variable.plates, members, strict=True)
+        return {plate: self.model.plates[plate].find(member) or 0 for plate, member in own}
+
+    def parent_at(self, parent: Parent, along: Mapping[str, Any]) -> Any:
+        """The node of a parent, seen from a position in each plate. Arrays of them give many."""
+        position, target = 0, self.model.variables[parent.name]
+        for index, name in zip(parent.indices, target.plates, strict=True):
+            plate = self.model.plates[name]
+            here = plate.find(index.text) or 0 if index.is_member else along[name] - index.lagged
+            position = position * plate.size + here
+        return self._first[parent.name] + position
 
     def depth(self, node: int) -> int:
         """A number that is larger for a child than for any of its parents."""
@@ -127,8 +129,7 @@ class Expansion:
             return node
         variable, members = self.instance(node)
         loop, chains, within_step = self._ranks[variable.name]
-        indices = slot_indices(variable, members, self.model.plates)
-        step = sum(int(index) - 1 for plate, index in indices.items() if plate in chains)
+        step = sum(at for p, at in self.positions(variable, members).items() if p in chains)
         return (loop * self.size + step) * len(self._declared) + within_step
 
     @cached_property
@@ -195,7 +196,7 @@ class Expansion:
     def inputs(self, node: int) -> Inputs:
         """What the rule of this node is told of it and its parents."""
         variable, members = self.instance(node)
-        return self.inputs_of(variable, first=is_first(variable, members, self.model.plates))
+        return self.inputs_of(variable, first=slots.is_first(variable, members, self.model.plates))
 
     def inputs_of(self, variable: Variable, *, first: bool) -> Inputs:
         if (variable.name, first) not in self._inputs:
@@ -207,7 +208,7 @@ class Expansion:
     def slot(self, node: int) -> Slot | None:
         """The slot of the node's table; None where a rule or an intervention takes its place."""
         variable, members = self.instance(node)
-        slot = slot_of(variable, members, self.model.plates)
+        slot = slots.slot_of(variable, members, self.model.plates)
         ruled = variable.rule is not None and slot not in variable.tables
         return None if ruled or members in variable.fixed else slot
 
@@ -226,7 +227,8 @@ class Expansion:
         plates = self.model.plates
         if len(variable.tables) == 1 and "table" in variable.tables:
             return [variable.tables["table"]] * instance_count(variable, plates)
-        return [variable.tables[slot_of(variable, m, plates)] for m in instances(variable, plates)]
+        served = slots.instances(variable, plates)
+        return [variable.tables[slots.slot_of(variable, members, plates)] for members in served]
 
     def distribution(self, name: str) -> Distribution:
         """A table with its names: an instance's, or the one that a plate variable shares."""
@@ -236,12 +238,12 @@ class Expansion:
             cure = "For its policy, call decide()"
             raise ModelError(f"{printable(name)} is a decision and has no table. {cure}")
         table = variable.table
-        if members is None and not uses(variable).isdisjoint(variable.plates):
+        if members is None and not slots.uses(variable).isdisjoint(variable.plates):
             self.node(name)  # each instance has a table of its own, so this asks for one
         if members is None and table is None and variable.rule and not variable.spans_plates:
             table = variable.rule.table(self.inputs_of(variable, first=False))
         if members is None and table is not None:
-            axes = slot_axes(variable, "table", self.model.variables, self.model.plates)
+            axes = slots.slot_axes(variable, "table", self.model.variables, self.model.plates)
             names, states = zip(*axes, strict=True)
         else:
             table = self.table(node := self.node(name)) if variable.has_numbers else None
@@ -286,10 +288,5 @@ class Expansion:
         axes = [*variable.plates, *variable.free_plates(parent)]
         shape = [self.model.plates[plate].size for plate in axes]
         along = dict(zip(axes, np.indices(shape, sparse=True), strict=True))
-        position = np.zeros(shape, np.int64)
-        target = self.model.variables[parent.name]
-        for index, name in zip(parent.indices, target.plates, strict=True):
-            plate = self.model.plates[name]
-            here = plate.find(index.text) or 0 if index.is_member else along[name] - index.lagged
-            position = position * plate.size + here
-        return np.reshape(position + self._first[parent.name], (len(self.nodes(variable)), -1))
+        found = np.broadcast_to(self.parent_at(parent, along), shape)
+        return found.reshape(len(self.nodes(variable)), -1)

@@ -105,10 +105,10 @@ def flatten(
     sizes = [len(variable.states) or 1 for variable in expansion.variables]
     nodes, declared = Nodes(sizes, list(expansion.parents), decided), expansion.model.variables
     blocks = [block for v in declared.values() for block in _place_tables(nodes, expansion, v)]
-    for node in expansion.waiting:
+    for node in expansion.waiting | expansion.decisions:
         nodes.connect(node, [], nodes.derive(np.ones, sizes[node]))
     for variable in declared.values():
-        if variable.rule or variable.fixed or variable.kind == "decision":
+        if variable.rule or variable.fixed:
             _place_rules(nodes, expansion, variable, expose)
     return _frozen(nodes, expansion.size, blocks)
 
@@ -162,8 +162,6 @@ def _place_rules(nodes: Nodes, expansion: Expansion, variable: Variable, expose:
             inputs = expansion.inputs_of(variable, first=node in first_steps)
             lay_out = variable.rule.expose if expose else variable.rule.lay_out
             lay_out(nodes, node, inputs)
-        elif variable.kind == "decision" and nodes.offsets[node] < 0:
-            nodes.connect(node, [], nodes.derive(np.ones, len(variable.states)))
 
 
 def _starts(lengths: Iterable[int]) -> np.ndarray:

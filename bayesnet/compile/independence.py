@@ -67,7 +67,6 @@ def markov_blanket(expansion: Expansion, name: str) -> tuple[str, ...]:
     """The variables that, once known, leave this one independent of all the others."""
     node = expansion.node(name)
     blanket = set(expansion.parents[node])
-    for child in expansion.graph.successors(expansion.names[node]):
-        number = expansion.node(child)
-        blanket |= {number, *expansion.parents[number]}
+    for child in map(expansion.node, expansion.graph.successors(expansion.names[node])):
+        blanket |= {child, *expansion.parents[child]}
     return tuple(expansion.names[each] for each in sorted(blanket - {node}))

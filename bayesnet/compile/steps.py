@@ -76,18 +76,18 @@ def _in_step(variable: Variable, plate: str, first: bool) -> Variable:
             for parent in parents
             if not (first and parent.lagged)
         )
+
+    def without_index(parent: Parent) -> Parent:
+        kept = (index for index in parent.indices if index.is_member or index.text != plate)
+        return Parent(parent.name, tuple(kept))
+
     return variable.changed(
         plates=tuple(each for each in variable.plates if each != plate),
-        parents=tuple(_without_index(parent, plate) for parent in parents),
+        parents=tuple(map(without_index, parents)),
         tables={slot: table for slot, table in tables.items() if isinstance(slot, str)} | own,
         counts={},
         rule=None if "table" in own else rule,
     )
-
-
-def _without_index(parent: Parent, plate: str) -> Parent:
-    kept = (index for index in parent.indices if index.is_member or index.text != plate)
-    return Parent(parent.name, tuple(kept))
 
 
 def uniform(like: Variable, name: str) -> Variable:

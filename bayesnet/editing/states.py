@@ -7,16 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesnet.base.text import listing, printable, quoted
+from bayesnet.editing import drafts
 from bayesnet.editing.averaging import alike, merged_rows, shares
 from bayesnet.editing.checks import with_checks
-from bayesnet.editing.drafts import (
-    has_arithmetic,
-    require_numbers,
-    require_table,
-    store,
-    whole,
-    with_new_tables,
-)
 from bayesnet.errors import ModelError, warn
 from bayesnet.language.outline import read_states
 from bayesnet.language.slots import slot_parents
@@ -38,7 +31,7 @@ _ROWS_COMPARED = 2**20
 
 
 def set_states(model: Model, name: str, states: Any) -> Model:
-    variable = whole(model, name)
+    variable = drafts.whole(model, name)
     if variable.kind == "utility":
         raise ModelError(f"{variable} is a utility, which has no states")
     by_mapping = hasattr(states, "items")
@@ -46,7 +39,8 @@ def set_states(model: Model, name: str, states: Any) -> Model:
     names = {variable.states[i]: new for new, old in sources.items() for i in old}
     only_names = list(sources.values()) == [[i] for i in range(len(variable.states))]
     if not only_names:
-        require_table(variable, "its states can be renamed, but not merged, moved or added to")
+        refusal = "its states can be renamed, but not merged, moved or added to"
+        drafts.require_table(variable, refusal)
     changed = {each.name: each for each in (variable, *model.children(variable))}
     for user in changed.values():
         if not only_names:
@@ -58,8 +52,8 @@ def set_states(model: Model, name: str, states: Any) -> Model:
     changed[variable.name] = _with_states(model, changed[variable.name], sources)
     draft = model.updated(changed.values())
     for each in changed.values():
-        if each.rule is not None or has_arithmetic(each):
-            store(draft, each)
+        if each.rule is not None or drafts.has_arithmetic(each):
+            drafts.store(draft, each)
         if each.rule is not None and not _means_the_same(model, draft, each, variable, sources):
             raise ModelError(
                 f"the rule of {each} ({each.rule.key}) goes by the order or the numbers of the "
@@ -104,7 +98,7 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
     merging = bool(arcs) and any(len(group) > 1 for group in groups)
     tables = user.written_tables
     if merging or (user is variable and max(map(len, groups)) > 1):
-        require_numbers(user, f"it has no rows to merge with the states of {variable}")
+        drafts.require_numbers(user, f"it has no rows to merge with the states of {variable}")
         tables = dict(user.tables)
     if merging:
         tables = merged_rows(model, user, dict.fromkeys(arcs, groups))
@@ -123,7 +117,7 @@ def _regrouped(model: Model, user: Variable, variable: Variable, sources: Source
     uniform = 1 / (len(groups) if user is variable else len(user.states) or 1)
     blank = 0 if user.kind == "utility" else uniform
     tables = {slot: rearranged(slot, table, blank) for slot, table in tables.items()}
-    return with_new_tables(user, tables, None if merging else rearranged)
+    return drafts.with_new_tables(user, tables, None if merging else rearranged)
 
 
 def _with_states(model: Model, variable: Variable, sources: Sources) -> Variable:
@@ -231,8 +225,7 @@ def _results(inputs: Inputs, variable: Variable, positions: np.ndarray) -> list[
 
     rule: Any = inputs.child.rule
     if not rule.has_table(inputs):
-        from bayesnet.rules.formula.evaluation import evaluate
-        from bayesnet.rules.formula.grid import Grid
+        from bayesnet.rules.formula.evaluation import Grid, evaluate
 
         parents = list((step := rule.whole(inputs)).states)
         grid = Grid(dict(zip(parents, codes(parents), strict=True)), faults=[])

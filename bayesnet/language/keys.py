@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from bayesnet.base.text import listing
 from bayesnet.language import shapes
-from bayesnet.language.parameters import written_parameters
 from bayesnet.model.dates import spelled_date
 from bayesnet.model.model import Model
 from bayesnet.model.scale import TYPES, Scale
@@ -15,6 +14,7 @@ from bayesnet.reading.declaration import Declaration, unknown_key
 from bayesnet.rules import RULES, Inputs
 
 FORMAT = 2
+SIDES = ("right", "left")
 ANY_KIND: tuple[Kind, ...] = ("chance", "decision", "utility")
 WITH_STATES: tuple[Kind, ...] = ("chance", "decision")
 WITH_TABLES: tuple[Kind, ...] = ("chance", "utility")
@@ -52,47 +52,26 @@ def _of_counts(name: str, shape: shapes.Shape, description: str, **others: Any) 
 _OF_VARIABLES = (
     Key("label", shapes.TEXT, "What pictures show in place of its name.", ANY_KIND),
     Key("description", shapes.PROSE, "What it means, in words.", ANY_KIND),
-    Key("decision", shapes.STATES, "The options of a decision.", ("decision",), defines=True),
-    Key("states", shapes.STATES, "The names of its states."),
+    Key("decision", shapes.LIST, "The options of a decision.", ("decision",), defines=True),
+    Key("states", shapes.LIST, "The names of its states."),
     Key("labels", shapes.TEXT_BY_STATE, "What is shown for each state.", WITH_STATES),
-    Key("bins", shapes.NUMBERS, "The cuts between the states.", WITH_STATES),
-    _of_bins("range", shapes.NUMBERS, "The lowest and the highest number that its bins hold."),
+    Key("bins", shapes.LIST, "The cuts between the states.", WITH_STATES),
+    _of_bins("range", shapes.LIST, "The lowest and the highest number that its bins hold."),
     Key("values", shapes.NUMBER_BY_STATE, "The number that each state stands for.", WITH_STATES),
     Key("spreads", shapes.NUMBER_BY_STATE, "Each bin's standard deviation."),
     Key("extent", shapes.EXTENT, "How low and how high a drawn number may be."),
-    _of_bins("closed", shapes.SIDE, "The end at which a bin holds its cut.", default="right"),
+    _of_bins("closed", shapes.one_of(*SIDES), "The end at which a bin holds its cut.", "right"),
     _of_bins("falling", shapes.FLAG, "Whether its first state has the highest numbers."),
-    Key(
-        "outside",
-        shapes.one_of("drop", "ends"),
-        "Whether what its formula puts outside its states is dropped, or goes to the end ones.",
-    ),
+    Key("outside", shapes.one_of("drop", "ends"), "What becomes of any mass outside its states."),
     Key("unit", shapes.TEXT, "The unit of its numbers.", ANY_KIND),
     Key("type", shapes.one_of(*TYPES), "What its column of data holds.", WITH_STATES),
     Key("parents", shapes.PARENTS, "The variables that it depends on.", ANY_KIND),
     Key("undecided", shapes.PEERS, "The parents whose arcs may as well point the other way."),
     Key("hidden", shapes.FLAG, "Whether it is never observed."),
     *(Key(name, shapes.RULE, meaning, defines=True) for name, (*_, meaning) in RULES.items()),
-    Key(
-        "initial",
-        shapes.TABLE,
-        "The table, or the formula, of a chain's first step.",
-        WITH_TABLES,
-        slot="initial",
-    ),
-    Key(
-        "table",
-        shapes.TABLE,
-        "A row of probabilities for each combination of its parents' states.",
-        defines=True,
-    ),
-    Key(
-        "utility",
-        shapes.TABLE,
-        "What each combination of its parents' states is worth, as rows or as a formula.",
-        ("utility",),
-        defines=True,
-    ),
+    Key("initial", shapes.TABLE, "A chain's first table or formula.", WITH_TABLES, slot="initial"),
+    Key("table", shapes.TABLE, "Its probabilities, by its parents' states.", defines=True),
+    Key("utility", shapes.TABLE, "Its worth, as rows or a formula.", ("utility",), defines=True),
     Key("tables", shapes.TABLE, "Instances' own tables, by member.", WITH_TABLES, in_plate=True),
     Key("shared", shapes.FLAG, "Whether fit gives all its instances one table.", in_plate=True),
     _of_counts("initial_counts", shapes.TABLE, "The counts behind initial.", slot="initial"),
@@ -106,28 +85,29 @@ _OF_VARIABLES = (
     ),
     _of_counts("by_em", shapes.FLAG, "Whether its counts are expected ones, from rows with gaps."),
     _of_counts("complete", shapes.SHARE, "The share of expected counts that complete rows gave."),
-    Key(
-        "fixed",
-        shapes.MAPPING,
-        "The states to which an intervention has set some instances.",
-        WITH_STATES,
-        in_plate=True,
-    ),
+    Key("fixed", shapes.MAPPING, "States set by an intervention.", WITH_STATES, in_plate=True),
     Key("position", shapes.POINT, "Its centre in a picture.", ANY_KIND),
     Key("color", shapes.COLOR, "Its color in a picture.", ANY_KIND),
     Key("group", shapes.TEXT, "The group in which pictures show it.", ANY_KIND),
 )
 _OF_NETWORKS = (
-    Key("format", shapes.NUMBER, "The version of the file format."),
+    Key("format", shapes.TEXT, "The version of the file format."),
     Key("name", shapes.TEXT, "The network's name."),
     Key("description", shapes.PROSE, "What it is for."),
     Key("plates", shapes.MAPPING, "Each plate's size or members."),
     Key("parameters", shapes.PARAMETERS, "Numbers by name, for use in arithmetic."),
     Key("variables", shapes.MAPPING, "Each variable's keys, by its name."),
-    Key("checks", shapes.TEXTS, "Comparisons that its answers should pass."),
+    Key("checks", shapes.LIST, "Comparisons that its answers should pass."),
+)
+_OF_PARAMETERS = (
+    Key("value", shapes.TEXT, "The number that ordinary questions use, or arithmetic on others."),
+    Key("uncertainty", shapes.TEXT, "The distribution from which it is drawn."),
+    Key("unit", shapes.TEXT, "The unit of its value."),
+    Key("description", shapes.TEXT, "What it means, and where its value comes from."),
 )
 KEYS = {key.name: key for key in _OF_VARIABLES}
 NETWORK_KEYS = {key.name: key for key in _OF_NETWORKS}
+PARAMETER_KEYS = {key.name: key for key in _OF_PARAMETERS}
 
 _PART = dict.fromkeys(Look._fields, "look") | dict.fromkeys(Scale.__dataclass_fields__, "scale")
 _INSTEAD = {
@@ -233,11 +213,15 @@ def _states_follow(variable: Variable, model: Model) -> bool:
 
 def network_keys_of(model: Model) -> dict[str, Any]:
     """What `building.build` would take beside the variables."""
+    parameters = {}
+    for name, parameter in model.parameters.items():
+        own = {key: value for key, value in parameter._asdict().items() if value != ""}
+        parameters[name] = own if len(own) > 1 else parameter.value
     keys = {
         "name": model.name,
         "description": model.description,
         "plates": {n: p.size if p.names is None else p.names for n, p in model.plates.items()},
-        "parameters": written_parameters(model),
+        "parameters": parameters,
         "checks": model.checks,
     }
     return {name: value for name, value in keys.items() if value}

@@ -10,8 +10,7 @@ from typing import Any
 
 from bayesnet.base.text import counted, listing, printable, quoted, suggestion
 from bayesnet.errors import ModelError
-from bayesnet.language.keys import check_keys, with_plain_keys
-from bayesnet.language.shapes import SIDE
+from bayesnet.language.keys import SIDES, check_keys, with_plain_keys
 from bayesnet.language.slots import Plates
 from bayesnet.model.bins import Bins
 from bayesnet.model.model import Model
@@ -94,7 +93,7 @@ def read_states(written: Declaration, key: str) -> tuple[str, ...]:
 def _with_bins(variable: Variable, written: Declaration) -> Variable:
     """The variable with its bins, which name its states if nothing else does."""
     dated = variable.scale.dated
-    cuts = written.numbers("bins", written.listed("bins", "[2.5, 7]"), dated=dated)
+    cuts = written.numbers("bins", "[2.5, 7]", dated=dated)
     if variable.states and len(cuts) != len(variable.states) - 1:
         cause = f"bins has {counted(len(cuts), 'cut')} for {counted(len(variable.states), 'state')}"
         raise written.error(f"{cause}: give one fewer than the states", "bins")
@@ -103,7 +102,7 @@ def _with_bins(variable: Variable, written: Declaration) -> Variable:
     if not all(map(math.isfinite, cuts)) or any(a > b for a, b in pairwise(rising)):
         order = "fall, as falling says" if falls else "rise, unless falling is true"
         raise written.error(f"the cuts in bins must be finite and must {order}", "bins")
-    closed: Any = written.choice("closed", SIDE.options) or "right"
+    closed: Any = written.choice("closed", SIDES) or "right"
     ends = _range(written, cuts, dated=dated) if "range" in written.keys else None
     if falls:
         ends = (ends[1], ends[0]) if ends else (math.inf, -math.inf)
@@ -118,7 +117,7 @@ def _range(written: Declaration, cuts: tuple[float, ...], *, dated: bool) -> tup
     listed = written.listed("range", "[0, 100]")
     # YAML's own spelling of infinity is `.inf`.
     ends = [end.lower().replace(".inf", "inf") if isinstance(end, str) else end for end in listed]
-    numbers = written.numbers("range", ends, dated=dated)
+    numbers = written.as_numbers(ends, "range", dated=dated)
     if len(numbers) != 2 or not numbers[0] < numbers[1]:
         cause = f"range is the lowest number and the highest, as in [0, 100], not {quoted(listed)}"
         raise written.error(cause, "range")

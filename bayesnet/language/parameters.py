@@ -14,13 +14,6 @@ from bayesnet.model.states import as_number
 from bayesnet.reading.declaration import Declaration, unknown_key
 from bayesnet.rules.settings import is_arithmetic, read_arithmetic
 
-PARAMETER_KEYS = {
-    "value": "The number that ordinary questions use, or arithmetic on other parameters.",
-    "uncertainty": "The distribution from which it is drawn.",
-    "unit": "The unit of its value.",
-    "description": "What it means, and where its value comes from.",
-}
-
 
 def store_parameters(model: Model, parameters: Any) -> None:
     """Add these parameters to the model's, or replace the keys that they give of those it has."""
@@ -29,8 +22,8 @@ def store_parameters(model: Model, parameters: Any) -> None:
     if not hasattr(parameters, "items"):
         cause = f"parameters is a mapping by name, such as {{rate: 1e-5}}, not {quoted(parameters)}"
         raise ModelError(cause, place=place_of(parameters))
-    declared = _declarations(model)
-    declared |= {name: _declaration(model, name, value) for name, value in parameters.items()}
+    given: dict[str, Any] = {name: {} for name in model.parameters} | dict(parameters.items())
+    declared = {name: _declaration(model, name, value) for name, value in given.items()}
     values: dict[str, float] = {}
     for name in _in_order(declared):
         values[name] = _value(declared[name], values)
@@ -41,22 +34,9 @@ def store_parameters(model: Model, parameters: Any) -> None:
     model.values = {name: float(each.value) for name, each in model.parameters.items()}
 
 
-def written_parameters(model: Model) -> dict[str, Any]:
-    """What `store_parameters` would take."""
-    written = {}
-    for name, parameter in model.parameters.items():
-        keys = {key: value for key, value in parameter._asdict().items() if value != ""}
-        written[name] = keys if len(keys) > 1 else parameter.value
-    return written
-
-
 def in_order(model: Model) -> list[str]:
     """The parameters, each after those that its value or its uncertainty uses."""
-    return _in_order(_declarations(model))
-
-
-def _declarations(model: Model) -> dict[str, Declaration]:
-    return {name: Declaration(name, each._asdict()) for name, each in model.parameters.items()}
+    return _in_order({name: _declaration(model, name, {}) for name in model.parameters})
 
 
 def _declaration(model: Model, name: Any, value: Any) -> Declaration:

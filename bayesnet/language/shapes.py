@@ -3,26 +3,27 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from bayesnet.base.text import listing, quoted
 from bayesnet.model.variable import Variable
 from bayesnet.reading.declaration import Declaration, read_description
 
+SCALAR = ["string", "number", "boolean"]  # an editor reads a state such as 1 or yes as no text
+_WORDS_FOR_FLAGS = [True, False, "true", "false", "yes", "no"]
 
-class Shape(NamedTuple):
-    """`types` are JSON's. A shape without `read` is for keys that are read along with others."""
 
-    name: str
-    types: tuple[str, ...]
+@dataclass(eq=False)
+class Shape:
+    """What JSON Schema says of a value, and how to `read` it if it can be read alone."""
+
+    schema: dict[str, Any]
     read: Callable[[Declaration, str, Variable], Any] | None = None
-    options: tuple[str, ...] = ()
 
 
 def one_of(*options: str) -> Shape:
-    return Shape(
-        "choice", ("string",), lambda written, key, _: written.choice(key, options), options
-    )
+    return Shape({"enum": list(options)}, lambda written, key, _: written.choice(key, options))
 
 
 def _labels(written: Declaration, key: str, variable: Variable) -> tuple[str, ...]:
@@ -32,32 +33,28 @@ def _labels(written: Declaration, key: str, variable: Variable) -> tuple[str, ..
 
 def _values(written: Declaration, key: str, variable: Variable) -> tuple[float, ...]:
     listed = written.by_state(key, variable, "[0, 2.5]")
-    values = written.numbers(key, listed, dated=variable.scale.dated)
+    values = written.as_numbers(listed, key, dated=variable.scale.dated)
     if not all(map(math.isfinite, values)):
         raise written.error(f"the {key} must be finite", key)
     return values
 
 
 def _extent(written: Declaration, key: str, variable: Variable) -> tuple[float, ...]:
-    ends = written.numbers(key, written.listed(key, "[0, 100]"), dated=variable.scale.dated)
+    ends = written.numbers(key, "[0, 100]", dated=variable.scale.dated)
     if len(ends) != 2 or not -math.inf < ends[0] <= ends[1] < math.inf:
         raise written.error(f"{key} is two finite numbers, the lower first", key)
     return ends
 
 
-def _amounts(written: Declaration, key: str, _: Variable) -> tuple[float, ...]:
-    return written.numbers(key, written.listed(key, "[12, 0, 3]"))
-
-
 def _point(written: Declaration, key: str, _: Variable) -> tuple[float, ...]:
-    point = written.numbers(key, written.listed(key, "[120, 40]"))
+    point = written.numbers(key, "[120, 40]")
     if len(point) != 2 or not all(map(math.isfinite, point)):
         raise written.error(f"{key} is two finite numbers, [x, y]", key)
     return point
 
 
 def _share(written: Declaration, key: str, _: Variable) -> float:
-    (share,) = written.numbers(key, [written.keys[key]])
+    (share,) = written.as_numbers([written.keys[key]], key)
     if not 0 <= share <= 1:
         raise written.error(f"{key} lies between 0 and 1", key)
     return share
@@ -87,24 +84,20 @@ def _prose(written: Declaration, key: str, _: Variable) -> str:
     return read_description(written.keys[key], written.place)
 
 
-TEXT = Shape("text", ("string",), lambda written, key, _: written.text(key))
-PROSE = Shape("prose", ("string",), _prose)
-FLAG = Shape("flag", ("boolean",), lambda written, key, _: written.flag(key))
-COLOR = Shape("color", ("string",), _color)
-POINT = Shape("point", ("array",), _point)
-TEXT_BY_STATE = Shape("text by state", ("array", "object"), _labels)
-NUMBER_BY_STATE = Shape("number by state", ("array", "object"), _values)
-EXTENT = Shape("extent", ("array",), _extent)
-AMOUNTS = Shape("amounts", ("array",), _amounts)
-NUMBER = Shape("number", ("number",))
-SHARE = Shape("share", ("number",), _share)
-TEXTS = Shape("texts", ("array",))
-NUMBERS = Shape("numbers", ("array",))
-STATES = Shape("states", ("array",))
-PARENTS = Shape("parents", ("array", "string"))
-PEERS = Shape("peers", ("array", "string"), _peers)
-SIDE = one_of("right", "left")
-TABLE = Shape("table", ("object", "array", "string", "number"))
-RULE = Shape("rule", ("object", "string"))
-MAPPING = Shape("mapping", ("object",))
-PARAMETERS = Shape("parameters", ("object",))
+TEXT = Shape({"type": SCALAR}, lambda written, key, _: written.text(key))
+PROSE = Shape({"type": SCALAR}, _prose)
+FLAG = Shape({"enum": _WORDS_FOR_FLAGS}, lambda written, key, _: written.flag(key))
+COLOR = Shape({"type": SCALAR}, _color)
+POINT = Shape({"type": ["array"]}, _point)
+TEXT_BY_STATE = Shape({"type": ["array", "object"]}, _labels)
+NUMBER_BY_STATE = Shape({"type": ["array", "object"]}, _values)
+EXTENT = Shape({"type": ["array"]}, _extent)
+AMOUNTS = Shape({"type": ["array"]}, lambda written, key, _: written.numbers(key, "[12, 0, 3]"))
+SHARE = Shape({"type": SCALAR}, _share)
+LIST = Shape({"type": ["array"]})
+PARENTS = Shape({"type": ["array", *SCALAR]})
+PEERS = Shape({"type": ["array", *SCALAR]}, _peers)
+TABLE = Shape({"type": ["object", "array", *SCALAR]})
+RULE = Shape({"type": ["object", *SCALAR]})
+MAPPING = Shape({"type": ["object"]})
+PARAMETERS = Shape({"type": ["object"]})

@@ -16,8 +16,7 @@ from bayesnet.model.states import state_name
 from bayesnet.model.tables import checked_shape
 from bayesnet.model.variable import ANY_NUMBER, Members, Slot, Unsaid, Variable
 from bayesnet.reading.declaration import Declaration, read_number
-from bayesnet.reading.utilities import UtilityReader
-from bayesnet.reading.written_table import TableReader
+from bayesnet.reading.written_table import TableReader, UtilityReader
 from bayesnet.rules import Inputs
 from bayesnet.rules.settings import read_arithmetic
 

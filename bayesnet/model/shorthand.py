@@ -28,12 +28,11 @@ Shorthand = tuple[tuple[RowKey, Form], ...]
 """How each row of a table was written, without its numbers."""
 
 
-class RivalRowsError(Exception):
-    """Two rows, by their positions, claim a combination equally and do not agree."""
+def owners(keys: list[RowKey], sizes: Sequence[int], numbers: Any) -> tuple[np.ndarray, list[int]]:
+    """For each combination of the parents' states, the row with the fewest wildcards, or -1.
 
-
-def owners(keys: Sequence[RowKey], sizes: Sequence[int], numbers: np.ndarray) -> np.ndarray:
-    """For each combination of the parents' states, the row with the fewest wildcards, or -1."""
+    If two rows claim one equally and their `numbers` do not agree, it stops and lists them too.
+    """
     owner = np.full(sizes, -1, np.int32)
     blanks = np.array([*(key.count(ANY_STATE) for key in keys), -1], np.int8)
     for row in np.argsort(blanks[:-1], kind="stable").tolist():
@@ -44,9 +43,9 @@ def owners(keys: Sequence[RowKey], sizes: Sequence[int], numbers: np.ndarray) ->
         claimed = owner[tuple(slice(None) if i < 0 else slice(i, i + 1) for i in key)]
         for rival in np.unique(claimed[blanks[claimed] == blanks[row]]).tolist():
             if keys[rival] == key or not np.allclose(numbers[rival], numbers[row], _SAME, 0):
-                raise RivalRowsError(rival, row)
+                return owner, [rival, row]
         claimed[claimed < 0] = row
-    return owner
+    return owner, []
 
 
 def rest_of(numbers: Sequence[float], position: int) -> float:
@@ -73,22 +72,14 @@ def rows_as_written(
     keys = [key + (ANY_STATE,) * (len(sizes) - len(key)) for key, _ in shorthand]
     if len(keys[0]) != len(sizes) or (np.array(keys, int) >= sizes).any():
         return None
-    try:
-        owner = owners(keys, sizes, np.zeros(len(keys))).ravel() if sizes else np.zeros(1, int)
-        example = np.full(len(keys), -1)
-        example[owner] = np.arange(len(owner))
-        used = np.flatnonzero(example >= 0).tolist()
-        keys, numbers = [keys[row] for row in used], rows[example[used]]
-        owner = owners(keys, sizes, numbers).ravel() if sizes else owner
-    except RivalRowsError:
+    owner, _ = owners(keys, sizes, np.zeros(len(keys)))
+    used, examples = np.unique(owner, return_index=True)
+    keys, numbers = [keys[row] for row in used], rows[examples]
+    owner, rivals = owners(keys, sizes, numbers)
+    if used[0] < 0 or rivals or not np.array_equal(numbers[owner.ravel()], rows):
         return None
-    if owner.min() < 0 or not np.array_equal(numbers[owner], rows):
-        return None
-    forms = [shorthand[row][1] for row in used]
-    return [
-        (key, _in_form(row, form, states))
-        for key, row, form in zip(keys, cells[example[used]].tolist(), forms, strict=True)
-    ]
+    written = zip(keys, cells[examples].tolist(), used, strict=True)
+    return [(key, _in_form(row, shorthand[i][1], states)) for key, row, i in written]
 
 
 def _in_form(numbers: list[float], form: Form, states: Sequence[str]) -> Any:

@@ -60,12 +60,6 @@ class Pinned(int):
 
     number: float
 
-    @classmethod
-    def at(cls, position: int, number: float) -> "Pinned":
-        pinned = cls(position)
-        pinned.number = number
-        return pinned
-
 
 class Look(NamedTuple):
     """How a variable is shown. The fields are the YAML keys, and are empty where it has none."""
@@ -234,7 +228,11 @@ class Variable:
         if not self.is_number or number is None:
             return self.state_index.find(value)
         position = self.state_index.find(number) if self.scale.bins else 0
-        return None if position is None else Pinned.at(position, number)
+        if position is None:
+            return None
+        pinned = Pinned(position)
+        pinned.number = number
+        return pinned
 
     @cached_property
     def chain(self) -> str | None:

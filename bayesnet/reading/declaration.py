@@ -69,8 +69,11 @@ class Declaration(NamedTuple):
             raise self.error(f"{cause}: give one for each", key)
         return items
 
-    def numbers(self, key: str, items: list[Any], *, dated: bool = False) -> tuple[float, ...]:
-        """The items of a key as numbers. If `dated`, a date counts as its days."""
+    def numbers(self, key: str, example: str, *, dated: bool = False) -> tuple[float, ...]:
+        return self.as_numbers(self.listed(key, example), key, dated=dated)
+
+    def as_numbers(self, items: list[Any], key: str, *, dated: bool = False) -> tuple[float, ...]:
+        """If `dated`, a date counts as its days."""
         label, place = f"{printable(self.name)}, {key}", self.at(key)
         if dated:
             items = [item if (days := as_days(item)) is None else days for item in items]
@@ -129,9 +132,8 @@ def read_number(value: object, label: str, place: Place | None = None) -> float:
             cure = ". It has a decimal comma: write a point, as in 0.5"
         elif value.strip().endswith("%"):
             cure = ". Write a percentage as a fraction of 1, as in 0.5"
-    raise ModelError(
-        f"{label}: {quoted(value)} is not a number{cure}", place=place_of(value, place)
-    )
+    message = f"{label}: {quoted(value)} is not a number{cure}"
+    raise ModelError(message, place=place_of(value, place))
 
 
 def is_number(value: object) -> bool:

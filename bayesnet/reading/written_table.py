@@ -13,20 +13,14 @@ from bayesnet.errors import ModelError, Place
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.located import place_of
 from bayesnet.model.parameters import Worked, cells_of, worked_table
-from bayesnet.model.shorthand import (
-    ANY,
-    ANY_STATE,
-    IN_FULL,
-    Form,
-    RivalRowsError,
-    RowKey,
-    Shorthand,
-    owners,
-)
+from bayesnet.model.shorthand import ANY, ANY_STATE, IN_FULL, Form, RowKey, Shorthand, owners
 from bayesnet.model.states import StateIndex
 from bayesnet.model.tables import QUIET, Axis, Locate, check_rows, checked_shape, row_label
+from bayesnet.model.variable import UTILITY_STATES
 from bayesnet.reading.declaration import NumberReader, is_number, read_number
 from bayesnet.reading.one_row import RowReader, is_scalar
+
+_LARGEST_UTILITY = 1e100  # so that any sum of them is finite
 
 
 class PlacedArray(NamedTuple):
@@ -267,18 +261,17 @@ class TableReader:
             return named.read(row.numbers)
 
     def _owners(self, rows: list[Row], numbers: np.ndarray, complete: bool) -> np.ndarray:
-        try:
-            owner = owners([row.key for row in rows], self.shape[:-1], numbers)
-        except RivalRowsError as rivals:
-            other, row = (rows[position] for position in rivals.args)
+        owner, rivals = owners([row.key for row in rows], self.shape[:-1], numbers)
+        if rivals:
+            other, row = (rows[position] for position in rivals)
             if other.key == row.key:
-                raise ModelError(f"{self._name(row.key)} is given twice", place=row.place) from None
+                raise ModelError(f"{self._name(row.key)} is given twice", place=row.place)
             raise ModelError(
                 f"{self._name(tuple(map(max, row.key, other.key)))} is claimed equally by two rows "
                 f"({self._name(other.key)} and {self._name(row.key)}) that do not agree. "
                 "Give it a row of its own",
                 place=row.place,
-            ) from None
+            )
         if complete and owner.min() < 0:
             others = np.count_nonzero(owner < 0) - 1
             raise ModelError(
@@ -288,6 +281,55 @@ class TableReader:
                 place=self.place,
             )
         return owner
+
+
+class UtilityReader(TableReader):
+    """Each row is one number, of either sign, so the axis of the one state may be left out."""
+
+    def _rows(self, written: Any) -> list[Row] | None:
+        is_named = isinstance(written, Mapping) or hasattr(written, "to_dict")
+        if not is_named or (isinstance(written, Distribution) and not written.given):
+            return None
+        if not self.parents:
+            raise self._error("rows need parents. List them")
+        return super()._rows(written)
+
+    def _by_label(self, table: Any) -> Mapping[Any, Any]:
+        if table.ndim == 2 and table.index.nlevels < len(self.parents):
+            table = table.stack(list(range(table.columns.nlevels)))
+        elif table.ndim == 2 and (table := table.squeeze(1)).ndim == 2:
+            names = listing(parent.name for parent in self.parents)
+            raise self._error(f"give one number for each row of {names}")
+        return super()._by_label(table)
+
+    def _shaped(self, cells: np.ndarray) -> np.ndarray:
+        if not cells.ndim:  # one number holds for every row
+            return np.broadcast_to(cells, self.shape).copy()
+        if cells.shape not in (self.shape, self.shape[:-1]):
+            raise self._error(
+                f"the utilities have the shape {cells.shape}, not {self.shape[:-1]}: give one for "
+                f"each row of its parents ({listing(p.name for p in self.parents) or 'none'})"
+            )
+        return cells.reshape(self.shape)
+
+    def _holds_rows(self, value: Mapping[Any, Any], last: int) -> bool:
+        return True
+
+    def _numbers(self, row: Row) -> tuple[list[float], Form]:
+        number = row.numbers
+        if isinstance(number, Mapping) and tuple(number) == UTILITY_STATES:  # as from `to_dict`
+            number = list(number.values())
+        if isinstance(number, list | tuple) and len(number) == 1:
+            number = number[0]
+        return [self.number(number, self._name(row.key), row.place)], IN_FULL
+
+    def _check(self, rows: np.ndarray, locate: Locate) -> None:
+        if not (fits := np.abs(rows) <= _LARGEST_UTILITY).all():
+            label, place = locate(row := int(fits.argmin()))
+            cause = f"a utility lies between {-_LARGEST_UTILITY:g} and {_LARGEST_UTILITY:g}"
+            cure = "To rule an option out, give it a large negative number"
+            message = f"{label}: {cause}, and {rows[row, 0]:g} does not. {cure}"
+            raise ModelError(message, place=place)
 
 
 def _as_floats(cells: np.ndarray) -> np.ndarray:

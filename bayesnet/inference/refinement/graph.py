@@ -88,11 +88,7 @@ class Numbers(Expansion):
         return inputs.once(formula.whole)
 
     def parent_node(self, node: int, parent: Parent) -> int:
-        variable, members = self.instance(node)
-        own = dict(zip(variable.plates, members, strict=True))
-        target = self.model.variables[parent.name]
-        theirs = zip(parent.indices, target.plates, strict=True)
-        return self.node_of(target, tuple(self._span(i, plate, own)[0] for i, plate in theirs))
+        return self.parent_at(parent, self.positions(*self.instance(node)))
 
 
 class Known(NamedTuple):

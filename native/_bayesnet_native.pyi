@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-RELEVANT: int
-ANCESTRAL: int
-EVERYTHING: int
 IN_EVERY_ROW: int
 IN_SOME_ROWS: int
+_Report = Callable[[float], object] | None
 
 class Graph:
     def __init__(
@@ -47,13 +45,12 @@ class Pass:
     logs: bool
     log_scale: float
     log_total: float
-    def report_to(self, report: Callable[[float], object] | None) -> None: ...
     def log_totals(self) -> np.ndarray: ...
     def result(self, in_logs: bool = False) -> np.ndarray: ...
-    def marginals(self) -> np.ndarray: ...
+    def marginals(self, report: _Report = None) -> np.ndarray: ...
     def add_counts(self, totals: np.ndarray, weights: np.ndarray) -> None: ...
     def derivatives(
-        self, entries: np.ndarray, log_weight: float, by_likelihoods: bool
+        self, entries: np.ndarray, log_weight: float, by_likelihoods: bool, report: _Report = None
     ) -> np.ndarray: ...
     def states(self, uniforms: np.ndarray | None = None) -> np.ndarray: ...
 
@@ -79,8 +76,8 @@ def plan(
     findings: Mapping[int, int | Sequence[float]],
     keep: tuple[int, ...],
     maximise: tuple[int, ...],
-    wanted: tuple[int, ...],
-    extent: int,
+    wanted: tuple[int, ...] | None,
+    relevant: bool,
     singly: bool,
 ) -> Program: ...
 def replan_greedily(graph: Graph, program: Program, effort: float) -> Program: ...
@@ -97,7 +94,7 @@ def simplify(
     findings: Iterable[int | Sequence[float]],
     for_marginals: bool,
     drawing: bool,
-) -> tuple[int, float, Factors, list[int], dict[int, list[int]], list[Any]]: ...
+) -> tuple[int, float, Factors, np.ndarray, dict[int, list[int]], list[Any]]: ...
 def run(
     factors: Factors,
     program: Program,
@@ -105,7 +102,7 @@ def run(
     keep: bool,
     logs: bool,
     threads: int,
-    report: Callable[[float], object] | None,
+    report: _Report,
 ) -> Pass: ...
 def run_lanes(factors: Factors, program: Program, states: np.ndarray, keep: bool) -> Pass: ...
 def forward_backward(

@@ -36,8 +36,6 @@ _PLANNING_OPERATIONS_PER_FINDING = 2_000
 class Lanes:
     """A finished forward pass over some rows. Its arrays have a column for each."""
 
-    __slots__ = ("_pass", "_plan", "rows")
-
     def __init__(self, shared: ContractionPlan, codes: np.ndarray, rows: Rows) -> None:
         self._pass = native.run_lanes(shared.factors, shared.program, codes, shared.keeps_factors)
         self._plan, self.rows = shared, rows
@@ -68,26 +66,23 @@ class Lanes:
 
 
 class _OneRow(Lanes):
-    __slots__ = ("_result",)
-
     def __init__(self, own: ContractionPlan, row: int) -> None:
         self._result, self.rows = run(own), slice(row, row + 1)
+        self._is_possible = self._result.log_total > -np.inf
 
     def log_totals(self) -> np.ndarray:
         return np.array([self._result.log_total])
 
     def joints(self) -> np.ndarray:
-        return (
-            self._result.joint()[:, None] if self._result.log_total > -np.inf else np.zeros((1, 1))
-        )
+        return self._result.joint()[:, None] if self._is_possible else np.zeros((1, 1))
 
     def best(self) -> tuple[list[int], np.ndarray]:
-        best = self._result.best() if self._result.log_total > -np.inf else {}
+        best = self._result.best() if self._is_possible else {}
         return list(best), np.array(list(best.values()), int)[:, None]
 
     def draw(self, known: np.ndarray, count: int, random: "np.random.Generator") -> np.ndarray:
         states = np.maximum(known, 0)[None].repeat(count, axis=0)
-        if self._result.log_total > -np.inf:
+        if self._is_possible:
             states[:, self._result.drawn, 0] = self._result.draw(count, random).T
         return states
 

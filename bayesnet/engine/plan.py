@@ -1,7 +1,6 @@
 """A plan: the steps that answer a request, and what they cost."""
 
 import math
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import _bayesnet_native as native
@@ -82,21 +81,15 @@ class ContractionPlan(NamedTuple):
     @property
     def order(self) -> list[int]:
         """The nodes in their order of elimination, the kept ones last."""
-        return self._original(self.program.order)
+        return self.program.order
 
     @property
     def sliced(self) -> list[int]:
-        return self._original(self.recipe.sliced)
+        return list(self.recipe.sliced)
 
     def steps(self) -> list[PlannedFactor]:
         """The leaves, and then the products in an order in which they can be computed."""
-        return [
-            PlannedFactor(kind, tuple(self._original(scope)), entries, origin)
-            for kind, scope, entries, origin in self.program.described()
-        ]
-
-    def _original(self, nodes: Iterable[int]) -> list[int]:
-        return [self.reduction.nodes[node] for node in nodes] if self.reduction else list(nodes)
+        return list(map(PlannedFactor._make, self.program.described()))
 
     def following(self, recipe: Recipe) -> "ContractionPlan":
         program = native.replan(self.factors.graph, self.program, *recipe)
@@ -112,9 +105,5 @@ def plan(engine: Engine, request: Request) -> ContractionPlan:
 
 def first_program(factors: native.Factors, request: Request) -> native.Program:
     goal, findings, keep, maximise, wanted = request
-    if wanted is None:
-        extent, wanted = native.EVERYTHING, ()
-    else:
-        relevant = goal is Goal.POSTERIOR or goal is Goal.DERIVATIVES
-        extent = native.RELEVANT if relevant else native.ANCESTRAL
-    return native.plan(factors, findings, keep, maximise, wanted, extent, singly=goal in TRACED)
+    relevant = goal is Goal.POSTERIOR or goal is Goal.DERIVATIVES
+    return native.plan(factors, findings, keep, maximise, wanted, relevant, singly=goal in TRACED)

@@ -1,9 +1,9 @@
 """Running a plan within its limits, and reading the answers from the run."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 import _bayesnet_native as native
 import numpy as np
@@ -16,11 +16,12 @@ from bayesnet.engine.plan import ContractionPlan
 from bayesnet.engine.refining import refined, work
 from bayesnet.engine.request import TIE, Request, observed
 from bayesnet.engine.simplifying import Reduction, simplified, working_bytes
-from bayesnet.engine.slices import SlicedResult
+from bayesnet.engine.slices import Advance, SlicedResult
 
 if TYPE_CHECKING:
     from bayesnet.engine.rewiring import Wiring
 
+T = TypeVar("T")
 _SPARE_BYTES = 2**25  # to find out, under a tiny limit, how much memory a request really needs
 
 
@@ -55,21 +56,16 @@ class WholeResult:
     def __init__(self, plan: ContractionPlan, in_logs: bool) -> None:
         self._program = program = plan.program
         findings, keep = plan.posed.findings.values(), plan.keeps_factors
-        if program.operations <= costs.CHEAP_OPERATIONS:
-            self._pass = native.run(plan.factors, program, findings, keep, in_logs, 1, None)
-        else:
-            with progress("Summing", program.operations) as advance:
-                options = keep, in_logs, limits.thread_count(None), advance
-                self._pass = native.run(plan.factors, program, findings, *options)
-            self._pass.report_to(None)
+        threads = 1 if program.operations <= costs.CHEAP_OPERATIONS else limits.thread_count(None)
+        forward = partial(native.run, plan.factors, program, findings, keep, in_logs, threads)
+        self._pass = self._with_a_bar("Summing", forward)
         self.log_total, self.in_logs = self._pass.log_total, self._pass.logs
 
-    @contextmanager
-    def _going_back(self) -> Iterator[None]:
-        with progress("Summing in reverse", self._program.operations) as advance:
-            self._pass.report_to(advance)
-            yield
-        self._pass.report_to(None)
+    def _with_a_bar(self, title: str, work: Callable[[Advance | None], T]) -> T:
+        if self._program.operations <= costs.CHEAP_OPERATIONS:
+            return work(None)
+        with progress(title, self._program.operations) as advance:
+            return work(advance)
 
     def joint(self) -> np.ndarray:
         """The posterior of the kept nodes, as a new flat array."""
@@ -81,10 +77,7 @@ class WholeResult:
 
     def marginals(self) -> np.ndarray:
         """Those of the wanted and the observed nodes, as `Engine.state_offsets` lays them out."""
-        if self._program.operations <= costs.CHEAP_OPERATIONS:
-            return self._pass.marginals()
-        with self._going_back():
-            return self._pass.marginals()
+        return self._with_a_bar("Summing in reverse", self._pass.marginals)
 
     def derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:
         """The gradient of the marked entries of the result before it was normalised.
@@ -92,8 +85,8 @@ class WholeResult:
         It is divided by the total and multiplied by exp(`log_weight`). It is laid out as
         `Flat.values` or, with `likelihoods`, as the findings' likelihoods end to end.
         """
-        with self._going_back():
-            return self._pass.derivatives(entries, log_weight, likelihoods)
+        backward = partial(self._pass.derivatives, entries, log_weight, likelihoods)
+        return self._with_a_bar("Summing in reverse", backward)
 
     def best(self) -> dict[int, int]:
         """The best state of each maximised node that has a choice of states."""
@@ -110,13 +103,14 @@ class WholeResult:
 
 
 class ReducedResult:
-    """The result of a simplified plan, translated back to the original nodes and states."""
+    """The result of a simplified plan, translated back to the original states."""
 
     def __init__(
         self, request: Request, reduction: Reduction, inner: WholeResult | SlicedResult
     ) -> None:
         self._request, self._reduction, self._inner = request, reduction, inner
         self.log_total, self.in_logs = inner.log_total + reduction.log_constant, inner.in_logs
+        self._settled = {node: left[0] for node, left in reduction.states.items() if len(left) == 1}
 
     def joint(self) -> np.ndarray:
         return self._widened(self._inner.joint(), 0.0)
@@ -135,29 +129,24 @@ class ReducedResult:
         return whole
 
     def marginals(self) -> np.ndarray:
-        flat, states = self._reduction.flat, self._reduction.states
-        sizes = flat.sizes[: flat.visible]
-        starts, vector = np.cumsum(sizes) - sizes, np.repeat(sizes == 1, sizes).astype(float)
-        for node, state in (observed(self._request.findings) | self._settled()).items():
+        flat, own_sizes = self._reduction.flat, self._reduction.sizes
+        sizes, found = flat.sizes[: flat.visible], self._inner.marginals()
+        starts, own_starts = np.cumsum(sizes) - sizes, (np.cumsum(own_sizes) - own_sizes).tolist()
+        vector = np.repeat(sizes == 1, sizes).astype(float)
+        for node, state in (observed(self._request.findings) | self._settled).items():
             if node < flat.visible:
                 vector[starts[node] + state] = 1
-        found, start = self._inner.marginals(), 0
-        for node in self._reduction.nodes:
-            if node < flat.visible:
-                vector[starts[node] + states[node]] = found[start : start + len(states[node])]
-            start += len(states[node])
+        for node, left in self._reduction.states.items():
+            if node < flat.visible and len(left) > 1:
+                vector[starts[node] + left] = found[own_starts[node] : own_starts[node] + len(left)]
         return vector
 
     def derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:
         raise AssertionError("a request for derivatives is never simplified")
 
-    def _settled(self) -> dict[int, int]:
-        return {node: left[0] for node, left in self._reduction.states.items() if len(left) == 1}
-
     def best(self) -> dict[int, int]:
-        nodes, states = self._reduction.nodes, self._reduction.states
-        best = {nodes[n]: states[nodes[n]][state] for n, state in self._inner.best().items()}
-        best |= self._settled()
+        states = self._reduction.states
+        best = {node: states[node][at] for node, at in self._inner.best().items()} | self._settled
         for node, scope, left, values in reversed(self._reduction.trail):
             axes = zip(scope, left, strict=True)
             line = values[tuple(slice(None) if n == node else s.index(best[n]) for n, s in axes)]
@@ -166,8 +155,7 @@ class ReducedResult:
 
     @property
     def drawn(self) -> list[int]:
-        inner = [self._reduction.nodes[node] for node in self._inner.drawn]
-        return [*inner, *self._settled(), *(node for node, *_ in self._reduction.trail)]
+        return [*self._inner.drawn, *self._settled, *(node for node, *_ in self._reduction.trail)]
 
     def draw(self, count: int, random: "np.random.Generator") -> np.ndarray:
         order, inner = self.drawn, self._inner.draw(count, random)
@@ -175,7 +163,7 @@ class ReducedResult:
         row_of = dict(zip(order, draws, strict=True))
         for node, chosen in zip(order, inner, strict=False):
             row_of[node][:] = np.take(self._reduction.states[node], chosen)
-        for node, state in self._settled().items():
+        for node, state in self._settled.items():
             row_of[node][:] = state
         for node, scope, left, values in reversed(self._reduction.trail):
             axis, rows = scope.index(node), np.zeros(1, np.intp)

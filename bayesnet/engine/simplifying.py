@@ -1,7 +1,6 @@
 """Simplifying a plan by its numbers, or by the logic of its gates."""
 
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import _bayesnet_native as native
@@ -11,7 +10,7 @@ from bayesnet.compile.flat import Flat
 from bayesnet.engine import costs
 from bayesnet.engine.limits import memory_limit
 from bayesnet.engine.plan import ContractionPlan, first_program
-from bayesnet.engine.request import Goal, Request
+from bayesnet.engine.request import Goal
 
 _WORKING_COPIES = 3  # of the leaves: their own, their products, and what is handed back
 _BYTES_PER_LEAF = 4000
@@ -28,8 +27,8 @@ class Reduction(NamedTuple):
     working_bytes: float  # while simplifying
     held_bytes: float  # from then on
     log_constant: float
-    nodes: list[int]  # the original of each of the simpler graph's nodes
-    states: dict[int, list[int]]  # what is left of those, and of the nodes that have one state left
+    sizes: np.ndarray  # of the nodes in the simpler graph
+    states: dict[int, list[int]]  # which of its states each has there, unless it was eliminated
     trail: list[Elimination]
 
     def peak_bytes(self, of_the_pass: float) -> float:
@@ -73,7 +72,7 @@ def _reduced(plan: ContractionPlan, flat: Flat) -> ContractionPlan:
         return plan
     if (working := working_bytes(plan)) > min(memory_limit(), 2**40):
         return plan
-    gains, log_constant, factors, nodes, states, trail = native.simplify(
+    gains, log_constant, factors, sizes, states, trail = native.simplify(
         plan.factors,
         program,
         request.findings.values(),
@@ -82,19 +81,9 @@ def _reduced(plan: ContractionPlan, flat: Flat) -> ContractionPlan:
     )
     if not gains and log_constant > -math.inf:
         return plan._replace(is_irreducible=True)
-    posed = _renumbered(request, nodes)
+    posed = request._replace(findings={})
     program = first_program(factors, posed)
     held = program.dense_entries + sum(values.size for *_, values in trail)
     held += math.prod(flat.sizes[list(request.keep)].tolist())
-    reduction = Reduction(flat, working, 8 * held, log_constant, nodes, states, trail)
+    reduction = Reduction(flat, working, 8 * held, log_constant, sizes, states, trail)
     return ContractionPlan(request, posed, factors, program, reduction)
-
-
-def _renumbered(request: Request, nodes: list[int]) -> Request:
-    numbers = {node: number for number, node in enumerate(nodes)}
-
-    def left_of(some: Iterable[int]) -> tuple[int, ...]:
-        return tuple(numbers[node] for node in some if node in numbers)
-
-    wanted = None if request.wanted is None else left_of(request.wanted)
-    return Request(request.goal, {}, left_of(request.keep), left_of(request.maximise), wanted)

@@ -45,12 +45,11 @@ cdef class Graph:
     def __cinit__(self, sizes, starts, scopes, tables, bounds, sums, visible, bint directed):
         self.arguments = sizes, starts, scopes, tables, bounds, sums, visible, directed
         self.pool, self.programs, self.directed = new_pool(), {}, directed
-        require(len(sizes) < MOST_NODES and len(tables) < MOST_NODES, "the graph is too large")
         self.nodes, self.factors, self.visible = len(sizes), len(tables), visible
+        cdef Py_ssize_t mentions = len(scopes), most = max(len(sizes), len(tables)), node
+        require(most < MOST_NODES and mentions < MOST_INT, "the graph is too large")
         require(0 <= self.visible <= self.nodes, "there are not so many nodes")
         require(not directed or self.factors == self.nodes, "each node needs one factor")
-        cdef Py_ssize_t mentions = len(scopes)
-        require(mentions < MOST_INT, "the graph is too large")
         self.sizes = checked_copy(self.pool, sizes, self.nodes, 1, MOST_INT)
         self.scopes = checked_copy(self.pool, scopes, mentions, 0, self.nodes)
         self.starts = checked_copy(self.pool, starts, self.factors + 1, 0, mentions + 1)
@@ -59,7 +58,6 @@ cdef class Graph:
         self.table_of = checked_copy(self.pool, tables, self.factors, 0, self.n_tables)
         self.check_factors()
         self.first_state = <int64_t*>self.pool.zeros(self.visible + 1, sizeof(int64_t))
-        cdef int node
         for node in range(self.visible):
             self.first_state[node + 1] = self.first_state[node] + self.sizes[node]
 
@@ -93,7 +91,7 @@ cdef class Graph:
             else:
                 self.check_table(f, self.sizes[node])
         for node in range(self.nodes):
-            require(last_seen_in[node] >= 0, "a node is in no factor")
+            require(last_seen_in[node] >= 0 or self.sizes[node] == 1, "a node is in no factor")
             self.most_states = max(self.most_states, self.sizes[node])
 
     cdef void check_table(self, int f, int columns):

@@ -1,7 +1,7 @@
 # Exact inference: a request, the plan for it, and the passes that run the plan.
 #
 # - Graph, Factors: a product of factors, without and with its numbers
-# - RELEVANT, ANCESTRAL, EVERYTHING, IN_EVERY_ROW, IN_SOME_ROWS: the terms of a request
+# - IN_EVERY_ROW, IN_SOME_ROWS: findings whose states are not known yet
 
 include "graph.pxi"
 include "sparse.pxi"

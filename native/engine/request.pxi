@@ -1,7 +1,6 @@
 # What a plan is asked to do: the role of each node that is named, without any state or number.
 
-# The extent of a request: which factors take part.
-cpdef enum:
+cdef enum Extent:  # which factors take part
     RELEVANT  # only the factors that can move the answer; the total is then no P(evidence)
     ANCESTRAL  # all the ancestors of the nodes that are named
     EVERYTHING
@@ -33,7 +32,7 @@ cdef struct Request:
     int count
     int findings
     int64_t* states  # by finding; negative where it has no one state
-    int extent
+    Extent extent
     bint singly  # eliminate one variable a step, as a traceback needs
 
 
@@ -41,7 +40,7 @@ cdef inline bint is_fixed(int role) noexcept nogil:
     return role == OBSERVED or role == SAFE
 
 
-cdef Request new_request(Pool pool, Py_ssize_t most, int extent) except *:
+cdef Request new_request(Pool pool, Py_ssize_t most, Extent extent) except *:
     require(most < 4 * MOST_NODES, "the request is too long")
     cdef Named* named = <Named*>pool.take(most + 1, sizeof(Named))
     return Request(named, 0, 0, <int64_t*>pool.take(most, sizeof(int64_t)), extent, False)
@@ -56,31 +55,6 @@ cdef inline void add_finding(Request* request, int node, Role role, int state) n
     request.states[request.findings] = state
     request.findings += 1
     add_role(request, node, role)
-
-
-cdef Request read_request(
-    Graph graph, Pool pool, findings, tuple keep, tuple maximise, tuple wanted, int extent
-) except *:
-    cdef list pairs = list(findings.items())
-    cdef Request request = new_request(
-        pool, len(pairs) + len(keep) + len(maximise) + len(wanted), extent
-    )
-    cdef int node, state
-    cdef bint masked
-    cdef set kept = set(keep)
-    for name, finding in pairs:
-        node = graph.checked_node(name)
-        if not isinstance(finding, int):
-            add_finding(&request, node, WEIGHTED, -1)
-            continue
-        state = finding
-        require(IN_SOME_ROWS <= state < graph.sizes[node], "there is no such state")
-        masked = state == IN_SOME_ROWS or graph.in_sum[node] or name in kept
-        add_finding(&request, node, MASKED if masked else OBSERVED, state)
-    for names, role in ((wanted, WANTED), (maximise, MAXIMISED), (keep, KEPT)):
-        for name in <tuple>names:
-            add_role(&request, graph.checked_node(name), role)
-    return request
 
 
 cdef bytes key_of(Request* request):

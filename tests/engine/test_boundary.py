@@ -45,7 +45,7 @@ def damaged(arguments, random):
 
 def test_the_coins_are_read_as_meant():
     factors = coins()
-    program = native.plan(factors, {}, (2,), (), (), native.RELEVANT, False)
+    program = native.plan(factors, {}, (2,), (), (), True, False)
     assert_allclose(
         native.run(factors, program, [], False, False, 1, None).result(), [0.09, 0.42, 0.49]
     )
@@ -64,9 +64,7 @@ def test_damaged_arguments_never_crash():
         with suppress(*REFUSALS), np.errstate(all="ignore"):
             graph = call(native.Graph, *COINS)
             factors, reached = call(native.Factors, graph, VALUES), 1
-            program = call(
-                native.plan, factors, {2: 1, 0: [1, 2]}, (), (), (), native.EVERYTHING, True
-            )
+            program = call(native.plan, factors, {2: 1, 0: [1, 2]}, (), (), None, False, True)
             call(native.simplify, factors, program, [1, [1, 2]], True, True)
             order, _, sliced = native.Tree(program).recipe()
             program, reached = call(native.replan, graph, program, order, None, sliced), 2
@@ -75,7 +73,7 @@ def test_damaged_arguments_never_crash():
             call(finished.derivatives, [1], 0.0, False)
             call(finished.add_counts, np.zeros(5), [1.0])
             call(finished.states, np.full((3, 2), 0.5))
-            program = call(native.plan, factors, {2: -2}, (0,), (), (), native.ANCESTRAL, False)
+            program = call(native.plan, factors, {2: -2}, (0,), (), (), False, False)
             call(native.replan, graph, program, *native.Tree(program).recipe())
             call(native.run_lanes, factors, program, np.array([[0, -1, 2]]), True).result()
             reached = 3
@@ -94,7 +92,7 @@ def test_objects_that_were_not_made_by_the_module_are_refused():
 
 
 def test_a_program_runs_only_on_its_own_graph():
-    program = native.plan(coins(), {}, (2,), (), (), native.RELEVANT, False)
+    program = native.plan(coins(), {}, (2,), (), (), True, False)
     with pytest.raises(ValueError, match="another graph"):
         native.run(coins(), program, [], False, False, 1, None)
     with pytest.raises(TypeError):
@@ -103,7 +101,7 @@ def test_a_program_runs_only_on_its_own_graph():
 
 def test_totals_must_be_contiguous_floats():
     factors = coins()
-    program = native.plan(factors, {2: 1}, (), (), (), native.ANCESTRAL, False)
+    program = native.plan(factors, {2: 1}, (), (), (), False, False)
     finished = native.run(factors, program, [1], True, False, 1, None)
     for totals in (
         np.zeros(10)[::2],

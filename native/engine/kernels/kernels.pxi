@@ -158,6 +158,7 @@ cdef inline void add_vectors(
     cdef Vector one, other
     cdef const double* in_left
     cdef const double* in_right
+    cdef double total = 0
     cdef int t, j
     for j in range(count):
         sums[j] = spread(0)
@@ -178,7 +179,8 @@ cdef inline void add_vectors(
     elif run.out == 0:
         for j in range(1, count):
             sums[0] += sums[j]
-        add_apart(out, 0, &sums[0], skipped)
+        add_apart(&total, 0, &sums[0], skipped)
+        out[0] += total
     else:
         for j in range(count):
             add_apart(out + j * VECTOR * run.out, run.out, &sums[j], skipped)

@@ -29,10 +29,6 @@ cdef class Pass:
     cdef const double* result_entries(self) noexcept:
         return place_of(self, self.program.result())
 
-    def report_to(self, report):
-        """From now on, tell this function of the work that is done; or with None, none."""
-        self.listener.report, self.listener.watch.unreported = report, 0
-
     @property
     def log_scale(self):
         """ln of all that the first lane was divided by. Unlike its total, this is always finite."""
@@ -55,7 +51,7 @@ cdef class Pass:
                 floats_of(result)[i] = safe_log(floats_of(result)[i])
         return np.exp(result, out=result) if self.logs and not in_logs else result
 
-    cpdef cnp.ndarray marginals(self):
+    cpdef cnp.ndarray marginals(self, report=None):
         """A vector of the visible nodes' marginals, which is 0 for those that are not wanted."""
         require(self.lanes == 1, "marginals need one lane")
         cdef Graph graph = self.tables.graph
@@ -64,7 +60,7 @@ cdef class Pass:
         cdef Reverse reverse = Reverse(READ_MARGINALS, totals, graph.first_state, NULL, 0)
         cdef int i, node
         fill(totals, len(vector), 0)
-        self.go_back(&reverse, None)
+        self.go_back(&reverse, None, report)
         for node in range(graph.visible):
             if graph.sizes[node] == 1:
                 totals[graph.first_state[node]] = 1
@@ -85,9 +81,9 @@ cdef class Pass:
         require(self.tables.graph.directed, "counts need a directed graph")
         cdef double* by_leaf = counting_weights(self, floats_of(shares))
         cdef Reverse reverse = Reverse(READ_COUNTS, floats_of(totals), NULL, by_leaf, 0)
-        self.go_back(&reverse, None)
+        self.go_back(&reverse, None, None)
 
-    def derivatives(self, entries, double log_weight, bint by_likelihoods):
+    def derivatives(self, entries, double log_weight, bint by_likelihoods, report=None):
         """The gradient of the sum of the result's marked entries, times exp(`log_weight`).
 
         It is laid out as the values, or as the likelihoods end to end.
@@ -101,10 +97,10 @@ cdef class Pass:
         )
         cdef double weight = 1 if self.logs else exp(log_weight)
         cdef Reverse reverse = Reverse(readout, floats_of(totals), NULL, &weight, log_weight)
-        self.go_back(&reverse, integer_array(entries, 1))
+        self.go_back(&reverse, integer_array(entries, 1), report)
         return totals
 
-    cdef void go_back(self, Reverse* reverse, cnp.ndarray marked):
+    cdef void go_back(self, Reverse* reverse, cnp.ndarray marked, report):
         """From the sum of the result's marked entries, or of them all in each possible lane."""
         cdef Factor* result = self.program.result()
         require(self.keep, "the pass kept no factors")
@@ -118,6 +114,7 @@ cdef class Pass:
             for lane in range(self.lanes):
                 counts = self.lane_totals[lane] > -INFINITY if marks == NULL else marks[i] != 0
                 seed[i * self.lanes + lane] = one if counts else zero
+        self.listener.report, self.listener.watch.unreported = report, 0
         if self.is_brief():
             backward(self, reverse)
         else:
@@ -142,6 +139,7 @@ cdef class Pass:
         cdef cnp.ndarray states = np.zeros((self.program.n_variables, choices.columns), np.int64)
         cdef cnp.ndarray weights = new_floats(self.tables.graph.most_states)
         choices.states, choices.weights = integers_of(states), floats_of(weights)
+        self.listener.report = None
         with nogil:
             trace_back(self, &choices)
         self.listener.raise_if_stopped()

@@ -53,7 +53,7 @@ cdef class Shortcut:
         if not (evidence is None or type(evidence) is dict):
             return None
         cdef Pool scratch = new_pool()
-        cdef int extent = EVERYTHING if target < 0 else RELEVANT
+        cdef Extent extent = EVERYTHING if target < 0 else RELEVANT
         cdef Py_ssize_t room = 0 if evidence is None else len(<dict>evidence)
         cdef Request request = new_request(scratch, room + 1, extent)
         if room and not self.read(&request, evidence, target, room):

@@ -6,16 +6,33 @@ cdef double WORTH_KEEPING = 2e6  # multiplications
 
 def plan(
     Factors factors not None, findings, tuple keep not None, tuple maximise not None,
-    tuple wanted not None, int extent, bint singly,
+    tuple wanted, bint relevant, bint singly,
 ):
-    """The program for a request, by a quick search.
+    """The program for a request, by a quick search. A `wanted` of None stands for every node.
 
     `findings` maps a node to its state, to its likelihoods, or to IN_EVERY_ROW or IN_SOME_ROWS.
     """
+    cdef Graph graph = factors.graph
     cdef Pool scratch = new_pool()
-    cdef Request request = read_request(
-        factors.graph, scratch, findings, keep, maximise, wanted, extent
-    )
+    cdef list pairs = list(findings.items())
+    cdef Extent extent = EVERYTHING if wanted is None else RELEVANT if relevant else ANCESTRAL
+    cdef Py_ssize_t most = len(pairs) + len(keep) + len(maximise) + len(wanted or ())
+    cdef Request request = new_request(scratch, most, extent)
+    cdef int node, state
+    cdef bint masked
+    cdef set kept = set(keep)
+    for name, finding in pairs:
+        node = graph.checked_node(name)
+        if not isinstance(finding, int):
+            add_finding(&request, node, WEIGHTED, -1)
+            continue
+        state = finding
+        require(IN_SOME_ROWS <= state < graph.sizes[node], "there is no such state")
+        masked = state == IN_SOME_ROWS or graph.in_sum[node] or name in kept
+        add_finding(&request, node, MASKED if masked else OBSERVED, state)
+    for names, role in ((wanted or (), WANTED), (maximise, MAXIMISED), (keep, KEPT)):
+        for name in <tuple>names:
+            add_role(&request, graph.checked_node(name), role)
     request.singly = singly
     return program_for(factors, &request, scratch)
 

@@ -5,9 +5,9 @@ def simplify(
 ):
     """The program's problem under these findings, as simple as its numbers allow.
 
-    Returns how often the numbers helped; ln of a constant factor; the rest, as factors over nodes
-    of their own; the original of each of those nodes; by original node, the states that are left if
-    it is among those or has only one; and the trail for a traceback.
+    Returns how often the numbers helped; ln of a constant factor; the rest, as factors over the
+    same nodes; their sizes there, 1 for those that are gone; the states that are left of each
+    node that was a variable and is not eliminated; and the trail for a traceback.
     """
     require(program.dense_entries < HOPELESS, "the factors are too large to write out")
     cdef Simplifier simplifier = Simplifier.__new__(Simplifier)
@@ -21,7 +21,8 @@ def simplify(
     for f in range(1, program.n_leaves):
         simplifier.enter(term_for(sweep, program.factors[f]))
     simplifier.simplify()
-    return simplifier.gains, simplifier.log_constant, *what_is_left(simplifier), simplifier.trail
+    left = what_is_left(simplifier, factors.graph)
+    return simplifier.gains, simplifier.log_constant, *left, simplifier.trail
 
 
 cdef list unknowns_of(Program program, int visible):
@@ -54,8 +55,9 @@ cdef Term term_for(Pass sweep, Factor leaf):
     return made
 
 
-cdef tuple what_is_left(Simplifier simplifier):
-    cdef list nodes = [], sizes = [], terms = [], starts = [0], scopes = [], bounds = [0]
+cdef tuple what_is_left(Simplifier simplifier, Graph before):
+    cdef cnp.ndarray sizes = np.ones(before.nodes, np.int64)
+    cdef list terms = [], starts = [0], scopes = [], bounds = [0]
     cdef dict states = {}
     cdef Unknown unknown
     cdef Term term
@@ -64,9 +66,7 @@ cdef tuple what_is_left(Simplifier simplifier):
         if len(unknown.states) == 1 or not unknown.is_gone:
             states[unknown.node] = unknown.states
         if not unknown.is_gone:
-            unknown.number = len(nodes)
-            nodes.append(unknown.node)
-            sizes.append(len(unknown.states))
+            integers_of(sizes)[unknown.node] = len(unknown.states)
             for term in unknown.terms or [unknown.ones()]:
                 if term.axes[0].variable == unknown.variable:
                     bounds.append(bounds[len(terms)] + term.shape.entries)
@@ -76,7 +76,7 @@ cdef tuple what_is_left(Simplifier simplifier):
     for t, term in enumerate(terms):
         memcpy(floats_of(values) + <int64_t>bounds[t], term.values, term.shape.entries * 8)
         for axis in range(term.shape.width):
-            scopes.append(simplifier.along(term, axis).number)
+            scopes.append(simplifier.along(term, axis).node)
         starts.append(len(scopes))
-    graph = Graph(sizes, starts, scopes, np.arange(count), bounds, [0] * count, len(nodes), False)
-    return Factors(graph, values), nodes, states
+    graph = Graph(sizes, starts, scopes, range(count), bounds, [0] * count, before.visible, False)
+    return Factors(graph, values), sizes, states

@@ -19,7 +19,7 @@ cdef enum:
 cdef class Unknown:
     """A variable, as it is simplified."""
 
-    cdef int variable, node, number  # the last is its node in the simpler graph
+    cdef int variable, node
     cdef Phase phase
     cdef list states  # those of its node that are left. It is shared, and so never changed
     cdef list terms  # those that have it

@@ -16,7 +16,7 @@ from bayesnet.inference.evidence import Evidence
 from bayesnet.model.arguments import check_count
 from bayesnet.network import BayesianNetwork, checked_network
 from bayesnet.reading.declaration import read_number
-from bayesnet.variation.answers import answers, single
+from bayesnet.variation.answers import answers, singles
 from bayesnet.variation.batches import batches, with_derived, with_value
 
 __all__ = ["draws", "sweep", "thresholds"]
@@ -44,7 +44,7 @@ def sweep(
     columns = {name: index.get_level_values(name).to_numpy() for name in values}
     found = answers(net, question, evidence, batches(net._model, columns, len(index)), len(index))
     labels = index if len(axes) > 1 else index.get_level_values(0)
-    return pd.Series(map(single, found), labels, name="answer")
+    return pd.Series(singles(found), labels, name="answer")
 
 
 def draws(
@@ -68,7 +68,7 @@ def draws(
     drawn = with_derived(model, scores, are_draws=True, scores=True)
     columns = {name: drawn[name] for name in uncertain}
     found = answers(net, question, evidence, batches(model, columns, n, counted, random), n)
-    return pd.DataFrame({**columns, "answer": list(map(single, found))}).rename_axis("draw")
+    return pd.DataFrame({**columns, "answer": singles(found)}).rename_axis("draw")
 
 
 def thresholds(

@@ -101,13 +101,17 @@ def about(variable: str) -> str:
 
 
 def single(answer: Any) -> float:
-    """The one number of an answer."""
-    if len(numbers := _numbers(answer)) != 1:
+    return singles([_numbers(answer)]).item()
+
+
+def singles(found: list[np.ndarray]) -> np.ndarray:
+    """The one number of each answer."""
+    if sizes := set(map(len, found)) - {1}:
         raise EvidenceError(
-            f"the question gives {len(numbers)} numbers, not one number. Name a state, as in "
+            f"the question gives {max(sizes)} numbers, not one number. Name a state, as in "
             "P(Rain=yes), or ask for a mean, as in E(Loss) or E(utility)"
         )
-    return numbers.item()
+    return np.concatenate(found)
 
 
 def _numbers(answer: Any) -> np.ndarray:

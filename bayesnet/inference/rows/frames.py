@@ -24,8 +24,14 @@ from bayesnet.errors import EvidenceError, warn
 from bayesnet.inference.evidence import Evidence, by_node
 from bayesnet.inference.questions import sampling
 from bayesnet.inference.rows import coded
-from bayesnet.inference.rows.readers import LongReader, Reader, reader_for, rows_of
-from bayesnet.inference.sequences.columns import check_plates, row_variable
+from bayesnet.inference.rows.readers import (
+    LongReader,
+    Reader,
+    check_plates,
+    reader_for,
+    row_variable,
+    rows_of,
+)
 from bayesnet.inference.sequences.unrolled import instance_nodes
 from bayesnet.model.arguments import checked_count, items
 from bayesnet.model.variable import Variable

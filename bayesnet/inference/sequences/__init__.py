@@ -1,5 +1,5 @@
-"""Questions about a table in long format, whose rows form runs of different lengths.
+"""Chains and other plates, with data in runs of any length.
 
-`columns` matches the table to the network, and picks one of two ways to answer. `trellis` goes step
-by step along a chain. `unrolled` resizes the network to each run, which suits every model.
+`trellis` goes step by step along a chain, and `unrolled` resizes the network to each run, which
+suits every model. `filtering` and `growing` follow a chain as its readings arrive.
 """

@@ -11,8 +11,7 @@ from bayesnet.data.runs import Runs
 from bayesnet.data.weights import weighted
 from bayesnet.engine import Engine
 from bayesnet.inference.questions.sampling import draw_codes
-from bayesnet.inference.rows.readers import Reader, WideReader, reader_for, rows_of
-from bayesnet.inference.sequences.columns import plate_axes
+from bayesnet.inference.rows.readers import Reader, WideReader, plate_axes, reader_for, rows_of
 from bayesnet.inference.sequences.unrolled import instance_nodes
 from bayesnet.learning.columns import in_memory
 from bayesnet.model.variable import Variable

@@ -20,7 +20,7 @@ from bayesnet.data.reader import read
 from bayesnet.engine import Engine, Goal, Request, plan
 from bayesnet.engine.plan import ContractionPlan
 from bayesnet.errors import EvidenceError, ModelError, TooLargeError
-from bayesnet.inference.sequences.columns import long_columns
+from bayesnet.inference.rows.readers import long_columns
 from bayesnet.language.slots import instances, slot_axes, slot_label
 from bayesnet.learning.columns import in_large_tables, warn_of_many_states
 from bayesnet.model.arguments import items

@@ -21,7 +21,7 @@ from bayesnet.data.runs import LongFormat
 from bayesnet.engine import Engine
 from bayesnet.errors import ImpossibleEvidenceError
 from bayesnet.inference.rows import coded
-from bayesnet.inference.sequences.columns import arranged
+from bayesnet.inference.rows.readers import arranged
 from bayesnet.inference.sequences.unrolled import Piece
 from bayesnet.learning import noisy
 from bayesnet.learning.experiments import by_experiment, switched

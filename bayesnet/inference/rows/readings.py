@@ -16,8 +16,7 @@ from bayesnet.inference.refinement.assembly import number_name
 from bayesnet.inference.refinement.discretising import Span
 from bayesnet.inference.refinement.graph import Numbers
 from bayesnet.inference.rows import frames
-from bayesnet.inference.rows.readers import reader_for, rows_of
-from bayesnet.inference.sequences.columns import long_columns
+from bayesnet.inference.rows.readers import long_columns, reader_for, rows_of
 from bayesnet.inference.tabled import Tabled
 from bayesnet.inference.tabled import tabled as cut
 from bayesnet.model.states import as_number

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,7 +91,7 @@ class Noisy(Rule):
 
     def _underflows(self, inputs: Inputs) -> bool:
         """Whether the full table could have an entry that is too small for a float."""
-        factors = [[self.background(inputs)], *inputs.once(self.all_effects)]
+        factors: list[Any] = [[self.background(inputs)], *inputs.once(self.all_effects)]
         least = (min(filter(None, chain(*rows))) for rows in factors)
         return len(factors) > 1 and sum(map(math.log, least)) < _LEAST_LOG
 

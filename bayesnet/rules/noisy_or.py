@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayesnet.base.text import counted
-from bayesnet.model.parameters import worked_table
+from bayesnet.model.parameters import Worked, worked_table
 from bayesnet.model.shorthand import ANY
 from bayesnet.model.variable import Parent
 from bayesnet.rules.aggregate import Gate, read_then, read_when
@@ -65,8 +65,10 @@ class NoisyOr(Noisy, Gate):
 
     def _row(self, inputs: Inputs, chance: float) -> np.ndarray:
         """It remembers the chance's arithmetic."""
-        numbers, cells = np.array([chance, 1 - chance]), np.array([chance, ANY], object)
-        return worked_table(self.oriented(inputs, numbers), self.oriented(inputs, cells))
+        row = self.oriented(inputs, np.array([chance, 1 - chance]))
+        if not isinstance(chance, Worked):
+            return row
+        return worked_table(row, self.oriented(inputs, np.array([chance, ANY], object)))
 
     def all_effects(self, inputs: Inputs) -> list[Effect]:
         order = 1 if self.falls(inputs) else -1

@@ -214,6 +214,13 @@ def test_a_state_stays_one_when_a_variable_takes_its_name(tmp_path):
     assert bayesnet.load(tmp_path / "net.yaml").ask("P(Z=yes)") == pytest.approx(0.5)
 
 
+def test_the_results_of_a_formula_stay_unsaid_and_follow_an_edit(tmp_path):
+    net = parents().add("Z", formula="80 * Load")
+    net.save(tmp_path / "net.yaml")
+    assert (tmp_path / "net.yaml").read_text().endswith("  Z:\n    formula: 80 * Load\n")
+    assert net.edit("Z", formula="3 * Load").states("Z") == ("0", "3", "6")
+
+
 def test_states_follow_from_formulas_in_any_order_and_plates_of_any_size():
     text = """
     plates: {i: 2}

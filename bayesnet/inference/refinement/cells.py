@@ -88,7 +88,7 @@ class Cells:
         """Each interval within the radius of a peak counts as that peak."""
         middles = self.middles[: self.intervals]
         near = ((x, np.flatnonzero(np.abs(middles - x) < radius)) for x, radius in peaks.items())
-        return replace(self, pins=[(at, x) for x, positions in near for at in positions])
+        return replace(self, pins=[(int(at), x) for x, positions in near for at in positions])
 
     def find(self, numbers: np.ndarray) -> np.ndarray:
         """The cell of each number; -1 beyond a trimmed end."""

@@ -67,7 +67,7 @@ def cut(
                     own = grids.edges[key][[0, -1]] if is_read else grids.edges[key]
                     grids.edges[key] = np.union1d(own, prior.edges[key])
         read = {each.key for node in graph.nodes for each in node.numbers.values()}
-        read |= {(number_name(name), -1) for name in model.utilities}
+        read |= {(number_name(name), -1) for name in model.utilities}  # by their utilities
         choices = product(_PARTS[_PARTS.index(parts) :], {leaves, leaves // 3 or 1, 1})
         for each, more in sorted(choices, key=lambda pair: -pair[0] * pair[1] ** 0.4):
             layout = grids.layout(each)

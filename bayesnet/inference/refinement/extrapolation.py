@@ -56,7 +56,7 @@ def _limit(parts: Sequence[int], readings: Sequence[Readout], unit: float) -> Re
     values, off = _positive(parts, [each.probabilities for each in readings])
     log_total, off_total = _extrapolated(parts, [np.array(each.log_total) for each in readings])
     shape, errors = None, np.zeros(3)
-    errors[0] = max(_largest(off / (values + floor_for(values.shape[1]))), off_total)
+    errors[0] = max(_largest(off / (values + floor_for(values.shape[1]))), float(off_total))
     if shapes := [each.shape for each in readings if each.shape]:
         shape = _limit_shape(parts, shapes, unit)
         errors[1:] = shape.errors

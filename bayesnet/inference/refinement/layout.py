@@ -160,7 +160,7 @@ class Layout:
                 own = _of_many(family, rows, counts)
             if own.max() == -math.inf:  # or what the readings allow lies between the middles
                 each = (family.given(row[1:]).log_likelihood(row[0], node.whole) for row in rows)
-                own = sum(map(np.multiply, counts, each))
+                own = sum(map(np.multiply, counts, each), np.zeros(1))
             logs = logs + own
         if logs.max() == -math.inf and not self.final and not (node.step.plain or node.step.size):
             logs = self._nearest_to_possible(batches)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,8 +52,8 @@ class Step:
         self.choices = _reads(*tree.leaves("min", "max"))  # it may be one of these, as it is
         self.equals = _reads(*(p for t in terms if t.op in ("==", "!=") for p in t.parts))
 
-    def term(self, grid: Grid) -> "np.ndarray | list[Piece]":
-        """The probability of each state, or else its number, branch by branch."""
+    def term(self, grid: Grid) -> Any:
+        """The probability of each state, or else its number, as a Piece for each branch."""
         if self.results:
             return self.results.masses(self.tree, grid)
         return list(self._pieces(self.tree, grid, np.array(1.0)))

@@ -32,7 +32,7 @@ _FUNCTIONS = {  # how each is written, and the most arguments that it takes
     "sqrt": ("sqrt(x)", 1),
     "logistic": ("logistic(x)", 1),
 }
-_SIGNS = {
+_SIGNS: dict[Any, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"},
     **{ast.UAdd: "plus", ast.USub: "minus", ast.Not: "not", ast.And: "and", ast.Or: "or"},
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},

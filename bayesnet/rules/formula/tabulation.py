@@ -15,7 +15,7 @@ from bayesnet.model.variable import ANY_NUMBER, Parent
 from bayesnet.rules.formula.distributions import DISTRIBUTIONS
 from bayesnet.rules.formula.evaluation import Grid, evaluate
 from bayesnet.rules.formula.results import Results
-from bayesnet.rules.formula.steps import Step, bound_step
+from bayesnet.rules.formula.steps import Step
 from bayesnet.rules.formula.syntax import operations
 from bayesnet.rules.formula.terms import Terms, is_state
 from bayesnet.rules.formula.tree import Term
@@ -129,7 +129,7 @@ def states(terms: Terms) -> tuple[str, ...]:
         copies = owner.scale.is_spread and all(t.op == "parent" for t in tree.leaves("min", "max"))
         if (copies and not owner.is_number) or not terms.has_numbers(tree):
             return owner.states
-    if (whole := bound_step(terms)).numbers:
+    if (whole := Step(terms.number(tree))).numbers:
         return _results_of_numbers(terms, whole)
     return _distinct_results(terms, worked_out(terms, whole.tree))
 

@@ -58,6 +58,13 @@ class _Patterns:
             number[unknown], line[unknown] = np.divmod(number[unknown], size)
         return codes
 
+    def log_cases(self, engine: Engine) -> np.ndarray:
+        """The cases with gaps go apart, or every case would pay for summing over them."""
+        logs, has_gap = np.empty(self.cases.shape[1]), (self.cases == EMPTY).any(axis=0)
+        for part in has_gap, ~has_gap:
+            logs[part] = coded.log_likelihoods(engine, self.nodes, self.cases.compress(part, 1))
+        return logs
+
 
 class Trellis:
     """Runs of a model whose steps are all alike, and in which nothing summarises the plate."""
@@ -162,7 +169,7 @@ class Trellis:
     def _log_cases(self, engines: Sequence[Engine] = ()) -> tuple[np.ndarray, np.ndarray]:
         """ln P(case) minus the highest in its pattern, and each run's sum of what was taken off."""
         pairs = zip(engines or [kind.engine for kind in self._kinds], self._kinds, strict=True)
-        logs = np.concatenate([coded.log_likelihoods(e, k.nodes, k.cases) for e, k in pairs])
+        logs = np.concatenate([kind.log_cases(engine) for engine, kind in pairs])
         tops = np.maximum.reduceat(logs, self._counts.cumsum() - self._counts)
         tops[tops == -np.inf] = 0
         scales = tops + np.concatenate([kind.correction for kind in self._kinds])

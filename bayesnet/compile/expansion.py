@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -103,10 +103,13 @@ class Expansion:
         if members in variable.fixed:
             return []
         own, found = self.positions(variable, members), []
-        for parent in slots.slot_parents(variable, members, plates):
-            free = variable.free_plates(parent)
-            for each in product(*(range(plates[plate].size) for plate in free)):
-                found.append(self.parent_at(parent, own | dict(zip(free, each, strict=True))))
+        is_first = variable.chain is not None and own[variable.chain] == 0
+        for parent in variable.parents:
+            places = [] if is_first and parent.lagged else [own]
+            for plate in variable.free_plates(parent):
+                places = [each | {plate: at} for each in places for at in range(plates[plate].size)]
+            for place in places:
+                found.append(self.parent_at(parent, place))
         return found
 
     def positions(self, variable: Variable, members: Members) -> dict[str, int]:

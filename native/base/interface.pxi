@@ -2,7 +2,7 @@
 #
 # - Pool, IntList, Memo: memory that a Python object owns
 # - integer_array, float_array, checked_*, require: arrays from Python, and the checks on them
-# - Watch, Listener, spend: hearing Ctrl-C, and reporting progress, without the GIL
+# - Watch: hearing Ctrl-C, and reporting progress, without the GIL
 #
 # Without the GIL a `void` function cannot raise cheaply, so one that may is `int … except -1`.
 

@@ -17,7 +17,6 @@ cdef class Factors:
 
     cdef readonly Graph graph
     cdef cnp.ndarray array
-    cdef object __weakref__
     cdef const double* values
     cdef Pool pool
     cdef Survey* surveys  # by table

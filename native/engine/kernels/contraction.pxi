@@ -170,7 +170,7 @@ cdef struct Piece:  # a part of a step that has its part of the output to itself
     int64_t entries  # of the output, which are contiguous
     int threads
     bint is_main  # whether it runs on the thread that Python called
-    Watch* watch
+    void* watch  # a struct cannot hold a Watch as one
     Lock finished
 
 
@@ -189,7 +189,7 @@ cdef inline void compute_whole(Piece* piece, double work) noexcept nogil:
         memset(piece.step.out, 0, piece.entries * sizeof(double))
     contract(&piece.step, work)
     if piece.is_main:
-        spend(piece.watch, work * (1 if piece.step.semiring == SUM else 20))
+        (<Watch>piece.watch).spend(work * (1 if piece.step.semiring == SUM else 20))
 
 
 cdef void compute_in_pieces(Piece* piece) noexcept nogil:
@@ -198,7 +198,7 @@ cdef void compute_in_pieces(Piece* piece) noexcept nogil:
     cdef double work = turns_of(step)
     cdef bint share = piece.threads > 1 and work > 2 * THREAD_WORK
     cdef int i, slowest = -1
-    if piece.watch.stopped:
+    if (<Watch>piece.watch).stopped:
         return
     for i in range(step.count):
         if step.loops[i].length > 1 and step.loops[i].out:
@@ -249,6 +249,6 @@ cdef void run_thread(void* argument) noexcept nogil:
 cdef void join_thread(Piece* piece, bint is_main) noexcept nogil:
     while not PyThread_acquire_lock_timed(piece.finished, 50_000, False):
         if is_main:
-            poll(piece.watch)
+            (<Watch>piece.watch).poll()
     PyThread_release_lock(piece.finished)
     PyThread_free_lock(piece.finished)

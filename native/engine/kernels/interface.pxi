@@ -1,6 +1,7 @@
 # The arithmetic of one step: a product of two factors, summed or maximised.
 #
-# - Loops: a step as nested loops, which contraction.pxi hands to the best kernel
+# - Step, describe_product: a product as nested loops
+# - contract, compute: hand it to the best kernel, whole or in pieces
 # - use_wide_vectors: lets a test choose between the two compiled copies
 
 include "loops.pxi"

@@ -41,8 +41,8 @@ cdef bint try_forward(Pass sweep) noexcept nogil:
 
 cdef inline bint finish_step(Pass sweep, const Factor* product) noexcept nogil:
     """Count its work as done. Returns whether the pass has been interrupted."""
-    sweep.listener.watch.unreported += product.of.product.work
-    return sweep.listener.watch.stopped
+    sweep.watch.unreported += product.of.product.work
+    return sweep.watch.stopped
 
 
 cdef inline bint is_in_range(Range found) noexcept nogil:
@@ -65,7 +65,7 @@ cdef inline void start_piece(
 ) noexcept nogil:
     piece.step.out, piece.entries = out, shape.entries * sweep.lanes
     piece.step.semiring = <Semiring>(2 * sweep.logs + maximise)
-    piece.threads, piece.is_main, piece.watch = sweep.threads, True, &sweep.listener.watch
+    piece.threads, piece.is_main, piece.watch = sweep.threads, True, <void*>sweep.watch
 
 
 cdef inline void multiply(Pass sweep, const Factor* product) noexcept nogil:
@@ -97,7 +97,7 @@ cdef bint multiply_sparsely(
     if table == right:
         swap_operands(&piece.step)
     fill(piece.step.out, piece.entries, 0)
-    spend(&sweep.listener.watch, work)
+    sweep.watch.spend(work)
     return contract_sparsely(&piece.step, sparse)
 
 

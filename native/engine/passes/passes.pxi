@@ -13,7 +13,7 @@ cdef class Pass:
     cdef readonly bint logs  # the arena holds logarithms
     cdef bint keep  # every factor is kept, for a pass in reverse
     cdef int threads
-    cdef Listener listener
+    cdef Watch watch
     cdef double* arena
     cdef cnp.ndarray large_arena  # its owner, unless the pool is
     cdef Bounds* bounds  # by factor
@@ -114,13 +114,13 @@ cdef class Pass:
             for lane in range(self.lanes):
                 counts = self.lane_totals[lane] > -INFINITY if marks == NULL else marks[i] != 0
                 seed[i * self.lanes + lane] = one if counts else zero
-        self.listener.report, self.listener.watch.unreported = report, 0
+        self.watch.report, self.watch.unreported = report, 0
         if self.is_brief():
             backward(self, reverse)
         else:
             with nogil:
                 backward(self, reverse)
-        self.listener.raise_if_stopped()
+        self.watch.raise_if_stopped()
 
     def states(self, uniforms=None):
         """A row for each node of the program's order: its best state in each lane, or draws.
@@ -139,8 +139,8 @@ cdef class Pass:
         cdef cnp.ndarray states = np.zeros((self.program.n_variables, choices.columns), np.int64)
         cdef cnp.ndarray weights = new_floats(self.tables.graph.most_states)
         choices.states, choices.weights = integers_of(states), floats_of(weights)
-        self.listener.report = None
+        self.watch.report = None
         with nogil:
             trace_back(self, &choices)
-        self.listener.raise_if_stopped()
+        self.watch.raise_if_stopped()
         return states

@@ -11,7 +11,7 @@ def run(
     """A pass over one lane. `report`, unless it is None, is told now and then of the work done."""
     cdef Pass sweep = new_pass(factors, program, 1)
     read_findings(sweep, list(findings))
-    sweep.logs, sweep.threads, sweep.listener.report = logs, threads, report
+    sweep.logs, sweep.threads, sweep.watch.report = logs, threads, report
     return finished_pass(sweep, keep)
 
 
@@ -31,7 +31,7 @@ cdef Pass new_pass(Factors factors, Program program, int64_t lanes):
     require(0 < lanes <= MOST_LANES, "there are too many lanes, or none")
     cdef Pass sweep = Pass.__new__(Pass)
     sweep.tables, sweep.program, sweep.lanes, sweep.threads = factors, program, lanes, 1
-    sweep.pool, sweep.listener = new_pool(), new_listener()
+    sweep.pool, sweep.watch = new_pool(), Watch.__new__(Watch)
     return sweep
 
 
@@ -89,5 +89,5 @@ cdef Pass finished_pass(Pass sweep, bint keep):
     else:
         with nogil:
             forward(sweep)
-    sweep.listener.raise_if_stopped()
+    sweep.watch.raise_if_stopped()
     return sweep

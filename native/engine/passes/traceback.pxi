@@ -32,7 +32,7 @@ cdef void trace_back(Pass sweep, Choices* choices) noexcept nogil:
                 choices.states[at] = drawn(
                     choices.weights, count, sweep.logs, choices.states[at], choices.uniforms[at]
                 )
-        if spend(&sweep.listener.watch, 20.0 * count * choices.columns):
+        if sweep.watch.spend(20.0 * count * choices.columns):
             return
 
 

@@ -171,7 +171,7 @@ cdef class Tree:
 
     def anneal(self, int sweeps, double first_coldness, double last_coldness, double most_entries):
         """Offer each product `sweeps` moves, and keep the best tree that is met on the way."""
-        cdef Listener listener = new_listener()
+        cdef Watch watch = Watch()
         cdef double most_bits = log2(min(max(most_entries, 2.0), 1e300)), cost, coldness
         cdef double least = self.total_cost(most_bits)
         cdef size_t size = self.n_branches * sizeof(Branch)
@@ -185,11 +185,11 @@ cdef class Tree:
                 if sweep % 4 == 3 and (cost := self.total_cost(most_bits)) < least:
                     least = cost
                     memcpy(self.best, self.branches, size)
-                if spend(&listener.watch, 500.0 * self.n_branches):
+                if watch.spend(500.0 * self.n_branches):
                     break
             memcpy(self.branches, self.best, size)
             self.measure()
-        listener.raise_if_stopped()
+        watch.raise_if_stopped()
 
     cdef inline void try_move(self, int top, double coldness, double most_bits) noexcept nogil:
         cdef Branch* upper = &self.branches[top]

@@ -52,7 +52,7 @@ cdef class Greedy:
     cdef int64_t* tournament  # a tree of the least keys, whose second half has the variables'
     cdef int64_t effort  # roughly, the edges looked at so far
 
-    cdef double choose(self, int* best, double most_effort, Watch* watch) except -1 nogil:
+    cdef double choose(self, int* best, double most_effort, Watch watch) except -1 nogil:
         """Fill `best`, and return its cost."""
         cdef double least = HOPELESS, cost
         cdef int attempt = 0, count = self.program.n_variables
@@ -66,7 +66,7 @@ cdef class Greedy:
             if cost < least:
                 least = cost
                 memcpy(best, order, count * sizeof(int))
-            spend(watch, 10 * (self.effort - before))
+            watch.spend(10 * (self.effort - before))
             attempt += 1
             if self.effort * (attempt + 1.0) / attempt > least / WORK_PER_EFFORT or watch.stopped:
                 return least
@@ -255,7 +255,7 @@ cdef inline int tie_break(int v, Phase phase) noexcept nogil:
 cdef int* greedy_order(Program program, double effort, Pool scratch) except? NULL:
     """The variables in the best order that turns up, or NULL if every one is hopeless."""
     cdef Greedy greedy = Greedy.__new__(Greedy)
-    cdef Listener listener = new_listener()
+    cdef Watch watch = Watch.__new__(Watch)
     cdef int* order = <int*>scratch.take(program.n_variables, sizeof(int))
     cdef double cost
     greedy.pool, greedy.program = new_pool(), program
@@ -264,9 +264,9 @@ cdef int* greedy_order(Program program, double effort, Pool scratch) except? NUL
     else:
         greedy.hashed = Memo()
     if program.n_variables < 300 and effort <= QUICK_EFFORT:
-        cost = greedy.choose(order, effort, &listener.watch)
+        cost = greedy.choose(order, effort, watch)
     else:
         with nogil:
-            cost = greedy.choose(order, effort, &listener.watch)
-    listener.raise_if_stopped()
+            cost = greedy.choose(order, effort, watch)
+    watch.raise_if_stopped()
     return order if cost < HOPELESS else NULL

@@ -215,7 +215,7 @@ cdef class Grower(Member):
             append_int(&self.earlier, feature, self.pool)
         return 0
 
-    cdef int grow_all(self, double* logs, Watch* watch) except -1 nogil:
+    cdef int grow_all(self, double* logs, Watch watch) except -1 nogil:
         cdef int feature, cells = max(self.cell_limit, self.most_cells)
         self.counts, self.totals = self.lines(cells), self.lines(1)
         self.so_far = Estimate(self.lines(cells), self.lines(cells))
@@ -226,7 +226,7 @@ cdef class Grower(Member):
         for feature in range(self.features):
             self.grow(feature)
             self.move_to_logs(feature, logs)
-            if spend(watch, 50.0 * self.rows + 50.0 * cells * self.classes):
+            if watch.spend(50.0 * self.rows + 50.0 * cells * self.classes):
                 break
         return 0
 
@@ -240,7 +240,7 @@ def grow_member(
     No parent is added that gives a table more than `cell_limit` entries for one class.
     """
     cdef Grower grower = Grower()
-    cdef Listener listener = new_listener()
+    cdef Watch watch = Watch()
     cdef MemberTable* table
     grower.read(codes, sizes, classes)
     cdef int feature, rows = grower.rows
@@ -251,8 +251,8 @@ def grow_member(
     grower.searched, grower.cell_limit, grower.seed = np.sum(is_searched), cell_limit, seed
     cdef cnp.ndarray left_out = np.zeros((rows, classes))
     with nogil:
-        grower.grow_all(<double*>cnp.PyArray_DATA(left_out), &listener.watch)
-    listener.raise_if_stopped()
+        grower.grow_all(<double*>cnp.PyArray_DATA(left_out), watch)
+    watch.raise_if_stopped()
     parents, entries = np.full((grower.features, MEMBER_PARENTS), -1), []
     for feature in range(grower.features):
         table = grower.tables + feature

@@ -20,7 +20,7 @@ cdef class JointScores:
     """
 
     cdef Pool pool
-    cdef Listener listener
+    cdef Watch watch
     cdef CodedRows data
     cdef double penalty  # the price of a parameter
     cdef double strength  # BDeu's imaginary rows; 0 for a penalised likelihood
@@ -45,7 +45,7 @@ cdef class JointScores:
     def __cinit__(self, CodedRows data not None, double penalty, double strength):
         cdef int i, variables = data.variables
         self.data, self.penalty, self.strength = data, penalty, strength
-        self.pool, self.listener = new_pool(), new_listener()
+        self.pool, self.watch = new_pool(), Watch()
         self.alone, self.extensions = Memo(), Memo()
         self.first_mark = <Py_ssize_t*>self.pool.take(variables + 1, sizeof(Py_ssize_t))
         self.first_mark[0] = 1
@@ -144,9 +144,9 @@ cdef class JointScores:
         cdef Py_ssize_t size, variable
         if scores != NULL:
             return scores
-        if spend(&self.listener.watch, self.data.rows * self.words):
+        if self.watch.spend(self.data.rows * self.words):
             with gil:
-                self.listener.raise_if_stopped()
+                self.watch.raise_if_stopped()
         size = self.number_cells(members, count)
         self.count_marks(self.clear_filled_cells(size))
         scores = <double*>self.extensions.add(key, self.data.variables * sizeof(double))

@@ -28,7 +28,7 @@ cdef class Trellis:
     cdef int64_t states
     cdef const int64_t* seen  # by row: the target's state or -1. NULL unless it is filtered
     cdef bint by_copy  # the target is the copies' last axis
-    cdef Watch* watch
+    cdef Watch watch
 
     cdef double forward(self, int64_t first, int64_t stop, int64_t copy) noexcept nogil:
         """ln P(path)."""
@@ -58,7 +58,7 @@ cdef class Trellis:
                 log_scale += share_in_logs(here, width)
             if not 1e-100 < scale < 1e100:
                 scale, log_scale = 1, log_scale + log(scale)
-            spend(self.watch, height * width + 20)
+            self.watch.spend(height * width + 20)
             if log_scale == -INFINITY or self.watch.stopped:
                 return -INFINITY
             before, height = here, width
@@ -98,7 +98,7 @@ cdef class Trellis:
                 self.earlier[a] = total
             self.posterior, self.earlier = self.earlier, self.posterior
             here, width = before, height
-            if spend(self.watch, height * width + 20):
+            if self.watch.spend(height * width + 20):
                 return
 
     cdef void observe(self, int64_t row, int64_t copy, Cell* here, double log_scale) noexcept nogil:
@@ -187,12 +187,12 @@ def forward_backward(
     cdef cnp.ndarray log_totals = new_floats(count), expected = np.zeros(len(log_array))
     cdef cnp.ndarray beliefs = np.full((rows, states), 0.0 if seen is None else -INFINITY)
     cdef Pool pool = new_pool()
-    cdef Listener listener = new_listener()
+    cdef Watch watch = Watch()
 
     cdef Trellis trellis = Trellis.__new__(Trellis)
     trellis.logs, trellis.transitions = floats_of(log_array), floats_of(transitions)
     trellis.weights, trellis.beliefs = floats_of(expected), floats_of(beliefs)
-    trellis.states, trellis.by_copy, trellis.watch = states, by_copy, &listener.watch
+    trellis.states, trellis.by_copy, trellis.watch = states, by_copy, watch
     # Copies, which no other thread can change once they are checked.
     trellis.offsets = <int64_t*>checked_matrix(pool, offsets[None], np.int64, 1, rows)
     trellis.widths = <int64_t*>checked_matrix(pool, widths[None], np.int64, 1, rows)
@@ -215,5 +215,5 @@ def forward_backward(
             if weight[i] > 0 and totals[i] > -INFINITY:
                 trellis.backward(path[0], path[1], path[2], weight[i])
             path += 3
-    listener.raise_if_stopped()
+    watch.raise_if_stopped()
     return log_totals, expected, beliefs

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesnet.model.tables import certain
 from bayesnet.rules.nodes import MAXIMISED, Nodes, RuleRow, chosen
-from bayesnet.rules.rule import Codes, Highest, Inputs, Rule
+from bayesnet.rules.rule import Highest, Inputs, Rule
 
 Row = tuple[float, ...]
 Effect = tuple[Row, ...]
@@ -64,12 +64,6 @@ class Noisy(Rule):
         effects = map(cache(lambda rows: np.array(rows)[:, rising]), inputs.once(self.all_effects))
         levels = np.arange(len(inputs.child.states))[rising]
         return Highest(list(effects), self.background(inputs)[rising], levels)
-
-    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
-        so_far, falling = self.background(inputs), self.falls(inputs)
-        for effect, code in zip(inputs.once(self.all_effects), codes, strict=True):
-            so_far = higher(so_far, np.array(effect)[code], falling=falling)
-        return so_far
 
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """Each node of the chain is the highest degree that the leak or a cause so far has made."""

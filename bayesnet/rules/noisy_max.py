@@ -12,8 +12,8 @@ from bayesnet.model.states import folded
 from bayesnet.model.tables import Axis, check_total, checked_shape
 from bayesnet.model.variable import Parent
 from bayesnet.reading.written_table import TableReader
-from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
-from bayesnet.rules.rule import Inputs, Oriented, renamed_state
+from bayesnet.rules.effects import Effect, Noisy, WrittenEffect, higher
+from bayesnet.rules.rule import Codes, Inputs, Oriented, renamed_state
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
 
@@ -79,6 +79,12 @@ class NoisyMax(Noisy, Oriented):
     def all_effects(self, inputs: Inputs) -> list[Effect]:
         effects = {p: tuple(map(tuple, self.effects(inputs, p).tolist())) for p in inputs.sources}
         return [effects[parent] for parent in inputs.parents]
+
+    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
+        so_far, falling = self.background(inputs), self.falls(inputs)
+        for effect, code in zip(inputs.once(self.all_effects), codes, strict=True):
+            so_far = higher(so_far, np.array(effect)[code], falling=falling)
+        return so_far
 
     def written_effects(self, inputs: Inputs) -> list[WrittenEffect]:
         effects = {}

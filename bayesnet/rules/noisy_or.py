@@ -14,7 +14,7 @@ from bayesnet.model.shorthand import ANY
 from bayesnet.model.variable import Parent
 from bayesnet.rules.aggregate import Gate, read_then, read_when
 from bayesnet.rules.effects import Effect, Noisy, WrittenEffect
-from bayesnet.rules.rule import PARENTS_SHOWN, Inputs
+from bayesnet.rules.rule import PARENTS_SHOWN, Codes, Inputs
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
 
@@ -78,6 +78,14 @@ class NoisyOr(Noisy, Gate):
             return tuple((link * firing, 1 - link * firing)[::order] for firing in fires)
 
         return list(map(effect, inputs.once(self.fires), inputs.once(self.links)))
+
+    def rows(self, inputs: Inputs, codes: Codes) -> np.ndarray:
+        fired, silent = np.array([self.leak, 1 - self.leak])
+        causes = zip(inputs.once(self.fires), inputs.once(self.links), codes, strict=True)
+        for fires, link, code in causes:
+            acts = np.where(fires, link, 0.0)[code]
+            fired, silent = fired + silent * acts, silent * (1 - acts)
+        return self.oriented(inputs, np.stack([fired, silent], axis=-1))
 
     def written_states(self, inputs: Inputs) -> Sequence[int]:
         return [int(self.is_reversed(inputs))]

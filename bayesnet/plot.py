@@ -110,9 +110,8 @@ def distribution(
     least = 1e-6 if exceedance else 1e-4
     shown = (masses > 0) & (~thin | ((below > 1e-4) & (np.r_[0, below[:-1]] < 1 - least)))
     spread = shown & wide
-    is_long = (
-        spread.any() and lows[spread][0] > 0 and highs[spread][-1] > 30 * highs[below >= 0.5][0]
-    )
+    is_positive = spread.any() and lows[spread][0] > 0
+    is_long = is_positive and highs[spread][-1] > 30 * highs[below >= 0.5][0]
     if exceedance:
         above = masses[::-1].cumsum()[::-1]
         ends, tail = np.c_[lows, highs], np.c_[above, np.r_[above[1:], 0]]
@@ -135,10 +134,8 @@ def distribution(
             ax.stem(lows[points], masses[points], basefmt=" ")
             ax.set(ylabel="probability", ylim=0)
     unit = declared.scale.unit and f" ({declared.scale.unit})"
-    ax.set(
-        xscale="log" if is_long else "linear",
-        xlabel=_as_typed(declared.title(members or ()) + unit),
-    )
+    ax.set_xscale("log" if is_long else "linear")
+    ax.set_xlabel(_as_typed(declared.title(members or ()) + unit))
     return ax
 
 
@@ -183,9 +180,8 @@ def over_time(
         ax.fill_between(steps, low, high, color=_LOWERED, alpha=0.25, linewidth=0)
         ax.set_ylabel("median, and 5% to 95%")
     elif len(states) <= _MOST_LINES:
-        lines = ax.plot(steps, by_state.T, marker="o" if plate.size <= _MOST_MARKED_STEPS else "")
-        for line, state in zip(lines, states, strict=True):
-            line.set(label=state, markersize=4)
+        marker = "o" if plate.size <= _MOST_MARKED_STEPS else ""
+        lines = ax.plot(steps, by_state.T, label=states, marker=marker, markersize=4)
         ax.legend(lines, states, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
         ax.set(ylabel="probability", ylim=(-0.03, 1.03))
     else:
@@ -235,15 +231,12 @@ def _axes(given: Axes | None, height: float) -> Axes:
 def _described(swing: Swing) -> str:
     """The number, and under it the two values that were tried."""
     variable, given, state, value, kind, _ = swing.number
-    name = ", ".join(
-        each for each in (variable, state, given) if each not in ("", "parameter", "utility")
-    )
+    parts = (each for each in (variable, state, given) if each not in ("", "parameter", "utility"))
+    name = ", ".join(parts)
     if kind == "probability" and state:
         name = f"P({variable}={state}{f' | {given}' if given else ''})"
-    low, high = map(_short, swing.ends)
-    return (
-        _as_typed(name if "«" in name else f"{name} = {_short(value)}") + f"\nfrom {low} to {high}"
-    )
+    label = _as_typed(name if "«" in name else f"{name} = {_short(value)}")
+    return "{}\nfrom {} to {}".format(label, *map(_short, swing.ends))
 
 
 def _short(number: float) -> str:

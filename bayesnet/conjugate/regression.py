@@ -8,7 +8,7 @@ costs half the digits that it would by the normal equations.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
@@ -29,6 +29,15 @@ _MOST_TERMS = math.isqrt(limits.TABLE_ENTRIES)
 
 class _NoClosedFormError(ModelError, AttributeError):
     """Also an AttributeError, so that `hasattr` answers."""
+
+
+class _Gaussian(NamedTuple):
+    """The weights' posterior. Its precision is rootᵀ root."""
+
+    mean: np.ndarray
+    root: np.ndarray
+    noise_variance: float
+    log_evidence: float
 
 
 @dataclass(eq=False, repr=False)
@@ -56,36 +65,34 @@ class BayesianRegression(RegressorMixin, BaseEstimator):
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictive mean and, if asked, the standard deviation √(1/β + φᵀSφ)."""
         check_is_fitted(self)
-        root = self._gaussian_root("return_std") if return_std else None
+        posterior = self._closed_form("return_std") if return_std else None
         means, deviations = [], []
         for _, design in self._blocks(self._validated(X, reset=False)):
             means.append(design @ self.coef_)
-            if root is not None:
-                whitened = solve_triangular(root, design.T, trans="T")
-                deviations.append(np.sqrt(self._noise_variance + (whitened**2).sum(axis=0)))
+            if posterior is not None:
+                whitened = solve_triangular(posterior.root, design.T, trans="T")
+                deviations.append(np.sqrt(posterior.noise_variance + (whitened**2).sum(axis=0)))
         mean = np.concatenate(means)
         return (mean, np.concatenate(deviations)) if return_std else mean
 
     @property
     def covariance_(self) -> np.ndarray:
         """The weights' posterior covariance, S = (αI + βΦᵀΦ)⁻¹."""
-        root = self._gaussian_root("covariance_")
+        root = self._closed_form("covariance_").root
         return cho_solve((root, False), np.eye(len(root)))
 
     @property
     def log_evidence_(self) -> float:
         """ln p(y | X) of all the rows so far, with the weights integrated out."""
-        root = self._gaussian_root("log_evidence_")
-        return float(self._log_fit - np.log(np.abs(np.diag(root))).sum())
+        return self._closed_form("log_evidence_").log_evidence
 
-    def _gaussian_root(self, wanted: str) -> np.ndarray:
-        """The triangle U for which UᵀU is the weights' posterior precision."""
+    def _closed_form(self, wanted: str) -> _Gaussian:
         check_is_fitted(self)
-        if self._root is None:
+        if self._posterior is None:
             raise _NoClosedFormError(
                 f'{wanted} has no closed form under a Laplace prior. Fit with prior="gaussian"'
             )
-        return self._root
+        return self._posterior
 
     def _learn(self, X: Any, y: Any, *, afresh: bool) -> Self:
         check_choice("prior", self.prior, ("gaussian", "laplace"))
@@ -94,10 +101,12 @@ class BayesianRegression(RegressorMixin, BaseEstimator):
         before = dict(vars(self))
         try:
             self._absorb(X, y, afresh=afresh)
+            self._posterior: _Gaussian | None = None
             if self.prior == "gaussian":
-                self._solve_gaussian(alpha, beta)
+                self._posterior = _gaussian(self._triangle, self._rows, alpha, beta)
+                self.coef_: np.ndarray = self._posterior.mean
             else:
-                self._root, self.coef_ = None, _lasso(self._triangle, alpha / beta)
+                self.coef_ = _lasso(self._triangle, alpha / beta)
         except BaseException:
             self.__dict__ = before
             raise
@@ -117,18 +126,6 @@ class BayesianRegression(RegressorMixin, BaseEstimator):
         for rows, design in self._blocks(X):
             self._triangle = _merged(self._triangle, np.column_stack([design, y[rows]]))
         self._rows += len(X)
-
-    def _solve_gaussian(self, alpha: float, beta: float) -> None:
-        """The prior is one more row for each weight, which says that it is 0 with precision α."""
-        terms = self._terms.n_output_features_
-        prior = math.sqrt(alpha) * np.eye(terms, terms + 1)
-        joint = _merged(math.sqrt(beta) * self._triangle, prior)
-        root, target, misfit = joint[:-1, :-1], joint[:-1, -1], joint[-1, -1]
-        self._root: np.ndarray | None = root
-        self.coef_: np.ndarray = solve_triangular(root, target)
-        self._noise_variance = 1 / beta
-        scales = terms * math.log(alpha) + self._rows * math.log(beta / math.tau)
-        self._log_fit = (scales - misfit**2) / 2  # the log evidence, but for the posterior's width
 
     def _validated(self, *data: Any, **options: Any) -> Any:
         try:
@@ -164,6 +161,17 @@ def _polynomial(X: np.ndarray, degree: int) -> PolynomialFeatures:
 def _merged(triangle: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The triangle that stands for these rows as well."""
     return np.asarray(np.linalg.qr(np.vstack([triangle, rows]), mode="r"))
+
+
+def _gaussian(triangle: np.ndarray, rows: int, alpha: float, beta: float) -> _Gaussian:
+    """The prior is one more row for each weight, which says that it is 0 with precision α."""
+    terms = triangle.shape[1] - 1
+    prior = math.sqrt(alpha) * np.eye(terms, terms + 1)
+    joint = _merged(math.sqrt(beta) * triangle, prior)
+    root, target, misfit = joint[:terms, :terms], joint[:terms, terms], joint[terms, terms]
+    scales = terms * math.log(alpha) + rows * math.log(beta / math.tau)
+    log_evidence = (scales - misfit**2) / 2 - np.log(np.abs(np.diag(root))).sum()
+    return _Gaussian(solve_triangular(root, target), root, 1 / beta, float(log_evidence))
 
 
 def _lasso(triangle: np.ndarray, penalty: float) -> np.ndarray:

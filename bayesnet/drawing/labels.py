@@ -140,24 +140,20 @@ def _bars(belief: Distribution, variable: Variable, worth: Sequence[float]) -> s
 
     An option has its expected utility where a state has its probability.
     """
-    shares = belief.values.tolist()
-    figures = map(amount, worth) if worth else map(percent, shares)
     states = variable.state_titles if variable.states == belief.states else belief.states
-    entries = list(zip(states, shares, figures, strict=True))
-    if (variable.scale.bins or variable.is_number) and not worth:
-        run = math.ceil(len(entries) / _BINS_SHOWN)
-        runs = ((states[i : i + run], sum(shares[i : i + run])) for i in range(0, len(states), run))
-        entries = [
-            (" to ".join(dict.fromkeys((s[0], s[-1]))), p, percent(min(p, 1))) for s, p in runs
-        ]
-    elif len(entries) > _STATES_SHOWN:
-        order = np.argsort(-belief.values, kind="stable")
-        kept, rest = np.split(order, [_STATES_SHOWN - 1])
-        share = float(belief.values[rest].sum())
-        others = f"{len(rest)} others", share, "" if worth else percent(share)
-        entries = [*(entries[i] for i in sorted(kept)), others]
+    in_order, every = (variable.scale.bins or variable.is_number) and not worth, range(len(states))
+    run = math.ceil(len(states) / _BINS_SHOWN) if in_order else 1
+    groups = [list(every[start : start + run]) for start in every[::run]]
+    if len(states) > _STATES_SHOWN and not in_order:
+        kept, rest = np.split(np.argsort(-belief.values, kind="stable"), [_STATES_SHOWN - 1])
+        groups = [*([state] for state in sorted(kept)), rest.tolist()]
     rows = []
-    for state, probability, figure in entries:
+    for group in groups:
+        state, probability = states[group[0]], min(belief.values[group].sum(), 1)
+        figure = amount(worth[group[0]]) if worth else percent(probability)
+        if len(group) > 1:
+            state = f"{state} to {states[group[-1]]}" if in_order else f"{len(group)} others"
+            figure = "" if worth else figure
         filled = round(probability * _BAR_POINTS)
         bar = _cell(_stripe({_BAR: filled, _TRACK: _BAR_POINTS - filled}, 8))
         name = _cell(text(state, _SMALL), align="right")

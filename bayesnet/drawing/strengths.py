@@ -46,7 +46,7 @@ def arc_styles(table: Any, model: Model, figure: Figure) -> tuple[list[dict[str,
         for key, opposite in zip(forward, backward, strict=True):
             # An arc that the table has only the other way round gets no head.
             if found := rows[key] or (not lagged and rows[opposite]):
-                strength, has_head = amounts[found].mean() / top, directed[rows[key]].any()
+                strength, has_head = amounts[found].mean() / top, any(directed[rows[key]])
                 break
         points = f"{_THINNEST + (_THICKEST - _THINNEST) * strength:.2f}"
         attributes = {"penwidth": points} if measure else {}

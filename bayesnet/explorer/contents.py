@@ -13,7 +13,7 @@ from bayesnet.compile.expansion import Expansion
 from bayesnet.drawing import figures
 from bayesnet.engine import Engine
 from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.explorer.plan import Acted, acted_out, check_cards
+from bayesnet.explorer.plan import acted_out
 from bayesnet.inference.evidence import Evidence, by_node, read_evidence
 from bayesnet.inference.questions.posteriors import check_possible
 from bayesnet.layout import cards
@@ -34,15 +34,13 @@ def contents(
     expansion = Expansion(model.updated(cut)).with_utilities
     if not expansion.size:
         raise ModelError("the network has no variables, so there is nothing to explore")
-    check_cards(expansion)
     fine = _fine_nodes(model, engine.expansion)
-    acted = acted_out(engine, expansion, fine)
+    computed, plan = acted_out(engine, expansion, fine)
     findings = _findings(engine, evidence, fine)
-    figure = figures.expanded(expansion, None)
-    boxes, routes = cards.lay_out(figure.layered(expansion.model))
+    boxes, routes = cards.lay_out(figures.expanded(expansion).layered(expansion.model))
     children = children_of(expansion.parents)
     variables = [
-        _variable(expansion, acted, node, box) | {"children": children[node]}
+        _variable(expansion, node, computed[node], plan) | {"children": children[node], "box": box}
         for node, box in enumerate(boxes)
     ]
     for place, (node, number) in enumerate(fine.items(), len(variables)):
@@ -55,9 +53,7 @@ def contents(
         "arcs": "".join(_arcs(expansion, np.array(boxes), routes)),
         "width": width,
         "height": height,
-        "plan": acted.plan,
-        "decisions": acted.decisions,
-        "unheeded": acted.unheeded,
+        "plan": plan,
         "findings": findings,
     }
 
@@ -71,11 +67,10 @@ def _arcs(expansion: Expansion, boxes: np.ndarray, routes: cards.Routes) -> Iter
             path = f"M{first}C{' '.join(others)}"
         else:
             start, end = (boxes[node, :2] + halves[node] for node in (parent, child))
-            out, back = (
-                (end - start) / np.max(abs(end - start) / halves[n]) for n in (parent, child)
-            )
+            line = end - start
+            out, back = (line / np.max(abs(line) / halves[node]) for node in (parent, child))
             path = "M{:.1f},{:.1f}L{:.1f},{:.1f}".format(*start + out, *end - back)
-        head = "undecided" if (parent, child) in undecided else "directed"
+        head = "" if (parent, child) in undecided else "directed"
         kind = f"{head} to-{expansion.variables[child].kind}"
         yield f'<path class="{kind}" data-ends="{parent} {child}" d="{path}"/>'
 
@@ -93,18 +88,14 @@ def _fine_nodes(model: Model, cut: Expansion) -> dict[int, int]:
         return {}
     from bayesnet.inference.refinement.assembly import number_name
 
-    fine: dict[int, int] = {}
-    for name in model.variables:
-        if number_name(name) in cut.model.variables:
-            fine.update(zip(cut.select([name]), cut.select([number_name(name)]), strict=True))
-    return fine
+    names = [name for name in model.variables if number_name(name) in cut.model.variables]
+    return dict(zip(cut.select(names), cut.select(map(number_name, names)), strict=True))
 
 
-def _variable(expansion: Expansion, acted: Acted, node: int, box: list[int]) -> dict[str, Any]:
-    variable, members = expansion.instance(node)
-    computed = acted.variables[node]  # which differs for a utility
-    *table_parents, _ = acted.plan["scopes"][node]
-    is_policy = node in acted.decisions and all(each < expansion.size for each in table_parents)
+def _variable(expansion: Expansion, node: int, computed: Variable, plan: Any) -> dict[str, Any]:
+    """A utility is `computed` as a lottery, and any other variable as it is."""
+    (variable, members), table_parents = expansion.instance(node), plan["scopes"][node][:-1]
+    is_policy = node in plan.get("decisions", ()) and max(table_parents, default=0) < expansion.size
     has_mean = all(map(math.isfinite, computed.numbers or [math.nan])) and not variable.scale.dated
     return {
         "name": expansion.names[node],
@@ -117,7 +108,6 @@ def _variable(expansion: Expansion, acted: Acted, node: int, box: list[int]) -> 
         "stateTitles": [printable(title) for title in computed.state_titles],
         "parents": expansion.parents[node],
         "crowded": cards.is_crowded(variable, members),
-        "box": box,
         "color": variable.look.color,
         "hidden": variable.hidden,
         "cells": node,

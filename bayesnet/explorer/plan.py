@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -46,24 +46,8 @@ def _check(size: float, limit: int, noun: str) -> None:
         )
 
 
-def check_cards(expansion: Expansion) -> None:
-    _check(expansion.size, _MOST_VARIABLES, "variables")
-    _check(sum(len(variable.states) for variable in expansion.variables), _MOST_STATES, "states")
-    _check(sum(map(len, expansion.parents)), _MOST_ARCS, "arcs")
-
-
-class Acted(NamedTuple):
-    """An influence diagram as an ordinary network, with the nodes that are shown first.
-
-    Each utility is a variable with that mean. Each of the `decisions`, which are in order, has a
-    table for the page to fill with its policy. Its parents are all that can matter to the choice,
-    unless there is a finding on one of the `unheeded` nodes.
-    """
-
-    variables: list[Variable]
-    plan: dict[str, Any]
-    decisions: list[int]
-    unheeded: list[int]
+Acted = tuple[list[Variable], dict[str, Any]]
+"""The shown nodes' variables as the plan has them, and the plan."""
 
 
 def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> Acted:
@@ -71,10 +55,11 @@ def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> Acte
 
     `fine` has the node of each shown number's fine cells. These follow the shown ones in the plan.
     """
+    _check(shown.size, _MOST_VARIABLES, "variables")
+    _check(sum(len(variable.states) for variable in shown.variables), _MOST_STATES, "states")
+    _check(sum(map(len, shown.parents)), _MOST_ARCS, "arcs")
     if not (engine.model.decisions or engine.model.utilities):
-        return Acted(
-            engine.expansion.variables, _page_plan(engine, range(shown.size), fine), [], []
-        )
+        return engine.expansion.variables, _page_plan(engine, range(shown.size), fine)
     diagram = Diagram(engine)
     if not diagram.is_ordered:
         solve(diagram, None)  # raises if the order matters
@@ -91,18 +76,19 @@ def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> Acte
 def _heeding(
     diagram: Diagram, shown: Expansion, fine: Mapping[int, int], heeded: set[int], chance: set[int]
 ) -> Acted:
-    """A likelihood ties together all that a finding could, and cuts nothing off as a state does."""
+    """The diagram as an ordinary network, with a table for the page to fill with each policy.
+
+    A likelihood on each `heeded` node ties together all that a finding there could, so the table's
+    parents are all that can matter to the choice.
+    """
     tied = sorted({*heeded, *(fine[node] for node in heeded & fine.keys())})
     findings = Findings({node: [1.0] * diagram.sizes[node] for node in tied})
-    solution = Solution(diagram, findings)
-    whole = Expansion(following(solution)).with_utilities
+    whole = Expansion(following(Solution(diagram, findings))).with_utilities
     utilities = [each for each in whole.model.variables.values() if each.kind == "utility"]
     engine = Engine(Expansion(whole.model.updated(_as_lottery(whole, each) for each in utilities)))
     nodes = list(map({name: i for i, name in enumerate(whole.names)}.__getitem__, shown.names))
-    variables = [engine.expansion.variables[node] for node in nodes]
-    return Acted(
-        variables, _page_plan(engine, nodes, fine), diagram.decisions, sorted(chance - heeded)
-    )
+    more = {"decisions": diagram.decisions, "unheeded": sorted(chance - heeded)}
+    return [engine.expansion.variables[n] for n in nodes], _page_plan(engine, nodes, fine) | more
 
 
 def _as_lottery(whole: Expansion, utility: Variable) -> Variable:
@@ -119,15 +105,9 @@ def _as_lottery(whole: Expansion, utility: Variable) -> Variable:
         slot: np.concatenate([u.clip(min=0), (-u).clip(min=0), stake - np.abs(u)], axis=-1) / stake
         for slot, u in amounts.items()
     }
-    return replace(
-        utility,
-        kind="chance",
-        states=("win", "lose", "neither"),
-        scale=replace(utility.scale, values=(stake, -stake, 0.0)),
-        tables=tables,
-        rule=None,
-        look=utility.look._replace(labels=()),
-    )
+    scale = replace(utility.scale, values=(stake, -stake, 0.0))
+    plain = replace(utility, kind="chance", rule=None, look=utility.look._replace(labels=()))
+    return replace(plain, states=("win", "lose", "neither"), scale=scale, tables=tables)
 
 
 def _page_plan(engine: Engine, declared: Sequence[int], fine: Mapping[int, int]) -> dict[str, Any]:
@@ -161,18 +141,17 @@ def _page_plan(engine: Engine, declared: Sequence[int], fine: Mapping[int, int])
                 steps[-1]["sum"] = placed(factors[right].origin)
             numbers.append(len(scopes))
             scopes.append(placed(factor.scope))
+        elif factor.kind in first:
+            numbers.append(first[factor.kind] + place[factor.origin[0]])
         else:
-            numbers.append(
-                first[factor.kind] + place[factor.origin[0]] if factor.kind in first else unit
-            )
+            numbers.append(unit)
+    values = (int(p) if p in (0, 1) else p for p in flat.values.tolist())  # which are shorter
     return {
         "sizes": [sizes[node] for node in order],
         "visible": len(shown),
         "scopes": scopes,
         "starts": [starts[node] for node in order],
-        "values": _packed(flat, order[len(declared) :])
-        if fine
-        else [int(p) if p in (0, 1) else p for p in flat.values.tolist()],
+        "values": _packed(flat, order[len(declared) :]) if fine else list(values),
         "steps": steps,
     }
 

@@ -283,3 +283,11 @@ def test_several_conflicts_are_named_and_retracted_at_once(visit):
 def test_rare_states_read_as_percentages_or_odds(visit):
     net = BayesianNetwork().add("A", states=list("abcd"), table=[0.003, 9.7e-4, 4e-7, "_"])
     assert visit(net).text(".states") == "a 0.3% b 0.097% c 1 in 2.5M d 99.6%"
+
+
+def test_the_theme_button_switches_from_the_systems_theme_and_back(visit):
+    reader = visit(example("sprinkler"))
+    ground = "getComputedStyle(document.body).backgroundColor"
+    light = reader.tab.evaluate(ground)
+    assert reader.press("Switch between").tab.evaluate(ground) != light
+    assert reader.press("Switch between").tab.evaluate(ground) == light

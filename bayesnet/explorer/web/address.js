@@ -1,9 +1,8 @@
 // The findings in the address: `#Rain=yes&Heat=72`. The target and scenarios follow a semicolon.
 
-import { answerTo } from "./answers.js";
+import { answerTo, refusal } from "./answers.js";
 import { contents, isChance, variables } from "./contents.js";
 import { readTyped, without } from "./evidence.js";
-import { refusal } from "./refusals.js";
 import { change, likeliest, prior, session, show, trail, watch } from "./session.js";
 import { findingsText, listed } from "./wording.js";
 

@@ -1,10 +1,13 @@
-// The questions that the page asks of its network.
+// The answer to some findings; or why they have none, and what the reader can do about it.
 
-import { contents, decisions, isChance, shownNodes, utilities, variables } from "./contents.js";
-import { advise, strategy } from "./decisions.js";
-import { holder, likelihoodsOf, observed, without } from "./evidence.js";
-import { logAdd, normalised, sum } from "./factors.js";
-import { posteriors } from "./inference.js";
+import { decisions, unheeded, utilities, variables } from "./contents.js";
+import { advise, presumed, reach, strategy } from "./decisions.js";
+import { likelihoodsOf, without } from "./evidence.js";
+import { sum } from "./factors.js";
+import { forward, leavesOf, posteriors } from "./inference.js";
+import { findingsText, findingText } from "./wording.js";
+
+const MOST_OFFERS = 3;
 
 /** Every posterior under the best strategy; null where `refusal` has the reason.
  * @param {Findings} findings @returns {Answer | null} */
@@ -14,58 +17,6 @@ export function answerTo(findings) {
   const { logTotal, marginals } = posteriors(likelihoodsOf(findings), policies);
   if (logTotal === -Infinity) return null;
   return { logTotal, marginals, policies, advice: advise(findings, policies) };
-}
-
-/** A finding for which the page is not ready to decide. @param {Findings} findings */
-export function unheededIn(findings) {
-  if (decisions.every((node) => findings.has(node))) return undefined;
-  return [...findings.keys()].find((node) => contents.unheeded.includes(node));
-}
-
-/**
- * Each finding's impact on the target, and the bits that each test would tell of it. One run with
- * the target held in a state gives both, for all the variables at once. It pauses between runs.
- * @param {number} target @param {Findings} findings @param {Answer} now
- */
-export function* diagnosis(target, findings, now) {
-  const [likelihoods, posterior] = [likelihoodsOf(findings), now.marginals[target]];
-  const own = likelihoods[target];
-  const logWithout = new Map(observed(findings).map((node) => [node, own.map(() => -Infinity)]));
-  const tests = shownNodes
-    .filter((node) => node !== target && isChance(node) && findings.get(node)?.state === undefined)
-    .map((node) => ({ node, cells: variables[node].cells, bits: 0 }));
-  for (const state of own.keys()) {
-    if (own[state] === 0) continue;
-    yield;
-    likelihoods[target] = own.map((weight, each) => (each === state ? weight : 0));
-    const { logGradients, marginals } = posteriors(likelihoods, now.policies);
-    for (const [node, logs] of logWithout) {
-      logs[state] = logGradients[holder(node, findings)].reduce(logAdd);
-    }
-    if (posterior[state] === 0) continue;
-    for (const test of tests) {
-      test.bits += posterior[state] * divergence(marginals[test.cells], now.marginals[test.cells]);
-    }
-  }
-  const impacts = [];
-  for (const [node, logs] of logWithout) {
-    /** @type {number[] | undefined} */
-    let before = normalised(logs);
-    // The runs tell nothing of the target's own finding, nor of a strategy that would be another.
-    if (node === target || decisions.length) {
-      yield;
-      before = answerTo(without(findings, [node]))?.marginals[target];
-    }
-    if (!before) continue;
-    impacts.push({ node, before, distance: sum(before, (p, i) => Math.abs(p - posterior[i])) });
-  }
-  impacts.sort((a, b) => b.distance - a.distance);
-  return { impacts, tests: tests.sort((a, b) => b.bits - a.bits) };
-}
-
-/** Kullback and Leibler's, in bits. @param {number[]} p @param {number[]} q */
-function divergence(p, q) {
-  return sum(p, (x, i) => (x > 0 && q[i] > 0 ? x * (Math.log2(x) - Math.log2(q[i])) : 0));
 }
 
 /** Of a variable whose states stand for numbers. @param {number} node @param {Answer} answer */
@@ -79,4 +30,89 @@ export function moments(node, { marginals }) {
 /** @param {Answer} answer */
 export function expectedUtility(answer) {
   return sum(utilities, (node) => moments(node, answer).mean);
+}
+
+/** @param {Findings} findings
+ * @param {number} [changed] the node that the reader has just changed, which is kept if it can be
+ * @returns {Refusal} */
+export function refusal(findings, changed) {
+  const first = conflictIn(findings);
+  if (!first.length) return choiceNeeded(findings);
+  if (first.length === 1) {
+    const message = `Impossible: ${findingsText(first, findings)} has probability 0.`;
+    return { message, culprits: first, ways: [] };
+  }
+  /** @type {number[]} */
+  const culprits = [];
+  const involved = new Set();
+  for (let conflict = first; conflict.length; conflict = conflictIn(without(findings, culprits))) {
+    for (const node of conflict) involved.add(node);
+    culprits.push(conflict.findLast((node) => node !== changed) ?? conflict[0]);
+  }
+  const enough = first
+    .filter((node) => node !== changed)
+    .slice(-MOST_OFFERS)
+    .filter((node) => !conflictIn(without(findings, [node])).length);
+  const ways = (enough.length ? enough.map((node) => [node]) : [culprits]).map((nodes) => ({
+    words: `Retract ${findingsText(nodes, findings)} instead`,
+    findings: without(findings, nodes),
+  }));
+  const all = [...findings.keys()].filter((node) => involved.has(node));
+  const message = `Impossible: ${findingsText(all, findings)} cannot hold together.`;
+  return { message, culprits, ways };
+}
+
+/**
+ * A minimal set of the findings that cannot hold together, whatever is decided; or none.
+ * This is Junker's QuickXplain: halve the suspects, so that few runs find a small conflict.
+ * @param {Findings} findings
+ */
+function conflictIn(findings) {
+  const undecided = new Map(decisions.map((node) => [node, null]));
+  /** @param {number[]} nodes */
+  const impossible = (nodes) =>
+    forward(leavesOf(likelihoodsOf(findings, nodes), undecided)).pop()?.shift === -Infinity;
+  /** @type {(base: number[], suspects: number[], grown: boolean) => number[]} */
+  const needed = (base, suspects, grown) => {
+    if (grown && impossible(base)) return [];
+    if (suspects.length <= 1) return suspects;
+    const half = suspects.length >> 1;
+    const [first, second] = [suspects.slice(0, half), suspects.slice(half)];
+    const ofSecond = needed([...base, ...first], second, true);
+    return [...needed([...base, ...ofSecond], first, ofSecond.length > 0), ...ofSecond];
+  };
+  return impossible([...findings.keys()]) ? needed([], [...findings.keys()], false) : [];
+}
+
+/** Findings that have no conflict, and yet no answer, need the reader to choose an option.
+ * @param {Findings} findings @returns {Refusal} */
+function choiceNeeded(findings) {
+  const [unready, past] = [unheededIn(findings), presumed(findings)];
+  const effects = reach(past, "children");
+  const culprits = [unready ?? [...findings.keys()].findLast((node) => effects.has(node)) ?? 0];
+  const open = unready === undefined ? past : decisions.filter((node) => !findings.has(node));
+  /** @type {Map<number, number[] | null>} */
+  const policies = strategy(findings);
+  for (const node of open.reverse()) {
+    const { logTotal, marginals } = posteriors(likelihoodsOf(findings), policies.set(node, null));
+    if (logTotal === -Infinity) continue;
+    const [{ title }, needing] = [variables[node], findingsText(culprits, findings)];
+    const message =
+      unready === undefined
+        ? `What was chosen for ${title}? The best strategy would not have led to ${needing}.`
+        : `With ${needing}, ${title} has too many situations for this page to work out the best choice. Choose it yourself.`;
+    const allowed = [...marginals[node].keys()].filter((state) => marginals[node][state] > 0);
+    const ways = allowed.map((state) => ({
+      words: `Choose ${findingText(node, { state })}`,
+      findings: new Map(findings).set(node, { state }),
+    }));
+    return { message, culprits, ways };
+  }
+  throw new Error("the findings conflict");
+}
+
+/** A finding for which the page is not ready to decide. @param {Findings} findings */
+function unheededIn(findings) {
+  if (decisions.every((node) => findings.has(node))) return undefined;
+  return [...findings.keys()].find((node) => unheeded.includes(node));
 }

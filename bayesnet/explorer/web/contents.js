@@ -2,7 +2,8 @@
 
 /** @type {Contents} */
 export const contents = JSON.parse(document.getElementById("contents")?.textContent ?? "");
-export const { variables, plan, decisions } = contents;
+export const { variables, plan } = contents;
+export const { decisions = [], unheeded = [] } = plan;
 export const shownNodes = [...variables.keys()];
 export const utilities = shownNodes.filter((node) => variables[node].kind === "utility");
 export const tableValues = Array.isArray(plan.values) ? plan.values : await unpacked(plan.values);

@@ -15,6 +15,7 @@ part("close-details").addEventListener("click", () => {
   part("stage").focus();
   show({ selected: undefined });
 });
+part("details").addEventListener("toggle", stackIfWide, true);
 watch(["selected"], () => {
   part("details").hidden = session.selected === undefined;
   if (session.selected === undefined) return;
@@ -28,30 +29,26 @@ watch(["findings"], () => {
 
 /** @param {number} node */
 function fillDetails(node) {
-  const { name, title, kind, description, unit, group, parents, children } = variables[node];
-  const { rule, meanings, hasTable } = variables[node];
+  const { name, title, kind, description, unit, group, rule, meanings } = variables[node];
   const aim = () => {
     change({ target: likeliest(node) });
     show({ selected: undefined });
     part("target").focus();
   };
-  let table = hasTable ? tableOf(node) : null;
-  if (table && rule.length) {
-    table = element("details", {}, element("summary", {}, "As a table"), table);
-    table.addEventListener("toggle", stackIfWide);
-  }
+  const table = variables[node].hasTable ? tableOf(node) : [];
+  const closed = () => element("details", {}, element("summary", {}, "As a table"), ...table);
   const parts = [
     element("p", { class: "description" }, description),
     fact("Name", name === title ? "" : name),
     fact("Unit", meanings.length ? "" : unit),
     fact("Group", group),
-    fact(kind === "decision" ? "Made knowing" : "Depends on", ...linksTo(parents)),
-    fact("Affects", ...linksTo(children)),
+    fact(kind === "decision" ? "Made knowing" : "Depends on", ...linksTo(variables[node].parents)),
+    fact("Affects", ...linksTo(variables[node].children)),
     ...headed("How it is worked out", rule[0], rule.slice(1)),
     ...headed("What its states mean", "", meanings),
-    table,
-    kind === "chance" ? element("p", {}, button("Make it the target", "", aim)) : null,
-  ].filter((each) => each !== null);
+    ...(rule.length && table.length ? [closed()] : table),
+    element("p", {}, kind === "chance" ? button("Make it the target", "", aim) : ""),
+  ];
   part("details-title").textContent = title;
   refill(part("details-body"), parts);
   stackIfWide();
@@ -60,7 +57,7 @@ function fillDetails(node) {
 /** @param {string} heading @param {(Node | string)[]} values */
 function fact(heading, ...values) {
   const label = element("span", { class: "hint" }, heading);
-  return values[0] ? element("p", { class: "row wrapped" }, label, ...values) : null;
+  return values[0] ? element("p", { class: "row wrapped" }, label, ...values) : element("p");
 }
 
 /** @param {number[]} nodes */
@@ -84,7 +81,7 @@ function stackIfWide() {
   if (frame && frame.scrollWidth > frame.clientWidth) frame.classList.add("stacked");
 }
 
-/** A row for each combination of the parents' states. @param {number} node @returns {HTMLElement} */
+/** A heading, and a row for each combination of the parents' states. @param {number} node */
 function tableOf(node) {
   const { title, kind, stateTitles, numbers, unit } = variables[node];
   const [scope, size] = [plan.scopes[node].slice(0, -1), plan.sizes[node]];
@@ -102,7 +99,7 @@ function tableOf(node) {
   let [parents, rows] = [scope, [...Array(entries(scope)).keys()]];
   if (kind === "decision") {
     const advice = session.answer.advice.get(node);
-    if (!advice || session.findings.has(node)) return element("p", {}, "This choice is made.");
+    if (!advice || session.findings.has(node)) return [element("p", {}, "This choice is made.")];
     [parents, rows] = simplified(scope, advice.situations, stateIn, policy);
   }
   const { what, columns } = {
@@ -128,12 +125,7 @@ function tableOf(node) {
   if (rows.length > MOST_ROWS)
     heading += ` (the first ${MOST_ROWS} of ${amount(rows.length)} rows)`;
   const scrolling = { class: "scrolls", tabindex: "0", role: "group", "aria-label": heading };
-  return element(
-    "div",
-    { class: "stack" },
-    element("h3", {}, heading),
-    element("div", scrolling, grid),
-  );
+  return [element("h3", {}, heading), element("div", scrolling, grid)];
 }
 
 /** A policy's parents and rows, without the parents that the choice can do without.

@@ -1,8 +1,7 @@
 // What the reader has entered and chosen. The views change it, and are told when it has changed.
 
-import { answerTo } from "./answers.js";
+import { answerTo, refusal } from "./answers.js";
 import { without } from "./evidence.js";
-import { refusal } from "./refusals.js";
 
 export const prior = /** @type {Answer} */ (answerTo(new Map()));
 /** @type {Session} */

@@ -1,10 +1,12 @@
 // The target: its posterior, each finding's impact on it, and the best tests to do next.
 
-import { diagnosis } from "./answers.js";
+import { answerTo } from "./answers.js";
 import { goTo } from "./cards.js";
-import { isChance, shownNodes, variables } from "./contents.js";
+import { decisions, isChance, shownNodes, variables } from "./contents.js";
 import { button, meter, moveMark, part, refill, showFigure, tableRow, worker } from "./dom.js";
-import { sum } from "./factors.js";
+import { holder, likelihoodsOf, observed, without } from "./evidence.js";
+import { logAdd, normalised, sum } from "./factors.js";
+import { posteriors } from "./inference.js";
 import { change, likeliest, session, watch } from "./session.js";
 import { amount, findingText, percent } from "./wording.js";
 
@@ -60,4 +62,50 @@ function* listDiagnosis({ target, findings, answer }) {
   refill(part("tests"), testRows);
   part("no-tests").hidden = useful.length > 0;
   part("key").hidden = !useful.length;
+}
+
+/**
+ * Each finding's impact on the target, and the bits that each test would tell of it. One run with
+ * the target held in a state gives both, for all the variables at once. It pauses between runs.
+ * @param {number} target @param {Findings} findings @param {Answer} now
+ */
+function* diagnosis(target, findings, now) {
+  const [likelihoods, posterior] = [likelihoodsOf(findings), now.marginals[target]];
+  const own = likelihoods[target];
+  const logWithout = new Map(observed(findings).map((node) => [node, own.map(() => -Infinity)]));
+  const tests = shownNodes
+    .filter((node) => node !== target && isChance(node) && findings.get(node)?.state === undefined)
+    .map((node) => ({ node, cells: variables[node].cells, bits: 0 }));
+  for (const state of own.keys()) {
+    if (own[state] === 0) continue;
+    yield;
+    likelihoods[target] = own.map((weight, each) => (each === state ? weight : 0));
+    const { logGradients, marginals } = posteriors(likelihoods, now.policies);
+    for (const [node, logs] of logWithout) {
+      logs[state] = logGradients[holder(node, findings)].reduce(logAdd);
+    }
+    if (posterior[state] === 0) continue;
+    for (const test of tests) {
+      test.bits += posterior[state] * divergence(marginals[test.cells], now.marginals[test.cells]);
+    }
+  }
+  const impacts = [];
+  for (const [node, logs] of logWithout) {
+    /** @type {number[] | undefined} */
+    let before = normalised(logs);
+    // The runs tell nothing of the target's own finding, nor of a strategy that would be another.
+    if (node === target || decisions.length) {
+      yield;
+      before = answerTo(without(findings, [node]))?.marginals[target];
+    }
+    if (!before) continue;
+    impacts.push({ node, before, distance: sum(before, (p, i) => Math.abs(p - posterior[i])) });
+  }
+  impacts.sort((a, b) => b.distance - a.distance);
+  return { impacts, tests: tests.sort((a, b) => b.bits - a.bits) };
+}
+
+/** Kullback and Leibler's, in bits. @param {number[]} p @param {number[]} q */
+function divergence(p, q) {
+  return sum(p, (x, i) => (x > 0 && q[i] > 0 ? x * (Math.log2(x) - Math.log2(q[i])) : 0));
 }

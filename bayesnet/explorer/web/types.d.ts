@@ -7,10 +7,6 @@ interface Contents {
   width: number;
   height: number;
   plan: Plan;
-  /** In the order in which they are made. The page fills their tables with their policies. */
-  decisions: number[];
-  /** The nodes whose findings could make a policy go by more than its table does. */
-  unheeded: number[];
   findings: [number, Finding][];
 }
 
@@ -28,6 +24,10 @@ interface Plan {
   /** Two factors, whose product is summed down to the step's scope. Where `sum` names three nodes,
    * only the entries count in which the first two add up to the third. */
   steps: { left: number; right: number; sum?: number[] }[];
+  /** In the order in which they are made. The page fills their tables with their policies. */
+  decisions?: number[];
+  /** The nodes whose findings could make a policy go by more than its table does. */
+  unheeded?: number[];
 }
 
 interface Variable {

@@ -30,9 +30,32 @@ part("cards").addEventListener("focusin", ({ target }) => {
 stage.addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.closest(".far .card")) reveal(target);
 });
-followPointers();
 new ResizeObserver(() => view.fitted && fit()).observe(stage);
 showList(fittingScale() < LEAST_AT_START);
+
+/** Those that are down: one drags, and two pinch. @type {Map<number, PointerEvent>} */
+const pointers = new Map();
+/** @param {PointerEvent} a @param {PointerEvent} b */
+const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+stage.addEventListener("pointerdown", (event) => {
+  // A field, and a long card's scroll bar, have their own use for a drag.
+  const isTaken = event.target instanceof Element && event.target.matches("input, .states");
+  if (!(view.isList || event.button || isTaken)) pointers.set(event.pointerId, event);
+});
+stage.addEventListener("pointermove", (event) => {
+  const { pointerId, x, y } = event;
+  const last = pointers.get(pointerId);
+  if (!last || (!stage.hasPointerCapture(pointerId) && apart(last, event) < DRAG)) return;
+  stage.setPointerCapture(pointerId); // so the click goes to the stage, not to a button
+  pan((x - last.x) / pointers.size, (y - last.y) / pointers.size);
+  const other = [...pointers.values()].find((each) => each.pointerId !== pointerId);
+  if (other && apart(last, other)) {
+    zoom(apart(event, other) / apart(last, other), [(x + other.x) / 2, (y + other.y) / 2]);
+  }
+  pointers.set(pointerId, event);
+});
+window.addEventListener("pointerup", ({ pointerId }) => pointers.delete(pointerId));
+window.addEventListener("pointercancel", ({ pointerId }) => pointers.delete(pointerId));
 
 /** Bring a card or a control into view, large enough to read. @param {Element} target */
 export function reveal(target) {
@@ -113,31 +136,4 @@ function moveByKeys(event) {
   else if (target === stage && key in PANS) pan(PANS[key][0], PANS[key][1]);
   else return;
   event.preventDefault();
-}
-
-/** One pointer drags and two pinch. A drag that began on a state does not observe it. */
-function followPointers() {
-  /** @type {Map<number, PointerEvent>} */
-  const down = new Map();
-  /** @param {PointerEvent} a @param {PointerEvent} b */
-  const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-  stage.addEventListener("pointerdown", (event) => {
-    // A field, and a long card's scroll bar, have their own use for a drag.
-    const isTaken = event.target instanceof Element && event.target.matches("input, .states");
-    if (!(view.isList || event.button || isTaken)) down.set(event.pointerId, event);
-  });
-  stage.addEventListener("pointermove", (event) => {
-    const { pointerId, x, y } = event;
-    const last = down.get(pointerId);
-    if (!last || (!stage.hasPointerCapture(pointerId) && apart(last, event) < DRAG)) return;
-    stage.setPointerCapture(pointerId); // so the click goes to the stage, not to a button
-    pan((x - last.x) / down.size, (y - last.y) / down.size);
-    const other = [...down.values()].find((each) => each.pointerId !== pointerId);
-    if (other && apart(last, other)) {
-      zoom(apart(event, other) / apart(last, other), [(x + other.x) / 2, (y + other.y) / 2]);
-    }
-    down.set(pointerId, event);
-  });
-  window.addEventListener("pointerup", ({ pointerId }) => down.delete(pointerId));
-  window.addEventListener("pointercancel", ({ pointerId }) => down.delete(pointerId));
 }

@@ -40,32 +40,15 @@ def learn(
     `intervened` is as in `fit` too, and its experiments settle directions.
     With `index` and `by`, as in `fit`, the arcs lie within a step and come from the step before.
     """
-    from bayesnet.learning import structure
+    options = {name: value for name, value in locals().items() if name != "frame"}
+    from bayesnet.learning.structure import Options, read_problem
 
-    options = structure.Options.among(locals())
-    return BayesianNetwork._of(structure.read_problem(frame, options).solved())
+    return BayesianNetwork._of(read_problem(frame, Options(**options)).solved())
 
 
-def arc_strength(
-    frame: Frame,
-    resamples: int = 100,
-    seed: Any = 0,
-    *,
-    score: str = "bic",
-    max_parents: int | None = None,
-    required: Arcs = (),
-    forbidden: Arcs = (),
-    tiers: Iterable[Names] | None = None,
-    bins: Any = None,
-    strength: float | None = None,
-    weights: Any = None,
-    weighting: str | None = None,
-    intervened: Hashable | None = None,
-    index: Index | None = None,
-    by: By = None,
-    unknown: str = "error",
-) -> pd.DataFrame:
-    """How often `learn` finds each arc in bootstrap resamples of the frame."""
-    from bayesnet.learning import resampling, structure
+def arc_strength(frame: Frame, resamples: int = 100, seed: Any = 0, **options: Any) -> pd.DataFrame:
+    """How often `learn`, with its `options`, finds each arc in bootstrap resamples of the frame."""
+    from bayesnet.learning import resampling
+    from bayesnet.learning.structure import Options
 
-    return resampling.arc_strength(frame, resamples, structure.Options.among(locals()))
+    return resampling.arc_strength(frame, resamples, Options.read(options | {"seed": seed}))

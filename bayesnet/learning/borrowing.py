@@ -10,9 +10,9 @@ from bayesnet.learning.regression import regressed
 
 _RESAMPLES = 32
 _FOR_EACH_STATE = 2  # imaginary rows, without which a state that was never seen would have no error
-_SIGNIFICANT = 0.05
+_RAKED = 2**17  # about so many entries are raked by chance, as that takes time
 _MOST_TRIPLED = 2**12  # entries of a table in which three parents are tried together
-_MARGIN = 1.2  # on the errors. Without it, an 80% interval covers about 76% in simulations
+_MARGIN = 1.4  # on the errors, so that intervals cover as they claim in simulations
 
 
 def doubts(
@@ -38,12 +38,16 @@ def _with_interactions(shares: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """Each sample's shares, raked to the margins of two or three parents that the first's miss."""
     parents, totals = range(1 - shares.ndim, -1), samples.sum(axis=-1, keepdims=True)
     triples = combinations(parents, 3) if samples[0].size <= _MOST_TRIPLED else ()
-    for together in [*combinations(parents, 2), *triples]:
+    margins = [*combinations(parents, 2), *triples]
+    # An interaction that goes unnoticed biases every draw, so even a slight misfit counts.
+    level = np.clip(_RAKED / (1 + len(margins) * samples[0].size), 0.05, 0.5)
+    for together in margins:
         margin = partial(np.sum, axis=tuple({*parents} - {*together}), keepdims=True)
         observed, expected = margin(samples[0]), margin(totals[0] * shares[0])
         freedom = np.count_nonzero(expected) * (1 - 1 / shares.shape[-1])
-        if chdtrc(freedom, ((observed - expected) ** 2 / (expected + 0.5)).sum()) < _SIGNIFICANT:
+        if chdtrc(freedom, ((observed - expected) ** 2 / (expected + 0.5)).sum()) < level:
+            wanted = margin(samples) + 0.1
             for _ in range(3):
-                shares = shares * (margin(samples) + 0.1) / (margin(totals * shares) + 0.1)
+                shares = shares * (wanted / (margin(totals * shares) + 0.1))
                 shares /= shares.sum(axis=-1, keepdims=True)
     return shares

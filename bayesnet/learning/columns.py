@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -57,23 +56,6 @@ def read_columns(frame: Any, reading: Reading, bins: Any, required: Families) ->
     _check_states(data)
     warn_of_many_states(data.variables, cuttings)
     return data
-
-
-def read_fold(frame: pd.DataFrame, reading: Reading, bins: Any, whole: Dataset) -> Dataset:
-    """Some of the rows of `whole`. They have its columns and states, but cuts of their own."""
-    columns = {
-        label: variable if variable.scale.values is None else Variable(variable.name)
-        for label, variable in whole.columns.items()
-    }
-    to_cut = [variable.name for variable in columns.values() if not variable.states]
-    cuttings = Cuttings.read(bins, [*whole.names, *whole.left_out]).naming(to_cut)
-    sizes = dict(zip(whole.names, whole.sizes, strict=True))
-
-    def finer_than_whole(variables: Mapping[str, Variable]) -> list[str]:
-        return [name for name in to_cut if len(variables[name].states) > sizes[name]]
-
-    data = read(frame, columns, reading, cuttings, crowded=finer_than_whole)
-    return replace(data, left_out=whole.left_out)
 
 
 def in_large_tables(families: Families, variables: Mapping[str, Variable]) -> set[str]:

@@ -23,44 +23,42 @@ class Layout:
     """
 
     def __init__(self, blocks: Sequence[Block], kept: Collection[str] = ()) -> None:
-        self.blocks = blocks
-        self._rows = np.array([math.prod(block.shape[:-1]) for block in blocks], np.intp)
-        self._block_widths = np.array([block.shape[-1] for block in blocks], np.intp)
-        self._widths = np.repeat(self._block_widths, self._rows)
+        self.blocks, self.kept = blocks, kept
+        self._sizes = np.array([math.prod(block.shape) for block in blocks], np.intp)
+        widths = np.array([block.shape[-1] for block in blocks], np.intp)
+        self._widths = np.repeat(widths, self._sizes // widths)  # by row
         self._starts = np.cumsum(self._widths) - self._widths
-        self.size = int(self._widths.sum())
         held = [block for block in blocks if block.variable.name in kept]
-        self.is_kept = self.by_block([block.variable.name in kept for block in blocks]) > 0
+        self._is_kept = self.by_block([block.variable.name in kept for block in blocks])
         self._kept_tables = self.joined([block.variable.tables[block.slot] for block in held])
 
     def joined(self, tables: Sequence[np.ndarray]) -> np.ndarray:
         """The vector that holds these tables, one for each block."""
         return np.concatenate([np.empty(0), *tables], axis=None)
 
-    def by_block(self, numbers: Sequence[float] | np.ndarray) -> np.ndarray:
-        """The vector that has one number throughout each block."""
-        return np.repeat(numbers, self._rows * self._block_widths)
-
-    def by_row(self, numbers: np.ndarray) -> np.ndarray:
-        """The vector that has one number throughout each row."""
-        return np.repeat(numbers, self._widths)
+    def by_block(self, marks: Sequence[bool]) -> np.ndarray:
+        """The vector that is true throughout the marked blocks."""
+        return np.repeat(np.array(marks, bool), self._sizes)
 
     def row_sums(self, vector: np.ndarray) -> np.ndarray:
         return np.add.reduceat(vector, self._starts)
-
-    def owners(self, marked_rows: np.ndarray) -> list[str]:
-        """The variables whose tables hold these rows."""
-        blocks = np.unique(np.repeat(np.arange(len(self.blocks)), self._rows)[marked_rows])
-        return list(dict.fromkeys(self.blocks[block].variable.label for block in blocks))
 
     def normalised(self, counts: np.ndarray) -> np.ndarray:
         """Each row divided by its sum. A row of zeros is uniform."""
         sums = self.row_sums(counts)
         if not sums.all():
-            counts, sums = counts + self.by_row(sums == 0), np.where(sums, sums, self._widths)
-        tables = counts / self.by_row(sums)
-        tables[self.is_kept] = self._kept_tables
+            return self.normalised(counts + np.repeat(sums == 0, self._widths))
+        tables = counts / np.repeat(sums, self._widths)
+        tables[self._is_kept] = self._kept_tables
         return tables
+
+
+class Belief(NamedTuple):
+    """What is believed of a table before the rows are counted."""
+
+    pseudo_counts: np.ndarray
+    table: np.ndarray | None = None  # the one that it had, which guides EM's start
+    seen: np.ndarray | None = None  # all the rows so far, if the pseudo-counts depend on them
 
 
 @dataclass(frozen=True)
@@ -84,10 +82,21 @@ class Prior:
         """What the estimate of a table is proportional to, given its Dirichlet's parameters."""
         return counts if self.estimate == "mean" else np.maximum(counts - 1, 0)
 
-    def for_block(self, model: Model, block: Block, counts: np.ndarray, blind: bool) -> "Belief":
+    def given(
+        self, model: Model, layout: Layout, complete: np.ndarray, counts: np.ndarray
+    ) -> tuple[list[Belief], np.ndarray]:
+        """Each block's prior, and all their pseudo-counts. The `complete` rows need no EM."""
+        beliefs = [
+            Belief(np.zeros(block.shape))
+            if block.variable.name in layout.kept
+            else self._for_block(model, block, block.of(counts), not block.of(complete).any())
+            for block in layout.blocks
+        ]
+        return beliefs, layout.joined([belief.pseudo_counts for belief in beliefs])
+
+    def _for_block(self, model: Model, block: Block, counts: np.ndarray, blind: bool) -> Belief:
         """The prior of one table with these counts. It is `blind` if no row shows its family."""
-        today = model.variables[block.variable.name]
-        table, earlier, seen = _today(today, block, model)
+        table, earlier, seen = _today(model.variables[block.variable.name], block, model)
         binned = binned_axes(block.variable, block.slot, len(block.shape), model)
         per_cell = 1.0 if self.strength is None else float(self.strength)
         if self.kind in ("uniform", "bdeu"):
@@ -95,9 +104,10 @@ class Prior:
             return Belief(np.full(block.shape, per_cell / share))
         filler = min(per_cell, 1.0)
         if self.resumes and earlier is not None:
-            if seen is None or not _explains(seen, earlier, binned):
+            # Where rows were seen, other counts than they explain are an edit, which is not lost.
+            if seen is None or ((differ := _differ(seen, earlier, binned)) & (seen > 0)).any():
                 return Belief(_grown(earlier, block, filler), _grown(table, block))
-            standing = _grown(np.where(_differ(seen, earlier, binned), earlier, 0), block, 0)
+            standing = _grown(np.where(differ, earlier, 0), block, 0)
             return _regressed(counts, _grown(seen, block, 0), binned, standing)
         if table is not None and (blind or self.kind == "current"):
             is_trusted = self.kind == "current" and self.strength is None
@@ -106,51 +116,10 @@ class Prior:
         # The regression's rows may have no mode.
         if blind or self.strength is not None or self.estimate == "map":
             # Trust in the tables that an expert wrote is no reason to believe the others uniform.
-            is_partly_written = self.kind == "current" and any(
-                v.tables for v in model.variables.values()
-            )
-            return Belief(np.full(block.shape, filler if is_partly_written else per_cell))
+            by_expert = self.kind == "current" and any(v.tables for v in model.variables.values())
+            return Belief(np.full(block.shape, filler if by_expert else per_cell))
         is_written = table is not None and earlier is None
         return _regressed(counts, 0, binned, _grown(table, block) if is_written else None)
-
-
-class Belief(NamedTuple):
-    """What is believed of a table before the rows are counted."""
-
-    pseudo_counts: np.ndarray
-    table: np.ndarray | None = None  # the one that it had
-    seen: np.ndarray | None = None  # all the rows so far, if the pseudo-counts depend on them
-
-    @property
-    def start(self) -> np.ndarray:
-        """What guides EM's start, even at a strength of 0."""
-        shape = self.pseudo_counts.shape
-        return np.full(shape, 1 / shape[-1]) if self.table is None else self.table
-
-
-class Priors:
-    """The prior over a layout. A table is blind if none of the `complete` rows shows its family."""
-
-    def __init__(
-        self,
-        prior: Prior,
-        model: Model,
-        layout: Layout,
-        complete: np.ndarray,
-        kept: Collection[str],
-    ) -> None:
-        self.layout, self._prior, self._model, self._kept = layout, prior, model, kept
-        self._blind = [not block.of(complete).any() for block in layout.blocks]
-
-    def given(self, counts: np.ndarray) -> tuple[list[Belief], np.ndarray]:
-        """Each block's prior, and all their pseudo-counts."""
-        beliefs = [
-            Belief(np.zeros(block.shape))
-            if block.variable.name in self._kept
-            else self._prior.for_block(self._model, block, block.of(counts), blind)
-            for block, blind in zip(self.layout.blocks, self._blind, strict=True)
-        ]
-        return beliefs, self.layout.joined([belief.pseudo_counts for belief in beliefs])
 
 
 def _regressed(
@@ -169,11 +138,6 @@ def _differ(seen: np.ndarray, counts: np.ndarray, binned: list[bool]) -> np.ndar
     """By row, whether the counts are other than those rows and the prior "auto" give."""
     expected = seen + imaginary_rows(seen, binned)
     return ~np.isclose(expected, counts, rtol=1e-3, atol=1e-6).all(axis=-1, keepdims=True)
-
-
-def _explains(seen: np.ndarray, counts: np.ndarray, binned: list[bool]) -> bool:
-    """False once a table has been edited, so that the edit is not lost."""
-    return not (_differ(seen, counts, binned) & (seen > 0)).any()
 
 
 def _worth(table: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -40,80 +40,68 @@ class EMOptions:
         check_count("restarts", self.restarts or 0, 0)
 
 
-class Run(NamedTuple):
-    """EM from one start: the last expected counts, and the objective at each iteration."""
+def best_run(
+    layout: Layout,
+    expectation: Expectation,
+    prior: np.ndarray,
+    starts: Sequence[np.ndarray],
+    tolerance: float,
+    max_iter: int,
+) -> tuple[np.ndarray, list[float]]:
+    """Of the run that ends highest: the last expected counts, and the objective at each iteration.
 
-    counts: np.ndarray
-    history: list[float]
-    converged: bool
+    The objective is ln P(rows | tables) + Σ `prior` · ln tables.
+    """
 
+    def expect(tables: np.ndarray) -> tuple[np.ndarray, float]:
+        counts, likelihood = expectation(tables)
+        logs = np.log(tables, out=np.zeros_like(tables), where=tables > 0)
+        return counts, float(likelihood + prior @ logs)
 
-@dataclass(frozen=True, eq=False)
-class EM:
-    """Maximises ln P(rows | tables) + Σ `prior` · ln tables, with those of `kept` held fixed."""
-
-    layout: Layout
-    expectation: Expectation
-    prior: np.ndarray
-    tolerance: float
-    max_iter: int
-
-    def best_run(self, starts: Sequence[np.ndarray]) -> Run:
-        """The run that ends highest, with a warning if it has not converged."""
-        with progress("EM", len(starts) * self.max_iter) as advance:
-            runs = (self._run_from(start, advance) for start in starts)
-            best = max(runs, key=lambda run: run.history[-1])
-        if not best.converged:
-            gain = np.diff(best.history[-2:])
-            warn(
-                f"EM has not converged after {counted(self.max_iter, 'iteration')}"
-                + (f": the last raised the objective by {gain[0]:.3g}" if len(gain) else ""),
-                remedy=Remedy("Call fit with a larger max_iter or tol", "Raise --max-iter"),
-            )
-        return best
-
-    def _run_from(self, start: np.ndarray, advance: Callable[[float], None]) -> Run:
+    def run_from(start: np.ndarray) -> tuple[np.ndarray, list[float]]:
         try:
-            counts, objective = self._expect(start)
+            counts, objective = expect(start)
         except ImpossibleEvidenceError:
             # The start has a zero where a row has a value. Counting complete rows would overrule
             # that zero, so EM does too, by starting from tables with no zeros.
-            uniform = self.layout.normalised(np.ones_like(start))
-            counts, objective = self._expect((1 - LEEWAY) * start + LEEWAY * uniform)
-        history, converged = [objective], False
-        while len(history) < self.max_iter and not converged:
-            counts, objective = self._expect(self.layout.normalised(counts + self.prior))
-            converged = objective - history[-1] <= self.tolerance
+            uniform = layout.normalised(np.ones_like(start))
+            counts, objective = expect((1 - LEEWAY) * start + LEEWAY * uniform)
+        history = [objective]
+        while len(history) < max_iter and _last_gain(history) > tolerance:
+            counts, objective = expect(layout.normalised(counts + prior))
             history.append(objective)
             advance(1)
-        advance(1 + self.max_iter - len(history))
-        return Run(counts, history, converged)
+        advance(1 + max_iter - len(history))
+        return counts, history
 
-    def _expect(self, tables: np.ndarray) -> tuple[np.ndarray, float]:
-        """The expected counts under these tables, and the objective there."""
-        counts, likelihood = self.expectation(tables)
-        logs = np.log(tables, out=np.zeros_like(tables), where=tables > 0)
-        return counts, float(likelihood + self.prior @ logs)
+    with progress("EM", len(starts) * max_iter) as advance:
+        counts, history = max(map(run_from, starts), key=lambda run: run[1][-1])
+    if (gain := _last_gain(history)) > tolerance:
+        warn(
+            f"EM has not converged after {counted(max_iter, 'iteration')}"
+            + (f": the last raised the objective by {gain:.3g}" if max_iter > 1 else ""),
+            remedy=Remedy("Call fit with a larger max_iter or tol", "Raise --max-iter"),
+        )
+    return counts, history
+
+
+def _last_gain(history: list[float]) -> float:
+    return history[-1] - history[-2] if len(history) > 1 else np.inf
 
 
 def starts(
-    layout: Layout, guess: np.ndarray, blind: Sequence[bool], options: EMOptions
+    layout: Layout, guess: np.ndarray, blind: set[int], options: EMOptions
 ) -> list[np.ndarray]:
-    """Tables to start from: the guess, with random noise on the `blind` blocks.
-
-    A block is blind if no row has values for its whole family.
+    """Tables to start from: the guess, with random noise on the `blind` ones, which no row shows.
 
     A hidden variable's states are interchangeable in a uniform guess, and EM would keep them so.
     A guess that tells them apart gets only a little noise, so that they keep their meaning.
     """
-    if not any(blind):
+    if not blind:
         return [guess]
-    shaken = layout.by_block(blind)
-    told_apart = any(
-        np.ptp(block.of(guess).reshape(-1, block.shape[-1]), axis=0).any()
-        for block, hidden in zip(layout.blocks, blind, strict=True)
-        if hidden
-    )
+    shaken = layout.by_block([block.start in blind for block in layout.blocks])
+    rows = (b.of(guess).reshape(-1, b.shape[-1]) for b in layout.blocks if b.start in blind)
+    told_apart = any(np.ptp(each, axis=0).any() for each in rows)
     rng, steadiness = generator(options.seed), 30 if told_apart else 1
     tables = [guess] if told_apart else []
     while len(tables) <= (_RESTARTS if options.restarts is None else options.restarts):
@@ -123,12 +111,7 @@ def starts(
 
 
 def complete_shares(
-    model: Model,
-    blocks: Sequence[Block],
-    complete: np.ndarray,
-    counts: np.ndarray,
-    *,
-    resumes: bool,
+    model: Model, blocks: Sequence[Block], complete: np.ndarray, counts: np.ndarray, resumes: bool
 ) -> dict[str, float]:
     """By variable, the share of its expected counts that complete rows gave, where that is least.
 

@@ -1,7 +1,10 @@
 """Fitting tables to a frame: the prior's pseudo-counts plus the rows' counts, or EM's."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,13 +15,11 @@ from bayesnet.data.dataset import Dataset, Reading
 from bayesnet.errors import EvidenceError, ImpossibleEvidenceError, warn
 from bayesnet.language.slots import slot_label
 from bayesnet.learning import em, noisy, outline
-from bayesnet.learning.dirichlet import Belief, Layout, Prior, Priors
+from bayesnet.learning.dirichlet import Belief, Layout, Prior
 from bayesnet.learning.em import EMOptions
 from bayesnet.learning.training import TrainingData
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Variable
-
-__all__ = ["EMOptions", "fit", "fit_tables", "partial_fit"]
 
 _REGRESSIONS_BEFORE_EM = 3
 
@@ -27,36 +28,17 @@ def fit(
     model: Model,
     frame: Any,
     reading: Reading,
+    prior: Prior,
     options: EMOptions,
-    *,
-    prior: str | None,
-    strength: float | None,
-    estimate: str,
-    bins: Any,
     keep: Any,
+    bins: Any = None,
 ) -> Model:
     """A new model whose tables are estimated from the frame, but for those to `keep`."""
-    chosen = Prior("auto" if prior is None else prior, strength, estimate)
     kept = outline.kept_names(model, keep)
     model, data = outline.read_for(model, frame, reading, bins, kept)
-    return fit_tables(noisy.exposed(model, {*data.names} - kept), data, chosen, options, kept)
-
-
-def partial_fit(
-    model: Model,
-    frame: Any,
-    reading: Reading,
-    options: EMOptions,
-    *,
-    strength: float | None,
-    keep: Any,
-) -> Model:
-    """A new model whose prior is this one's posterior. It goes on with the same estimate."""
-    kept = outline.kept_names(model, keep)
-    model, data = outline.read_for(model, frame, reading, kept=kept)
     resumed = (v for v in model.variables.values() if v.counts and v.name not in kept)
-    estimate = "map" if any(v.estimate == "map" for v in resumed) else "mean"
-    prior = Prior("current", strength, estimate, resumes=True)
+    if prior.resumes and any(variable.estimate == "map" for variable in resumed):
+        prior = replace(prior, estimate="map")
     return fit_tables(noisy.exposed(model, {*data.names} - kept), data, prior, options, kept)
 
 
@@ -68,15 +50,13 @@ def fit_tables(
     kept: Collection[str] = (),
 ) -> Model:
     """The model, whose variables have the states of the `data`, with tables estimated from it."""
-    options, blank = options or EMOptions(), outline.with_blank_tables(model, kept)
-    training = TrainingData(blank, data)
-    layout = Layout(training.blocks, kept)
-    tally = training.tally()
+    training = TrainingData(outline.with_blank_tables(model, kept), data)
+    layout, tally, options = Layout(training.blocks, kept), training.tally(), options or EMOptions()
     if not tally.known.any():
         cause = "Every cell is empty" if tally.rows else "There are no rows, or none with a weight"
         raise EvidenceError(f"{cause}: the frame holds nothing to learn from")
     informed, idle = training.informed_and_idle(tally.known)
-    priors = Priors(prior, model, layout, tally.counts, kept)
+    given = partial(prior.given, model, layout, tally.counts)
     free = [block for block in layout.blocks if block.variable.name not in kept]
     of_rules = [block for block in free if noisy.is_rule_slot(block.variable, block.slot)]
 
@@ -86,26 +66,26 @@ def fit_tables(
         uncounted = (b for b in free if not b.of(counts).any() and b.variable.rule is None)
         hidden = {block.start for block in uncounted} & informed
         expectation = training.expectation()
-        guess, pseudo_counts = _first_guess(priors, counts, None if hidden else expectation)
-        for block in () if hidden else of_rules:  # EM would never move a 0 or a 1
-            block.of(guess)[...] += em.LEEWAY * (1 / block.shape[-1] - block.of(guess))
-        starts = em.starts(layout, guess, [b.start in hidden for b in layout.blocks], options)
-        tolerance = options.tol * tally.observations
-        search = em.EM(layout, expectation, prior.mass(pseudo_counts), tolerance, options.max_iter)
-        counts, history, _ = search.best_run(starts)
+        guess, pseudo_counts = _first_guess(layout, given, counts, None if hidden else expectation)
+        if not hidden:
+            for block in of_rules:  # EM would never move a 0 or a 1
+                block.of(guess)[...] += em.LEEWAY * (1 / block.shape[-1] - block.of(guess))
+        starts, limit = em.starts(layout, guess, hidden, options), options.max_iter
+        masses, tolerance = prior.mass(pseudo_counts), options.tol * tally.observations
+        counts, history = em.best_run(layout, expectation, masses, starts, tolerance, limit)
 
-    beliefs, pseudo_counts = priors.given(counts)
+    beliefs, pseudo_counts = given(counts)
     posterior = counts + pseudo_counts
     unchanged = {*kept, *_untouched(model, free, informed, prior)}
     if prior.kind != "current":
         _warn_of_uninformed(b for b in free if b.start in idle and b.variable.name not in unchanged)
     masses = prior.mass(posterior)
-    stays = layout.by_block([block.variable.name in unchanged for block in layout.blocks])
-    _warn_of_empty_rows(layout, masses + stays)
+    if not layout.row_sums(masses).all():
+        _warn_of_empty_rows([b for b in free if b.variable.name not in unchanged], masses)
     seen = {name for name, has in zip(data.names, tally.known, strict=True) if has}
     if prior.resumes:  # earlier rows count too
         seen |= {v.name for v in model.variables.values() if v.counts and not v.hidden}
-    complete = em.complete_shares(model, free, tally.counts, counts, resumes=prior.resumes)
+    complete = em.complete_shares(model, free, tally.counts, counts, prior.resumes)
     fitted = model.updated(
         variable.changed(
             estimate=prior.estimate,
@@ -121,19 +101,25 @@ def fit_tables(
 
 
 def _first_guess(
-    priors: Priors, counts: np.ndarray, expectation: em.Expectation | None
+    layout: Layout,
+    given: Callable[[np.ndarray], tuple[list[Belief], np.ndarray]],
+    counts: np.ndarray,
+    expectation: em.Expectation | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tables from which EM starts, and the pseudo-counts that it goes on with.
 
     The complete families may be few, or unlike the rest, so a regression sees expected counts.
     """
-    layout, (beliefs, pseudo_counts) = priors.layout, priors.given(counts)
-    guess = layout.normalised(counts + pseudo_counts + layout.joined([b.start for b in beliefs]))
+    beliefs, pseudo_counts = given(counts)
+    guess = counts + pseudo_counts
+    for block, belief in zip(layout.blocks, beliefs, strict=True):
+        block.of(guess)[...] += 1 / block.shape[-1] if belief.table is None else belief.table
+    guess = layout.normalised(guess)
     if expectation and any(belief.seen is not None for belief in beliefs):
         with suppress(ImpossibleEvidenceError):
             for _ in range(_REGRESSIONS_BEFORE_EM):
                 counts = expectation(guess)[0]
-                pseudo_counts = priors.given(counts)[1]
+                pseudo_counts = given(counts)[1]
                 guess = layout.normalised(counts + pseudo_counts)
     return guess, pseudo_counts
 
@@ -182,11 +168,10 @@ def _warn_of_uninformed(blocks: Iterable[Block]) -> None:
         )
 
 
-def _warn_of_empty_rows(layout: Layout, masses: np.ndarray) -> None:
-    empty = layout.row_sums(masses) == 0
-    if empty.any():
-        names = layout.owners(empty)
+def _warn_of_empty_rows(blocks: list[Block], masses: np.ndarray) -> None:
+    empty = [int((block.of(masses).sum(axis=-1) == 0).sum()) for block in blocks]
+    if names := dict.fromkeys(block.variable.label for block in compress(blocks, empty)):
         warn(
-            f"Neither data nor prior for {counted(int(empty.sum()), 'row')} in the tables of "
+            f"Neither data nor prior for {counted(sum(empty), 'row')} in the tables of "
             f"{listing(names)}: each is left uniform. Use more data, fewer parents or more strength"
         )

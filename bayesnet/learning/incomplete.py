@@ -8,20 +8,21 @@ by the score of the rows as they are, which takes a run of EM for each.
 import math
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from bayesnet.compile.expansion import Expansion
 from bayesnet.data.dataset import Dataset
-from bayesnet.engine import Engine, Finding, Goal, Request, plan
+from bayesnet.engine import Engine, Goal, Request, plan
 from bayesnet.errors import TooLargeError, unwarned
 from bayesnet.learning.columns import with_arcs
 from bayesnet.learning.outline import with_blank_tables
 from bayesnet.learning.scores import structure_score
 from bayesnet.learning.search.constraints import FREE, Constraints
-from bayesnet.learning.search.sample import Sample
-from bayesnet.learning.search.stages import Search
+from bayesnet.learning.search.objective import Objective
+from bayesnet.learning.search.stages import search
 from bayesnet.learning.siblings import Siblings
 from bayesnet.model.graphs import Graph, arcs_of, undecided_arcs, with_ancestors
 from bayesnet.model.model import Model
@@ -34,30 +35,31 @@ _LEAST_WORK, _WORK_PER_CELL = 5e7, 300  # multiplications in a pass over the row
 Arc = tuple[int, int]
 
 
-def has_many_gaps(sample: Sample) -> bool:
-    return bool(sample.weights @ (sample.codes.min(axis=0) < 0) > _MANY_GAPS * sample.total)
-
-
-def reconsidered(found: Graph, sample: Sample, search: Search, *, final: bool) -> Graph:
+def reconsidered(found: Graph, objective: Objective, *, final: bool) -> Graph:
     """The graph, or a rival that scores better.
 
     The work on rivals is bounded. Whatever it takes, a `final` graph is no worse than the required
     arcs alone, nor than the graph of the complete rows where many have gaps.
     """
-    rivals = _Rivals(sample, search)
+    sample, constraints = objective.sample, objective.constraints
+    gapped = sample.weights @ (sample.codes.min(axis=0) < 0) / sample.total
+    if objective.binned or gapped <= (0 if final else _MANY_GAPS):
+        return found
+    rivals = _Rivals(objective)
     if not rivals.enter(found, regardless=final):  # too dense, so nothing can be compared with it
         return found
-    rivals.enter(search.constraints.required, regardless=final)
-    if not has_many_gaps(sample):
+    rivals.enter(constraints.required, regardless=final)
+    if gapped <= _MANY_GAPS:
         return rivals.best
     shown = sample.codes.max(axis=1) >= 0
     if len(complete := np.flatnonzero(sample.codes[shown].min(axis=0, initial=0) >= 0)):
         # As constants, the hidden variables get no arcs but those required.
         seen = sample._replace(codes=sample.codes.clip(0)).take(complete)
-        rivals.enter(search.run(seen, np.random.default_rng(0)), regardless=final)
+        of_complete = search(replace(objective, sample=seen), np.random.default_rng(0))
+        rivals.enter(of_complete, regardless=final)
     for hidden in np.flatnonzero(~shown).tolist():
         for extends in False, True:
-            rivals.enter(_through_hidden(rivals.best, hidden, search.constraints, extends))
+            rivals.enter(_through_hidden(rivals.best, hidden, constraints, extends))
     rivals.revise(adding=True)
     rivals.revise(adding=False)
     return rivals.best
@@ -66,12 +68,10 @@ def reconsidered(found: Graph, sample: Sample, search: Search, *, final: bool) -
 class _Rivals:
     """The best of the graphs entered so far. Of equals, the first stays."""
 
-    def __init__(self, sample: Sample, search: Search) -> None:
-        self._sample, self._objective = sample, search.objective(sample)
-        variables = [
-            Variable(f"V{number}", states=tuple(f"s{state}" for state in range(size)))
-            for number, size in enumerate(sample.sizes)
-        ]
+    def __init__(self, objective: Objective) -> None:
+        self._objective, sample = objective, objective.sample
+        states = (tuple(f"s{state}" for state in range(size)) for size in sample.sizes)
+        variables = [Variable(f"V{number}", states=own) for number, own in enumerate(states)]
         self._data = Dataset.of_codes(variables, sample.codes, sample.weights)
         self._entered: set[Hashable] = set()
         self._worth = cache(self._worth_of_parents)
@@ -101,12 +101,11 @@ class _Rivals:
 
     def _work(self, model: Model) -> float:
         """The multiplications in one pass over the rows."""
-        gapped = (self._sample.codes.min(axis=1) < 0).tolist()
-        findings: dict[int, Finding] = {
-            v: [1.0] * size if gapped[v] else 0 for v, size in enumerate(self._sample.sizes)
-        }
+        sample = self._objective.sample
+        lines = enumerate(zip(sample.codes, sample.sizes, strict=True))
+        findings = {v: [1.0] * size if line.min() < 0 else 0 for v, (line, size) in lines}
         request = Request(Goal.COUNTS, findings, wanted=None)
-        return plan(Engine(Expansion(model)), request).operations * self._sample.rows
+        return plan(Engine(Expansion(model)), request).operations * sample.rows
 
     def revise(self, *, adding: bool) -> None:
         """Try the changes that the known cells suggest: all at once, or else the better half."""
@@ -141,10 +140,8 @@ class _Rivals:
             free = frozenset(np.flatnonzero(constraints.demands[child] == FREE).tolist()) - {child}
             if not adding:
                 for parent in free & parents:
-                    yield (
-                        -self._worth(child, parents - {parent}, (parent,))[parent],
-                        (parent, child),
-                    )
+                    loss = self._worth(child, parents - {parent}, (parent,))[parent]
+                    yield -loss, (parent, child)
             elif len(parents) < constraints.max_parents:
                 gains = self._worth(child, parents, free - parents)
                 yield from ((gain, (parent, child)) for parent, gain in gains.items() if gain > 0)
@@ -153,12 +150,11 @@ class _Rivals:
         self, child: int, parents: Collection[int], candidates: Collection[int]
     ) -> dict[int, float]:
         """What each candidate adds to the score as a parent, on the rows that show the family."""
-        sample, objective = self._sample, self._objective
+        sample, objective = self._objective.sample, self._objective
         sizes, rows = sample.sizes, math.prod(sample.sizes[parent] for parent in parents)
         room = min(objective.most_entries / sizes[child], sample.total) / rows
-        gains = {
-            c: -objective.price * rows * (sizes[child] - 1) * (sizes[c] - 1) for c in candidates
-        }
+        price = objective.price * rows * (sizes[child] - 1)
+        gains = {candidate: -price * (sizes[candidate] - 1) for candidate in candidates}
         if fitting := [candidate for candidate in candidates if sizes[candidate] <= room]:
             others = Siblings(np.array(sizes, np.int32), fitting, [*parents, child])
             nats = others.information(others.count(sample.codes, sample.weights))

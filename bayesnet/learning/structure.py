@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
-from itertools import zip_longest
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,16 +21,10 @@ from bayesnet.learning.em import EMOptions
 from bayesnet.learning.experiments import with_switches, without_switches
 from bayesnet.learning.fitting import fit_tables
 from bayesnet.learning.scores import check_score
-from bayesnet.learning.search.constraints import (
-    FORBIDDEN,
-    REQUIRED,
-    Arcs,
-    Constraints,
-    read_constraints,
-)
-from bayesnet.learning.search.sample import Sample
-from bayesnet.learning.search.stages import Search
-from bayesnet.learning.thinning import thinned
+from bayesnet.learning.search.binned import thinned
+from bayesnet.learning.search.constraints import Arcs, Constraints, read_constraints
+from bayesnet.learning.search.objective import Objective, Sample
+from bayesnet.learning.search.stages import Advance, search
 from bayesnet.model.arguments import check_choice, items
 from bayesnet.model.graphs import Graph, undecided_arcs
 from bayesnet.model.model import Model
@@ -66,101 +59,105 @@ class Options(Reading):
             )
         return cls(**keywords)
 
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Options":
-        """From the arguments of a call that takes the options, and more."""
-        return cls(
-            **{field.name: arguments.get(field.name, field.default) for field in fields(cls)}
-        )
 
-
-@dataclass(frozen=True)
-class Problem:
-    """A frame's columns as codes, and the search over them.
-
-    For the `steps` of a long table it finds the arcs into a step. Those among the variables outside
-    the plate are a problem apart, the `outer` one.
-    """
+class Part(NamedTuple):
+    """One search: among the columns of `data`, which for the `steps` of a long table are pairs."""
 
     data: Dataset
-    search: Search
-    seed: Any
-    prior: Prior
-    steps: TwoSteps | None = None
-    outer: "Problem | None" = None
-    experiments: Dataset | None = None  # the rows as they came, where `data` has switches too
+    objective: Objective
+    steps: TwoSteps | None
 
-    @cached_property
-    def sample(self) -> Sample:
-        return Sample.of(self.data.rows.codes, self.data.rows.weights, self.data.sizes)
-
-    @property
-    def parts(self) -> list["Problem"]:
-        """The searches that together give the network its arcs."""
-        return [self, self.outer] if self.outer and self.outer.data.variables else [self]
-
-    def best_graph(self) -> Graph:
-        with progress("Learning arcs", 1) as advance:
-            graph = self.search.run(self.sample, generator(self.seed), advance)
-            if self.sample.codes.min() < 0 and not self.search.binned:
-                graph = incomplete.reconsidered(graph, self.sample, self.search, final=True)
-        return self.affordable(self.with_first_step(graph, generator(self.seed)))
-
-    def with_first_step(
-        self, graph: Graph, rng: np.random.Generator, resample: bool = False
-    ) -> Graph:
-        """The graph, and any further arcs that the runs' first rows call for."""
-        if self.steps is None or not len(self.steps.first.rows.labels):
+    def search(self, rng: np.random.Generator, advance: Advance, *, resample: bool) -> Graph:
+        """The best graph for the rows, or for a bootstrap resample of them."""
+        objective = self.objective
+        if resample:
+            objective = replace(objective, sample=objective.sample.resampled(rng))
+        graph = search(objective, rng, advance)
+        graph = incomplete.reconsidered(graph, objective, final=not resample)
+        if self.steps is None or not (first := Sample.of(self.steps.first)).rows:
             return graph
-        first, size = self.steps.first, len(self.steps.first.variables)
-        sample = Sample.of(first.rows.codes, first.rows.weights, first.sizes)
-        constraints = self.search.constraints
-        demands = constraints.demands[:size, :size].copy()
-        for child, parents in enumerate(graph[:size]):
-            if len(parents) >= constraints.max_parents:
-                demands[child] = FORBIDDEN
-            demands[child, [parent for parent in parents if parent < size]] = REQUIRED
-        search = replace(
-            self.search,
-            constraints=replace(constraints, demands=demands),
-            binned=[variable for variable in self.search.binned if variable < size],
-        )
-        found = search.run(sample.resampled(rng) if resample else sample, rng)
-        joined = [tuple(sorted({*a, *b})) for a, b in zip_longest(graph, found, fillvalue=())]
-        return [
-            new if len(new) <= constraints.max_parents and self._is_small([*new, child]) else old
-            for child, (old, new) in enumerate(zip(graph, joined, strict=True))
-        ]
+        return self._with_first_step(graph, first.resampled(rng) if resample else first, rng)
 
-    def _is_small(self, family: list[int]) -> bool:
-        return math.prod(self.data.sizes[each] for each in family) <= columns.LARGE_TABLE
+    def _with_first_step(self, graph: Graph, first: Sample, rng: np.random.Generator) -> Graph:
+        """The graph, and any further arcs that the runs' first rows call for."""
+        size, sizes = len(first.sizes), self.data.sizes
+        constraints = self.objective.constraints.beyond(graph[:size])
+        binned = [variable for variable in self.objective.binned if variable < size]
+        objective = replace(self.objective, sample=first, constraints=constraints, binned=binned)
+        joined = list(graph)
+        for child, found in enumerate(search(objective, rng)):
+            parents = tuple(sorted({*graph[child], *found}))
+            entries = math.prod(sizes[each] for each in (*parents, child))
+            if len(parents) <= constraints.max_parents and entries <= columns.LARGE_TABLE:
+                joined[child] = parents
+        return joined
 
     def affordable(self, graph: Graph) -> Graph:
-        """The graph without the arcs that would make a network with bins slow to ask."""
         outline = self.steps.outline if self.steps else partial(columns.with_arcs, self.data)
-        return thinned(graph, self.sample, self.search, outline)
+        return thinned(graph, self.objective, outline)
 
-    def fitted(self, graphs: Sequence[Graph]) -> Model:
-        """The model with these arcs, a graph for each part, and tables from all the rows."""
-        if self.steps is None:
-            data = self.experiments or self.data
-            model = columns.with_arcs(data, without_switches(graphs[0], len(data.columns)))
-        else:
-            model, data = self.steps.outline(*graphs), self.steps.rows
-        for part, graph in zip(self.parts, graphs, strict=True):
-            names = part.data.names
-            for parent, child in sorted(undecided_arcs(graph, part.search.constraints.pins)):
-                variable = model.variables[names[child]]
-                model.store(variable.changed(undecided=(*variable.undecided, names[parent])))
-        return fit_tables(model, data, self.prior, EMOptions(self.seed))
+
+class Problem:
+    """A frame's rows, and the `parts` that together give its network arcs.
+
+    A long table has one for the arcs into a step, and one for the variables outside the plate.
+    """
+
+    def __init__(self, rows: Dataset, options: Options) -> None:
+        if rows.rows.weights is not None and not rows.rows.weights.any():
+            raise EvidenceError(
+                "weights: every row has the weight 0, so there is nothing to learn from"
+            )
+        self._rows, self._options = rows, options
+        self._steps = steps = None if rows.long is None else TwoSteps.of(rows)
+        data = steps.pairs if steps else rows
+        columns.check_memory(data)
+        given = [list(items(options.required)), list(items(options.forbidden)), options.tiers]
+        required, forbidden, tiers = steps.bare(given) if steps else given
+        names, sizes, most = data.names, data.sizes, options.max_parents
+        constraints = read_constraints(names, required, forbidden, tiers, most, rows.left_out)
+        for name, size, parents in zip(names, sizes, constraints.required, strict=True):
+            checked_shape(name, [*(sizes[parent] for parent in parents), size])
+        if steps:
+            constraints, among_outer = steps.divided(constraints)
+        self.parts = [self._part(data, constraints, steps)]
+        if steps and steps.outer.variables:
+            self.parts.append(self._part(steps.outer, among_outer, None))
+
+    def _part(self, data: Dataset, constraints: Constraints, steps: TwoSteps | None) -> Part:
+        data, constraints = with_switches(data, constraints)
+        binned = [place for place, v in enumerate(data.variables) if v.scale.bins is not None]
+        score, strength = self._options.score, self._options.strength or 1.0
+        return Part(data, Objective(Sample.of(data), constraints, score, strength, binned), steps)
 
     def solved(self) -> Model:
         """A fitted model with a variable for each column, and the best arcs that are found."""
-        return self.fitted([part.best_graph() for part in self.parts])
+        with progress("Learning arcs", len(self.parts)) as advance:
+            seed = self._options.seed
+            graphs = [part.search(generator(seed), advance, resample=False) for part in self.parts]
+        return self.fitted(graphs)
+
+    def fitted(self, graphs: Sequence[Graph]) -> Model:
+        """The model with these arcs, a graph for each part, and tables from all the rows."""
+        rows, options = self._rows, self._options
+        graphs = list(map(Part.affordable, self.parts, graphs))
+        if self._steps:
+            model = self._steps.outline(*graphs)
+        else:
+            model = columns.with_arcs(rows, without_switches(graphs[0], len(rows.columns)))
+        for part, graph in zip(self.parts, graphs, strict=True):
+            names = part.data.names
+            for parent, child in sorted(undecided_arcs(graph, part.objective.constraints.pins)):
+                variable = model.variables[names[child]]
+                model.store(variable.changed(undecided=(*variable.undecided, names[parent])))
+        # With "bdeu", the strength is the score's, and the tables' only if their prior is named.
+        is_the_scores = options.score == "bdeu" and options.prior == "auto"
+        prior = Prior(options.prior, None if is_the_scores else options.strength)
+        return fit_tables(model, rows, prior, EMOptions(options.seed))
 
 
 def read_problem(frame: Any, options: Options) -> Problem:
-    return problem_of(read_data(frame, options), options)
+    return Problem(read_data(frame, options), options)
 
 
 def read_data(frame: Any, options: Options) -> Dataset:
@@ -179,37 +176,3 @@ def read_data(frame: Any, options: Options) -> Dataset:
         if ends:
             families.setdefault(ends[-1], ends[-1:]).extend(ends[:-1])
     return columns.read_columns(frame, options, options.bins, list(families.values()))
-
-
-def problem_of(data: Dataset, options: Options) -> Problem:
-    if data.rows.weights is not None and not data.rows.weights.any():
-        raise EvidenceError(
-            "weights: every row has the weight 0, so there is nothing to learn from"
-        )
-    required, forbidden = list(items(options.required)), list(items(options.forbidden))
-    tiers, left_out, steps = options.tiers, data.left_out, None
-    if data.long is not None:
-        steps = TwoSteps.of(data)
-        data = steps.pairs
-        required, forbidden, tiers = map(steps.bare, (required, forbidden, tiers))
-    columns.check_memory(data)
-    names, sizes = data.names, data.sizes
-    constraints = read_constraints(names, required, forbidden, tiers, options.max_parents, left_out)
-    for name, size, parents in zip(names, sizes, constraints.required, strict=True):
-        checked_shape(name, [*(sizes[parent] for parent in parents), size])
-    # With "bdeu", the strength is the score's, and the tables' only if their prior is named.
-    is_the_scores = options.score == "bdeu" and options.prior == "auto"
-    prior = Prior(options.prior, None if is_the_scores else options.strength)
-
-    def problem(given: Dataset, constraints: Constraints) -> Problem:
-        data, constraints = with_switches(given, constraints)
-        binned = [place for place, v in enumerate(data.variables) if v.scale.bins is not None]
-        search = Search(options.score, constraints, binned, options.strength or 1.0)
-        return Problem(
-            data, search, options.seed, prior, experiments=None if data is given else given
-        )
-
-    if steps is None:
-        return problem(data, constraints)
-    into_step, among_outer = steps.divided(constraints)
-    return replace(problem(data, into_step), steps=steps, outer=problem(steps.outer, among_outer))

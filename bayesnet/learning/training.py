@@ -5,16 +5,21 @@ of a long table fall into several pieces, and a wide frame is a single one.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayesnet.compile import steps
 from bayesnet.compile.expansion import Expansion
 from bayesnet.compile.flat import Block
-from bayesnet.data.counting import cell_numbers, count
+from bayesnet.data.counting import count
 from bayesnet.data.dataset import Dataset, Rows
+from bayesnet.data.distinct import combined
+from bayesnet.data.encoding import EMPTY
 from bayesnet.data.frames import row_name
 from bayesnet.data.matching import node_of_column
 from bayesnet.data.runs import LongFormat
@@ -22,12 +27,12 @@ from bayesnet.engine import Engine
 from bayesnet.errors import ImpossibleEvidenceError
 from bayesnet.inference.rows import coded
 from bayesnet.inference.rows.readers import arranged
-from bayesnet.inference.sequences.unrolled import Piece
 from bayesnet.learning import noisy
 from bayesnet.learning.experiments import by_experiment, switched
+from bayesnet.learning.siblings import chunks
 from bayesnet.model.graphs import with_ancestors
 from bayesnet.model.model import Model
-from bayesnet.model.variable import Slot
+from bayesnet.model.variable import Slot, Variable
 
 _BATCH = 2**18  # the cells of a plate's instances that are gathered at a time
 _IMPOSSIBLE = (
@@ -35,8 +40,7 @@ _IMPOSSIBLE = (
     "kept. Correct the row, or empty the cell at fault"
 )
 
-Tie = tuple[np.ndarray | slice, np.ndarray | slice]
-"""The entries of a piece's tables that are the network's: where each of the two has them."""
+Places = np.ndarray | slice
 
 
 class Tally(NamedTuple):
@@ -60,13 +64,15 @@ class TrainingData:
 
     def __init__(self, model: Model, data: Dataset) -> None:
         self._model, self._names, self._engine = model, data.names, None
+        rules = {v: noisy.rows_of(v, model) for v in model.variables.values() if v.rule}
         if data.long is None:
             self._engine = engine = Engine(Expansion(model))
             self._nodes = [node_of_column(engine.expansion, *each) for each in data.columns.items()]
-            self.blocks = _with_rules(engine.flat.blocks, model)
+            self.blocks = _extended(engine.flat.blocks, rules)
             self._parts = data.parts.map(_Wide, engine, self._nodes, self.blocks)
         else:
-            self.blocks = _with_rules(_blocks(model), model)
+            tables = _extended([], {v: v.tables for v in model.variables.values()})
+            self.blocks = _extended(tables, rules)
             self._parts = data.parts.map(_Long, model, data.long, data.names, self.blocks).persist()
 
     def tally(self) -> Tally:
@@ -86,9 +92,7 @@ class TrainingData:
 
     def expectation(self) -> Callable[[np.ndarray], tuple[np.ndarray, float]]:
         """EM's E-step: from tables to the expected counts and the log likelihood."""
-        parts, engine, blocks = self._parts, self._engine, self.blocks
-        if engine is not None:
-            parts = parts.map(lambda p: _Wide(p.rows, engine, p.nodes, blocks, True)).persist()
+        parts = self._parts.map(_Wide.for_many_passes).persist() if self._engine else self._parts
         threads = parts.threads
         return lambda tables: parts.sum(lambda part: part.expected(tables, threads))
 
@@ -97,113 +101,82 @@ class TrainingData:
         return self._parts.sum(lambda part: part.log_likelihood())
 
 
-def _blocks(model: Model) -> list[Block]:
-    blocks, start = [], 0
-    for variable in model.variables.values():
-        for slot, table in variable.tables.items():
+def _extended(
+    blocks: Sequence[Block], tables: Mapping[Variable, Mapping[Slot, np.ndarray]]
+) -> list[Block]:
+    """The blocks, and after them one for each of these tables."""
+    blocks, start = list(blocks), sum(math.prod(block.shape) for block in blocks)
+    for variable, own in tables.items():
+        for slot, table in own.items():
             blocks.append(Block(variable, slot, start, table.shape))
             start += table.size
     return blocks
 
 
-def _with_rules(tables: Sequence[Block], model: Model) -> list[Block]:
-    """The tables' blocks, and after them those of the rules that are exposed."""
-    blocks, start = list(tables), sum(math.prod(block.shape) for block in tables)
-    for variable in model.variables.values():
-        for slot, row in noisy.rows_of(variable, model).items():
-            blocks.append(Block(variable, slot, start, row.shape))
-            start += row.size
-    return blocks
+class _Piece(NamedTuple):
+    """A network, and a line of codes for some of its nodes."""
 
+    engine: Engine
+    nodes: list[int]
+    rows: Rows
+    own: Places  # the entries of its tables that are those of the whole network,
+    shared: Places  # and where that has them
 
-class _FamilyCounter:
-    """Counts each table's family, its variable and the parents, in codes with a line for each node.
+    def with_tables(self, tables: np.ndarray) -> Engine:
+        values = self.engine.flat.values.copy()
+        values[self.own] = tables[self.shared]
+        return self.engine.with_values(values)
 
-    Instances that share a table are pooled.
-    """
-
-    def __init__(self, engine: Engine, nodes: Sequence[int]) -> None:
-        expansion, flat = engine.expansion, engine.flat
-        line = {node: position for position, node in enumerate(nodes)}
-        self._size = len(flat.values)
-        self._lacks_parent = np.zeros(len(line), bool)
-        arcs = []
+    def complete_counts(self) -> np.ndarray:
+        """The rows in which a table's whole family is known. Instances that share one pool them."""
+        flat, (codes, weights, *_) = self.engine.flat, self.rows
+        line = {node: position for position, node in enumerate(self.nodes)}
         families: dict[int, list[list[int]]] = {}
-        for node, own in line.items():
-            parents = [line[parent] for parent in expansion.parents[node] if parent in line]
-            arcs += [(parent, own) for parent in parents]
-            if len(parents) < len(expansion.parents[node]):
-                self._lacks_parent[own] = True
-            else:
-                families.setdefault(flat.offsets[node], []).append([*parents, own])
-        self._arcs = np.array(arcs, np.intp).reshape(-1, 2)
-        self._families: list[tuple[Block, np.ndarray]] = [
-            (block, np.array(families[block.start]))
-            for block in flat.blocks
-            if block.start in families
-        ]
-
-    def count(self, codes: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-        """The rows in which a table's whole family is known, laid out as the tables are."""
-        counts = np.zeros(self._size)
-        for block, families in self._families:
-            for batch in _batches(families, codes):
-                pooled = None if weights is None else np.tile(weights, len(batch))
-                family = [codes[lines].ravel() for lines in batch.T]
-                block.of(counts)[...] += count(family, block.shape, pooled)
+        for node in self.nodes:
+            family = [line.get(each, -1) for each in (*self.engine.expansion.parents[node], node)]
+            if -1 not in family:
+                families.setdefault(flat.offsets[node], []).append(family)
+        counts = np.zeros(len(flat.values))
+        for block in flat.blocks:
+            instances = np.array(families.get(block.start, []))
+            for part in chunks(len(instances), codes.shape[1], at_least=_BATCH):
+                pooled = None if weights is None else np.tile(weights, len(instances[part]))
+                columns = [codes[lines].ravel() for lines in instances[part].T]
+                block.of(counts)[...] += count(columns, block.shape, pooled)
         return counts
 
-    def has_orphan(self, codes: np.ndarray) -> bool:
+    def has_orphan(self) -> bool:
         """Whether any row has a value for a node but none for one of its parents."""
-        if codes[self._lacks_parent].max(initial=-1) >= 0:
-            return True
-        gapped = codes.min(axis=1, initial=0) < 0
+        lines = dict(zip(self.nodes, self.rows.codes, strict=True))
+        full = set(compress(self.nodes, self.rows.codes.min(axis=1, initial=0) >= 0))
         return any(
-            ((codes[batch[:, 0]] < 0) & (codes[batch[:, 1]] >= 0)).any()
-            for batch in _batches(self._arcs[gapped[self._arcs[:, 0]]], codes)
+            ((own >= 0) & (lines.get(parent, EMPTY) < 0)).any()
+            for node, own in lines.items()
+            for parent in self.engine.expansion.parents[node]
+            if parent not in full
         )
-
-
-def _batches(items: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
-    step = max(1, _BATCH // max(1, codes.shape[1]))
-    return [items[start : start + step] for start in range(0, len(items), step)]
 
 
 class _Part:
     """The rows of one partition that have some weight."""
 
-    pieces: Sequence[Piece] = ()
-    ties: Sequence[Tie] = ()
-    piece_weights: Sequence[np.ndarray | None] = ()
-    weight, runs = 0.0, 0
-
     def __init__(self, rows: Rows, blocks: Sequence[Block]) -> None:
-        self.size = sum(math.prod(block.shape) for block in blocks)
         weights = rows.weights
         self.rows = rows if weights is None or weights.all() else rows.take(weights > 0)
+        self.size, self.pieces = sum(math.prod(block.shape) for block in blocks), list[_Piece]()
+        self.runs = len(self.rows.labels)
+        self.weight = self.runs if self.rows.weights is None else self.rows.weights.sum()
 
     def tally(self) -> Tally:
-        counts, orphaned = [], False
-        for (engine, nodes, codes), weights in zip(self.pieces, self.piece_weights, strict=True):
-            families = _FamilyCounter(engine, nodes)
-            counts.append(families.count(codes, weights))
-            orphaned = orphaned or families.has_orphan(codes)
-        known, rows = self.rows.codes.max(axis=1, initial=-1) >= 0, len(self.rows.labels)
-        return Tally(self._pooled(counts), known, orphaned, self.weight, self.runs, rows)
+        counts = self._pooled(map(_Piece.complete_counts, self.pieces))
+        known = self.rows.codes.max(axis=1, initial=-1) >= 0
+        orphaned = any(map(_Piece.has_orphan, self.pieces))
+        return Tally(counts, known, orphaned, self.weight, self.runs, len(self.rows.labels))
 
-    def _engines(self, tables: np.ndarray) -> list[Engine]:
-        """The pieces' engines, with these numbers for the network's tables."""
-        engines = []
-        for piece, (own, shared) in zip(self.pieces, self.ties, strict=True):
-            values = piece.engine.flat.values.copy()
-            values[own] = tables[shared]
-            engines.append(piece.engine.with_values(values))
-        return engines
-
-    def _pooled(self, by_piece: Sequence[np.ndarray]) -> np.ndarray:
+    def _pooled(self, by_piece: Iterable[np.ndarray]) -> np.ndarray:
         counts = np.zeros(self.size)
-        for found, (own, shared) in zip(by_piece, self.ties, strict=True):
-            counts[shared] += found[own]
+        for found, piece in zip(by_piece, self.pieces, strict=True):
+            counts[piece.shared] += found[piece.own]
         return counts
 
 
@@ -214,22 +187,23 @@ class _Long(_Part):
         super().__init__(rows, blocks)
         if self.rows is not rows:
             arranged(model, long, names, rows).runs.weights(rows.weights)  # raises if a run is cut
-        if not len(self.rows.labels):
+        if not self.runs:
             return
         model, names, rows = switched(model, names, self.rows)
         in_runs = arranged(model, long, names, rows)
         self._runs, self._sequences = in_runs.runs, in_runs.prepared()
         self._weights = self._runs.weights(self.rows.weights)
         self.weight, self.runs = self._weights.sum(), len(self._weights)
-        self.pieces = self._sequences.pieces
-        self.piece_weights = self._sequences.piece_weights(self._weights)
-        self.ties = [_tie(piece.engine, blocks) for piece in self.pieces]
+        shares = self._sequences.piece_weights(self._weights)
+        for (engine, nodes, codes), own in zip(self._sequences.pieces, shares, strict=True):
+            lanes = Rows(codes, own, pd.RangeIndex(codes.shape[1]))
+            self.pieces.append(_Piece(engine, nodes, lanes, *_tie(engine, blocks)))
 
     def log_likelihood(self) -> float:
         return float(self._sequences.log_likelihoods() @ self._weights) if self.pieces else 0.0
 
     def expected(self, tables: np.ndarray, threads: int | None) -> tuple[np.ndarray, float]:
-        if not (engines := self._engines(tables)):
+        if not (engines := [piece.with_tables(tables) for piece in self.pieces]):
             return self._pooled([]), 0.0
         counts, logs = self._sequences.expected_counts(engines, self._weights, threads=threads)
         if len(impossible := np.flatnonzero(logs == -np.inf)):
@@ -238,11 +212,40 @@ class _Long(_Part):
         return self._pooled(counts), float(logs @ self._weights)
 
 
-def _tie(engine: Engine, blocks: Sequence[Block]) -> Tie:
+class _Wide(_Part):
+    def __init__(self, rows: Rows, engine: Engine, nodes: list[int], blocks: list[Block]) -> None:
+        super().__init__(rows, blocks)
+        for cut, some in by_experiment(engine, nodes, self.rows):
+            is_plain = cut is engine and not engine.flat.rule_rows
+            own, shared = (slice(self.size),) * 2 if is_plain else _tie(cut, blocks)
+            self.pieces.append(_Piece(cut, nodes, some, own, shared))
+
+    def for_many_passes(self) -> "_Wide":
+        twin = copy(self)
+        twin.pieces = [group for piece in self.pieces for group in _condensed(piece)]
+        return twin
+
+    def log_likelihood(self) -> float:
+        [(engine, nodes, rows, *_)] = self.pieces
+        return _total(coded.log_likelihoods(engine, nodes, rows.codes), rows)
+
+    def expected(self, tables: np.ndarray, threads: int | None) -> tuple[np.ndarray, float]:
+        by_piece, likelihood = [], 0.0
+        for piece in self.pieces:
+            engine, nodes, rows = piece.with_tables(tables), piece.nodes, piece.rows
+            counts, logs = coded.expected_counts(engine, nodes, rows.codes, rows.weights, threads)
+            if len(impossible := np.flatnonzero(logs == -np.inf)):
+                row = row_name(rows.labels, impossible[0])
+                raise ImpossibleEvidenceError(_IMPOSSIBLE.format(row))
+            by_piece.append(counts)
+            likelihood += _total(logs, rows)
+        return self._pooled(by_piece), likelihood
+
+
+def _tie(engine: Engine, blocks: Sequence[Block]) -> tuple[Places, Places]:
     declared = {(block.variable.name, block.slot): block for block in blocks}
     own, shared = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    expansion = engine.expansion
-    parameters = engine.flat.rule_rows
+    expansion, parameters = engine.expansion, engine.flat.rule_rows
     rows = [Block(p.variable, (p.given,), p.start, (len(p.variable.states),)) for p in parameters]
     for block in [*engine.flat.blocks, *rows]:
         slot: Slot | None = block.slot
@@ -257,74 +260,26 @@ def _tie(engine: Engine, blocks: Sequence[Block]) -> Tie:
     return np.concatenate(own), np.concatenate(shared)
 
 
-class _Wide(_Part):
-    def __init__(
-        self,
-        rows: Rows,
-        engine: Engine,
-        nodes: list[int],
-        blocks: list[Block],
-        grouped: bool = False,
-    ) -> None:
-        super().__init__(rows, blocks)
-        self._engine, self.nodes, self.runs = engine, nodes, len(self.rows.labels)
-        self.weight = self.runs if self.rows.weights is None else self.rows.weights.sum()
-        self._groups, self.pieces, self.ties = list[tuple[list[int], Rows]](), [], []
-        for cut, some in by_experiment(engine, nodes, self.rows):
-            groups = list(self._for_many_passes(some)) if grouped else [(nodes, some)]
-            is_plain = cut is engine and not engine.flat.rule_rows
-            self._groups += groups
-            self.pieces += [Piece(cut, own, group.codes) for own, group in groups]
-            self.ties += [(slice(self.size),) * 2 if is_plain else _tie(cut, blocks)] * len(groups)
-        self.piece_weights = [group.weights for _, group in self._groups]
-
-    def _for_many_passes(self, some: Rows) -> Iterator[tuple[list[int], Rows]]:
-        """The rows in the groups that suit EM, each with the nodes for which it has values."""
-        for chosen, lines in _by_fullness(some.codes >= 0):
-            nodes = [self.nodes[line] for line in lines]
-            rows = some._replace(codes=some.codes[lines]).take(chosen)
-            yield nodes, _condensed(rows, self._engine.flat.sizes[nodes].tolist())
-
-    def log_likelihood(self) -> float:
-        return _total(coded.log_likelihoods(self._engine, self.nodes, self.rows.codes), self.rows)
-
-    def expected(self, tables: np.ndarray, threads: int | None) -> tuple[np.ndarray, float]:
-        by_piece, likelihood = [], 0.0
-        for engine, (nodes, rows) in zip(self._engines(tables), self._groups, strict=True):
-            counts, logs = coded.expected_counts(engine, nodes, rows.codes, rows.weights, threads)
-            if len(impossible := np.flatnonzero(logs == -np.inf)):
-                row = row_name(rows.labels, impossible[0])
-                raise ImpossibleEvidenceError(_IMPOSSIBLE.format(row))
-            by_piece.append(counts)
-            likelihood += _total(logs, rows)
-        return self._pooled(by_piece), likelihood
-
-
 def _total(logs: np.ndarray, rows: Rows) -> float:
     return float(logs.sum() if rows.weights is None else logs @ rows.weights)
 
 
-def _by_fullness(known: np.ndarray) -> list[tuple[np.ndarray, list[int]]]:
-    """Groups of rows, and the lines that are not empty in each, so that padding costs nothing.
+def _condensed(piece: _Piece) -> Iterator[_Piece]:
+    """The piece without its empty lines, and with equal rows as one.
 
-    Rows with about as many values form a group, if that at least halves the cells.
+    Rows with about as many values form a piece of their own, if that at least halves the cells.
     """
+    known = piece.rows.codes >= 0
     magnitudes = np.frexp(known.sum(axis=0))[1]
     groups = [magnitudes == each for each in np.unique(magnitudes)]
-    lines = [np.flatnonzero(known.any(axis=1, where=group)).tolist() for group in groups]
-    together = np.flatnonzero(known.any(axis=1)).tolist()
-    cells = sum(len(own) * group.sum() for own, group in zip(lines, groups, strict=True))
-    if 2 * cells > len(together) * len(magnitudes):
-        groups, lines = [np.ones(len(magnitudes), bool)], [together]
-    return [(group, own) for group, own in zip(groups, lines, strict=True) if own]
-
-
-def _condensed(rows: Rows, sizes: Sequence[int]) -> Rows:
-    """In a narrow frame, equal rows become one with their weight."""
-    if math.prod(size + 1 for size in sizes) >= 2**62:
-        return rows
-    # With one more place than states, the code -1 is a digit like any other.
-    keys = cell_numbers(rows.codes, [size + 1 for size in sizes])
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    summed = np.bincount(which, rows.weights).astype(np.float64)
-    return Rows(rows.codes.take(first, axis=1), summed, rows.labels[first])
+    cells = sum(known.any(axis=1, where=group).sum() * group.sum() for group in groups)
+    if 2 * cells > known.any(axis=1).sum() * len(magnitudes):
+        groups = [np.ones(len(magnitudes), bool)]
+    for group in groups:
+        if len(lines := np.flatnonzero(known.any(axis=1, where=group))):
+            codes, weights, labels, *_ = piece.rows.take(group)
+            which = combined(codes[lines])
+            first = np.unique(which, return_index=True)[1]
+            summed = np.bincount(which, weights).astype(np.float64)
+            rows = Rows(codes[lines].take(first, axis=1), summed, labels[first])
+            yield piece._replace(nodes=[piece.nodes[line] for line in lines], rows=rows)

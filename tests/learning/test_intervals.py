@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from bayesnet import BayesianNetwork, BayesNetWarning, ModelError, load
+from bayesnet.variation.tables import Posterior
 from tests.learning.enumeration import joint_with, random_frame, random_network, structure_of
 
 
@@ -52,24 +53,40 @@ def test_an_average_over_many_sparse_rows_is_no_surer_than_its_column():
     assert upper - lower == pytest.approx(most - least, rel=0.3)
 
 
+def sparse_fit(chance, random):
+    """The network of 200 rows over eight causes, and one more row."""
+    causes, states = list("abcdefgh"), random.random((8, 201)) < 0.5
+    frame = pd.DataFrame(states.T, columns=causes).assign(y=random.random(201) < chance(states))
+    net = BayesianNetwork.from_arcs([(cause, "y") for cause in causes]).fit(frame[:200])
+    return net, frame.iloc[200, :8]
+
+
 @pytest.mark.parametrize(
     ("chance", "given"),
     [
         (lambda x: 0.1 + 0.8 * (x[0] ^ x[1]), 2),
-        (lambda x: 0.02 + 0.06 * x[0], 8),
+        (lambda x: 0.1 + 0.4 * (x[0] & x[1]), 2),
+        (lambda x: 0.1 + 0.7 * (x[0] & x[1] & x[2]), 3),
     ],
-    ids=["exclusive or", "one rare row"],
+    ids=["exclusive or", "and", "and of three"],
 )
-def test_intervals_from_a_sparse_table_cover_the_truth(chance, given):
-    causes, covered = list("abcdefgh"), []
+def test_the_draws_of_a_sparse_table_cover_what_the_regression_misses(chance, given):
+    truth = chance(np.indices([2] * 8).astype(bool)).reshape(2**given, -1).mean(axis=1)
+    random, covered = np.random.default_rng(0), []
+    for _ in range(16):
+        model = sparse_fit(chance, random)[0]._model
+        drawn = Posterior(model, model.variables["y"], "table", random).draw(150)[..., 1]
+        lower, upper = np.quantile(drawn.reshape(150, 2**given, -1).mean(axis=2), [0.1, 0.9], 0)
+        covered.append((lower <= truth) & (truth <= upper))
+    assert np.mean(covered) == pytest.approx(0.82, abs=0.1)
+
+
+def test_the_interval_of_one_rare_row_covers_the_truth():
+    covered = []
     for seed in range(8):
-        random = np.random.default_rng(seed)
-        states = random.random((8, 201)) < 0.5
-        frame = pd.DataFrame(states.T, columns=causes).assign(y=random.random(201) < chance(states))
-        net = BayesianNetwork.from_arcs([(cause, "y") for cause in causes]).fit(frame[:200])
-        evidence = frame.iloc[200, :given].to_dict()
-        lower, _, upper = net.credible_interval("y", evidence, level=0.8).loc["True"]
-        covered.append(lower <= chance(states)[200] <= upper)
+        net, row = sparse_fit(lambda x: 0.02 + 0.06 * x[0], np.random.default_rng(seed))
+        lower, _, upper = net.credible_interval("y", row.to_dict(), level=0.8).loc["True"]
+        covered.append(lower <= 0.02 + 0.06 * row.a <= upper)
     assert sum(covered) >= 6
 
 

@@ -1,5 +1,7 @@
 """The native parts of the search, against NumPy and against their definitions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from _bayesnet_native import (
@@ -15,14 +17,13 @@ import bayesnet
 from bayesnet.data.counting import count
 from bayesnet.learning.search.binned import Binned
 from bayesnet.learning.search.constraints import read_constraints
-from bayesnet.learning.search.sample import Sample
-from bayesnet.learning.search.stages import Search
+from bayesnet.learning.search.objective import Objective, Sample
 from bayesnet.learning.siblings import Siblings
 from tests.shared import SHARED, needs_shared
 
 
 def order_search(sample, objective, order):
-    return OrderSearch(Binned(sample, {}).families(sample, objective), order)
+    return OrderSearch(Binned(sample, ()).families(replace(objective, sample=sample)), order)
 
 
 def related_rows(sizes, rows, rng, weights=(1,)):
@@ -35,7 +36,7 @@ def related_rows(sizes, rows, rng, weights=(1,)):
 
 def objective_for(sample, score="bic", required=()):
     names = [str(each) for each in range(len(sample.sizes))]
-    return Search(score, read_constraints(names, required, (), None, None)).objective(sample)
+    return Objective(sample, read_constraints(names, required, (), None, None), score)
 
 
 def family_score(sample, objective, child, parents):

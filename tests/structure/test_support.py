@@ -12,8 +12,8 @@ from scipy.stats import chi2, chi2_contingency, fisher_exact
 import bayesnet
 from bayesnet import BayesianNetwork, BayesNetWarning, EvidenceError, ModelError
 from bayesnet.learning import dependence
+from bayesnet.learning.resampling import Votes
 from bayesnet.learning.search.constraints import read_constraints
-from bayesnet.learning.search.votes import Votes
 from bayesnet.model.graphs import arcs_of
 from bayesnet.structure import compare, consensus, cross_validate, independence_test
 from tests.learning.graphs import D, equivalent, lawn, skeleton

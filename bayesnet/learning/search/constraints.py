@@ -13,7 +13,7 @@ from bayesnet.data.frames import no_column
 from bayesnet.errors import ModelError
 from bayesnet.language import building
 from bayesnet.model.arguments import is_whole, items
-from bayesnet.model.graphs import arcs_of
+from bayesnet.model.graphs import Graph, arcs_of
 
 Arcs = Iterable[tuple[str, str]]
 
@@ -35,6 +35,15 @@ class Constraints:
     def pins(self, parent: int, child: int) -> bool:
         """Whether this arc may not be turned round."""
         return self.demands[child, parent] == REQUIRED or self.demands[parent, child] == FORBIDDEN
+
+    def beyond(self, graph: Graph) -> "Constraints":
+        """Those on further arcs among the first variables, which have these parents already."""
+        demands = self.demands[: len(graph), : len(graph)].copy()
+        for child, parents in enumerate(graph):
+            if len(parents) >= self.max_parents:
+                demands[child] = FORBIDDEN
+            demands[child, [parent for parent in parents if parent < len(graph)]] = REQUIRED
+        return Constraints(demands, self.max_parents)
 
     def sorted(self, variables: Iterable[int]) -> list[int]:
         """The variables, with required parents moved ahead of their children."""
@@ -79,8 +88,7 @@ def read_constraints(
                 "the causes, and the last the effects"
             )
         demands[child, parent] = REQUIRED
-    if tiers is not None:
-        demands[np.less.outer(tier, tier)] = FORBIDDEN
+    demands[np.less.outer(tier, tier)] = FORBIDDEN
     constraints = Constraints(demands[: len(names), : len(names)], min(int(most), len(names)))
     _check_required(names, constraints)
     return constraints

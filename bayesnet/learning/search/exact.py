@@ -7,16 +7,16 @@ import numpy as np
 from _bayesnet_native import Families
 
 from bayesnet.learning.search.constraints import FORBIDDEN, REQUIRED
-from bayesnet.learning.search.sample import Objective, Sample
+from bayesnet.learning.search.objective import Objective
 from bayesnet.model.graphs import Graph
 
 MOST_VARIABLES = 10  # each one more doubles the work
 
 
-def best_graph(sample: Sample, objective: Objective, families: Families) -> Graph:
+def best_graph(objective: Objective, families: Families) -> Graph:
     """The best graph on a set is a last child, with its best parents, on the best of the rest."""
-    size = len(sample.sizes)
-    within, chosen = _best_within(_family_scores(sample, objective, families))
+    size = len(objective.sample.sizes)
+    within, chosen = _best_within(_family_scores(objective, families))
     by_child, scores, last = within.tolist(), [0.0], [-1]
     for variables in range(1, 1 << size):
         score, child = max(
@@ -47,9 +47,10 @@ def _best_within(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return scores, chosen
 
 
-def _family_scores(sample: Sample, objective: Objective, families: Families) -> np.ndarray:
+def _family_scores(objective: Objective, families: Families) -> np.ndarray:
     """By child and by set of parents; minus infinity where those parents are not permitted."""
-    sizes, demands = np.array(sample.sizes, float), objective.constraints.demands
+    sample, demands = objective.sample, objective.constraints.demands
+    sizes = np.array(sample.sizes, float)
     sets, bits = np.arange(1 << len(sizes)), 1 << np.arange(len(sizes))
     members, itself = (sets & bits[:, None]) > 0, bits[:, None]
     required, forbidden = (demands == REQUIRED) @ itself, (demands == FORBIDDEN) @ itself

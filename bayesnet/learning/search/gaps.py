@@ -3,7 +3,7 @@
 import numpy as np
 from _bayesnet_native import CodedRows, GapSampler
 
-from bayesnet.learning.search.sample import Sample
+from bayesnet.learning.search.objective import Sample
 from bayesnet.learning.siblings import Siblings, heaviest_forest
 from bayesnet.model.graphs import Graph
 

@@ -1,7 +1,7 @@
 """What a network's arcs mean, and how far data supports them."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,14 +10,14 @@ from bayesnet.base.text import listing
 from bayesnet.data.dataset import Reading
 from bayesnet.errors import ModelError
 from bayesnet.inference.questions.diagnosis import arc_bits
-from bayesnet.learning import dependence, resampling, validation
+from bayesnet.learning import dependence, resampling
 from bayesnet.learning.dependence import IndependenceTest
-from bayesnet.learning.fidelity import fidelity as compared_with_rows
 from bayesnet.learning.structure import Options
 from bayesnet.model.arguments import items
 from bayesnet.model.graphs import arcs_of, undecided_arcs
-from bayesnet.model.model import Model
 from bayesnet.network import BayesianNetwork, By, Frame, Index, checked_network
+from bayesnet.structure.distances import fidelity
+from bayesnet.structure.validation import cross_validate, out_of_fold
 
 __all__ = [
     "Comparison",
@@ -120,79 +120,6 @@ def independence_test(
     """
     reading = Reading(unknown, index, by, weights, weighting)
     return dependence.g_test(frame, [a, b, *items(given)], reading)
-
-
-def cross_validate(
-    frame: Frame,
-    net: BayesianNetwork | None = None,
-    folds: int = 5,
-    target: Hashable | None = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """By fold, the `log_loss` per held-out row and how well a target is predicted.
-
-    That is its `accuracy`, its own `target_log_loss`, and its states' `worst_recall`.
-    Each fold fits a copy of `net`, with the options of `fit`. Without `net` it learns its own
-    arcs, with the options of `learn`. `seed` also deals the rows, or the runs, to the folds.
-    """
-    name = None if target is None else str(target)
-    trial, reading = _trial(frame, net, name, options)
-    return validation.cross_validate(trial, folds, name, options.get("seed", 0), reading)
-
-
-def out_of_fold(
-    frame: Frame,
-    target: Hashable,
-    net: BayesianNetwork | None = None,
-    folds: int = 5,
-    **options: Any,
-) -> pd.DataFrame:
-    """As `predict_proba`, but each row is answered by a network that never saw it.
-
-    The other arguments are those of `cross_validate`.
-    """
-    trial, reading = _trial(frame, net, str(target), options)
-    return validation.out_of_fold(trial, folds, str(target), options.get("seed", 0), reading)
-
-
-def fidelity(
-    net: BayesianNetwork,
-    frame: Frame,
-    *,
-    weights: Any = None,
-    weighting: str | None = None,
-    index: Index | None = None,
-    by: By = None,
-    unknown: str = "error",
-) -> pd.DataFrame:
-    """How far the network is from the rows: a row for each column, the worst first.
-
-    `marginal` is the share of the rows that would have to change state. `association` is the
-    largest error in a correlation of ranks, and `with` names the other column of that one.
-    """
-    reading = Reading(unknown, index, by, weights, weighting)
-    return compared_with_rows(checked_network(net)._engine(), frame, reading)
-
-
-def _trial(
-    frame: Frame, net: BayesianNetwork | None, target: str | None, options: dict[str, Any]
-) -> tuple[validation.Trial, Reading]:
-    """How to make each fold's network, and how to read the rows that are held out."""
-    reading = Reading(**{f.name: options[f.name] for f in fields(Reading) if f.name in options})
-    if reading.intervened is not None:
-        raise ModelError("Folds cannot judge rows from experiments. Use those that were observed")
-
-    def fit(model: Model, rows: pd.DataFrame, **changes: Any) -> Model:
-        chosen = {**options, **changes}
-        return BayesianNetwork._of(model.copy()).fit(rows, **chosen)._model
-
-    if net is None:
-        trial = validation.learning_trial(frame, Options.read(options), target)
-    else:
-        model = checked_network(net)._model
-        trial = validation.fitting_trial(frame, model, fit, reading, options.get("bins"), target)
-    unknown = "error" if reading.unknown == "add" else reading.unknown
-    return trial, Reading(unknown, reading.index, reading.by)
 
 
 def _directions(net: BayesianNetwork) -> dict[Arc, bool]:

@@ -15,18 +15,33 @@ from bayesnet.inference.rows.readers import Reader, WideReader, plate_axes, read
 from bayesnet.inference.sequences.unrolled import instance_nodes
 from bayesnet.learning.columns import in_memory
 from bayesnet.model.variable import Variable
+from bayesnet.network import BayesianNetwork, By, Frame, Index, checked_network
 
 _DRAWS, _FEWEST_DRAWS, _CELLS = 100_000, 2_000, 10**7
 _STATES_COMPARED, _SCORES = 10, 2_000  # of one column, and of all together
 _FEWEST_ROWS = 5  # of a state, or of a pair of columns: a correlation on fewer says nothing
 
 
-def fidelity(engine: Engine, frame: Any, reading: Reading) -> pd.DataFrame:
-    """A row for each column, the worst first, from comparing the rows with a seeded sample."""
-    frame = in_memory(frame)
+def fidelity(
+    net: BayesianNetwork,
+    frame: Frame,
+    *,
+    weights: Any = None,
+    weighting: str | None = None,
+    index: Index | None = None,
+    by: By = None,
+    unknown: str = "error",
+) -> pd.DataFrame:
+    """How far the network is from the rows: a row for each column, the worst first.
+
+    `marginal` is the share of the rows that would have to change state. `association` is the
+    largest error in a correlation of ranks, and `with` names the other column of that one.
+    """
+    reading = Reading(unknown, index, by, weights, weighting)
+    engine, frame = checked_network(net)._engine(), in_memory(frame)
     reader = reader_for(engine, frame, reading)
     rows, variables = rows_of(reader, frame, reading), list(reader.columns.values())
-    weights = weighted(frame, reading.weights, reading.weighting, reader.long).only().weights
+    weights = weighted(frame, weights, weighting, reader.long).only().weights
     weights = np.ones(len(frame)) if weights is None else weights
     random = np.random.default_rng(0)
     drawn = _drawn_like(engine, reader, rows, weights, random)

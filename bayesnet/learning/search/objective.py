@@ -1,18 +1,20 @@
 """The rows that a search sees, and what it looks for in them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesnet.base.arrays import representatives
+from bayesnet.data.dataset import Dataset
 from bayesnet.data.distinct import combined
-from bayesnet.learning.scores import Criterion
+from bayesnet.learning.scores import criterion
 from bayesnet.learning.search.constraints import Constraints
 
 _WORTH_MERGING = 500  # rows
 _MOST_DRAWS = 2**62
+_TABLE_ENTRIES, _COUNTS_IN_A_PASS = 2**16, 2**26
 
 
 class Sample(NamedTuple):
@@ -23,19 +25,19 @@ class Sample(NamedTuple):
     sizes: Sequence[int]
 
     @classmethod
-    def of(cls, codes: np.ndarray, weights: np.ndarray | None, sizes: Sequence[int]) -> "Sample":
+    def of(cls, data: Dataset) -> "Sample":
         """The rows that have weight, without the states that none of them is in.
 
         Such a state would raise the price of an arc, and add nothing to what the arc explains.
         """
-        if weights is None:
-            weights = np.ones(codes.shape[1])
-        codes, weights, sizes = codes.compress(weights > 0, axis=1), weights[weights > 0], [*sizes]
+        codes, weights, *_ = data.rows
+        weights = np.ones(codes.shape[1]) if weights is None else weights
+        codes, sizes = codes.compress(weights > 0, axis=1), data.sizes
         for variable, line in enumerate(codes):
             used = np.bincount(line.astype(np.intp) + 1, minlength=sizes[variable] + 1)[1:] > 0
             if used.any() and not used.all():
                 line[:], sizes[variable] = np.append(used.cumsum() - 1, -1)[line], int(used.sum())
-        return cls(codes, weights, sizes)
+        return cls(codes, weights[weights > 0], sizes)
 
     @property
     def rows(self) -> int:
@@ -66,25 +68,27 @@ class Sample(NamedTuple):
         if self.rows < _WORTH_MERGING:
             return self
         which = combined(self.codes, sort=False)
-        example = representatives(which)
-        return Sample(
-            self.codes.take(example, axis=1), np.bincount(which, self.weights), self.sizes
-        )
+        return self.take(representatives(which))._replace(weights=np.bincount(which, self.weights))
 
 
-class Objective(NamedTuple):
-    """The best graph by a criterion, within the constraints.
+@dataclass(eq=False)
+class Objective:
+    """The graph that scores best on a sample, within the constraints.
 
     Unless its parents are all required, a table has at most `most_entries`, and no more rows than
     the sample. Scores that differ by less than `tie` differ by rounding.
     """
 
-    criterion: Criterion
+    sample: Sample
     constraints: Constraints
-    most_entries: int
-    tie: float
-    price: float  # of a parameter: the criterion's or, for BDeu, BIC's
+    score: str = "bic"
+    strength: float = 1.0  # for BDeu
+    binned: Sequence[int] = ()  # the variables that have bins
+    surcharge: float = 1.0  # a factor on the `price` of a parameter, which for BDeu is BIC's
 
-    def dearer(self, factor: float) -> "Objective":
-        criterion = replace(self.criterion, penalty=factor * self.criterion.penalty)
-        return self._replace(criterion=criterion, price=factor * self.price)
+    def __post_init__(self) -> None:
+        rows, priced = max(self.sample.total, 1), "bic" if self.score == "bdeu" else self.score
+        self.criterion = criterion(self.score, rows, self.strength)
+        self.price = self.surcharge * criterion(priced, rows).penalty
+        self.most_entries = min(_TABLE_ENTRIES, _COUNTS_IN_A_PASS // sum(self.sample.sizes))
+        self.tie = max(1e-5, 1e-12 * rows)

@@ -608,17 +608,9 @@ class BayesianNetwork:
 
         reading = _reading(unknown, index, by, weights, weighting, intervened)
         model, frame, keep = self._prepared.to_fit(frame, reading, keep)
-        fitted = fitting.fit(
-            model,
-            frame,
-            reading,
-            fitting.EMOptions(seed, tol, max_iter, restarts),
-            prior=prior,
-            strength=strength,
-            estimate=estimate,
-            bins=bins,
-            keep=keep,
-        )
+        chosen = fitting.Prior("auto" if prior is None else prior, strength, estimate)
+        options = fitting.EMOptions(seed, tol, max_iter, restarts)
+        fitted = fitting.fit(model, frame, reading, chosen, options, keep, bins)
         return self._become(self._prepared.learned(fitted))
 
     def partial_fit(
@@ -643,7 +635,8 @@ class BayesianNetwork:
         reading = _reading(unknown, index, by, weights, weighting, intervened)
         options = fitting.EMOptions(seed, tol, max_iter)
         model, frame, keep = self._prepared.to_fit(frame, reading, keep)
-        fitted = fitting.partial_fit(model, frame, reading, options, strength=strength, keep=keep)
+        prior = fitting.Prior("current", strength, resumes=True)
+        fitted = fitting.fit(model, frame, reading, prior, options, keep)
         return self._become(self._prepared.learned(fitted))
 
     @property

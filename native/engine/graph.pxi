@@ -78,7 +78,7 @@ cdef class Graph:
     cdef void check_factors(self):
         cdef Pool scratch = new_pool()
         cdef int* last_seen_in = scratch.integers(self.nodes, -1)
-        cdef int f, node
+        cdef int f, node = -1
         self.in_sum = <uint8_t*>self.pool.zeros(self.nodes, 1)
         for f in range(self.factors):
             require(self.starts[f] < self.starts[f + 1], "a factor has no scope")

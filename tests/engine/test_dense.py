@@ -296,6 +296,15 @@ def test_slices_run_on_a_dask_cluster(monkeypatch):
     assert found == pytest.approx(pairs_posterior(18))
 
 
+def test_a_finding_stays_certain_however_the_slices_are_grouped(monkeypatch):
+    net, evidence = all_pairs(14)
+    monkeypatch.setattr(slices, "_MOST_TASKS", 3)
+    with ThreadPoolExecutor(2) as pool, bayesnet.resources(executor=pool):
+        found = net.marginals(evidence, max_memory=2**13)
+    assert {found[name][state] for name, state in evidence.items()} == {1}
+    close(found["R0"]["yes"], pairs_posterior(14))
+
+
 def test_threads_and_executors_change_nothing():
     net, evidence = all_pairs(24)
     for threads in (1, 3):

@@ -9,9 +9,9 @@ import bayesnet
 from tests.inference.oracle import random_table, yes_no
 
 
-def beside_a_target(random, states_of_one):
+def beside_a_target(random, one_size):
     net = yes_no(bayesnet.BayesianNetwork(), "Target", [], 0.25)
-    sizes = random.permutation([states_of_one, *random.integers(2, 5, 39)]).tolist()
+    sizes = random.permutation([one_size, *random.integers(2, 5, 39)]).tolist()
     for i, size in enumerate(sizes):
         parents = random.permutation(range(max(0, i - 6), i))[:2].astype(int).tolist()
         table = random_table(random, [*(sizes[parent] for parent in parents), size], 0.5)

@@ -90,10 +90,12 @@ cdef void load_leaf(Pass sweep, const Factor* leaf, double* out) noexcept nogil:
     find_starts(sweep, &leaf.of.leaf, lanes, starts)
     describe_product(&step, leaf, leaf, &UNIT_FACTOR, 1, True, True)
     start_cursor(&at, &step)
+    cdef Loop inner = step.loops[0]
     while True:
-        for lane in range(lanes):
-            out[at.out * lanes + lane] = source[starts[lane] + at.left]
-        if not advance(&at, &step, 0):
+        for i in range(inner.length):
+            for lane in range(lanes):
+                out[(at.out + i) * lanes + lane] = source[starts[lane] + at.left + i * inner.left]
+        if not advance(&at, &step, 1):
             break
     if sweep.logs:
         for i in range(leaf.entries * lanes):

@@ -38,6 +38,7 @@ cdef struct Vertex:
 
 @cython.final
 @cython.internal
+@cython.no_gc
 cdef class Greedy:
     """The graph that joins variables which share a factor, as it is while they are eliminated."""
 

@@ -45,6 +45,7 @@ cdef inline int variable_at(const Factor* factor, int position) noexcept nogil:
 
 @cython.final
 @cython.internal
+@cython.no_gc
 cdef class Scheduler:
     """Adds products to a program whose variables are in order.
 

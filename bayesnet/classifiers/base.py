@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from bayesnet.base.text import counted, listing, printable, quoted
+from bayesnet.base.text import counted, listing, printable, quoted, suggestion
 from bayesnet.classifiers import inputs
 from bayesnet.classifiers.counts import Tally, TrainingSet
 from bayesnet.classifiers.features import NumericAs, infer_schema, widen_schema
@@ -116,8 +116,28 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_ = schema.classes
 
     def _select(self, X: Any) -> Any:
-        schema, owner = self._tally.schema, type(self).__name__
-        return inputs.select_columns(X, schema.columns, schema.names, self._by_name, owner)
+        """X with the columns that the fit used, out of all that it was given.
+
+        They are matched by name if both X and the training frame have names, and else by position.
+        """
+        columns, names = self._tally.schema.columns, self._tally.schema.names
+        frame = inputs.feature_frame(X)
+        present = {str(label): label for label in frame.columns}
+        if inputs.has_names(X) and (self._by_name or present.keys() >= set(names)):
+            if absent := [name for name in names if name not in present]:
+                raise EvidenceError(
+                    f"X lacks {counted(len(absent), 'column')} of the fit: {listing(absent)}."
+                    f"{suggestion(absent[0], sorted(present.keys() - set(names)))} "
+                    "To sum a feature out, give it a column of empty cells"
+                )
+            frame = frame[[present[name] for name in names]]
+            return inputs.with_names(frame, frame.columns)
+        if len(frame.columns) != len(columns):
+            raise EvidenceError(
+                f"X has {len(frame.columns)} features, but {type(self).__name__} is expecting "
+                f"{len(columns)} features as input: {listing(columns)}"
+            )
+        return inputs.with_names(frame, columns)
 
     def _encode(self, X: Any) -> tuple[np.ndarray, Iterator[np.ndarray]]:
         """The features' codes, and what each Gaussian column adds to the log scores."""

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 from sklearn.utils.validation import check_array, column_or_1d
 
-from bayesnet.base.text import counted, listing, quoted, suggestion
+from bayesnet.base.text import counted, listing, quoted
 from bayesnet.data import frames
 from bayesnet.data.distinct import factorize
 from bayesnet.data.frames import is_dask, no_column, row_name
@@ -67,32 +67,6 @@ def with_names(frame: Any, labels: Iterable[Hashable]) -> Any:
     twin = frame.copy(deep=False)
     twin.columns = names
     return twin
-
-
-def select_columns(
-    X: Any, columns: Sequence[Hashable], names: Sequence[str], by_name: bool, owner: str
-) -> Any:
-    """X with the `names` that the fit used, out of all the `columns` that it was given.
-
-    They are matched by name if both X and the training frame have names, and else by position.
-    """
-    frame = feature_frame(X)
-    present = {str(label): label for label in frame.columns}
-    if has_names(X) and (by_name or present.keys() >= set(names)):
-        if absent := [name for name in names if name not in present]:
-            raise EvidenceError(
-                f"X lacks {counted(len(absent), 'column')} of the fit: {listing(absent)}."
-                f"{suggestion(absent[0], sorted(present.keys() - set(names)))} "
-                "To sum a feature out, give it a column of empty cells"
-            )
-        frame = frame[[present[name] for name in names]]
-        return with_names(frame, frame.columns)
-    if len(frame.columns) != len(columns):
-        raise EvidenceError(
-            f"X has {len(frame.columns)} features, but {owner} is expecting {len(columns)} "
-            f"features as input: {listing(columns)}"
-        )
-    return with_names(frame, columns)
 
 
 def find_columns(wanted: Any, labels: Sequence[Hashable], parameter: str) -> list[str]:

@@ -40,11 +40,12 @@ def _with_interactions(shares: np.ndarray, samples: np.ndarray) -> np.ndarray:
     triples = combinations(parents, 3) if samples[0].size <= _MOST_TRIPLED else ()
     margins = [*combinations(parents, 2), *triples]
     # An interaction that goes unnoticed biases every draw, so even a slight misfit counts.
-    level = np.clip(_RAKED / (1 + len(margins) * samples[0].size), 0.05, 0.5)
+    level = np.clip(_RAKED / (1 + len(margins) * samples[0].size), 0.05, 0.25)
     for together in margins:
         margin = partial(np.sum, axis=tuple({*parents} - {*together}), keepdims=True)
         observed, expected = margin(samples[0]), margin(totals[0] * shares[0])
-        freedom = np.count_nonzero(expected) * (1 - 1 / shares.shape[-1])
+        *sizes, states = expected.shape  # each parent's own effect is fitted already
+        freedom = (np.prod(sizes) - 1 - sum(sizes) + len(sizes)) * (states - 1)
         if chdtrc(freedom, ((observed - expected) ** 2 / (expected + 0.5)).sum()) < level:
             wanted = margin(samples) + 0.1
             for _ in range(3):

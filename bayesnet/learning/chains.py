@@ -1,6 +1,7 @@
 """A long table as the search for arcs takes it: each step beside the step before."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -58,8 +59,7 @@ class TwoSteps:
         is_outer = ~varies & (by_run.max(axis=1) >= 0)  # an empty column is a hidden step
         outer, inner = np.flatnonzero(is_outer), np.flatnonzero(~is_outer)
         shares = None if weights is None else runs.weights(weights)
-        variables = rows.variables
-        outside, inside = ([variables[i] for i in each] for each in (outer, inner))
+        outside, inside = (list(compress(rows.variables, each)) for each in (is_outer, ~is_outer))
         before = [replace(variable, name=f"{variable.name}[{name}-1]") for variable in inside]
         was_set = np.zeros(codes.shape, bool) if was_set is None else was_set[:, runs.order]
         set_outside = np.logical_or.reduceat(was_set[outer], runs.starts, axis=1)
@@ -73,8 +73,8 @@ class TwoSteps:
         plate = make_plate(name, min(int(runs.members[name].max()) + 1, _MOST_STEPS))
         starts = np.vstack([by_run[outer], own[:, runs.starts]])
         untouched = was_set[inner][:, runs.starts].sum(axis=0) == 0
-        observed = Dataset.of_codes(outside + inside, starts, shares).rows.take(untouched)
-        first = Dataset.of_codes(outside + inside, observed.codes, observed.weights)
+        observed = None if shares is None else shares[untouched]
+        first = Dataset.of_codes(outside + inside, starts[:, untouched], observed)
         of_runs = Dataset.of_codes(outside, by_run[outer], shares, set_outside)
         return cls(plate, rows, pairs, of_runs, first)
 

@@ -16,8 +16,7 @@ from bayesnet.data.cutting import Cuttings
 from bayesnet.data.dataset import Dataset, Reading
 from bayesnet.data.frames import as_frame, find_label, is_dask
 from bayesnet.data.reader import read
-from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
-from bayesnet.language import building
+from bayesnet.errors import EvidenceError, ModelError, Remedy, TooLargeError, warn
 from bayesnet.model.graphs import Graph
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Parent, Variable
@@ -48,8 +47,9 @@ def read_columns(frame: Any, reading: Reading, bins: Any, required: Families) ->
     labels = {str(label): label for label in frame.columns if label not in taken}
     if not labels:
         raise EvidenceError(f"The data has no column to learn from: only {listing(taken)}")
-    outline = building.from_arcs((), labels)  # a bad name is better found before the search
-    columns = {label: outline.variables[name] for name, label in labels.items()}
+    if not all(map(str.strip, labels)):
+        raise ModelError("A column's name is blank, as no variable's may be. Drop or name it")
+    columns = {label: Variable(name) for name, label in labels.items()}
     cuttings = Cuttings.read(bins, labels)
     needed = {name for family in required for name in family}
     data = read(frame, columns, reading, cuttings, needed, partial(in_large_tables, required))

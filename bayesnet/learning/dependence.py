@@ -79,7 +79,6 @@ def g_test(frame: Any, columns: Sequence[Hashable], reading: Reading) -> Indepen
     names = [variable.name for variable in variables]
     if twice := [name for place, name in enumerate(names) if name in names[:place]]:
         raise EvidenceError(f"The column {quoted(twice[0])} is named twice: name it once")
-    counts = np.ones(codes.shape[1]) if counts is None else counts
     known = (codes.min(axis=0) >= 0) & (counts > 0)
     if not known.any():
         raise EvidenceError(f"No row has a value in each of {listing(names)}")
@@ -107,24 +106,23 @@ def within_strata(
     lines = np.array([combined([strata[telling]]), first[telling], second[telling]])
     tables, counts = _Tables(*lines), counts[telling]
     statistic, df, bias = tables.g(counts), int(tables.degrees.sum()), tables.bias(counts)
-    are_counts = not (counts % 1).any()
-    is_vast = are_counts and counts.sum() > max(_MOST_COPIES, len(counts))
     if bias < _MOST_BIAS * np.sqrt(2 * df):
         return IndependenceTest(statistic, df, float(chdtrc(df, statistic)))
-    if is_vast:
-        return IndependenceTest(statistic, df, float(chdtrc(df, statistic / (1 + bias / df))))
-    if are_counts:
+    if not (counts % 1).any():
+        if counts.sum() > max(_MOST_COPIES, len(counts)):
+            return IndependenceTest(statistic, df, float(chdtrc(df, statistic / (1 + bias / df))))
         lines = lines.repeat(counts.astype(np.intp), axis=1)
         counts = np.ones(lines.shape[1])
+    tie = 1e-11 * float(counts.sum())  # how far apart rounding can put two equal values of G
     drawn, reached = [], 0
     for g in _shuffled(lines, counts):
         drawn.append(g)
-        if (reached := reached + (g > statistic + _tie(counts))) == enough:
+        if (reached := reached + (g > statistic + tie)) == enough:
             break
     null = np.array(drawn)
-    if np.allclose(null, statistic, rtol=0, atol=_tie(counts)):
+    if np.allclose(null, statistic, rtol=0, atol=tie):
         raise _nothing_to_test(names)
-    return IndependenceTest(statistic, df, _tail(null, statistic - _tie(counts)))
+    return IndependenceTest(statistic, df, _tail(null, statistic - tie))
 
 
 def _grouped(variable: Variable, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -142,11 +140,6 @@ def _shuffled(lines: np.ndarray, counts: np.ndarray) -> Iterator[float]:
     times = min(_SHUFFLES, max(_FEWEST_SHUFFLES, _ROWS_SHUFFLED // len(counts)))
     orders = (np.argsort(tables.strata + random.random(len(counts))) for _ in range(times))
     return (tables.g(counts, each) for each in orders)
-
-
-def _tie(counts: np.ndarray) -> float:
-    """How far apart rounding can put two equal values of G."""
-    return 1e-11 * float(counts.sum())
 
 
 def _tail(null: np.ndarray, statistic: float) -> float:
@@ -173,7 +166,7 @@ def _nothing_to_test(names: Sequence[str]) -> NothingToTestError:
 
 def _coded(
     frame: pd.DataFrame, names: list[str], reading: Reading
-) -> tuple[list[Variable], np.ndarray, np.ndarray | None]:
+) -> tuple[list[Variable], np.ndarray, np.ndarray]:
     """The variables so named, and their codes and weights: by row, by run or by pair of steps."""
     bare, keys = names, []
     if (long := reading.long_format(frame)) is not None:
@@ -189,11 +182,9 @@ def _coded(
     for data in levels:
         if not (absent := [name for name in names if name not in data.names]):
             lines = [data.names.index(name) for name in names]
-            return (
-                [data.variables[line] for line in lines],
-                data.rows.codes[lines],
-                data.rows.weights,
-            )
+            codes, weights, *_ = data.rows
+            counts = np.ones(codes.shape[1]) if weights is None else weights
+            return [data.variables[line] for line in lines], codes[lines], counts
     raise EvidenceError(
         f"{quoted(absent[0])} cannot be tested: its column is in index or by, or never changes "
         "within a run"

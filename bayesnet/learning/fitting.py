@@ -140,20 +140,17 @@ def _filled(
     model: Model, layout: Layout, tables: np.ndarray, counts: np.ndarray, beliefs: list[Belief]
 ) -> Iterator[Variable]:
     tables.flags.writeable = counts.flags.writeable = False
-    found: dict[Variable, list[Block]] = {}
-    for block in layout.blocks:
-        found.setdefault(block.variable, []).append(block)
-    seen_by = {b.start: each.seen for b, each in zip(layout.blocks, beliefs, strict=True)}
+    found: dict[Variable, list[tuple[Block, np.ndarray | None]]] = {}
+    for block, belief in zip(layout.blocks, beliefs, strict=True):
+        found.setdefault(block.variable, []).append((block, belief.seen))
     for variable, own in found.items():
-        rows = {b.slot: b.of(tables) for b in own if noisy.is_rule_slot(variable, b.slot)}
-        blocks = [block for block in own if block.slot not in rows]
+        rows = {b.slot: b.of(tables) for b, _ in own if noisy.is_rule_slot(variable, b.slot)}
+        blocks = [block for block, _ in own if block.slot not in rows]
         seen: list[float] = []
-        if rows or any(seen_by[block.start] is not None for block in own):
-            for block in sorted(own, key=lambda block: str(block.slot)):
-                raw = seen_by[block.start]
+        if rows or any(raw is not None for _, raw in own):
+            for block, raw in sorted(own, key=lambda each: str(each[0].slot)):
                 seen += (block.of(counts) if raw is None else raw).ravel().tolist()
-        learned = noisy.with_rows(variable, model, rows) if rows else variable
-        yield learned.changed(
+        yield (noisy.with_rows(variable, model, rows) if rows else variable).changed(
             tables={block.slot: block.of(tables) for block in blocks},
             counts={block.slot: block.of(counts) for block in blocks},
             seen=tuple(seen),

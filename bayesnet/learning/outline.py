@@ -121,13 +121,12 @@ def plan_for_marginals(model: Model) -> tuple[Engine, ContractionPlan]:
     short = {n: make_plate(n, min(model.plates[n].size, _STEPS_PLANNED)) for n in lagging}
     plates = model.plates | {n: p for n, p in short.items() if not why_members_differ(model, n)}
     engine = Engine(Expansion(with_blank_tables(assembled(plates, model.variables.values()))))
-    return engine, plan(
-        engine, Request(Goal.MARGINALS, dict.fromkeys(engine.decisions, 0), wanted=None)
-    )
+    request = Request(Goal.MARGINALS, dict.fromkeys(engine.decisions, 0), wanted=None)
+    return engine, plan(engine, request)
 
 
 def _columns(model: Model, frame: Any, reading: Reading) -> dict[Hashable, Variable]:
-    names: Iterable[str]
+    names: Iterable[str] = model.variables
     if (long := reading.long_format(frame)) is None:
         declared = Expansion(model)
         matched = match_columns(frame, declared, ignored=[reading.settings_label(frame)])
@@ -136,7 +135,6 @@ def _columns(model: Model, frame: Any, reading: Reading) -> dict[Hashable, Varia
     else:
         labels = long_columns(model, frame, long)
         columns = {label: model.variables[name] for name, label in labels.items()}
-        names = model.variables
     if not columns:
         raise EvidenceError(
             f"The data has nothing to learn from: none of its columns "
@@ -160,11 +158,9 @@ def _check_can_grow(
     family = (variable, *model.children(variable))
     fixed = [v.label for v in family if v.rule or v.name in kept or v.kind == "utility"]
     if fixed or variable.scale.values is not None:
-        cause = (
-            f"the table of {listing(fixed)} is not fitted" if fixed else "it would have no value"
-        )
+        why = f"the table of {listing(fixed)} is not fitted" if fixed else "it would have no value"
         raise EvidenceError(
-            f"{printable(variable.label)} cannot gain the state {quoted(added[0])}, since {cause}. "
+            f"{printable(variable.label)} cannot gain the state {quoted(added[0])}, since {why}. "
             "Add the state to the network first, or correct the data"
         )
 
@@ -193,11 +189,8 @@ def _slots(variable: Variable, model: Model) -> list[Slot]:
     if variable.rule is not None or variable.kind == "decision":
         return list(variable.tables)  # none, or the initial table of a chain
     shared: list[Slot] = ["table", "initial"] if variable.chain else ["table"]
-    if variable.shared:
-        return shared
-    return [
-        each for each in instances(variable, model.plates) if each not in variable.fixed
-    ] or shared
+    members = () if variable.shared else instances(variable, model.plates)
+    return [each for each in members if each not in variable.fixed] or shared
 
 
 def _shape(variable: Variable, slot: Slot, model: Model) -> tuple[int, ...]:

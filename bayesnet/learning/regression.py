@@ -87,8 +87,7 @@ def _terms(binned: Sequence[bool]) -> list[tuple[tuple[int, int, int, int], floa
     """Each term's group, two scores and power, as `regressed_shares` takes them, and its ridge."""
     none, parents = len(binned), range(len(binned) - 1)
     lines, groups = ([p for p in parents if binned[p] == kind] for kind in (True, False))
-    main = _MEAN if binned[-1] else _BY_STATE
-    firm = _FREE if binned[-1] else _LOOSE
+    main, firm = (_MEAN, _FREE) if binned[-1] else (_BY_STATE, _LOOSE)
     terms = [((none, none, none, _BY_STATE), _FREE)]
     terms += [((group, none, none, main), firm) for group in groups]
     for line in lines:
@@ -96,10 +95,7 @@ def _terms(binned: Sequence[bool]) -> list[tuple[tuple[int, int, int, int], floa
         terms += [((line, none, none, main), _TIGHT)]
     if binned[-1]:
         terms += [((none, none, none, _MEAN), _FREE), ((none, none, none, _SPREAD), _FREE)]
-        terms += [
-            ((parent, none, none, _SPREAD), _TIGHT if binned[parent] else _LOOSE)
-            for parent in parents
-        ]
+        terms += [((p, none, none, _SPREAD), _TIGHT if binned[p] else _LOOSE) for p in parents]
         terms += [((group, none, none, _BY_STATE), _TIGHT) for group in groups]
         terms += [((group, line, none, _MEAN), _LOOSE) for group in groups for line in lines]
         terms += [((none, *pair, _MEAN), _TIGHT) for pair in combinations(lines, 2)]

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,12 +18,10 @@ from bayesnet.model.arguments import check_amount, check_choice
 from bayesnet.model.model import Model
 from bayesnet.model.variable import instance_count
 
-SCORES = ("loglik", "aic", "bic", "bdeu")
 TRACE = 1e-12  # a prior too faint to move a score; it keeps an unseen row of a table defined
 
 
-@dataclass(frozen=True)
-class Criterion:
+class Criterion(NamedTuple):
     """A score as a sum over cells: those of each family's counts, less those of its parents'.
 
     `penalty` is the price of a parameter. With a `strength`, the tables are integrated out under
@@ -58,7 +55,7 @@ def criterion(name: str, rows: float, strength: float = 1.0) -> Criterion:
 
 
 def check_score(name: str, strength: float) -> None:
-    check_choice("score", name, SCORES)
+    check_choice("score", name, ("loglik", "aic", "bic", "bdeu"))
     check_amount("strength", strength)
     if name == "bdeu" and not strength:
         raise ModelError('The score "bdeu" needs a strength above 0, such as 1')
@@ -76,7 +73,9 @@ def score(
     check_score(name, strength)
     check_unknown(reading.unknown)
     model, data = read_for(model, frame, reading, kept=kept)
-    return structure_score(model, data, criterion(name, _observations(data), strength), kept)
+    runs, rows = data.parts.sum(_runs_and_rows, data.long)
+    observations = runs if runs > 1 else max(rows, 1)  # only one single series counts by its rows
+    return structure_score(model, data, criterion(name, observations, strength), kept)
 
 
 def score_with_numbers(cut: Any, frame: Any, reading: Reading, name: str, strength: float) -> float:
@@ -107,12 +106,6 @@ def structure_score(
         total += TrainingData(fitted, data).log_likelihood()
         total -= sum(map(Criterion().of_family, families))
     return total
-
-
-def _observations(data: Dataset) -> int:
-    """The runs, as in a wide frame. Only one single series counts by its rows."""
-    runs, rows = data.parts.sum(_runs_and_rows, data.long)
-    return runs if runs > 1 else max(rows, 1)
 
 
 def _runs_and_rows(rows: Rows, long: LongFormat | None) -> tuple[int, int]:

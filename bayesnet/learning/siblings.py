@@ -47,10 +47,8 @@ class Siblings:
         contexts, own = self.contexts(codes), codes[self.children]
         cells = self.starts[:, None] + own
         cells += (contexts * self.shape[-1]).astype(np.int32)
-        if own.min(initial=0) < 0:
-            cells[own < 0] = -1
-        if contexts.min(initial=0) < 0:
-            cells[:, contexts < 0] = -1
+        if min(own.min(initial=0), contexts.min(initial=0)) < 0:
+            cells[(own < 0) | (contexts < 0)] = -1
         return cells
 
     def count(self, codes: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

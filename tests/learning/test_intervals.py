@@ -73,7 +73,7 @@ def sparse_fit(chance, random):
 def test_the_draws_of_a_sparse_table_cover_what_the_regression_misses(chance, given):
     truth = chance(np.indices([2] * 8).astype(bool)).reshape(2**given, -1).mean(axis=1)
     random, covered = np.random.default_rng(0), []
-    for _ in range(16):
+    for _ in range(40):
         model = sparse_fit(chance, random)[0]._model
         drawn = Posterior(model, model.variables["y"], "table", random).draw(150)[..., 1]
         lower, upper = np.quantile(drawn.reshape(150, 2**given, -1).mean(axis=2), [0.1, 0.9], 0)

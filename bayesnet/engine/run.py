@@ -130,15 +130,15 @@ class ReducedResult:
 
     def marginals(self) -> np.ndarray:
         flat, own_sizes = self._reduction.flat, self._reduction.sizes
-        sizes, found = flat.sizes[: flat.visible], self._inner.marginals()
-        starts, own_starts = np.cumsum(sizes) - sizes, (np.cumsum(own_sizes) - own_sizes).tolist()
-        vector = np.repeat(sizes == 1, sizes).astype(float)
-        for node, state in (observed(self._request.findings) | self._settled).items():
+        sizes, places = flat.sizes[: flat.visible], {}  # from the simpler vector to the original
+        starts, ends = (sizes.cumsum() - sizes).tolist(), own_sizes.cumsum().tolist()
+        fixed = {node: [state] for node, state in observed(self._request.findings).items()}
+        for node, left in (fixed | self._reduction.states).items():
             if node < flat.visible:
-                vector[starts[node] + state] = 1
-        for node, left in self._reduction.states.items():
-            if node < flat.visible and len(left) > 1:
-                vector[starts[node] + left] = found[own_starts[node] : own_starts[node] + len(left)]
+                for place, state in enumerate(left, ends[node] - len(left)):
+                    places[place] = starts[node] + state
+        vector = np.repeat(sizes == 1, sizes).astype(float)
+        vector[list(places.values())] = self._inner.marginals()[list(places)]
         return vector
 
     def derivatives(self, entries: np.ndarray, log_weight: float, likelihoods: bool) -> np.ndarray:

@@ -30,10 +30,12 @@ def check(oracle, random):
     net, evidence = oracle.network(), dict(list(oracle.possible_evidence(random).items())[:1])
     targets = oracle.some(random, 2, 1)
     assert_allclose(net.query(targets, evidence), oracle.posterior(targets, evidence), atol=1e-12)
+    joint = oracle.joint(evidence)
     for name, found in net.marginals(evidence).items():
-        assert_allclose(found, oracle.posterior([name], evidence), atol=1e-12)
+        marginal = np.einsum(joint, range(joint.ndim), [oracle.names.index(name)])
+        assert_allclose(found, marginal / marginal.sum(), atol=1e-12)
         assert_allclose(net.query(name, evidence), found, atol=1e-12)
-    assert net.mpe(evidence).log_joint == pytest.approx(math.log(oracle.joint(evidence).max()))
+    assert net.mpe(evidence).log_joint == pytest.approx(math.log(joint.max()))
     frame = net.sample(3, seed=random)
     frame = frame.mask(random.random(frame.shape) < 0.6)
     expected = [oracle.log_evidence(row.dropna().to_dict()) for _, row in frame.iterrows()]

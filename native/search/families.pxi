@@ -203,10 +203,10 @@ cdef class Families:
         cdef int i, helpful = 0, candidates = self.list_candidates(child, parents, count)
         if candidates == 0:
             return 0
-        self.joint.forget_if_full()
-        copy_with(self.family, parents, count, child)
-        cdef const double* with_child = self.joint.extended(self.family, count + 1)
-        cdef const double* without = self.joint.extended(parents, count)
+        memcpy(self.family, parents, count * sizeof(int))
+        self.family[count] = child
+        cdef const double* with_child = self.joint.extended(self.family, count + 1, True)
+        cdef const double* without = self.joint.extended(parents, count, False)
         cdef double score, now = self.score(child, parents, count)
         for i in range(candidates):
             score = with_child[ranked[i].variable] - without[ranked[i].variable]

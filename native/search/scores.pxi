@@ -35,7 +35,7 @@ cdef class JointScores:
 
     # The table being counted. Only the `filled` cells, which have rows, get counts and tallies.
     cdef uint16_t* cells  # by row
-    cdef int* slots  # by cell, its place among the filled
+    cdef int* slots  # by cell: how many filled ones come before it
     cdef int* others  # the rows outside the fullest cell
     cdef double* counts  # by filled cell, then by mark
     cdef uint8_t* tallies  # likewise
@@ -58,7 +58,7 @@ cdef class JointScores:
         for i in range(self.known):
             self.known_terms[i] = n_log_n(i)
         self.cells = <uint16_t*>self.pool.take(self.data.rows, sizeof(uint16_t))
-        self.slots = <int*>self.pool.take(MOST_CELLS, sizeof(int))
+        self.slots = <int*>self.pool.take(MOST_CELLS + 1, sizeof(int))
         self.sums = <double*>self.pool.take(MOST_CELLS, sizeof(double))
         self.others = self.pool.integers(self.data.rows, 0)
         self.totals = <double*>self.pool.zeros(self.width, sizeof(double))
@@ -132,27 +132,48 @@ cdef class JointScores:
             total += self.term(self.sums[i], prior, of_prior)
         return total - self.penalty * size
 
-    cdef int forget_if_full(self) except -1 nogil:
-        if self.extensions.pool.size > BYTES_OF_SCORES_KEPT:
-            self.extensions.clear(256)
-        return 0
+    cdef const double* extended(self, const int* members, int count, bint both) except NULL nogil:
+        """The set's score with each variable added. Those of its own members mean nothing.
 
-    cdef const double* extended(self, const int* members, int count) except NULL nogil:
-        """The set's score with each variable added. Those of its own members mean nothing."""
-        cdef uint64_t key = set_key(members, count)
-        cdef double* scores = <double*>self.extensions.find(key)
-        cdef Py_ssize_t size, variable
+        With `both`, the same pass serves the set without its last member, which is wanted next.
+        """
+        cdef uint64_t key = set_key(members, count), fewer = set_key(members, count - 1)
+        if both and self.extensions.pool.size > BYTES_OF_SCORES_KEPT:
+            self.extensions.clear(256)
+        cdef const double* scores = <double*>self.extensions.find(key)
         if scores != NULL:
             return scores
         if self.watch.spend(self.data.rows * self.words):
             with gil:
                 self.watch.raise_if_stopped()
-        size = self.number_cells(members, count)
+        cdef Py_ssize_t size = self.number_cells(members, count)
         self.count_marks(self.clear_filled_cells(size))
-        scores = <double*>self.extensions.add(key, self.data.variables * sizeof(double))
-        for variable in range(self.data.variables):
+        scores = self.remember(key, size)
+        if both and self.extensions.find(fewer) == NULL:
+            self.remember(fewer, self.sum_out_last(size, self.data.sizes[members[count - 1]]))
+        return scores
+
+    cdef const double* remember(self, uint64_t key, Py_ssize_t size) except NULL nogil:
+        cdef int variable, variables = self.data.variables
+        cdef double* scores = <double*>self.extensions.add(key, variables * sizeof(double))
+        for variable in range(variables):
             scores[variable] = self.score_with(variable, size)
         return scores
+
+    cdef Py_ssize_t sum_out_last(self, Py_ssize_t size, int states) noexcept nogil:
+        """Sum the counts over the table's last axis, and return the size that is left."""
+        cdef Py_ssize_t group, slot, start, stop, width = self.width
+        cdef double* total = self.counts
+        self.slots[size], self.filled = self.filled, 0
+        for group in range(size // states):
+            start, stop = self.slots[group * states], self.slots[(group + 1) * states]
+            if start < stop:
+                if start > self.filled:
+                    memcpy(total, self.counts + start * width, width * sizeof(double))
+                for slot in range(start + 1, stop):
+                    add_to(total, self.counts + slot * width, width)
+                total, self.filled = total + width, self.filled + 1
+        return size // states
 
     cdef int clear_filled_cells(self, Py_ssize_t size) except -1 nogil:
         """Give each cell that has rows, in order, counts and tallies of 0. Return the fullest."""

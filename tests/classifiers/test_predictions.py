@@ -47,11 +47,11 @@ def test_a_constant_column_a_single_class_and_one_feature_all_fit(kind):
     assert kind().fit(X, y).predict_proba(X[:0]).shape == (0, 3)
 
 
-def test_five_thousand_features_do_not_underflow():
-    X = np.repeat([[1], [1], [0], [0], [0]], 5000, axis=1)
+def test_a_thousand_features_do_not_underflow():
+    X = np.repeat([[1], [1], [0], [0], [0]], 1000, axis=1)
     model = NaiveBayes().fit(X, ["a", "a", "b", "b", "b"])
-    row = np.arange(5000) < 2700
-    odds = np.log(3 / 4) + 2700 * np.log(0.75 / 0.2) + 2300 * np.log(0.25 / 0.8)
+    row = np.arange(1000) < 540  # its likelihoods, exp(-793) and exp(-972), are no floats
+    odds = np.log(3 / 4) + 540 * np.log(0.75 / 0.2) + 460 * np.log(0.25 / 0.8)
     np.testing.assert_allclose(model.predict_log_proba([row.astype(int)]), [[0, -odds]])
 
 

@@ -79,6 +79,6 @@ def test_the_tree_has_the_reference_weight(name):
 
 
 def test_kdb_averages_over_96_percent():
-    # One fold of "letter" has more rows than most of the other tables, and takes as long as all.
-    found = [accuracy(KDB(), name, 1 if name == "letter" else 5) for name in SETS]
+    # One fold of a large table has more rows than most of the other tables.
+    found = [accuracy(KDB(), name, 1 if len(table(name)[1]) > 8000 else 5) for name in SETS]
     assert np.mean(found) > 96.3

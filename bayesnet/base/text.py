@@ -4,13 +4,22 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
+NO_MATHJAX = "tex2jax_ignore mathjax_ignore"  # or a notebook reads $…$ as mathematics
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: object) -> str:
     """The text with its control characters spelled out, so that a terminal cannot obey them."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def inert(text: object) -> str:
+    """The text as HTML that shows it as typed."""
+    import html  # with its table of entities, which would slow every start
+
+    return html.escape(printable(text))
 
 
 def quoted(text: object) -> str:
@@ -46,6 +55,11 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def and_more(hidden: int, noun: str, tail: str = "") -> str:
+    """'… and 2 more rows', or nothing."""
+    return f"… and {counted(hidden, f'more {noun}')}{tail}" if hidden > 0 else ""
+
+
 def amount(utility: float) -> str:
     """Six digits of a utility, or all that stand before its point."""
     return f"{utility:z.0f}" if 1e5 <= abs(utility) < 1e15 else f"{utility:z.6g}"
@@ -76,3 +90,29 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
         "  ".join(c + " " * (w - width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
         for row in cells
     )
+
+
+class Report(NamedTuple):
+    """A title, a table with its header first, and lines under it. Any of them may be empty."""
+
+    title: str
+    rows: Sequence[Sequence[str]] = ()
+    notes: Sequence[str] = ()
+
+    def as_text(self, indent: str = "  ") -> str:
+        body = filter(None, [*aligned(self.rows).split("\n"), *map(printable, self.notes)])
+        return "\n".join(filter(None, [printable(self.title), *(indent + line for line in body)]))
+
+    def as_html(self) -> str:
+        def line(tag: str, row: Sequence[str], span: str = "") -> str:
+            return f"<tr>{''.join(f'<{tag}{span}>{inert(cell)}</{tag}>' for cell in row)}</tr>"
+
+        if not self.rows:
+            return f'<p class="{NO_MATHJAX}">{inert(self.title)}</p>'
+        header, *rows = self.rows
+        lines = [line("td", row) for row in rows]
+        lines += [line("td", [note], f' colspan="{len(header)}"') for note in self.notes if note]
+        return (
+            f'<table class="{NO_MATHJAX}"><caption>{inert(self.title)}</caption>'
+            f"<thead>{line('th', header)}</thead><tbody>{''.join(lines)}</tbody></table>"
+        )

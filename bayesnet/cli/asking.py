@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 import bayesnet
-from bayesnet import BayesianNetwork, BayesNetError, EvidenceError, Explanation, Plan
-from bayesnet.base.text import counted, listing, printable
+from bayesnet import BayesianNetwork, BayesNetError, EvidenceError, Explanation
+from bayesnet.base.text import and_more, listing, printable
 from bayesnet.cli import options as given
 from bayesnet.cli import printing
 from bayesnet.cli.net_file import Net, NetAndFindings, instances, read_names, split_settings
 from bayesnet.cli.options import Texts, argument, flag, option, repeated
-from bayesnet.cli.printing import print_answer, print_json, print_rows, rounded, say
+from bayesnet.cli.printing import print_answer, print_json, print_table, rounded, say
 from bayesnet.errors import ModelError, TooLargeError, warn
 from bayesnet.inference.questions.notation import looks_like_question, parse, split_event
 from bayesnet.model.states import as_number
@@ -55,7 +55,8 @@ def query(
     elif question is None:
         _print_explanation(network.mpe(evidence, max_memory=max_memory), "explanation", as_json)
     elif plan:
-        _print_plan(network.plan(question, evidence, max_memory=max_memory), as_json)
+        show = print_json if as_json else print
+        show(network.plan(question, evidence, max_memory=max_memory))
     elif most_probable:
         best = network.map(targets, evidence, max_memory=max_memory)
         _print_explanation(best, "state of the targets", as_json)
@@ -101,17 +102,10 @@ def _posed(
 
 def _print_explanation(explanation: Explanation, what: str, as_json: bool) -> None:
     if as_json:
-        print_json({k: getattr(explanation, k) for k in ("states", "probability", "log_joint")})
-        return
-    say(f"The most probable {what}, with probability {rounded(explanation.probability)}")
-    print_rows(list(explanation.states.items()))
-
-
-def _print_plan(plan: Plan, as_json: bool) -> None:
-    if as_json:
-        print_json({k: getattr(plan, k) for k in ("order", "peak_bytes", "operations", "slices")})
+        print_json(explanation)
     else:
-        print(plan)
+        title = f"The most probable {what}, with probability {rounded(explanation.probability)}"
+        print_table(title, list(explanation.states.items()))
 
 
 def diagnose(
@@ -146,14 +140,14 @@ def diagnose(
     else:
         found = {"faults": (ranked := _ranked(network, asked, evidence, max_memory))}
         if not as_json:
-            shown = list(ranked.items())[:lines]
-            say("The faults, likeliest first")
-            printing.print_bars([[name, rounded(p)] for name, p in shown], [p for _, p in shown])
-            _say_hidden(len(ranked) - len(shown))
+            rows = [[name, rounded(p)] for name, p in ranked.items()][:lines]
+            printing.print_bars("The faults, likeliest first", rows, [*ranked.values()][:lines])
+            if hidden := and_more(len(ranked) - lines, "line", ": see --top"):
+                say(f"  {hidden}")
     if as_json:
         print_json(found | {"next_tests": bits.to_dict()})
     elif len(bits):
-        rows = [[str(name), _digits(gain)] for name, gain in bits.items()]
+        rows = [[str(name), rounded(gain)] for name, gain in bits.items()]
         header = ["test", "expected bits per unit of cost" if prices else "expected bits"]
         _print_list("Best next tests", header, rows, lines)
 
@@ -172,7 +166,7 @@ def _ranked(
 
 def _print_impact(impact: Any, target: str, lines: int) -> None:
     rows = [
-        [f"{name}={row.finding}", rounded(row.without), _digits(row.change, "+"), _digits(row.bits)]
+        [f"{name}={row.finding}", rounded(row.without), rounded(row.change, "+"), rounded(row.bits)]
         for name, row in impact.iterrows()
     ]
     if rows:
@@ -207,7 +201,7 @@ def faults(
     if cuts:
         rows = [[rounded(cut["probability"]), ", ".join(cut["events"]) or "(none)"] for cut in cuts]
         _print_list("The likeliest minimal cut sets", ["probability", "events"], rows, lines)
-    rows = [[name, *map(_digits, row)] for name, *row in measures.itertuples()]
+    rows = [[name, *map(rounded, row)] for name, *row in measures.itertuples()]
     _print_list("Importance of each basic event", ["event", *measures], rows, lines)
 
 
@@ -222,19 +216,6 @@ def _only_top(network: BayesianNetwork) -> str:
     return expansion.name(tops[0])
 
 
-def _digits(number: float, sign: str = "") -> str:
-    """Four decimals, or four digits of a number that is very small or large."""
-    is_plain = 0.001 <= abs(number) < 1e5 or not number
-    return f"{number:{sign}z.4f}" if is_plain else f"{number:{sign}.3e}"
-
-
 def _print_list(title: str, header: list[str], rows: list[list[str]], lines: int) -> None:
     say()
-    say(title)
-    print_rows([header, *rows[:lines]])
-    _say_hidden(len(rows) - lines)
-
-
-def _say_hidden(hidden: int) -> None:
-    if hidden > 0:
-        say(f"  … and {counted(hidden, 'more line')}: see --top")
+    print_table(title, [header, *rows[:lines]], and_more(len(rows) - lines, "line", ": see --top"))

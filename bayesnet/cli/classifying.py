@@ -13,7 +13,7 @@ from bayesnet.base.text import counted, quoted
 from bayesnet.cli import options as given
 from bayesnet.cli.data_file import Data
 from bayesnet.cli.options import Texts, option, repeated
-from bayesnet.cli.printing import print_json, print_rows, say, size_of
+from bayesnet.cli.printing import print_json, print_table, say, size_of
 from bayesnet.errors import Place, warn
 from bayesnet.model.variable import Variable
 
@@ -83,9 +83,9 @@ def classify(
         print_json(scores)
         return
     used = min(folds, len(classes))
-    say(f"{target}: {counted(len(classes), 'row')}, {used}-fold cross-validation")
+    title = f"{target}: {counted(len(classes), 'row')}, {used}-fold cross-validation"
     rows = [[kind, f"{s['accuracy']:.2%}", f"{s['log_loss']:.4f}"] for kind, s in scores.items()]
-    print_rows([["model", "accuracy", "log loss"], *rows])
+    print_table(title, [["model", "accuracy", "log loss"], *rows])
     if out is not None:
         say(f"Wrote {out}: {best}, {size_of(fitted.network_)}")
 

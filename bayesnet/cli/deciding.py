@@ -13,9 +13,9 @@ from bayesnet.cli import options as given
 from bayesnet.cli.net_file import NetAndFindings, named_values, read_names
 from bayesnet.cli.options import Texts, argument, option, repeated
 from bayesnet.cli.pictures import checked_picture, save_plot
-from bayesnet.cli.printing import print_json, print_rows, say
+from bayesnet.cli.printing import print_json, print_table, say
 from bayesnet.inference.decisions.solving import decisions_that_could_know
-from bayesnet.inference.decisions.strategy import Advice, as_text
+from bayesnet.inference.decisions.strategy import Advice
 from bayesnet.reading.declaration import read_number
 
 _DECISIONS_VALUED = 5
@@ -35,7 +35,6 @@ def decide(
         raise BayesNetError("--before goes with --value-of X")
     network, evidence = net.load_with_evidence()
     strategy = network.decide(evidence, max_memory=max_memory)
-    advice = strategy._all_advice()
     values = {}  # by decision, the gain from knowing the variable from that decision on
     for name in read_names(network, value_of) or ():
         when = [before] if before else decisions_that_could_know(strategy._solution, name)
@@ -44,17 +43,16 @@ def decide(
             for decision in when[:_DECISIONS_VALUED]
         }
     if as_json:
-        policies = {each.decision: _as_records(each) for each in advice}
+        policies = {each.decision: _as_records(each) for each in strategy._all_advice()}
         result = {"expected_utility": strategy.expected_utility, "policies": policies}
         print_json(result | ({"value_of_information": values} if values else {}))
         return
-    print(as_text(strategy.expected_utility, advice, brief=False))
+    print("\n\n".join(report.as_text() for report in strategy._reports(brief=False)))
     if values:
         say()
-        say("Value of information")
         rows = [[x, d, amount(gain)] for x, gains in values.items() for d, gain in gains.items()]
-        print_rows([["knowing", "before", "is worth"], *rows])
-        if before is None and len(advice) > _DECISIONS_VALUED:
+        print_table("Value of information", [["knowing", "before", "is worth"], *rows])
+        if before is None and len(strategy._solution.policies) > _DECISIONS_VALUED:
             shown = counted(_DECISIONS_VALUED, "decision")
             say(f"  These are at most the first {shown} that could know it: see --before")
 
@@ -99,15 +97,15 @@ def whatif(
             print_json(answers.reset_index().to_dict("records"))
         else:
             rows = [[f"{x:.6g}" for x in row] for row in answers.reset_index().to_numpy()]
-            print_rows([[*values, asked], *rows])
+            print_table("", [[*values, asked], *rows])
     else:
         drawn = whatif.draws(network, asked, draws or 1000, seed, evidence=evidence)
         if as_json:
             print_json(drawn.to_dict("records"))
             return
-        say(f"{asked}, over {counted(len(drawn), 'draw')}")
         summary = drawn["answer"].describe([0.05, 0.5, 0.95])[["mean", "5%", "50%", "95%"]]
-        print_rows([[name, f"{x:.6g}"] for name, x in summary.items()])
+        rows = [[name, f"{x:.6g}"] for name, x in summary.items()]
+        print_table(f"{asked}, over {counted(len(drawn), 'draw')}", rows)
 
 
 def _values(text: str) -> list[Any]:

@@ -5,11 +5,12 @@ import math
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import is_dataclass
 from itertools import product
 from typing import Any
 
 from bayesnet import BayesianNetwork, BayesNetError, Distribution
-from bayesnet.base.text import aligned, amount, counted, printable, width
+from bayesnet.base.text import Report, aligned, amount, counted, printable, width
 from bayesnet.model.scale import spelled_moments
 
 _BAR_CELLS = 30
@@ -28,19 +29,19 @@ def print_json(value: Any) -> None:
 def _for_json(value: Any) -> Any:
     """A Distribution nests by its axes. JSON has no NaN or infinity, so they become null."""
     if isinstance(value, Distribution):
-        nested: dict[str, Any] = {}
-        for key, probability in value.items():
-            *outer, last = key if isinstance(key, tuple) else (key,)
-            branch = nested
-            for state in outer:
-                branch = branch.setdefault(state, {})
-            branch[last] = _for_json(probability)
-        return nested
+        value = _nested(value._states, value.values.tolist())
+    elif is_dataclass(value):
+        value = {key: each for key, each in vars(value).items() if not key.startswith("_")}
     if isinstance(value, dict):
         return {key: _for_json(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [_for_json(each) for each in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _nested(axes: Sequence[Sequence[str]], values: Any) -> dict[str, Any]:
+    parts = [_nested(axes[1:], part) for part in values] if axes[1:] else values
+    return dict(zip(axes[0], parts, strict=True))
 
 
 def _summary(distribution: Distribution) -> dict[str, Any]:
@@ -55,15 +56,14 @@ def _summary(distribution: Distribution) -> dict[str, Any]:
     return found
 
 
-def rounded(probability: float) -> str:
-    """Four decimals, or more where those would pass for impossible or certain."""
-    if math.isnan(probability):
+def rounded(number: float, sign: str = "") -> str:
+    """Four decimals; other digits where it is huge, or would pass for impossible or certain."""
+    if math.isnan(number):
         return "undefined"
-    if 0 < probability < 0.001:
-        return f"{probability:.3e}"
-    if 1e-12 < 1 - probability < 0.0001:
-        return f"{probability:.{1 - math.floor(math.log10(1 - probability))}f}"
-    return f"{probability:.4f}"
+    if 0 < abs(number) < 0.001 or abs(number) >= 1e5:
+        return f"{number:{sign}.3e}"
+    decimals = 1 - math.floor(math.log10(1 - number)) if 1e-12 < 1 - number < 0.0001 else 4
+    return f"{number:{sign}z.{decimals}f}"
 
 
 def print_answer(answer: Distribution | float, title: str, as_json: bool, summarise: bool) -> None:
@@ -85,8 +85,7 @@ def print_marginals(marginals: Mapping[str, Distribution], as_json: bool, summar
             rows.append(["" if rank else name, state, rounded(probability)])
             shares.append(probability)
         notes[len(rows) - 1] = distribution._moments()
-    say("The posterior of each variable")
-    print_bars(rows, shares, notes=notes)
+    print_bars("The posterior of each variable", rows, shares, notes)
 
 
 def print_distribution(distribution: Distribution, title: str) -> None:
@@ -97,8 +96,7 @@ def print_distribution(distribution: Distribution, title: str) -> None:
         states = [key] if len(names) == 1 else [f"{n}={s}" for n, s in zip(names, key, strict=True)]
         margin = [] if errors is None else [f"± {errors[key]:.2g}"]
         rows.append([*states, rounded(probability), *margin])
-    say(title)
-    print_bars(rows, shares)
+    print_bars(title, rows, shares)
     if moments := distribution._moments():
         say(f"  {moments}")
         if shape := getattr(distribution, "_shape", None):
@@ -119,9 +117,10 @@ def print_distribution(distribution: Distribution, title: str) -> None:
 
 
 def print_bars(
-    rows: Sequence[Sequence[str]], shares: Sequence[float], notes: Mapping[int, str] | None = None
+    title: str, rows: Sequence[Sequence[str]], shares: list[float], notes: Mapping[int, str] = {}
 ) -> None:
     """Aligned rows, each with a bar as long as its share of 1. A note goes under its row."""
+    say(title)
     # The last cell keeps `aligned` from trimming the padding that the bars start after.
     lines = [f"  {line[:-1]}" for line in aligned([[*row, "|"] for row in rows]).splitlines()]
     indent = " " * (4 + max((width(printable(row[0])) for row in rows), default=0))
@@ -130,7 +129,7 @@ def print_bars(
             _print_in_colour(line, share)
         else:
             print(f"{line}{_bar(share, _BAR_CELLS)}".rstrip())
-        if notes and notes.get(position):
+        if notes.get(position):
             say(indent + notes[position])
 
 
@@ -150,9 +149,8 @@ def _bar(share: float, cells: int) -> str:
     return ("█" * whole + _EIGHTHS[part]).rstrip()
 
 
-def print_rows(rows: Sequence[Sequence[str]]) -> None:
-    for line in aligned(rows).splitlines():
-        print(f"  {line}")
+def print_table(title: str, rows: Sequence[Sequence[str]], *notes: str) -> None:
+    print(Report(title, rows, notes).as_text())
 
 
 def size_of(network: BayesianNetwork) -> str:

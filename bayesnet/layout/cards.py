@@ -121,16 +121,14 @@ def _by_graphviz(nodes: Layered, sizes: np.ndarray, direction: str) -> _Arrangem
 
 
 def _on_grid(nodes: Layered, sizes: np.ndarray) -> _Arrangement:
-    """Columns as wide as the widest card, and each row as tall as its tallest."""
-    columns, rows = map(np.array, zip(*grid.places(nodes), strict=True))
-    heights = np.zeros(rows.max() + 1)
-    np.maximum.at(heights, rows, sizes[:, 1] + _GAP[1])
-    tops, across = heights.cumsum() - heights, sizes[:, 0].max() + _GAP[0]
-    centres = np.c_[columns * across, (tops + heights / 2)[rows]]
+    places, room = grid.places(nodes), sizes + _GAP
+    columns, rows = map(np.array, zip(*places, strict=True))
+    centres, across = grid.centres(places, room), room[:, 0].max()
 
     def to_next_band(parent: int, child: int) -> np.ndarray:
         """Out to the right, back between two rows, and in from the left."""
-        (x, y), (next_x, next_y), between = centres[parent], centres[child], tops[rows[child]]
+        (x, y), (next_x, next_y) = centres[parent], centres[child]
+        between = next_y - room[rows == rows[child], 1].max() / 2
         right, left = x + (sizes[parent, 0] + _GAP[0]) / 2, next_x - 0.6 * across
         xs = [x + sizes[parent, 0] / 2, right, right, left, left, next_x - sizes[child, 0] / 2]
         ys = [y, y, between, between, next_y, next_y]

@@ -7,10 +7,17 @@ band. Any other wide layer is wrapped into rows.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import accumulate, groupby
 
-from bayesnet.layout.layers import Layered, Row, by_layer, dealt, mean
-from bayesnet.model.graphs import arcs_of
+import numpy as np
 
+from bayesnet.layout.layers import Layered
+from bayesnet.model.graphs import Graph, arcs_of, children_of
+
+_Row = dict[int, float]
+"""Nodes that lie side by side, each with its distance from the middle."""
+
+_SWEEPS = 4
 _WIDEST = 16  # nodes side by side; more than that are folded
 _FLATTEST = 4  # unless the picture has a layer for every so many of them
 
@@ -41,6 +48,14 @@ def places(nodes: Layered) -> list[tuple[float, int]]:
     return [found[node] for node in range(len(graph))]
 
 
+def centres(places: list[tuple[float, int]], room: np.ndarray) -> np.ndarray:
+    """With columns as wide as the widest node's room, and each row as tall as its tallest."""
+    columns, rows = map(np.array, zip(*places, strict=True))
+    heights = np.zeros(rows.max() + 1)
+    np.maximum.at(heights, rows, room[:, 1])
+    return np.c_[columns * room[:, 0].max(), (heights.cumsum() - heights / 2)[rows]]
+
+
 def _longest_plate(nodes: Layered) -> str | None:
     """The plate that a chain runs along, or else the one with the most members."""
     plates = dict.fromkeys(plate for variable in nodes.variables for plate in variable.plates)
@@ -58,23 +73,43 @@ def _members(nodes: Layered, plate: str | None) -> dict[int, str]:
     }
 
 
-def _centred(nodes: list[int], middle: float = 0) -> Row:
+def _centred(nodes: list[int], middle: float = 0) -> _Row:
     return {node: middle + i - (len(nodes) - 1) / 2 for i, node in enumerate(nodes)}
 
 
-def _wrapped(chosen: Iterable[int], nodes: Layered, width: int) -> list[Row]:
-    """A layer at a time, each node as near below its parents as the others allow."""
-    rows: list[Row] = []
-    placed: Row = {}
-    for layer in by_layer(chosen, nodes.layers):
-        layer.sort(key=lambda node: mean([placed.get(parent, 0) for parent in nodes.graph[node]]))
-        for row in map(_centred, dealt(layer, width)):
-            rows.append(row)
-            placed |= row
-    return rows
+def _wrapped(chosen: Iterable[int], nodes: Layered, width: int) -> list[_Row]:
+    """A wide layer is dealt into rows down and then across, which keeps neighbours together."""
+    neighbours = [[*a, *b] for a, b in zip(nodes.graph, children_of(nodes.graph), strict=True)]
+    ordered = sorted(chosen, key=nodes.layers.__getitem__)
+    layers = [list(layer) for _, layer in groupby(ordered, nodes.layers.__getitem__)]
+    placed, rows = _drawn_together(layers, neighbours), []
+    for layer in map(list, placed):
+        depth = math.ceil(len(layer) / width)
+        rows += [layer[start::depth] for start in range(depth)]
+    return _drawn_together(rows, neighbours) if len(rows) > len(placed) else placed
 
 
-def _bands(nodes: Layered, plate: str | None, width: int) -> list[Row]:
+def _drawn_together(rows: list[list[int]], neighbours: Graph) -> list[_Row]:
+    """The barycentre method: row by row, down and up, each node moves towards its neighbours."""
+    xs = {node: x for row in rows for node, x in _centred(row).items()}
+
+    def pull(node: int) -> float:
+        near = [xs[other] for other in neighbours[node] if other in xs]
+        return sum(near) / len(near) if near else xs[node]
+
+    for row in [*rows[1:], *rows[-2::-1]] * _SWEEPS:
+        wanted = {node: pull(node) for node in row}
+        row.sort(key=wanted.__getitem__)
+        # Less the room taken on its left, no place may fall below the one before. So each lies
+        # midway between where those on its left would push it, and where those on its right would.
+        slack = [wanted[node] - taken for taken, node in enumerate(row)]
+        pushed = zip(accumulate(slack, max), [*accumulate(slack[::-1], min)][::-1], strict=True)
+        for taken, (right, left) in enumerate(pushed):
+            xs[row[taken]] = taken + (right + left) / 2
+    return [{node: xs[node] for node in row} for row in rows]
+
+
+def _bands(nodes: Layered, plate: str | None, width: int) -> list[_Row]:
     """A column for each member of the plate, and a band of rows for every so many columns."""
     is_time = any(variable.chain == plate for variable in nodes.variables)
     columns: dict[str, int] = {}
@@ -91,7 +126,7 @@ def _bands(nodes: Layered, plate: str | None, width: int) -> list[Row]:
     span = max(map(len, cells.values()))
     bands = math.ceil(len(columns) / max(width // span, 1))
     across = math.ceil(len(columns) / bands)
-    rows: dict[tuple[int, int, int, str], Row] = defaultdict(dict)
+    rows: dict[tuple[int, int, int, str], _Row] = defaultdict(dict)
     for (row, column), cell in cells.items():
         band, here = divmod(column, across)
         rows[band, *row] |= _centred(cell, (here - (across - 1) / 2) * span)

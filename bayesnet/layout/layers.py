@@ -1,17 +1,11 @@
-"""Nodes in layers, so that arcs point down, and layers in rows, so that none is too wide."""
+"""Nodes in layers, so that arcs point down."""
 
-import math
-from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from bayesnet.model.cycles import same_step_order
 from bayesnet.model.graphs import Graph, arcs_of, children_of, parents_first
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Members, Variable
-
-Row = dict[int, float]
-"""Nodes that lie side by side, each with its distance from the middle."""
 
 
 class Layered(NamedTuple):
@@ -51,19 +45,3 @@ def layers_by_name(model: Model) -> dict[str, int]:
         for name, own in position.items()
     ]
     return dict(zip(position, layers_of(graph), strict=True))
-
-
-def by_layer(nodes: Iterable[int], layers: Sequence[int]) -> list[list[int]]:
-    """The nodes of each layer, from the top down."""
-    ordered = sorted(nodes, key=layers.__getitem__)
-    return [list(layer) for _, layer in groupby(ordered, layers.__getitem__)]
-
-
-def dealt(layer: list[int], width: int) -> list[list[int]]:
-    """A wide layer as several rows: down and then across, which keeps neighbours together."""
-    depth = math.ceil(len(layer) / width)
-    return [layer[start::depth] for start in range(depth)]
-
-
-def mean(places: list[float]) -> float:
-    return sum(places) / len(places) if places else 0

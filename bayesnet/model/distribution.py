@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
-from bayesnet.base.text import aligned, counted, listing, printable, quoted
+from bayesnet.base.text import Report, and_more, counted, listing, printable, quoted
 from bayesnet.errors import EvidenceError
 from bayesnet.model.scale import NumericStates
 from bayesnet.model.states import StateIndex, as_number
@@ -208,20 +208,14 @@ class Distribution:
         is_cut = self.error and self._error is None
         return min(6, max(2, math.floor(-math.log10(self.error)))) if is_cut else 6
 
-    def _title(self) -> str:
+    def _report(self) -> Report:
         conditions = (f"do({name})" if name in self._intervened else name for name in self.given)
         given = f" | {', '.join(conditions)}" if self._given else ""
-        sign = "U" if self._states[-1] == UTILITY_STATES else "P"
-        return printable(f"{sign}({', '.join(self.variables)}{given})")
-
-    def _cells(self) -> tuple[list[list[str]], str]:
-        """A header and the first rows, and a line for any rows that are left out."""
         across = self._given > 0 and len(self.variables) == 1
         down = len(self._names) - across
         numbers = self.values.reshape(-1, len(self._states[-1]) if across else 1)
         header = [f"{self._names[-1]}={s}" for s in self._states[-1]] if across else ["probability"]
-        if self._states[-1] == UTILITY_STATES:
-            header = ["utility"]
+        sign, header = ("U", ["utility"]) if self._states[-1] == UTILITY_STATES else ("P", header)
         if self._error is not None:
             numbers, header = np.c_[numbers, self._error.ravel()], [*header, "standard error"]
         rows = islice(zip(product(*self._states[:down]), numbers, strict=True), _ROWS_SHOWN)
@@ -229,41 +223,21 @@ class Distribution:
         if across and self._row_moments(0):
             header += ["mean", "sd"]
             body = [[*cells, *(self._row_moments(i) or ())] for i, cells in enumerate(body)]
-        hidden = len(numbers) - len(body)
-        more = f"… and {counted(hidden, 'more row')}" if hidden else ""
-        return [[*self._names[:down], *header], *body], more
+        title = f"{sign}({', '.join(self.variables)}{given})"
+        notes = [and_more(len(numbers) - len(body), "row"), self._moments()]
+        return Report(title, [[*self._names[:down], *header], *body], notes)
 
     def __repr__(self) -> str:
-        cells, more = self._cells()
-        return "\n".join(filter(None, [self._title(), aligned(cells), more, self._moments()]))
+        return self._report().as_text(indent="")
 
     def _repr_html_(self) -> str:
-        def line(tag: str, row: Sequence[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{_inert(cell)}</{tag}>' for cell in row)}</tr>"
-
-        (header, *body), more = self._cells()
-        body += [[more]] if more else []
-        moments = self._moments()
-        foot = f'<tfoot><tr><td colspan="{len(header)}">{_inert(moments)}</td></tr></tfoot>'
-        return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
-            f"<caption>{_inert(self._title())}</caption>"
-            f"<thead>{line('th', header)}</thead>"
-            f"<tbody>{''.join(line('td', row) for row in body)}</tbody>"
-            f"{foot if moments else ''}</table>"
-        )
+        return self._report().as_html()
 
 
 def checked_level(q: object) -> float:
     if isinstance(q, bool) or not isinstance(q, Real) or not 0 <= float(q) <= 1:
         raise EvidenceError(f"q is {q!r}: give a probability, such as 0.95")
     return float(q)
-
-
-def _inert(text: str) -> str:
-    import html  # with its table of entities, which would slow every start
-
-    return html.escape(printable(text))
 
 
 def _plain(result: np.ndarray) -> Any:

@@ -2,9 +2,6 @@
 
 import { movement } from "./wording.js";
 
-const SLICE_MILLISECONDS = 12;
-const FRAME_MILLISECONDS = 35; // new work waits this long, so that the bars are painted first
-
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {Record<string, string>} [attributes] @param {(Node | string)[]} children
@@ -66,23 +63,4 @@ export function refill(parent, children) {
   if (focused < 0) return;
   const next = controls()[focused] ?? controls().pop() ?? parent.closest("section");
   next?.focus({ preventScroll: true });
-}
-
-/**
- * Gives a function that runs a generator in short slices, so that clicks are heard meanwhile.
- * Each call cancels the work of the last. The region is marked as busy until the work is done.
- * @param {HTMLElement} region
- */
-export function worker(region) {
-  let timer = 0;
-  /** @param {Generator} work */
-  return function start(work, delay = FRAME_MILLISECONDS) {
-    clearTimeout(timer);
-    region.ariaBusy = "true";
-    timer = setTimeout(() => {
-      const deadline = performance.now() + SLICE_MILLISECONDS;
-      while (!work.next().done) if (performance.now() > deadline) return start(work, 0);
-      region.ariaBusy = "false";
-    }, delay);
-  };
 }

@@ -2,7 +2,7 @@
 
 import { goTo } from "./cards.js";
 import { isChance, shownNodes, variables } from "./contents.js";
-import { button, element, moveMark, part, refill, showFigure, tableRow, worker } from "./dom.js";
+import { button, element, moveMark, part, refill, showFigure, tableRow } from "./dom.js";
 import { hasReading, observed } from "./evidence.js";
 import { leavingGap } from "./pointer.js";
 import { baseline, enter, propose, session, watch } from "./session.js";
@@ -13,7 +13,6 @@ const MOST_LISTED = 6;
 part("clear").addEventListener("click", () => session.findings.size && propose(new Map()));
 /** @type {Map<Finding, HTMLElement>} */
 let chips = new Map();
-const startMoves = worker(part("moves"));
 watch(["findings"], () => {
   const { findings, answer } = session;
   chips = new Map([...findings].map(([node, it]) => [it, chips.get(it) ?? chip(node, it)]));
@@ -24,7 +23,7 @@ watch(["findings"], () => {
   const what = `Probability of ${count > 1 ? `these ${count} findings` : "this finding"} `;
   showFigure(part("probability"), what, count ? percentOfLog(answer.logTotal) : "");
 });
-watch(["findings", "scenarios", "pinned"], () => startMoves(listMoves()));
+watch(["findings", "scenarios", "pinned"], listMoves);
 
 /** @param {number} node @param {Finding} finding */
 function chip(node, finding) {
@@ -37,8 +36,7 @@ function chip(node, finding) {
 }
 
 /** The states that have gained most on the baseline, one for a variable. */
-function* listMoves() {
-  yield; // the bars come first
+function listMoves() {
   const { findings, answer, pinned } = session;
   const rows = shownNodes
     .filter((node) => isChance(node) && !findings.has(node))

@@ -39,7 +39,7 @@ export function posteriors(likelihoods, policies) {
   const wanted = madeFrom(likelihoods.map((_, node) => tables.length + node));
   const logGradients = backward(factors, wanted)
     .slice(tables.length, -1)
-    .map((factor) => Array.from(logarithms(factor), (log) => log + factor.shift));
+    .map((factor) => [...logarithms(factor)].map((log) => log + factor.shift));
   const marginals = logGradients.map((logs, node) =>
     normalised(logs.map((log, state) => log + Math.log(likelihoods[node][state]))),
   );

@@ -3,7 +3,7 @@
 import { answerTo } from "./answers.js";
 import { goTo } from "./cards.js";
 import { decisions, isChance, shownNodes, variables } from "./contents.js";
-import { button, meter, moveMark, part, refill, showFigure, tableRow, worker } from "./dom.js";
+import { button, meter, moveMark, part, refill, showFigure, tableRow } from "./dom.js";
 import { holder, likelihoodsOf, observed, without } from "./evidence.js";
 import { logAdd, normalised, sum } from "./factors.js";
 import { posteriors } from "./inference.js";
@@ -12,9 +12,11 @@ import { amount, findingText, percent } from "./wording.js";
 
 const TESTS_SHOWN = 6;
 const LEAST_BITS = 1e-12; // less is rounding
+const SLICE_MILLISECONDS = 12;
+const FRAME_MILLISECONDS = 35; // new work waits this long, so that the bars are painted first
 
 const [chooser, stateChooser] = [part("target"), part("target-state")];
-const startDiagnosis = worker(part("diagnosis"));
+let timer = 0;
 for (const node of shownNodes.filter(isChance)) {
   chooser.append(new Option(variables[node].title, String(node)));
 }
@@ -35,10 +37,22 @@ watch(["target"], () => {
 });
 watch(["target", "findings"], () => {
   const { target, answer } = session;
-  startDiagnosis(listDiagnosis(session));
+  inSlices(listDiagnosis(session), FRAME_MILLISECONDS);
   const chance = target ? percent(answer.marginals[target.node][target.state]) : "";
   showFigure(part("posterior"), target ? `${findingText(target.node, target)} ` : "", chance);
 });
+
+/** Work in short slices, so that clicks are heard meanwhile. This cancels the work before it.
+ * @param {Generator} work @param {number} delay */
+function inSlices(work, delay) {
+  clearTimeout(timer);
+  part("diagnosis").ariaBusy = "true";
+  timer = setTimeout(() => {
+    const deadline = performance.now() + SLICE_MILLISECONDS;
+    while (!work.next().done) if (performance.now() > deadline) return inSlices(work, 0);
+    part("diagnosis").ariaBusy = "false";
+  }, delay);
+}
 
 /** @param {Session} session */
 function* listDiagnosis({ target, findings, answer }) {

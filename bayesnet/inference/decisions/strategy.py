@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bayesnet.base.text import aligned, amount, counted, printable
+from bayesnet.base.text import Report, amount, and_more
 from bayesnet.engine import within
 from bayesnet.inference.decisions.buckets import risk_profile
 from bayesnet.inference.decisions.following import following
@@ -24,9 +23,6 @@ if TYPE_CHECKING:
 
 _TABLES_SHOWN, _ROWS_SHOWN, _SHORTEST_RUN = 20, 60, 4
 _ROUNDING = 1e-11
-
-_Section = tuple[str, list[list[str]], str]
-"""A title, the cells of a table with its header first, and a footer; or a title alone."""
 
 
 class Advice(NamedTuple):
@@ -99,22 +95,25 @@ class Strategy:
         return pd.Series(parts, name="expected").rename_axis("utility")
 
     def __repr__(self) -> str:
-        return as_text(self.expected_utility, self._all_advice(), brief=True)
+        return "\n\n".join(report.as_text() for report in self._reports(brief=True))
 
     def _repr_html_(self) -> str:
-        def tagged(tag: str, *texts: str) -> str:
-            return "".join(f"<{tag}>{html.escape(printable(text))}</{tag}>" for text in texts)
+        return "".join(report.as_html() for report in self._reports(brief=True))
 
-        page, advice = "", self._all_advice()
-        for title, cells, footer in _sections(self.expected_utility, advice, brief=True):
-            if not cells:
-                page += tagged("p", title)
-                continue
-            head = f"{tagged('caption', title)}<thead><tr>{tagged('th', *cells[0])}</tr></thead>"
-            rows = [*cells[1:], [footer]] if footer else cells[1:]
-            body = "".join(f"<tr>{tagged('td', *row)}</tr>" for row in rows)
-            page += f"<table>{head}<tbody>{body}</tbody></table>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+    def _reports(self, *, brief: bool) -> Iterator[Report]:
+        yield Report(f"Expected utility: {amount(self.expected_utility)}")
+        runs = _runs(self._all_advice())
+        shown = runs[:_TABLES_SHOWN] if brief else runs
+        for first, *others in shown:
+            cells = [[*first.known, "best", *(f"if {option}" for option in first.options)]]
+            rows = first.rows[:_ROWS_SHOWN] if brief else first.rows
+            for row, best, utilities in zip(rows, first.best, first.utilities, strict=False):
+                cells.append([*row, best, *map(amount, utilities)])
+            alike = f", and the same choices up to {others[-1].decision}" if others else ""
+            more = and_more(len(first.rows) - len(rows), "row")
+            yield Report(first.decision + alike, cells, [more])
+        if hidden := sum(map(len, runs[len(shown) :])):
+            yield Report(and_more(hidden, "decision", ": see policy()"))
 
     def _all_advice(self) -> list[Advice]:
         """For each open decision, in the order in which they are made."""
@@ -150,29 +149,6 @@ def _without(axis: int, losses: np.ndarray, possible: np.ndarray) -> np.ndarray 
     most = losses.max(axis=axis, where=possible[..., None], initial=0)
     least = losses.min(axis=axis, where=possible[..., None], initial=np.inf)
     return most if (most - least <= _ROUNDING * most).all() else None
-
-
-def as_text(expected_utility: float, advice: Sequence[Advice], *, brief: bool) -> str:
-    return "\n\n".join(
-        "\n  ".join(filter(None, [printable(title), *aligned(cells).split("\n"), footer]))
-        for title, cells, footer in _sections(expected_utility, advice, brief)
-    )
-
-
-def _sections(expected_utility: float, advice: Sequence[Advice], brief: bool) -> Iterator[_Section]:
-    yield f"Expected utility: {amount(expected_utility)}", [], ""
-    runs = _runs(advice)
-    shown = runs[:_TABLES_SHOWN] if brief else runs
-    for first, *others in shown:
-        cells = [[*first.known, "best", *(f"if {option}" for option in first.options)]]
-        rows = first.rows[:_ROWS_SHOWN] if brief else first.rows
-        for row, best, utilities in zip(rows, first.best, first.utilities, strict=False):
-            cells.append([*row, best, *map(amount, utilities)])
-        alike = f", and the same choices up to {others[-1].decision}" if others else ""
-        more = len(first.rows) - len(rows)
-        yield first.decision + alike, cells, f"… and {counted(more, 'more row')}" if more else ""
-    if more := sum(map(len, runs[len(shown) :])):
-        yield f"… and {counted(more, 'more decision')}: see policy()", [], ""
 
 
 def _runs(advice: Sequence[Advice]) -> list[list[Advice]]:

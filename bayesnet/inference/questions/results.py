@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bayesnet.base.text import aligned, byte_size, counted, listing, printable
+from bayesnet.base.text import aligned, and_more, byte_size, counted, listing, printable
 from bayesnet.model.distribution import Distribution
 
 _STEPS_SHOWN = 200
@@ -50,9 +50,7 @@ class Plan:
     _steps: tuple[tuple[str, str, int], ...] = field(compare=False)
 
     def __repr__(self) -> str:
-        lines = [f"Plan for {printable(self._title)}"]
-        if self._saving:
-            lines.append(self._saving)
+        lines = [f"Plan for {printable(self._title)}", self._saving]
         if self._sliced:
             lines.append(
                 f"{counted(self.slices, 'slice')}, one for each state of {listing(self._sliced)}. "
@@ -62,11 +60,10 @@ class Plan:
             shown = enumerate(self._steps[:_STEPS_SHOWN], 1)
             rows = [[str(i), out, kept, f"{size:,}"] for i, (out, kept, size) in shown]
             lines.append(aligned([["step", "sum out", "leaves a factor over", "entries"], *rows]))
-        if len(self._steps) > _STEPS_SHOWN:
-            lines.append(f"… and {counted(len(self._steps) - _STEPS_SHOWN, 'more step')}")
+        lines.append(and_more(len(self._steps) - _STEPS_SHOWN, "step"))
         lines.append(
             f"{counted(len(self.order), 'variable')} to sum out, "
             f"{counted(self.operations, 'multiplication')}, "
             f"{byte_size(self.peak_bytes)} at the peak"
         )
-        return "\n".join(lines)
+        return "\n".join(filter(None, lines))

@@ -12,6 +12,7 @@ from bayesnet.inference.questions.comparisons import satisfying
 from bayesnet.inference.questions.notation import parse
 from bayesnet.model.model import Model
 from bayesnet.model.plates import join_indices, split_indices
+from bayesnet.model.scale import Scale
 from bayesnet.model.variable import Variable
 from bayesnet.rules.rule import renamed_state
 
@@ -85,7 +86,7 @@ def _renamed(
         if is_name:
             new = join_indices(name, indices) if bare == variable.name != name else word
         else:
-            new = renamed_state(variable, word, states)
+            new = renamed_state(variable.changed(scale=Scale()), word, states)  # a number stays one
         if new != word:
             new = json.dumps(new, ensure_ascii=False) if _NEEDS_QUOTES.search(new) else new
             typed = question[start:end]

@@ -40,6 +40,7 @@ _FORMATS = {
 _XML = ("xmlbif", "xdsl", "opsa")  # these get bytes, because XML declares its own encoding
 _FOLDERS = ("yaml", "netica", "xdsl", "opsa")
 _CHUNK = 2**16
+_UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 NAME_THE_ENCODING = Remedy(
     'Name the file\'s encoding, as in load(path, encoding="cp1252"), or save it as UTF-8',
     "Name the file's encoding, as in --encoding cp1252 (--net-encoding where the command also "
@@ -97,7 +98,7 @@ def check_overwriting(path: str, model: Model | None, new: bytes | bytearray = b
         old = _read_bytes(path, packed=packed)
         if old == new:
             return
-        text = old.decode("utf-8", "replace")
+        text = old.decode("utf-16" if old[:2] in _UTF_16_MARKS else "utf-8", "replace")
         own = model.source.text if model and model.source and format == "yaml" else ""
         lost = lost_comments(format, text, own)
         if "<opsa-mef" in text and format == "xmlbif":

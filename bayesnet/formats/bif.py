@@ -16,7 +16,7 @@ from bayesnet.formats.scanner import C_COMMENTS, STRING, Piece, Scanner, place_i
 from bayesnet.model.model import Model
 from bayesnet.model.states import StateIndex
 from bayesnet.model.tables import row_label
-from bayesnet.reading.one_row import comma_hint
+from bayesnet.reading.one_row import wrong_length
 from bayesnet.reading.written_table import PlacedArray
 
 _FLAGS = re.DOTALL | re.IGNORECASE
@@ -164,7 +164,8 @@ class _TableBlock:
             if row in entry_of:
                 raise ModelError(f"{self._label(row)} is given twice", place=self._place(entry))
             if len(numbers) != len(self.family.states):
-                raise self._wrong_length(entry, row, numbers)
+                cause = f"{self._label(row)}: {wrong_length(numbers, self.family.states)}"
+                raise ModelError(cause, place=self._place(entry))
             entry_of[row] = entry
             words += numbers
         return self._in_order(entry_of, words)
@@ -210,12 +211,6 @@ class _TableBlock:
             return 0
         found = quoted(" ".join(text[:200].split()))
         raise self._error(entry, f"expected (STATES), default or table before {found}")
-
-    def _wrong_length(self, entry: int, row: int, numbers: list[str]) -> ModelError:
-        states = self.family.states
-        cause = f"{counted(len(numbers), 'number')} for {counted(len(states), 'state')}"
-        cause += f" ({listing(states)}){comma_hint(numbers, len(states))}"
-        return ModelError(f"{self._label(row)}: {cause}", place=self._place(entry))
 
     def _label(self, row: int) -> str:
         if row == _DEFAULT:

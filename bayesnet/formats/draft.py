@@ -1,7 +1,6 @@
 """What a reader has found in a file, and the step from there to a checked Model."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product, repeat
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,11 @@ from bayesnet.compile.decision_order import needed_memory
 from bayesnet.compile.expansion import Expansion
 from bayesnet.errors import ModelError, Place, TooLargeError, warn
 from bayesnet.formats.losses import Losses
-from bayesnet.formats.numbers import Family, Repair, TableReader, without_rounding_errors
+from bayesnet.formats.numbers import Family, ReadTable, Repair, without_rounding_errors
 from bayesnet.language import building
 from bayesnet.model.located import Items
 from bayesnet.model.model import Model
-from bayesnet.model.shorthand import Form
+from bayesnet.model.shorthand import ONE_STATE
 from bayesnet.model.states import as_number
 from bayesnet.model.tables import Axis
 from bayesnet.model.variable import Kind, Slot, Variable
@@ -77,7 +76,7 @@ class Draft:
         self.variables[name], self.kinds[name] = Declaration(name, keys, place), kind
 
     def add_table(
-        self, name: str, parents: Sequence[str], read: TableReader | None, place: Place, **keys: Any
+        self, name: str, parents: Sequence[str], read: ReadTable | None, place: Place, **keys: Any
     ) -> None:
         """`read` is called once all the states are known. Without it, only the arcs are added."""
         if name in self._definitions:
@@ -94,7 +93,7 @@ class Draft:
             keys["table"] = self.probabilities(read)
         self._definitions[name] = keys
 
-    def probabilities(self, read: TableReader) -> UnreadTable:
+    def probabilities(self, read: ReadTable) -> UnreadTable:
         def table(axes: Sequence[Axis]) -> PlacedArray:
             return without_rounding_errors(read(Family(axes, self.repairs)))
 
@@ -157,8 +156,8 @@ class Draft:
 def _with_states_as_rows(variable: Variable) -> Variable:
     """The variable as if YAML had given a state for each row, which is how it is then saved."""
     slot: Slot = "initial" if variable.chain else "table"
-    keys = product(*map(range, variable.tables[slot].shape[:-1]))
-    return variable.changed(shorthand={slot: tuple(zip(keys, repeat(Form("one state"))))})
+    keys = np.ndindex(variable.tables[slot].shape[:-1])
+    return variable.changed(shorthand={slot: tuple((key, ONE_STATE) for key in keys)})
 
 
 def _check_memory(model: Model, place: Place) -> None:

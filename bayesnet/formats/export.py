@@ -18,7 +18,6 @@ from bayesnet.errors import ModelError, TooLargeError, warn
 from bayesnet.formats.losses import Losses
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind, Variable
-from bayesnet.rules.noisy_max import NoisyMax
 
 _LEAST_BYTES_PER_NUMBER = len("0.0 ")
 # What a format may lack: the word for it in a warning, and where a variable has it.
@@ -204,11 +203,11 @@ class Export:
         return table
 
     def _keeps_rule(self, variable: Variable) -> bool:
-        """In GeNIe's noisy-MAX, each cause has a state that does nothing."""
-        rule = variable.rule
-        if "noisy_max" not in self._keeps or not isinstance(rule, NoisyMax):
+        """Only GeNIe keeps one: a noisy-MAX in which each cause has a state that does nothing."""
+        rule: Any = variable.rule
+        if rule is None or rule.key not in self._keeps:
             return False
-        if variable.chain or variable.fixed or not variable.parents:
+        if variable.chain or variable.fixed or variable.tables or not variable.parents:
             return False
         inputs = self.expansion.inputs_of(variable, first=False)
         if 1 in (len(variable.states), *inputs.sizes):  # such a variable is padded

@@ -216,11 +216,14 @@ def _unfilled(kind: Kind | None, place: Place, family: Family) -> PlacedArray:
 
 def _table(numbers: Numbers, family: Family) -> PlacedArray:
     """Hugin takes a row for weights, and fills a new table with ones."""
-    values, place_of_row = without_rounding_errors(numbers.in_row_order(family))
+    values, place_of_row = table = numbers.in_row_order(family)
     sums = np.einsum("...i->...", values)[..., None]  # which is silent if it overflows
-    weighted = (np.abs(sums - 1) > TOLERATED) & (sums > 0) & np.isfinite(sums)
+    if not (off := np.abs(sums - 1) > TOLERATED).any():
+        return table
+    weighted = off & (sums > 0) & np.isfinite(sums)
+    values = without_rounding_errors(table).values
     if not weighted.any() or values.min() < 0:  # the check of every table names that fault
-        return PlacedArray(values, place_of_row)
+        return table
     first, *rest = np.flatnonzero(weighted).tolist()
     if np.all(values == 1):
         family.repair("the table is all ones, and was made uniform", numbers.place)

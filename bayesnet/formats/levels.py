@@ -55,7 +55,7 @@ def bin_keys(ends: Sequence[str], states: Sequence[str]) -> dict[str, Any]:
         return {}
     if not all(map(math.isfinite, edges[1:-1])):
         return {}
-    keys = {"bins": levels[1:-1], "closed": "left", "falling": "true" if falls else ""}
+    keys = {"bins": levels[1:-1], "closed": "left", "falling": falls}
     cuts = [0.0 if cut == _ABOVE_0 else float(f"{cut:.15g}") for cut in levels[1:-1]]
     if cuts != levels[1:-1] and written_ends(Bins(cuts, (levels[0], levels[-1]))) == levels:
         keys |= {"bins": cuts, "closed": "right"}

@@ -4,14 +4,14 @@ import re
 
 from bayesnet.base.text import listing, printable, quoted
 from bayesnet.errors import BayesNetError, Place
+from bayesnet.formats.scanner import STRING
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_SLASHES = rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))"
+_SLASHES = rf"{STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))"
 _XML = r"(<!--.*?(?:-->|\Z))"
 _COMMENTS = {
     "bif": _SLASHES,
     "netica": _SLASHES,
-    "hugin": rf"{_STRING}|(%[^\r\n]*)",
+    "hugin": rf"{STRING}|(%[^\r\n]*)",
     "uai": r"(?m)(#[^\r\n]*|^[ \t]*c [^\r\n]*)",
     "xdsl": _XML,
     "xmlbif": _XML,

@@ -41,7 +41,7 @@ class Family:
         self._repairs.append((self.label, message, place))
 
 
-TableReader = Callable[[Family], PlacedArray]
+ReadTable = Callable[[Family], PlacedArray]
 
 
 class Numbers(NamedTuple):

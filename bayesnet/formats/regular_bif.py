@@ -7,7 +7,6 @@ new process, that alone takes many times longer than reading a small file.
 """
 
 from itertools import accumulate
-from typing import NoReturn
 
 import numpy as np
 from _bayesnet_native import scan_bif
@@ -15,7 +14,7 @@ from _bayesnet_native import scan_bif
 from bayesnet.base import limits
 from bayesnet.model.cycles import find_cycle
 from bayesnet.model.model import Model
-from bayesnet.model.tables import check_rows
+from bayesnet.model.tables import check_rows, give_up
 from bayesnet.model.variable import Parent, Variable
 
 _BLANK = Variable("")
@@ -47,10 +46,6 @@ def read_regular(text: str) -> Model | None:
 def _normalise(matrices: list[np.ndarray]) -> None:
     """Check them together, since a check of each would take longer than the scan."""
     rows = np.concatenate(matrices)
-    check_rows(rows, locate=_give_up)
+    check_rows(rows, give_up)
     for matrix, end in zip(matrices, accumulate(map(len, matrices)), strict=True):
         matrix[...] = rows[end - len(matrix) : end]
-
-
-def _give_up(row: int) -> NoReturn:
-    raise ValueError("a row is one for the full reader to speak of")

@@ -8,7 +8,7 @@ from bayesnet.base.text import quoted
 from bayesnet.errors import ModelError, Place
 from bayesnet.formats.draft import Draft
 from bayesnet.formats.export import Export
-from bayesnet.formats.numbers import TableReader, read_floats, rows
+from bayesnet.formats.numbers import ReadTable, read_floats, rows
 from bayesnet.formats.scanner import with_line_feeds
 from bayesnet.model.model import Model
 from bayesnet.model.tables import checked_shape
@@ -47,7 +47,7 @@ class _Words:
         what = f"a variable from 0 to {variables[-1]}"
         return [self.whole(what, variables) for _ in range(size)], place
 
-    def table(self, label: str, shape: tuple[int, ...]) -> TableReader:
+    def table(self, label: str, shape: tuple[int, ...]) -> ReadTable:
         size = math.prod(shape)
         self.whole(f"{size}, the size of the table of {label}", range(size, size + 1))
         places = self._places[self.taken : self.taken + size]

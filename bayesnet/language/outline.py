@@ -97,7 +97,7 @@ def _with_bins(variable: Variable, written: Declaration) -> Variable:
     if variable.states and len(cuts) != len(variable.states) - 1:
         cause = f"bins has {counted(len(cuts), 'cut')} for {counted(len(variable.states), 'state')}"
         raise written.error(f"{cause}: give one fewer than the states", "bins")
-    falls = written.choice("falling", ("true", "false")) == "true"
+    falls = written.flag("falling")
     rising = cuts[::-1] if falls else cuts
     if not all(map(math.isfinite, cuts)) or any(a > b for a, b in pairwise(rising)):
         order = "fall, as falling says" if falls else "rise, unless falling is true"

@@ -10,7 +10,7 @@ from bayesnet.base.text import listing, quoted
 from bayesnet.model.variable import Variable
 from bayesnet.reading.declaration import Declaration, read_description
 
-SCALAR = ["string", "number", "boolean"]  # an editor reads a state such as 1 or yes as no text
+_SCALAR = ["string", "number", "boolean"]  # an editor reads a state such as 1 or yes as no text
 _WORDS_FOR_FLAGS = [True, False, "true", "false", "yes", "no"]
 
 
@@ -84,20 +84,20 @@ def _prose(written: Declaration, key: str, _: Variable) -> str:
     return read_description(written.keys[key], written.place)
 
 
-TEXT = Shape({"type": SCALAR}, lambda written, key, _: written.text(key))
-PROSE = Shape({"type": SCALAR}, _prose)
+TEXT = Shape({"type": _SCALAR}, lambda written, key, _: written.text(key))
+PROSE = Shape({"type": _SCALAR}, _prose)
 FLAG = Shape({"enum": _WORDS_FOR_FLAGS}, lambda written, key, _: written.flag(key))
-COLOR = Shape({"type": SCALAR}, _color)
+COLOR = Shape({"type": _SCALAR}, _color)
 POINT = Shape({"type": ["array"]}, _point)
 TEXT_BY_STATE = Shape({"type": ["array", "object"]}, _labels)
 NUMBER_BY_STATE = Shape({"type": ["array", "object"]}, _values)
 EXTENT = Shape({"type": ["array"]}, _extent)
 AMOUNTS = Shape({"type": ["array"]}, lambda written, key, _: written.numbers(key, "[12, 0, 3]"))
-SHARE = Shape({"type": SCALAR}, _share)
+SHARE = Shape({"type": _SCALAR}, _share)
 LIST = Shape({"type": ["array"]})
-PARENTS = Shape({"type": ["array", *SCALAR]})
-PEERS = Shape({"type": ["array", *SCALAR]}, _peers)
-TABLE = Shape({"type": ["object", "array", *SCALAR]})
-RULE = Shape({"type": ["object", *SCALAR]})
+PARENTS = Shape({"type": ["array", *_SCALAR]})
+PEERS = Shape({"type": ["array", *_SCALAR]}, _peers)
+TABLE = Shape({"type": ["object", "array", *_SCALAR]})
+RULE = Shape({"type": ["object", *_SCALAR]})
 MAPPING = Shape({"type": ["object"]})
 PARAMETERS = Shape({"type": ["object"]})

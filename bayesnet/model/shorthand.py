@@ -23,7 +23,7 @@ class Form(NamedTuple):
     rest: int | None = None
 
 
-IN_FULL = Form()
+IN_FULL, ONE_STATE = Form(), Form("one state")
 Shorthand = tuple[tuple[RowKey, Form], ...]
 """How each row of a table was written, without its numbers."""
 
@@ -85,7 +85,7 @@ def rows_as_written(
 def _in_form(numbers: list[float], form: Form, states: Sequence[str]) -> Any:
     """The row in this form, as far as that gives back the very same numbers."""
     is_plain = not any(isinstance(number, Worked | str) for number in numbers)
-    if is_plain and form.shape == "one state" and [n for n in numbers if n] == [1]:
+    if is_plain and form == ONE_STATE and [n for n in numbers if n] == [1]:
         return states[numbers.index(1)]
     cells: list[Any] = list(numbers)
     rest = form.rest if is_plain else None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bayesnet.base.text import counted, printable, quoted
 from bayesnet.errors import ModelError, Place, TooLargeError, warn
 
 _EXACT, QUIET, TOLERATED = 1e-12, 0.001 + 1e-12, 0.011 + 1e-12
+_LARGEST_UTILITY = 1e100  # so that any sum of them is finite
 
 Locate = Callable[[int], tuple[str, Place | None]]
 """Gives a row's label and place. It is called only for a message."""
@@ -83,6 +84,19 @@ def check_rows(rows: np.ndarray, locate: Locate, *, normalise: bool = True) -> N
         warn(f"{message}; the row was normalised{others}", place=place)
     sums[error <= _EXACT] = 1
     rows /= sums[:, None]
+
+
+def check_utilities(rows: np.ndarray, locate: Locate) -> None:
+    if not (fits := np.abs(rows) <= _LARGEST_UTILITY).all():
+        label, place = locate(row := int(fits.argmin()))
+        cause = f"a utility lies between {-_LARGEST_UTILITY:g} and {_LARGEST_UTILITY:g}"
+        cure = "To rule an option out, give it a large negative number"
+        raise ModelError(f"{label}: {cause}, and {rows[row, 0]:g} does not. {cure}", place=place)
+
+
+def give_up(row: int) -> NoReturn:
+    """A `Locate` for a shortcut, which leaves every error and warning to the full reader."""
+    raise ModelError(f"row {row} must be read in full")
 
 
 def summed(array: np.ndarray, axes: Mapping[int, Sequence[Sequence[int]]]) -> np.ndarray:

@@ -16,6 +16,8 @@ from bayesnet.model.variable import Variable
 NumberReader = Callable[[Any, str, Place | None], float]
 """As `read_number`. Tables are given one that takes arithmetic too."""
 
+_FLAGS = StateIndex(("true", "yes", "false", "no"))
+
 
 class Declaration(NamedTuple):
     """A variable's name, with any indices, and its keys as the YAML format has them. Unchecked."""
@@ -80,7 +82,7 @@ class Declaration(NamedTuple):
         return tuple(read_number(item, label, place) for item in items)
 
     def flag(self, key: str) -> bool:
-        position = StateIndex(("true", "yes", "false", "no")).find(str(self.keys[key]))
+        position = _FLAGS.find(str(self.keys.get(key, False)))
         if position is None:
             raise self.error(f"{key} is true or false", key)
         return position < 2

@@ -9,12 +9,11 @@ import numpy as np
 from bayesnet.base.text import counted, listing, quoted, suggestion
 from bayesnet.errors import ModelError, Place
 from bayesnet.model.located import place_of
-from bayesnet.model.shorthand import ANY, IN_FULL, Form, rest_of
+from bayesnet.model.shorthand import ANY, IN_FULL, ONE_STATE, Form, rest_of
 from bayesnet.model.states import StateIndex, as_number
 from bayesnet.reading.declaration import NumberReader, is_number
 
 _DECIMAL_COMMA = ". If a number has a decimal comma, write a point, as in 0.5"
-_ONE_STATE = Form("one state")
 _EXACTLY = 1e-9
 
 
@@ -56,7 +55,7 @@ class RowReader(NamedTuple):
             return self._from_mapping(written)
         states = self.own.states
         if (position := self.state_named(written)) is not None:
-            return [float(i == position) for i in range(len(states))], _ONE_STATE
+            return [float(i == position) for i in range(len(states))], ONE_STATE
         cause = "a row is a list such as [0.2, 0.8], or a mapping from state to number"
         if not self.probabilities:
             raise self.error(f"{cause}, not {quoted(written)}")
@@ -67,8 +66,7 @@ class RowReader(NamedTuple):
     def _from_list(self, cells: Sequence[Any]) -> tuple[list[float], Form]:
         states = self.own.states
         if len(cells) != len(states):
-            cause = f"{counted(len(cells), 'number')} for {counted(len(states), 'state')}"
-            raise self.error(f"{cause} ({listing(states)}){comma_hint(cells, len(states))}")
+            raise self.error(wrong_length(cells, states))
         numbers, rests = self._numbers(cells)
         if not rests:
             return numbers, IN_FULL
@@ -112,6 +110,11 @@ class RowReader(NamedTuple):
                 raise self.error(f"the state {quoted(state)} is given twice", state)
             found[position] = number
         return found
+
+
+def wrong_length(cells: Sequence[Any], states: Sequence[str]) -> str:
+    cause = f"{counted(len(cells), 'number')} for {counted(len(states), 'state')}"
+    return f"{cause} ({listing(states)}){comma_hint(cells, len(states))}"
 
 
 def comma_hint(numbers: Sequence[Any], states: int) -> str:

@@ -10,17 +10,16 @@ import numpy as np
 
 from bayesnet.base.text import counted, listing, printable, quoted
 from bayesnet.errors import ModelError, Place
+from bayesnet.model import tables
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.located import place_of
 from bayesnet.model.parameters import Worked, cells_of, worked_table
 from bayesnet.model.shorthand import ANY, ANY_STATE, IN_FULL, Form, RowKey, Shorthand, owners
 from bayesnet.model.states import StateIndex
-from bayesnet.model.tables import QUIET, Axis, Locate, check_rows, checked_shape, row_label
+from bayesnet.model.tables import QUIET, Axis, Locate, checked_shape, row_label
 from bayesnet.model.variable import UTILITY_STATES
 from bayesnet.reading.declaration import NumberReader, is_number, read_number
 from bayesnet.reading.one_row import RowReader, is_scalar
-
-_LARGEST_UTILITY = 1e100  # so that any sum of them is finite
 
 
 class PlacedArray(NamedTuple):
@@ -188,7 +187,7 @@ class TableReader:
         return table, shorthand if is_short or rest is not None else ()
 
     def _check(self, rows: np.ndarray, locate: Locate) -> None:
-        check_rows(rows, locate, normalise=self.probabilities)
+        tables.check_rows(rows, locate, normalise=self.probabilities)
 
     def _name(self, key: RowKey) -> str:
         names = [ANY if i < 0 else p.states[i] for p, i in zip(self.parents, key, strict=False)]
@@ -324,12 +323,7 @@ class UtilityReader(TableReader):
         return [self.number(number, self._name(row.key), row.place)], IN_FULL
 
     def _check(self, rows: np.ndarray, locate: Locate) -> None:
-        if not (fits := np.abs(rows) <= _LARGEST_UTILITY).all():
-            label, place = locate(row := int(fits.argmin()))
-            cause = f"a utility lies between {-_LARGEST_UTILITY:g} and {_LARGEST_UTILITY:g}"
-            cure = "To rule an option out, give it a large negative number"
-            message = f"{label}: {cause}, and {rows[row, 0]:g} does not. {cure}"
-            raise ModelError(message, place=place)
+        tables.check_utilities(rows, locate)
 
 
 def _as_floats(cells: np.ndarray) -> np.ndarray:

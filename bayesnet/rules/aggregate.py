@@ -110,12 +110,6 @@ class Gate(Oriented, Aggregate):
         """What a reader calls its state when it fires, and when it stays silent."""
         return [inputs.child.state_titles[i] for i in self.oriented(inputs, np.arange(2))]
 
-    def check(self, inputs: Inputs) -> None:
-        super().check(inputs)
-        if self.then is not None and self.then not in inputs.child.states:
-            unknown = inputs.child.state_index.unknown(self.then, inputs.child.name)
-            raise inputs.error(f"{self.key}: then: {unknown}")
-
     def written(self) -> dict[str, Any]:
         return super().written() | ({} if self.then is None else {"then": self.then})
 

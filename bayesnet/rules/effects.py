@@ -4,8 +4,8 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate, chain
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ Effect = tuple[Row, ...]
 """What a cause alone brings about: for each of its states, a distribution."""
 
 _MOST_COUNTS = 2**18  # combinations of them
-_LEAST_LOG = -600  # of an entry that a float holds with all its digits
+LEAST_LOG = -600  # of an entry that a float holds with all its digits
 
 
 class WrittenEffect(NamedTuple):
@@ -67,34 +67,31 @@ class Noisy(Rule):
 
     def lay_out(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """Each node of the chain is the highest degree that the leak or a cause so far has made."""
-        if inputs.is_small and not inputs.once(self._underflows):
+        if inputs.is_small and not inputs.once(self.underflows):
             super().lay_out(nodes, node, inputs)
             return
         if nodes.decided is not None and _fold_by_counts(nodes, node, inputs.once(self.combining)):
             return
-        order, steps = nodes.folding_order(node), inputs.once(self._steps)
-        causes = [nodes.parents[node][i] for i in order]
-        effects = list(map(inputs.once(self.all_effects).__getitem__, order))
-        offset_of = {effect: nodes.derive(steps.__getitem__, effect) for effect in steps}
-        offsets = [offset_of[effect] for effect in effects]
-        sure = {effect for effect in steps if _is_sure(*effect)}
+        order, (which, steps, sure) = nodes.folding_order(node), inputs.once(self._steps)
+        causes, used = [nodes.parents[node][i] for i in order], [which[i] for i in order]
+        stored = [nodes.derive(steps.__getitem__, step) for step in range(len(steps))]
+        offsets = [stored[step] for step in used]
         leak = tuple(self.background(inputs).tolist())
-        first = nodes.add(len(leak), [], nodes.derive(np.array, leak), determined=_is_sure(leak))
-        so_far = nodes.chain(first, causes[:-1], offsets[:-1], map(sure.__contains__, effects))
+        first = nodes.add(len(leak), [], nodes.derive(np.array, leak), determined=_is_sure([leak]))
+        so_far = nodes.chain(first, causes[:-1], offsets[:-1], map(sure.__getitem__, used))
         nodes.connect(node, [so_far, causes[-1]], offsets[-1])
 
-    def _underflows(self, inputs: Inputs) -> bool:
-        """Whether the full table could have an entry that is too small for a float."""
-        factors: list[Any] = [[self.background(inputs)], *inputs.once(self.all_effects)]
-        least = (min(filter(None, chain(*rows))) for rows in factors)
-        return len(factors) > 1 and sum(map(math.log, least)) < _LEAST_LOG
+    def underflows(self, inputs: Inputs) -> bool:
+        """Whether a small table could have an entry that is too small for a float."""
+        return False
 
-    def _steps(self, inputs: Inputs) -> dict[Effect, np.ndarray]:
-        """The table of each distinct link of the chain. It is quickest to make them all at once."""
-        effects = dict.fromkeys(inputs.once(self.all_effects))
-        steps = _level_step(list(chain(*effects)), self.falls(inputs))
-        ends = zip(effects, accumulate(map(len, effects)), strict=True)
-        return {effect: steps[:, end - len(effect) : end] for effect, end in ends}
+    def _steps(self, inputs: Inputs) -> tuple[list[int], list[np.ndarray], list[bool]]:
+        """Which of the distinct effects each cause has, their tables, and whether each is sure."""
+        effects: dict[Effect, int] = {}
+        which = [effects.setdefault(each, len(effects)) for each in inputs.once(self.all_effects)]
+        steps = _level_step(list(chain(*effects)), self.falls(inputs))  # quickest all at once
+        ends = pairwise(accumulate(map(len, effects), initial=0))
+        return which, [steps[:, start:end] for start, end in ends], list(map(_is_sure, effects))
 
     def expose(self, nodes: Nodes, node: int, inputs: Inputs) -> None:
         """Each effect has a node, whose table holds the rule's own rows."""
@@ -128,7 +125,7 @@ def higher(first: np.ndarray, second: np.ndarray, *, falling: bool = False) -> n
     return highest
 
 
-def _is_sure(*rows: Row) -> bool:
+def _is_sure(rows: Sequence[Row]) -> bool:
     return set(chain(*rows)) <= {0, 1}
 
 
@@ -188,7 +185,7 @@ def _fold_silence(nodes: Nodes, node: int, highest: Highest) -> None:
 def _shares(row: Row, count: int) -> list[range]:
     """The causes in lots, since the chance that all fail to act can be too small for a float."""
     lowest = next(chance for chance in row if chance > 0)
-    most = max(1, int(_LEAST_LOG / math.log(lowest))) if lowest < 1 else count
+    most = max(1, int(LEAST_LOG / math.log(lowest))) if lowest < 1 else count
     return [range(start, min(count, start + most)) for start in range(0, count, most)]
 
 

@@ -1,7 +1,9 @@
 """`noisy_max`: each cause brings about some degree of the effect, and the highest prevails."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +14,7 @@ from bayesnet.model.states import folded
 from bayesnet.model.tables import Axis, check_total, checked_shape
 from bayesnet.model.variable import Parent
 from bayesnet.reading.written_table import TableReader
-from bayesnet.rules.effects import Effect, Noisy, WrittenEffect, higher
+from bayesnet.rules.effects import LEAST_LOG, Effect, Noisy, WrittenEffect, higher
 from bayesnet.rules.rule import Codes, Inputs, Oriented, renamed_state
 from bayesnet.rules.settings import RuleReading
 from bayesnet.rules.wording import Names, chance, itemised
@@ -50,25 +52,34 @@ class NoisyMax(Noisy, Oriented):
             if source.states:  # else they wait for fit
                 checked_shape(inputs.child.label, [size, len(source.states), size], inputs.place)
                 check_total(entries := entries + size * len(source.states) * size, inputs.place)
-                self.effects(inputs, parent)
+                self._choice(inputs, parent)
 
     def first_is_meant(self, states: Sequence[str]) -> bool:
         first, last = (folded(state) in _NAMES_FOR_ABSENT for state in (states[0], states[-1]))
         by_leak = self.leak is not None and self.leak[0] > 0.5
         return len(states) == 1 or (first and not last) or bool(by_leak)
 
-    def effects(self, inputs: Inputs, parent: Parent) -> np.ndarray:
-        """What a parent alone brings about: a row for each of its states."""
+    def _choice(self, inputs: Inputs, parent: Parent) -> list[int]:
+        """For each of a parent's states, the position of its row among those listed, or -1."""
         states = inputs.sources[parent].states
-        effects, seen = inputs.once(self.nothing)[None].repeat(len(states), 0), set()
-        for state, row in self.causes.get(parent, {}).items():
+        choice = [-1] * len(states)
+        for row, state in enumerate(self.causes.get(parent, ())):
             position = inputs.position(parent, state, self.key)
-            if position in seen:
+            if choice[position] >= 0:
                 twice = f"{printable(parent)} has the state {quoted(states[position])} twice"
                 raise inputs.error(f"{self.key}: {twice}", state)
-            seen.add(position)
-            effects[position] = row
-        return effects
+            choice[position] = row
+        return choice
+
+    def effects(self, inputs: Inputs, parent: Parent) -> np.ndarray:
+        """What a parent alone brings about: a row for each of its states."""
+        rows = [*self.causes.get(parent, {}).values(), inputs.once(self.nothing)]
+        return np.array([rows[row] for row in self._choice(inputs, parent)])
+
+    def underflows(self, inputs: Inputs) -> bool:
+        factors: list[Any] = [[self.background(inputs)], *inputs.once(self.all_effects)]
+        least = (min(filter(None, chain(*rows))) for rows in factors)
+        return len(factors) > 1 and sum(map(math.log, least)) < LEAST_LOG
 
     def falls(self, inputs: Inputs) -> bool:
         return self.is_reversed(inputs)
@@ -89,11 +100,9 @@ class NoisyMax(Noisy, Oriented):
     def written_effects(self, inputs: Inputs) -> list[WrittenEffect]:
         effects = {}
         for parent, source in inputs.sources.items():
-            rows = self.causes.get(parent, {})
-            listed = {inputs.position(parent, state, self.key): i for i, state in enumerate(rows)}
-            given = tuple(f"{parent}={source.states[position]}" for position in listed)
-            choice = tuple(listed.get(position, -1) for position in range(len(source.states)))
-            effects[parent] = WrittenEffect(given, list(rows.values()), choice)
+            rows, choice = list(self.causes.get(parent, {}).values()), self._choice(inputs, parent)
+            given = (f"{parent}={source.states[choice.index(row)]}" for row in range(len(rows)))
+            effects[parent] = WrittenEffect(tuple(given), rows, tuple(choice))
         return [effects[parent] for parent in inputs.parents]
 
     def written(self) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class NoisyOr(Noisy, Gate):
 
         @cache
         def effect(fires: tuple[bool, ...], link: float) -> Effect:
-            return tuple((link * firing, 1 - link * firing)[::order] for firing in fires)
+            return tuple([(link * firing, 1 - link * firing)[::order] for firing in fires])
 
         return list(map(effect, inputs.once(self.fires), inputs.once(self.links)))
 

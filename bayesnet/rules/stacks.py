@@ -8,7 +8,7 @@ from bayesnet.errors import ModelError
 from bayesnet.model.model import Model
 from bayesnet.model.parameters import Values, Worked, cells_of
 from bayesnet.model.shorthand import ANY
-from bayesnet.model.tables import QUIET
+from bayesnet.model.tables import check_rows, check_utilities, give_up
 from bayesnet.model.variable import Slot, Variable
 from bayesnet.rules.arithmetic import evaluated
 from bayesnet.rules.effects import Noisy, higher
@@ -20,7 +20,6 @@ from bayesnet.rules.formula.terms import Terms
 from bayesnet.rules.formula.tree import FormulaError
 from bayesnet.rules.rule import Inputs
 
-_LARGEST_UTILITY = 1e100
 _MOST_ENTRIES = 2**24
 
 
@@ -42,17 +41,13 @@ def stacked(variable: Variable, slot: Slot, values: Values, model: Model) -> np.
                 stack = _from_rule(inputs, values, shape)
             else:
                 stack = _from_cells(cells_of(variable.tables[slot]), values, shape)
+            if stack is not None:
+                check = check_rows if variable.kind == "chance" else check_utilities
+                check(stack.reshape(-1, stack.shape[-1]), give_up)
+                stack.flags.writeable = False
     except (FormulaError, ModelError):
         return None
-    if stack is None:
-        return None
-    if variable.kind == "chance":
-        sums = stack.sum(axis=-1, keepdims=True)
-        if stack.min() < 0 or np.abs(sums - 1).max() > QUIET:
-            return None
-        stack /= np.where(np.abs(sums - 1) < 1e-12, 1, sums)
-    stack.flags.writeable = False
-    return stack if np.abs(stack).max() <= _LARGEST_UTILITY else None
+    return stack
 
 
 def _from_cells(cells: np.ndarray, values: Values, shape: tuple[int, ...]) -> np.ndarray:

@@ -70,3 +70,15 @@ def test_a_check_goes_with_what_it_asks_about(tmp_path, change, lost):
     saved = bayesnet.load(tmp_path / "net.yaml")
     assert len(saved._model.checks) == len(checks) - len(lost)
     run_checks(saved)
+
+
+def test_a_number_in_a_check_stays_when_its_bin_is_renamed():
+    net = bayesnet.loads("""
+    variables:
+      Age: {states: [young, old], bins: [40], table: [0.3, 0.7]}
+    checks:
+      - P(Age < 40) < P(Age=55)
+      - P(Age=young) < 0.5
+    """).set_states("Age", {"young": "junior", "old": "senior"})
+    assert net._model.checks == ("P(Age < 40) < P(Age=55)", "P(Age=junior) < 0.5")
+    run_checks(net)

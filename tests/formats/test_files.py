@@ -150,3 +150,13 @@ def test_a_note_on_the_network_or_on_a_table_is_not_overwritten(tmp_path, suffix
     with pytest.raises(bayesnet.BayesNetError, match=f"would lose .*{lost}"):
         bayesnet.load(path).save(path)
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_text_box_in_a_utf16_file_is_not_overwritten(tmp_path, encoding):
+    collider().save(path := tmp_path / "a.xdsl")
+    text = path.read_text().replace("UTF-8", "UTF-16").replace("</genie>", "<textbox/></genie>")
+    path.write_bytes(before := f"\ufeff{text}".encode(encoding))
+    with pytest.raises(bayesnet.BayesNetError, match="would lose the text boxes"):
+        bayesnet.load(path).save(path)
+    assert path.read_bytes() == before

@@ -121,6 +121,14 @@ def test_a_noisy_max_that_starts_with_absent_is_reversed_for_genie(tmp_path, tex
             assert copy.decide().expected_utility == pytest.approx(net.decide().expected_utility)
 
 
+def test_a_noisy_max_that_differs_by_instance_is_saved_as_tables(tmp_path):
+    net = BayesianNetwork().add_plate("i", 3).add("A", states=["yes", "no"], table=[0.5, 0.5])
+    net.add("B[i]", states=["none", "bad"], noisy_max={"causes": {"A": {"yes": ["_", "i / 4"]}}})
+    with pytest.warns(BayesNetWarning, match="written as a full table"):
+        back = reloaded(net, tmp_path / "a.xdsl")
+    assert [back.ask(f"P(B_{i}=bad)") for i in (1, 2, 3)] == pytest.approx([1 / 8, 2 / 8, 3 / 8])
+
+
 def test_a_noisy_max_with_no_idle_state_is_a_table(tmp_path):
     rule = {"causes": {"A": {"y": [0.4, 0.6], "n": [0.1, 0.9]}}, "absent": "n"}
     net = loaded(cpt("A", "0.3 0.7")).add("C", states=["y", "n"], noisy_max=rule)
@@ -215,6 +223,7 @@ def test_a_dynamic_network_is_resized_as_it_loads():
     ("nodes", "after", "cause"),
     [
         (IN_TIME, dynamic(order=2), "X: a temporal arc of order 2"),
+        (IN_TIME, dynamic(parents=""), "X: its table in <dynamic> lists no <parents>"),
         (
             IN_TIME,
             dynamic(parents="Fixed"),

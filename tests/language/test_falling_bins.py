@@ -57,3 +57,9 @@ def test_an_edit_and_a_save_keep_the_order(tmp_path):
 def test_cuts_that_rise_are_refused():
     with pytest.raises(ModelError, match="must fall"):
         BayesianNetwork().add("X", bins=[1, 2], falling=True)
+
+
+@pytest.mark.parametrize(("word", "cuts"), [("yes", [7, 2]), ("no", [2, 7])])
+def test_falling_takes_the_words_of_any_flag(word, cuts):
+    net = bayesnet.loads(f"variables: {{X: {{bins: {cuts}, falling: {word}}}}}")
+    assert (net.states("X")[0] == "(7, inf)") == (word == "yes")

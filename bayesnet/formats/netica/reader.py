@@ -12,7 +12,7 @@ from bayesnet.formats.blocks import Section, read_blocks
 from bayesnet.formats.draft import Draft, fault, unsupported
 from bayesnet.formats.levels import bin_keys, distinct, interval_names, value_keys
 from bayesnet.formats.netica import strings, tables
-from bayesnet.formats.numbers import TableReader, read_point
+from bayesnet.formats.numbers import ReadTable, read_point
 from bayesnet.formats.scanner import C_COMMENTS, Scanner
 from bayesnet.model.model import Model
 from bayesnet.model.variable import Kind
@@ -167,7 +167,7 @@ def _state_keys(draft: Draft, node: Section, states: list[str]) -> dict[str, Any
     return keys if labels == states else {**keys, "labels": labels}
 
 
-def _table(draft: Draft, node: Section, kind: Kind) -> TableReader | None:
+def _table(draft: Draft, node: Section, kind: Kind) -> ReadTable | None:
     """None for a decision, and for a chance node that has no numbers yet."""
     probs, function = node.get("probs"), node.get("functable")
     if kind == "decision":

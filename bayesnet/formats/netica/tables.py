@@ -10,16 +10,8 @@ from bayesnet.base.text import counted, quoted
 from bayesnet.errors import Place
 from bayesnet.formats.blocks import Section
 from bayesnet.formats.draft import fault
-from bayesnet.formats.levels import (
-    is_monotonic,
-    read_level,
-)
-from bayesnet.formats.numbers import (
-    Family,
-    Numbers,
-    deterministic,
-    read_floats,
-)
+from bayesnet.formats.levels import is_monotonic, read_level
+from bayesnet.formats.numbers import Family, Numbers, deterministic, read_floats
 from bayesnet.model.bins import NO_BIN, Bins
 from bayesnet.reading.written_table import PlacedArray
 
@@ -93,10 +85,8 @@ def _row_starts(numbers: Numbers, certain: dict[str, int], family: Family) -> li
 
 def utilities(node: Section, family: Family) -> PlacedArray:
     """A number for each row, or a state that has a level. What cannot occur may be given any."""
-    numbers, levels = (
-        node.numbers("functable"),
-        [] if is_continuous(node) else node.words("levels"),
-    )
+    numbers = node.numbers("functable")
+    levels = [] if is_continuous(node) else node.words("levels")
     worth = {f"#{position}": level for position, level in enumerate(levels)} | {_IMPOSSIBLE: "0"}
     worth |= zip(node.words("states"), levels, strict=False)
     text = re.sub(r"(?<!\S)[@#A-Za-z]\S*", lambda word: worth.get(word[0], word[0]), numbers.text)

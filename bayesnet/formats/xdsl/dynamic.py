@@ -15,7 +15,7 @@ from bayesnet.formats.draft import unsupported
 from bayesnet.formats.losses import Losses
 from bayesnet.formats.xdsl.tables import TABLES, id_of, parents_of
 from bayesnet.formats.xml import Element
-from bayesnet.model.plates import Plate, make_plate
+from bayesnet.model.plates import check_overrides, make_plate
 
 PLATE = "t"
 _ROLES = {"": "", "plate": "plate", "init": "anchor", "anchor": "anchor"}
@@ -30,17 +30,16 @@ class Steps:
         self.later: dict[str, Element] = {}  # the elements in <dynamic>, by their nodes
         self.plates: dict[str, Any] = {}
         section, has_plate = root.optional("dynamic"), "plate" in self._roles.values()
+        check_overrides(resized, [PLATE] if section and has_plate else [], Place(root.source))
         if section:
             for node in section.children:
                 self._add_later(node)
-            plate = _plate(section, resized)
+            plate = make_plate(PLATE, resized.get(PLATE, _slices(section)))
             self._last = plate.member(plate.size - 1) if plate.size else "1"
             self.plates = {PLATE: plate.names or plate.size} if has_plate else {}
         elif has_plate:
             dropped.add("temporal plate, for which the file has no <dynamic> section")
             self._roles = {}
-        if resized and not self.plates:
-            raise ModelError("the file has no plate to resize", place=Place(root.source))
 
     def _add_later(self, node: Element) -> None:
         name, order = id_of(node), node.attributes.get("order", "1")
@@ -50,6 +49,8 @@ class Steps:
             cause = f"a temporal arc of order {printable(order)} is not supported"
             cure = "Copy the value through a second node, or unroll the network in GeNIe"
             raise node.error(f"{cause}, as a chain reaches one step back. {cure}")
+        if not parents_of(node):
+            raise node.error("its table in <dynamic> lists no <parents> in the step before")
         if self.later.setdefault(name, node) is not node:
             raise ModelError(f"{printable(name)} is given twice in <dynamic>", place=node.place)
         for each in (name, *parents_of(node)):
@@ -78,15 +79,12 @@ class Steps:
         return [self.indexed(parent, step) for parent in own] + before
 
 
-def _plate(section: Element, resized: Mapping[str, Any]) -> Plate:
+def _slices(section: Element) -> int:
     steps = section.attributes.get("numslices", "")
     if not re.fullmatch("0*[1-9][0-9]{0,17}", steps):
         cause = "dynamic networks need numslices, their number of steps"
         raise section.error(f"{cause}, not {quoted(steps)}")
-    if not isinstance(resized, Mapping) or resized.keys() - {PLATE}:
-        cause = f'the network has the one plate {PLATE}. Resize that, as in {{"{PLATE}": 30}}'
-        raise ModelError(cause, place=Place(section.source))
-    return make_plate(PLATE, resized.get(PLATE, int(steps)))
+    return int(steps)
 
 
 def _role(node: Element) -> str:

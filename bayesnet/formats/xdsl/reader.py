@@ -11,7 +11,7 @@ from bayesnet.base.text import printable
 from bayesnet.formats.draft import Draft, unsupported
 from bayesnet.formats.levels import distinct
 from bayesnet.formats.losses import Losses
-from bayesnet.formats.numbers import Family, TableReader, read_point
+from bayesnet.formats.numbers import Family, ReadTable, read_point
 from bayesnet.formats.xdsl.dynamic import Steps
 from bayesnet.formats.xdsl.tables import (
     MAUS,
@@ -131,8 +131,8 @@ class _NodeReader:
         return Family([Axis(name, self.states[name]) for name in scope], [])
 
     def _in_order(
-        self, read: TableReader, node: Element, scope: list[str], lacking: Sequence[int] = ()
-    ) -> TableReader:
+        self, read: ReadTable, node: Element, scope: list[str], lacking: Sequence[int] = ()
+    ) -> ReadTable:
         """The file's table, with states turned back, and repeated along the axes that it lacks."""
         turned = tuple(axis for axis, name in enumerate(scope) if name in self.turned)
 

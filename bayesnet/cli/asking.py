@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import bayesnet
-from bayesnet import BayesianNetwork, BayesNetError, EvidenceError, Explanation
+from bayesnet import BayesianNetwork, BayesNetError, Distribution, EvidenceError, Explanation
 from bayesnet.base.text import and_more, listing, printable
 from bayesnet.cli import options as given
 from bayesnet.cli import printing
@@ -65,6 +65,9 @@ def query(
         print_answer(estimate, _title(network, question, net.findings), as_json, summarise)
     else:
         answer = network.ask(question, evidence, max_memory=max_memory)
+        if not isinstance(answer, Distribution | float):  # a mean for each state of a condition
+            name = printable(parse(question, network._model).given[0])
+            raise EvidenceError(f"with E, the condition {name} needs a state: {name}=…")
         print_answer(answer, _title(network, question, net.findings), as_json, summarise)
 
 

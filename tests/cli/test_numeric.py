@@ -45,3 +45,9 @@ def test_a_numeric_posterior_has_its_mean(command):
         assert "  mean 61 °C, sd 23.4 °C\n" in command(f"query net.yaml {line}")
     assert "given Wear=high: mean 90 °C, sd 14.1 °C" in command("query net.yaml 'P(Heat | Wear)'")
     assert command("query net.yaml 'P(Heat > 60)'") == "P(Heat > 60) = 0.5000\n"
+
+
+def test_a_mean_needs_a_state_for_each_condition(command):
+    assert command("query net.yaml 'E(Heat | Wear=high)'") == "E(Heat | Wear=high) = 90\n"
+    for line in ("'E(Heat | Wear)'", "'E(Heat | Wear)' --json", "'E(Heat | do(Wear))'"):
+        assert "the condition Wear needs a state" in command.refusal(f"query net.yaml {line}")

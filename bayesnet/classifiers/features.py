@@ -52,10 +52,8 @@ def infer_schema(
         _check_classes(len(every_class), rows)
     categories, measures = _sorted_out(surveys, named_numeric, numeric_as)
     variables = {name: _categorical(name, surveys[name]) for name in categories}
-    gaussian = []
-    if numeric_as == "gaussian":
-        gaussian = [Gaussian.of(name, measure) for name, measure in measures.items()]
-    elif measures:
+    gaussian = [Gaussian.of(*each) for each in measures.items() if numeric_as == "gaussian"]
+    if measures and not gaussian:
         counts = dict(zip(measures, parts.sum(_count_by_value, measures, target), strict=True))
         # Uneven weights, such as boosting's, leave too few effective rows to pay for any cut.
         to_rows = max(rows / total_weight, 1)
@@ -132,8 +130,7 @@ def _is_worth_cutting(numbers: np.ndarray | None, numeric_as: NumericAs) -> bool
 
 
 def _named_measure(name: str, column: Survey) -> Measure:
-    measure = measure_of(column, named=True)
-    if measure is None:
+    if (measure := measure_of(column, named=True)) is None:
         as_numbers(pd.Series(column.used, name=name))  # raises, and names the stray value
     assert measure is not None
     return measure

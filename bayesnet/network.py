@@ -333,8 +333,10 @@ class BayesianNetwork:
         self, targets: Names, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES
     ) -> Plan:
         """How `query` would go about it, with nothing large allocated. Takes `ask`'s text too."""
+        from bayesnet.inference.questions import asking
+
         with within(max_memory):
-            return self._prepared.answer("plan", targets, evidence)
+            return asking.plan(self._prepared, targets, evidence)
 
     def marginals(
         self, evidence: Evidence | None = None, *, max_memory: float = QUERY_BYTES

@@ -339,3 +339,19 @@ def test_a_mean_has_draws_and_derivatives():
     drawn = whatif.draws(net, "E(Loss)")
     np.testing.assert_allclose(drawn.answer, 50 * drawn.p)
     assert net.sensitivity("E(Loss)").derivative[0] == pytest.approx(50)
+
+
+def test_a_bar_in_a_name_is_not_the_bar_of_the_question():
+    net = bayesnet.BayesianNetwork(parameters={"p": 0.2})
+    net.add("Genes", states=["A|A", "A|B"], table=["p", "_"])
+    net.add("u|v", states=["u", "v"], parents="Genes", table=[[0.9, 0.1], [0.2, 0.8]])
+    values = {"p": [0.1, 0.3, 0.5]}
+    assert whatif.sweep(net, 'P(Genes="A|A")', values).tolist() == pytest.approx(values["p"])
+    found = whatif.sweep(net, lambda each: each.query("u|v")["u"], values)
+    assert found.tolist() == pytest.approx([0.2 + 0.7 * p for p in values["p"]])
+
+
+@pytest.mark.parametrize("state", [None, "yes"])
+def test_sensitivity_takes_no_list_of_targets(state):
+    with pytest.raises(bayesnet.EvidenceError, match="text"):
+        bayesnet.example("sprinkler").sensitivity(["Rain"], state)

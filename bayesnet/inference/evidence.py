@@ -1,9 +1,9 @@
-"""Reading evidence, as users give it, into findings on nodes."""
+"""Reading evidence, as users give it, into findings on nodes and readings of numbers."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from bayesnet.compile.expansion import Expansion
 from bayesnet.engine import Engine, Finding
 from bayesnet.engine.request import observed
 from bayesnet.errors import EvidenceError
+from bayesnet.inference.questions.comparisons import Compared
+from bayesnet.model import bins
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate
-from bayesnet.model.states import as_float, is_missing, state_name
+from bayesnet.model.states import as_float, as_number, is_missing, state_name
 from bayesnet.model.variable import Variable, check_ready
 
 Evidence = Mapping[str, Any]
@@ -43,10 +45,32 @@ class Findings(dict[int, Finding]):
     def described(self, engine: Engine) -> list[tuple[str, Any]]:
         """Each finding as a user would give it: a name, and a state, a set or likelihoods."""
         expansion = engine.expansion
-        return [(expansion.name(n), as_given(expansion.variables[n], f)) for n, f in self.items()]
+        return [(expansion.name(n), _as_given(expansion.variables[n], f)) for n, f in self.items()]
 
 
-def as_given(variable: Variable, finding: Finding) -> Any:
+class Known(NamedTuple):
+    """Evidence: on states, on numbers themselves, and on which side of a bound a number lies."""
+
+    findings: Findings
+    values: dict[int, float]
+    compared: dict[int, Compared]
+
+    @property
+    def nodes(self) -> list[int]:
+        return [*self.findings, *self.compared]
+
+    def joined(self, more: "Known") -> "Known":
+        findings = Findings(self.findings | more.findings)
+        return Known(findings, self.values | more.values, self.compared | more.compared)
+
+    def described(self, expansion: Expansion) -> dict[str, Any]:
+        """As a user would give it, with each name an instance's and each value in one spelling."""
+        found = {node: _as_given(expansion.variables[node], f) for node, f in self.findings.items()}
+        found = {**found, **self.values, **self.compared}
+        return {expansion.name(node): value for node, value in found.items()}
+
+
+def _as_given(variable: Variable, finding: Finding) -> Any:
     if isinstance(finding, int):
         return variable.states[finding]
     if set(finding) <= {0, 1}:
@@ -60,7 +84,12 @@ def spelled(value: Any) -> str:
         return f"{{{listing(sorted(value))}}}"
     if isinstance(value, dict):
         return f"{{{listing(f'{state}: {weight:g}' for state, weight in value.items())}}}"
-    return printable(value)
+    return bins.spelled(value) if isinstance(value, float) else printable(value)
+
+
+def stated(name: str, value: Any) -> str:
+    """A described finding, as it would stand in a question."""
+    return f"{name} {value.text}" if isinstance(value, Compared) else f"{name}={spelled(value)}"
 
 
 def read_evidence(engine: Engine, evidence: Evidence | None) -> Findings:
@@ -68,11 +97,40 @@ def read_evidence(engine: Engine, evidence: Evidence | None) -> Findings:
     for node, variable, value in by_node(engine.expansion, evidence):
         if type(value) is str and value in variable.state_index.exact:
             findings[node] = variable.state_index.exact[value]
-            continue
-        if not variable.states:
-            check_ready([variable])
-        findings[node] = read_value(variable, engine.expansion.name(node), value)
+        else:
+            findings[node] = _read_value(variable, engine.expansion.name(node), value)
     return findings
+
+
+def read_known(expansion: Expansion, evidence: Evidence | None) -> Known:
+    """A reading is also a finding: on its bin, or on the one state of a number without bins."""
+    known = Known(Findings(), {}, {})
+    for node, variable, value in by_node(expansion, evidence):
+        name, scale = expansion.name(node), variable.scale
+        if isinstance(value, Compared):
+            known.compared[node] = value
+            continue
+        if (number := _number_given(variable, value)) is not None:
+            known.values[node] = number
+            if scale.bins is None:
+                known.findings[node] = 0
+                continue
+            if scale.outside == "ends":
+                value = float(np.clip(number, *scale.bins.edges[[0, -1]]))
+        elif variable.is_number and scale.bins is None:
+            raise EvidenceError(f"{printable(name)} is a number, and {value!r} is no finite one")
+        known.findings[node] = _read_value(variable, name, value)
+    return known
+
+
+def _number_given(variable: Variable, value: Any) -> float | None:
+    if not (variable.is_number or variable.scale.is_spread) or variable.scale.dated:
+        return None
+    number, index = as_number(str(value)), variable.state_index
+    if number is None or not np.isfinite(number):
+        return None
+    names_another_bin = index.exact.get(value, index.find(number)) != index.find(number)
+    return None if names_another_bin else number
 
 
 def read_settings(expansion: Expansion, interventions: Evidence) -> dict[int, int]:
@@ -81,7 +139,7 @@ def read_settings(expansion: Expansion, interventions: Evidence) -> dict[int, in
     for node, variable, value in by_node(expansion, interventions):
         state: Any = variable.setting(value) if variable.is_number else None
         if state is None:
-            state = read_value(variable, expansion.name(node), value)
+            state = _read_value(variable, expansion.name(node), value)
         if not isinstance(state, int):
             raise EvidenceError(f"do() sets {printable(expansion.name(node))} to one state")
         settings[node] = state
@@ -178,8 +236,10 @@ def _by_member(name: str, plates: list[Plate], given: Any) -> list[Any]:
     return [leaf for value in values for leaf in _by_member(name, inner, value)]
 
 
-def read_value(variable: Variable, name: str, value: Any) -> int | list[float]:
+def _read_value(variable: Variable, name: str, value: Any) -> int | list[float]:
     """The position of a state, or a likelihood for each state."""
+    if not variable.states:
+        check_ready([variable])
     index = variable.state_index
     if isinstance(value, set | frozenset):
         allowed = {index.position(state, name) for state in sorted(value, key=str)}

@@ -26,7 +26,6 @@ _MODULES = {
     "log_evidence": ("questions.posteriors", "refinement.questions"),
     "marginals": ("questions.posteriors", "refinement.questions"),
     "approximate": ("approximation.estimate", "refinement.sampling"),
-    "plan": ("questions.asking", "tabled"),
     "most_probable": ("questions.explanations", "tabled"),
     "next_test": ("questions.diagnosis", "tabled"),
     "impact": ("questions.diagnosis", "tabled"),

@@ -12,15 +12,15 @@ from bayesnet.compile.expansion import Expansion
 from bayesnet.compile.steps import reindexed
 from bayesnet.engine import Engine
 from bayesnet.engine.openness import undecided
-from bayesnet.inference.evidence import Evidence, by_node
+from bayesnet.inference.evidence import Evidence, read_known
 from bayesnet.inference.questions import explanations
-from bayesnet.inference.questions.results import Explanation, Plan
+from bayesnet.inference.questions.comparisons import Compared
+from bayesnet.inference.questions.results import Explanation
 from bayesnet.inference.refinement.assembly import number_name
 from bayesnet.inference.refinement.discretising import Span, cut, with_bins
-from bayesnet.inference.refinement.graph import Numbers, read_known
+from bayesnet.inference.refinement.graph import Numbers
 from bayesnet.inference.refinement.questions import log_evidence, posterior
 from bayesnet.model.arguments import items
-from bayesnet.model.bins import spelled
 from bayesnet.model.model import Model
 from bayesnet.model.plates import Plate, join_indices
 
@@ -39,7 +39,7 @@ class Tabled:
         *,
         for_page: bool = False,
         parts: int = 6,
-        spans: Mapping[str, Span] = {},
+        spans: Mapping[str, Span] | None = None,
     ) -> None:
         heeded = {parent.name for each in model.decisions.values() for parent in each.parents}
         self._declared, self._others = model, dict[Any, "Tabled"]()
@@ -56,17 +56,21 @@ class Tabled:
             leaves=1 if for_page or heeded or evidence is not None else 9,  # for a frame's readings
         )
         self.engine = Engine(Expansion(tables))
-        self.known = known = read_known(self.shown, evidence)
+        self.known = read_known(self.shown, evidence)
         self.evidence: dict[str, Any] = {}
-        for node, _, value in by_node(self.shown, {} if evidence is None else evidence):
-            name = self.shown.name(node)
-            if node in known.values or node in known.compared:
+        for name, value in self.known.described(self.shown).items():
+            if isinstance(value, float | Compared):
                 name = self.fine(name)
                 cells = tables.find(name)[0]
-                if node in known.compared and cells.numbers:
-                    holds = known.compared[node].holds(np.array(cells.numbers))
-                    value = set(compress(cells.states, holds))
+                if isinstance(value, Compared) and cells.numbers:
+                    value = set(compress(cells.states, value.holds(np.array(cells.numbers))))
             self.evidence[name] = value
+
+    @property
+    def declared_names(self) -> tuple[str, ...]:
+        """For each of the engine's nodes. A helper goes by the name of the variable it serves."""
+        helpers = self.engine.expansion.names[self.shown.size :]
+        return (*self.shown.names, *(re.sub(r" \((number|step \d+)\)", "", h) for h in helpers))
 
     @property
     def cells(self) -> int:
@@ -132,32 +136,6 @@ def tabled(numbers: Numbers, evidence: Evidence | None = None) -> Tabled:
     return numbers.tabled
 
 
-def plan(numbers: Numbers, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
-    """A number's cells, and the steps of its formula, go by its own name."""
-    from bayesnet.inference.questions import asking
-
-    own = tabled(numbers, evidence)
-    found = asking.plan(own.engine, targets, own.evidence)
-    helpers = sorted(own.engine.model.variables.keys() - own.shown.model.variables.keys())
-    pattern = "|".join(map(re.escape, helpers)) or "$^"
-
-    def plain(text: str) -> str:
-        return re.sub(pattern, lambda helper: helper[0].rpartition(" (")[0], text)
-
-    title = found._title
-    for node, value in own.known.values.items():
-        name = own.fine(own.shown.name(node))
-        cell = re.escape(name) + r"=[(\[].*?[\])]"
-        title = re.sub(cell, f"{name}={spelled(value)}".replace("\\", r"\\"), title)
-    return replace(
-        found,
-        order=tuple(dict.fromkeys(plain(name) for name in found.order if "(step " not in name)),
-        _title=plain(title),
-        _sliced=tuple(map(plain, found._sliced)),
-        _steps=tuple((plain(out), plain(left), size) for out, left, size in found._steps),
-    )
-
-
 def most_probable(
     numbers: Numbers, targets: str | Iterable[str] | None, evidence: Evidence | None, k: int
 ) -> list[Explanation]:
@@ -187,7 +165,7 @@ def impact(numbers: Numbers, target: str, evidence: Evidence | None, state: obje
     from bayesnet.inference.questions.diagnosis import impact_table
 
     shown = Numbers(with_bins(numbers.model, evidence))
-    given = {shown.name(n): v for n, _, v in by_node(shown, {} if evidence is None else evidence)}
+    given = read_known(shown, evidence).described(shown)
     seen = [name for name in given if shown.node(name) not in shown.decisions]
     now = posterior(shown, [shown.name(shown.node(target))], given)
     without = [posterior(shown, target, given | {name: None}).values for name in seen]

@@ -14,6 +14,7 @@ from bayesnet.engine import memory_limit, within
 from bayesnet.errors import BayesNetError, BayesNetWarning, EvidenceError
 from bayesnet.inference.evidence import Evidence
 from bayesnet.inference.prepared import Prepared
+from bayesnet.inference.questions import asking
 from bayesnet.model.distribution import Distribution
 from bayesnet.rules.formula.syntax import spell_state
 from bayesnet.variation.batches import DRAW, Batch
@@ -123,13 +124,11 @@ def _numbers(answer: Any) -> np.ndarray:
 
 def _at_once(net: Any, batch: Batch, question: str, evidence: Evidence | None) -> list[np.ndarray]:
     """By one question, given the draw. Empty if that fails: then one by one will say why."""
-    text = str(question).rstrip()
-    if text.endswith(")") and not net._prepared.numbers() and (model := batch.together()):
-        given_draw = f"{text[:-1]}{',' if '|' in text else ' |'} {DRAW})"
+    if not net._prepared.numbers() and (model := batch.together()):
         strict = warnings.catch_warnings(action="error", category=BayesNetWarning)
         limited = within(min(memory_limit(), _MEMORY_AT_ONCE))
         with suppress(BayesNetError, BayesNetWarning), strict, limited:
-            numbers = _numbers(Prepared(model).ask(given_draw, evidence))
+            numbers = _numbers(asking.answer(Prepared(model), question, evidence, [DRAW]))
             if np.isfinite(numbers).all():
                 return list(numbers.reshape(batch.size, -1))
     return []

@@ -18,10 +18,11 @@ from bayesnet.model.parameters import Values, Worked, WorkedTable, names_in, wor
 from bayesnet.model.variable import Parent, Slot, Variable
 from bayesnet.rules import arithmetic
 from bayesnet.rules.formula import Formula
+from bayesnet.rules.formula.pieces import Piece
 from bayesnet.rules.stacks import stacked
 
 Columns = Mapping[str, np.ndarray]
-Stacks = dict[Slot, np.ndarray]
+_Stacks = dict[Slot, np.ndarray]
 """The tables of a variable that move, each with a first axis for the draw."""
 
 DRAW = "_the_draw_"
@@ -39,7 +40,7 @@ class Batch(NamedTuple):
     first_draw: int | None  # None if the values were chosen
     given: Sequence[str]
     values: Columns
-    stacks: Mapping[Variable, Stacks | None]
+    stacks: Mapping[Variable, _Stacks | None]
 
     def naming(self, draw: int) -> AbstractContextManager[None]:
         values = {name: self.values[name][draw] for name in self.given}
@@ -69,7 +70,7 @@ class Batch(NamedTuple):
         """The model with one more variable, DRAW, on which its numbers and its decisions depend."""
         states, chances = tuple(map(str, range(self.size))), np.full(self.size, 1 / self.size)
         found = [Variable(DRAW, states=states, tables={"table": chances})]
-        decisions = dict.fromkeys(self.model.decisions.values(), Stacks())
+        decisions = dict.fromkeys(self.model.decisions.values(), _Stacks())
         for variable, stacks in {**decisions, **self.stacks}.items():
             if stacks is None or (variable.rule and "table" not in {*stacks, *variable.tables}):
                 return None
@@ -132,9 +133,7 @@ def _with_derived(model: Model, given: Values, scores: bool) -> Columns:
         if name in given and scores:
             with arithmetic.placed(uncertainty, f"{printable(name)}, uncertainty", None):
                 law, arguments = arithmetic.distribution(uncertainty, values)
-                drawn = law.quantile(np.asarray(given[name]), *arguments)
-            is_point = law.point(*arguments) if law.point else False
-            moved[name] = np.where(is_point, arguments[0], drawn)
+                moved[name] = Piece(np.array(1.0), law, arguments).quantile(np.asarray(given[name]))
         elif name in given:
             moved[name] = given[name]
         elif isinstance(value, Worked) and value.names & moved.keys():
@@ -156,9 +155,9 @@ def _naming(draw: int | None, values: Values) -> Iterator[None]:
         raise
 
 
-def _stacks(model: Model, variable: Variable, values: Columns) -> Stacks | None:
+def _stacks(model: Model, variable: Variable, values: Columns) -> _Stacks | None:
     """A rule counts as the table that it gives, at a chain's first step too."""
-    stacks, rule = Stacks(), variable.rule
+    stacks, rule = _Stacks(), variable.rule
     names = {slot: names_in(cells) for slot, cells in variable.written_tables.items()}
     if rule is not None:
         names["table"] = rule.uses()
@@ -178,7 +177,7 @@ def _stacks(model: Model, variable: Variable, values: Columns) -> Stacks | None:
     return stacks
 
 
-def _tables(variable: Variable, moved: Stacks) -> Stacks:
+def _tables(variable: Variable, moved: _Stacks) -> _Stacks:
     """Its tables with those that have moved, which keep their arithmetic."""
     tables = {**variable.tables, **moved}
     for slot, before in variable.tables.items():

@@ -25,20 +25,22 @@ def credible_interval(
 ) -> pd.DataFrame:
     """The central interval that holds each state's probability with the chance `level`."""
     check_share("level", level, 0.9)
-    cut, model = net._prepared.cut(evidence), net._model
-    engine = cut.engine if cut else net._engine()
-    if not any(variable.counts for variable in model.variables.values()):
+    if not any(variable.counts for variable in net._model.variables.values()):
         raise ModelError(
             "credible_interval needs the counts behind the tables, and this network has none. "
             "Fit it to data, or write counts in its YAML file"
         )
+    from_formulas = set[str]()
+    if cut := net._prepared.cut(evidence):  # one set of cells serves all the draws
+        net, evidence = net._of(cut.engine.model), cut.evidence
+        from_formulas.update(cut.from_formulas)
+    model, engine = net._model, net._engine()
     now, expansion, flat = net.query(target, evidence), engine.expansion, engine.flat
-    node = expansion.node(target)
-    findings = read_evidence(engine, cut.evidence if cut else evidence)
+    node, findings = expansion.node(target), read_evidence(engine, evidence)
     known = findings.states()
     above = (each for each in flat.ancestors([node, *findings]) if each < flat.visible)
     names = (expansion.variables[n].name for n in above if n not in known or expansion.parents[n])
-    uses = Counter(model.variables[name] for name in names if name in model.variables)
+    uses = Counter(model.variables[name] for name in names if name not in from_formulas)
     drawn = [variable for variable in uses if variable.counts]
     has_chances = (v for v in uses if any((table % 1).any() for table in v.tables.values()))
     if exact := [variable.label for variable in has_chances if not variable.counts]:

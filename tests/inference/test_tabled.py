@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
+from scipy.stats import beta, norm
 
 import bayesnet
 from bayesnet import faults, structure
@@ -259,3 +259,51 @@ def test_a_sampled_number_within_a_bin_is_the_one_that_its_child_read():
     rows = net.add("B", formula="A > 13").sample(300, seed=0, as_data=True)
     assert ((rows.A > 13) == (rows.B == "yes")).all()
     assert net.fit(rows).table("A").values[1] == pytest.approx((rows.A > 10).mean(), abs=0.01)
+
+
+def either(formula, **keys):
+    """X follows the formula, which may read a fair coin K."""
+    net = bayesnet.BayesianNetwork().add("K", states=["a", "b"], table=[0.5, 0.5], **keys)
+    return net.add("X", formula=formula)
+
+
+@pytest.mark.parametrize("question", ["P(Bursts | Gauge=390)", "E(Loss | Stress > 351)"])
+def test_a_plan_takes_the_numbers_in_a_question_as_they_are(tank, question):
+    assert str(tank.plan(question)).startswith(f"Plan for P{question[1:]}\n")
+
+
+@pytest.mark.parametrize("reading", [0, 1e-12, -1e-7])
+def test_a_reading_near_zero_has_a_cell(reading):
+    found = either("normal(1 if K == b else 0.2, 1)").map("K", {"X": reading})
+    expected = norm.pdf(0.2) / (norm.pdf(0.2) + norm.pdf(1))
+    assert found.probability == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("formula", "densities"),
+    [
+        ("exponential(2 if K == b else 1)", {-1: 0, -0.01: 0, 0: 1.5}),
+        ("poisson(3 if K == b else 1)", {-1: 0, 0: (np.exp(-3) + np.exp(-1)) / 2}),
+        ("uniform(0, 2 if K == b else 1)", {-0.1: 0, 0: 0.75, 2: 0.25, 2.1: 0}),
+        ("exponential(1) if K == b else 0", {-1: 0, 0: 0.5}),
+    ],
+)
+def test_a_reading_that_the_number_can_never_be_is_impossible(formula, densities):
+    net = either(formula)
+    logs = net.log_likelihood(pd.DataFrame({"X": list(densities)}))
+    assert np.exp(logs).tolist() == pytest.approx(list(densities.values()), rel=5e-3, abs=0)
+    with pytest.raises(bayesnet.ImpossibleEvidenceError, match=f"X={min(densities)} has prob"):
+        net.map("K", {"X": min(densities)})
+
+
+def test_a_count_is_never_a_fraction():
+    with pytest.raises(bayesnet.ImpossibleEvidenceError, match=r"X=2\.5 has probability 0"):
+        either("poisson(3 if K == b else 1)").mpe({"X": 2.5})
+
+
+def test_the_credible_interval_of_a_number_without_bins():
+    net = either("normal(2 if K == b else 0, 1)", counts=[5, 5])
+    row = net.credible_interval("X").loc["(1.5, 2]"]
+    given_a, given_b = (norm.cdf(2, mean) - norm.cdf(1.5, mean) for mean in (0, 2))
+    shares = np.array([beta.ppf(0.05, 5, 5), 0.5, beta.ppf(0.95, 5, 5)])
+    assert row.tolist() == pytest.approx(given_a + shares * (given_b - given_a), rel=0.03)

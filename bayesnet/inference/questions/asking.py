@@ -1,17 +1,24 @@
 """Questions as text, such as `P(Rain | GrassWet=yes)`, and the plans that answer them."""
 
 import math
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 
 from bayesnet import engine as exact
 from bayesnet.base.text import counted, listing, printable
-from bayesnet.compile.expansion import Expansion
 from bayesnet.engine import Engine, Goal, Request, within
 from bayesnet.errors import EvidenceError, Remedy, TooLargeError, warn
-from bayesnet.inference.evidence import Evidence, Findings, by_name, read_evidence, spelled
+from bayesnet.inference.evidence import (
+    Evidence,
+    Findings,
+    by_name,
+    read_evidence,
+    read_known,
+    stated,
+)
 from bayesnet.inference.interventions import do, for_question
 from bayesnet.inference.prepared import Prepared
 from bayesnet.inference.questions import posteriors
@@ -22,22 +29,33 @@ from bayesnet.model.arguments import items
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.plates import split_indices
 
-if TYPE_CHECKING:
-    from bayesnet.inference.refinement.graph import Numbers
 
-
-def answer(prepared: Prepared, text: str, evidence: Evidence | None) -> Any:
+def answer(
+    prepared: Prepared, text: str, evidence: Evidence | None, given_too: Sequence[str] = ()
+) -> Any:
+    """The answer has a row for each state of the variables that are `given_too`."""
     model = prepared.model
     question = parse(text, model, by_name(model, evidence))
+    question.given[:0] = given_too
     name = question.targets[0]
     if question.is_mean and model.utilities:
         if (split_indices(name)[0] if model.plates else name) in model.utilities:
             return _expected_utility(prepared, question, name)
         if name.lower() == "utility" and name not in model.variables:
             return _expected_utility(prepared, question, None)
+    prepared, given, targets = _posed(prepared, question)
+    asked = {
+        prepared.expansion().node(name): satisfying(model.find(name)[0], name, "=", states)
+        for name, states in question.asked.items()
+    }
     if numbers := prepared.numbers():
-        return _from_numbers(numbers, question)
-    return _from_tables(prepared.engine(), question)
+        from bayesnet.inference.refinement import questions
+
+        known = read_known(numbers, question.evidence)
+        joint = questions.joint(numbers, given, targets, known, asked, only_mean=question.is_mean)
+    else:
+        joint = _conditional(prepared.engine(), given, targets, question.evidence)
+    return _picked(joint, question, asked, given + targets)
 
 
 def _expected_utility(prepared: Prepared, question: Question, utility: str | None) -> Any:
@@ -58,9 +76,24 @@ def _expected_utility(prepared: Prepared, question: Question, utility: str | Non
     return pd.Series(solution.expected(utility, (node,)), states, name=question.targets[0])
 
 
-def _from_tables(engine: Engine, question: Question) -> Any:
-    engine, given, targets, findings = _pose(engine, question)
-    nodes, sizes = given + targets, engine.flat.sizes
+def _posed(prepared: Prepared, question: Question) -> tuple[Prepared, list[int], list[int]]:
+    """The network after any interventions, the nodes that are given, and the targets."""
+    engine = numbers.engine if (numbers := prepared.numbers()) else prepared.engine()
+    nodes = posteriors.read_targets(engine, [*question.given, *question.targets])
+    count, expansion = len(engine.expansion.select(question.given)), engine.expansion
+    given, targets = nodes[:count], nodes[count:]
+    if question.interventions:
+        findings, _, compared = read_known(expansion, question.evidence)
+        seen = Findings(findings | dict.fromkeys(compared, ()))
+        prepared = Prepared(for_question(expansion, question.interventions, given, targets, seen))
+    return prepared, given, targets
+
+
+def _conditional(
+    engine: Engine, given: list[int], targets: list[int], evidence: Evidence
+) -> Distribution:
+    """P(targets | given, evidence), in a network of tables."""
+    nodes, sizes, findings = given + targets, engine.flat.sizes, read_evidence(engine, evidence)
     posteriors.check_joint(engine, nodes)
     if engine.waiting.isdisjoint(given) or not findings.keys().isdisjoint(given):
         result = posteriors.execute(engine, Request(Goal.POSTERIOR, findings, keep=tuple(nodes)))
@@ -70,44 +103,7 @@ def _from_tables(engine: Engine, question: Question) -> Any:
         requests = (Request(Goal.POSTERIOR, findings | row, keep=tuple(targets)) for row in rows)
         results = (exact.run(exact.plan(engine, each)) for each in requests)
         values = np.vstack([posteriors.by_rows(each, 1) for each in results])
-    joint = posteriors.labelled(engine, nodes, values, len(given))
-    return _picked(joint, question, _asked(engine.expansion, question), nodes)
-
-
-def _from_numbers(numbers: "Numbers", question: Question) -> Any:
-    from bayesnet.inference.refinement import graph, questions
-
-    given, targets = _nodes(numbers.engine, question)
-    if question.interventions:
-        findings, _, compared = graph.read_known(numbers, question.evidence)
-        seen = Findings(findings | dict.fromkeys(compared, ()))
-        numbers = graph.Numbers(for_question(numbers, question.interventions, given, targets, seen))
-    asked, known = _asked(numbers, question), graph.read_known(numbers, question.evidence)
-    joint = questions.joint(numbers, given, targets, known, asked, only_mean=question.is_mean)
-    return _picked(joint, question, asked, given + targets)
-
-
-def _nodes(engine: Engine, question: Question) -> tuple[list[int], list[int]]:
-    """Those that are given, and the targets."""
-    nodes = posteriors.read_targets(engine, [*question.given, *question.targets])
-    count = len(engine.expansion.select(question.given))
-    return nodes[:count], nodes[count:]
-
-
-def _pose(engine: Engine, question: Question) -> tuple[Engine, list[int], list[int], Findings]:
-    """The engine after any interventions, the given nodes, the targets and the findings."""
-    (given, targets), findings = _nodes(engine, question), read_evidence(engine, question.evidence)
-    if question.interventions:
-        after = for_question(engine.expansion, question.interventions, given, targets, findings)
-        engine = Engine(Expansion(after))
-    return engine, given, targets, findings
-
-
-def _asked(expansion: Expansion, question: Question) -> dict[int, set[str]]:
-    return {
-        expansion.node(name): satisfying(expansion.model.find(name)[0], name, "=", states)
-        for name, states in question.asked.items()
-    }
+    return posteriors.labelled(engine, nodes, values, len(given))
 
 
 def _picked(
@@ -129,13 +125,19 @@ def _picked(
     return joint.values.item() if asked and joint.values.size == 1 and not joint.given else joint
 
 
-def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
-    model, known = engine.model, by_name(engine.model, evidence)
+def plan(prepared: Prepared, targets: str | Iterable[str], evidence: Evidence | None) -> Plan:
+    """Where there are measurements or counts, it is on one set of cells that suit the evidence."""
+    model, known = prepared.model, by_name(prepared.model, evidence)
     if isinstance(targets, str) and targets not in model.variables and looks_like_question(targets):
         question = parse(targets, model, known)
     else:
         question = Question(list(items(targets)), evidence=known)
-    engine, given, nodes, findings = _pose(engine, question)
+    prepared, given, nodes = _posed(prepared, question)
+    cut, expansion = prepared.cut(question.evidence), prepared.expansion()
+    engine, names = (
+        (cut.engine, cut.declared_names) if cut else (prepared.engine(), expansion.names)
+    )
+    findings = read_evidence(engine, cut.evidence if cut else question.evidence)
     with within(math.inf):
         posteriors.check_joint(engine, given + nodes)
     first = exact.plan(engine, Request(Goal.POSTERIOR, findings, keep=(*given, *nodes)))
@@ -148,11 +150,13 @@ def plan(engine: Engine, targets: str | Iterable[str], evidence: Evidence | None
                 "Ask for less at once, or estimate it with query --approximate",
             ),
         )
-    names, described = engine.expansion.names, findings.described(engine)
-    conditions = [*(names[node] for node in given), *(f"{n}={spelled(v)}" for n, v in described)]
+    described = read_known(expansion, question.evidence).described(expansion)
+    conditions = [*(names[node] for node in given), *starmap(stated, described.items())]
     title = listing(names[node] for node in nodes)
     title += f" | {listing(conditions)}" if conditions else ""
-    steps, order = _steps(engine, chosen)
+    steps, summed = _steps(names, chosen)
+    kept = {names[node] for node in (*given, *nodes)}  # though their helpers are summed out
+    order = tuple(name for name in dict.fromkeys(summed) if name not in kept)
     saving = _saving(first, chosen) if chosen.reduction else ""
     costs = int(chosen.peak_bytes), int(chosen.operations), chosen.slices
     sliced = (names[node] if node < len(names) else "an aggregate so far" for node in chosen.sliced)
@@ -169,10 +173,10 @@ def _saving(first: exact.ContractionPlan, simpler: exact.ContractionPlan) -> str
 
 
 def _steps(
-    engine: Engine, chosen: exact.ContractionPlan
+    names: Sequence[str], chosen: exact.ContractionPlan
 ) -> tuple[tuple[tuple[str, str, int], ...], tuple[str, ...]]:
     """What each eliminating product sums out and leaves, and the visible nodes in that order."""
-    factors, names = chosen.steps(), engine.expansion.names
+    factors = chosen.steps()
     rank = {node: position for position, node in enumerate(chosen.order)}
 
     def visible(nodes: Iterable[int]) -> list[str]:

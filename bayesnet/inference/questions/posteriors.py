@@ -82,10 +82,10 @@ def read_targets(engine: Engine, targets: str | Iterable[str]) -> list[int]:
 
 def execute(engine: Engine, request: Request, *, in_logs: bool = False) -> Result:
     """Plan and run. Impossible findings are an error."""
-    return execute_plan(engine, plan(engine, request), in_logs=in_logs)
+    return _execute_plan(engine, plan(engine, request), in_logs=in_logs)
 
 
-def execute_plan(engine: Engine, chosen: ContractionPlan, *, in_logs: bool = False) -> Result:
+def _execute_plan(engine: Engine, chosen: ContractionPlan, *, in_logs: bool = False) -> Result:
     finished = run(chosen, in_logs=in_logs)
     if finished.log_total == -math.inf:
         del finished
@@ -126,11 +126,11 @@ def marginal_vector(
     """All the marginals, or at least those wanted, as `engine.state_offsets` lays them out."""
     parts = _plans(engine, findings, wanted)
     if len(parts) == 1:
-        return execute_plan(engine, parts[0]).marginals()
+        return _execute_plan(engine, parts[0]).marginals()
     vector = np.zeros(engine.state_offsets[-1])
     with progress("Marginals", len(parts)) as advance:
         for part in parts:
-            np.maximum(vector, execute_plan(engine, part).marginals(), out=vector)
+            np.maximum(vector, _execute_plan(engine, part).marginals(), out=vector)
             advance(1)
     return vector
 

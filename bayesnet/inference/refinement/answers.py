@@ -14,7 +14,7 @@ from bayesnet.model.bins import Bins, spelled
 from bayesnet.model.distribution import Distribution, Values, checked_level
 from bayesnet.model.scale import spelled_moments
 
-REFUSED = 0.05
+_REFUSED = 0.05
 SAMPLE_INSTEAD = Remedy(
     "Allow more with bayesnet.resources(operations=…) or max_memory, or estimate it with "
     "approximate()",
@@ -89,7 +89,7 @@ class Refined(Distribution):
         return np.reshape(numbers, self.values.shape[:-1]) if self._given else float(numbers[0])
 
     def _settled(self, moment: str, numbers: np.ndarray, error: float) -> Any:
-        if error > REFUSED:
+        if error > _REFUSED:
             raise BayesNetError(
                 f"the {moment} of {printable(self._names[-1])} does not settle on the finest cells "
                 "that the limits allow. It may be infinite, if a tail is heavy or a divisor may be "
@@ -123,19 +123,19 @@ class Refined(Distribution):
             return super()._row_moments(row)
         spread = math.sqrt(shape.variance[row])
         mean, sd = spelled_moments(shape.mean[row], spread, shape.unit, self._digits)
-        lacking = np.maximum.accumulate(shape.errors) > REFUSED
+        lacking = np.maximum.accumulate(shape.errors) > _REFUSED
         return "undefined" if lacking[0] else mean, "undefined" if lacking[1] else sd
 
 
 def overall(errors: np.ndarray) -> float:
     """The worst. A moment that does not settle is refused when it is asked for, and not here."""
-    return float(max([errors[0], *errors[errors <= REFUSED]]))
+    return float(max([errors[0], *errors[errors <= _REFUSED]]))
 
 
 def check_errors(*found: np.ndarray) -> None:
     """Refuse probabilities that are too far off, and warn if anything misses the tolerance."""
     error, worst = max(errors[0] for errors in found), max(map(overall, found))
-    if error > REFUSED:
+    if error > _REFUSED:
         amount = f"{error:.0%}" if error < 1 else "more than itself"
         cause = f"on the finest cells that the limits allow, the answer may be off by {amount}"
         raise TooLargeError(cause, remedy=SAMPLE_INSTEAD)

@@ -1,6 +1,6 @@
 """An ordinary network of tables, on one set of fine cells that a variable's instances share."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import product
@@ -10,14 +10,15 @@ import numpy as np
 
 from bayesnet.base.seeds import generator
 from bayesnet.errors import BayesNetError
-from bayesnet.inference.evidence import Evidence, Findings
+from bayesnet.inference.evidence import Evidence, Findings, Known, read_known
 from bayesnet.inference.refinement import draws
 from bayesnet.inference.refinement.answers import interval_names, round_bins
 from bayesnet.inference.refinement.assembly import Assembly, number_name
 from bayesnet.inference.refinement.cells import Cells, divided, edges_at, point
-from bayesnet.inference.refinement.graph import Graph, Known, Numbers, read_known
+from bayesnet.inference.refinement.graph import Graph, Numbers
 from bayesnet.inference.refinement.grids import Grids
-from bayesnet.inference.refinement.questions import explained
+from bayesnet.inference.refinement.layout import Impossible
+from bayesnet.inference.refinement.questions import explained, log_evidence
 from bayesnet.model.bins import Bins
 from bayesnet.model.model import Model
 from bayesnet.model.scale import Scale
@@ -30,7 +31,7 @@ _ROUNDS, _MOST_PINNED = 6, 200
 Span = tuple[float, float]
 
 
-class Near(NamedTuple):
+class _Near(NamedTuple):
     """A reading, as evidence on the cell that holds it."""
 
     value: float
@@ -47,18 +48,19 @@ def cut(
     also_prior: bool = False,
     parts: int = 6,
     leaves: int = 1,
-    spans: Mapping[str, Span] = {},
+    spans: Mapping[str, Span] | None = None,
 ) -> tuple[Model, dict[str, list[float]]]:
     """The cells suit the evidence, and are as fine as so many entries in all the tables allow.
 
     A variable that has bins keeps them, as a child of "X (number)". The steps of a long formula
     are "X (step 1)" and so on. With `also_prior` the cells serve without the evidence too. Each
     is divided into at most so many `parts`, and `leaves` times as many if nothing reads it.
-    The cells also serve any reading within an instance's span, however unlikely it is.
+    With `spans`, the cells are for a frame: they serve any reading within an instance's span,
+    however unlikely it is, and one that the number can never be has a cell of probability 0.
 
     Beside the model it gives, for each variable of fine cells, where a child may jump.
     """
-    with _adapted(_with_utilities_apart(model), evidence, spans) as grids:
+    with _adapted(_with_utilities_apart(model), evidence, spans or {}) as grids:
         graph = grids.graph
         if also_prior and evidence is not None:
             with _adapted(graph.numbers.model, None) as prior:
@@ -77,11 +79,13 @@ def cut(
                     cells = replace(cells, edges=divided(cells.edges, more, cells.whole))
                 if also_prior and not cells.whole:
                     cells = _with_slivers(cells, grids.cuts(key))
-                given = map(graph.conditions.get, grids.numbers[key])
-                readings = {near.value for near in given if isinstance(near, Near)}
-                layout.cells[key] = _tidied(cells, grids.cuts(key), readings)
+                cells = _tidied(cells, grids, key)
+                layout.cells[key] = cells if spans is None else _walled(cells, grids, key)
             if layout.cost()[0] <= entries:
                 break
+        is_doubtful = any(_has_odd_reading(layout.cells[key], grids, key) for key in grids.wanted)
+        if is_doubtful and log_evidence(graph.numbers, evidence) == -np.inf:
+            raise Impossible
         assembly = Assembly(layout)
         draws.check(graph)
     breaks = {assembly.outlines[key].name: grids.cuts(key).tolist() for key in grids.numbers}
@@ -124,7 +128,7 @@ def _adapted(
             if variable.name in read or (variable.is_number and not variable.waits):
                 graph.number(node).fine = True
         for node, value in known.values.items():
-            graph.conditions[graph.number(node)] = Near(value)
+            graph.conditions[graph.number(node)] = _Near(value)
         grids = Grids(graph)
         for name, span in spans.items():
             if (number := graph.number(numbers.node(name))).key in grids.wanted:
@@ -163,8 +167,34 @@ def _with_slivers(cells: Cells, cuts: np.ndarray) -> Cells:
     return replace(cells, edges=np.union1d(cells.edges, added))
 
 
-def _tidied(cells: Cells, cuts: np.ndarray, readings: set[float]) -> Cells:
+def _readings(grids: Grids, key: Hashable) -> set[float]:
+    given = map(grids.graph.conditions.get, grids.numbers[key])
+    return {near.value for near in given if isinstance(near, _Near)}
+
+
+def _has_odd_reading(cells: Cells, grids: Grids, key: Hashable) -> bool:
+    """One that the number may never be, though the nearest cell would take it."""
+    low, high = grids.ends(key)
+    return any(not low <= x <= high or (cells.whole and x % 1) for x in _readings(grids, key))
+
+
+def _walled(cells: Cells, grids: Grids, key: Hashable) -> Cells:
+    """With an empty cell beyond each end of what the number can be. The end itself stays inside."""
+    ends, outward = np.array(grids.ends(key)), np.diff(cells.edges)[[0, -1]] * [-1, 1]
+    if cells.whole:
+        edges, walls = cells.edges, ends.round() + np.sign(outward) / 2
+    else:
+        is_at_end = (np.abs(cells.edges[:, None] - ends) < np.abs(outward) / 1e4).any(axis=1)
+        edges = cells.edges[~is_at_end | np.isin(cells.edges, cells.atoms)]
+        is_rough = any(node.step.plain for node in grids.numbers[key])  # a law's ends are exact
+        walls = np.nextafter(ends + outward * (1e-4 if is_rough else 1e-9), outward * np.inf)
+    added = np.append(walls, walls + outward)
+    return replace(cells, edges=np.union1d(edges, added[np.isfinite(added)]))
+
+
+def _tidied(cells: Cells, grids: Grids, key: Hashable) -> Cells:
     """With edges of few digits, since they name the states, and a pinned cell for each reading."""
+    readings = _readings(grids, key)
     values = np.array(sorted(readings - {*cells.atoms}) if len(readings) <= _MOST_PINNED else [])
     if cells.whole:
         return replace(cells, edges=np.union1d(cells.edges, edges_at(values, True)))
@@ -172,8 +202,10 @@ def _tidied(cells: Cells, cuts: np.ndarray, readings: set[float]) -> Cells:
     digits = 2 - np.floor(np.log10(np.minimum(widths[:-1], widths[1:]))).astype(int)
     edges, inner = cells.edges.copy(), cells.edges[1:-1]
     rounded = list(map(round, inner.tolist(), digits.tolist()))
-    edges[1:-1] = np.where(np.isin(inner, [*cuts, *cells.atoms]), inner, rounded)
-    margins = np.maximum(widths[cells.find(values)] / 1000, 1e-9 * np.abs(values))
+    edges[1:-1] = np.where(np.isin(inner, [*grids.cuts(key), *cells.atoms]), inner, rounded)
+    # A cell's mass is a difference of two chances, so near 0 too it must be wide enough to tell.
+    sizes = np.abs(values) + grids.units[key] * ((values == 0) | (cells.edges[0] < 0))
+    margins = np.maximum(widths[cells.find(values)] / 1000, 1e-9 * sizes)
     edges = edges[~(np.abs(edges[:, None] - values) < margins).any(axis=1)]
     around = np.r_[values - margins, values + margins].clip(*cells.edges[[0, -1]])
     cells = Cells(np.union1d(np.r_[edges, cells.edges[[0, -1]]], around), cells.atoms)

@@ -11,17 +11,15 @@ import numpy as np
 from bayesnet.base.text import printable
 from bayesnet.compile.expansion import Expansion
 from bayesnet.engine import Engine
-from bayesnet.errors import EvidenceError, ModelError
-from bayesnet.inference.evidence import Evidence, Findings, by_node, read_value
-from bayesnet.inference.questions.comparisons import Compared
+from bayesnet.errors import ModelError
+from bayesnet.inference.evidence import Known
 from bayesnet.inference.refinement.cells import nearest_bin
 from bayesnet.inference.refinement.tables import Family
 from bayesnet.language.indices import rule_at
 from bayesnet.model.bins import Bins
 from bayesnet.model.graphs import parents_first, with_ancestors
 from bayesnet.model.model import Model
-from bayesnet.model.states import as_number
-from bayesnet.model.variable import Parent, Variable
+from bayesnet.model.variable import Parent
 from bayesnet.rules import Inputs
 from bayesnet.rules.formula import Formula
 from bayesnet.rules.formula.splitting import split
@@ -89,52 +87,6 @@ class Numbers(Expansion):
 
     def parent_node(self, node: int, parent: Parent) -> int:
         return self.parent_at(parent, self.positions(*self.instance(node)))
-
-
-class Known(NamedTuple):
-    """Evidence: on states, on numbers themselves, and on which side of a bound a number lies."""
-
-    findings: Findings
-    values: dict[int, float]
-    compared: dict[int, Compared]
-
-    @property
-    def nodes(self) -> list[int]:
-        return [*self.findings, *self.compared]
-
-    def joined(self, more: "Known") -> "Known":
-        findings = Findings(self.findings | more.findings)
-        return Known(findings, self.values | more.values, self.compared | more.compared)
-
-
-def read_known(numbers: Numbers, evidence: Evidence | None) -> Known:
-    known = Known(Findings(), {}, {})
-    for node, variable, value in by_node(numbers, {} if evidence is None else evidence):
-        if isinstance(value, Compared):
-            known.compared[node] = value
-            continue
-        if (number := _number_given(variable, value)) is not None:
-            known.values[node] = number
-            if variable.scale.bins is None:
-                known.findings[node] = 0
-                continue
-            if variable.scale.outside == "ends":
-                value = float(np.clip(number, *variable.scale.bins.edges[[0, -1]]))
-        elif variable.is_number and variable.scale.bins is None:
-            name = printable(numbers.name(node))
-            raise EvidenceError(f"{name} is a number, and {value!r} is no finite one")
-        known.findings[node] = read_value(variable, numbers.name(node), value)
-    return known
-
-
-def _number_given(variable: Variable, value: Any) -> float | None:
-    if not (variable.is_number or variable.scale.is_spread) or variable.scale.dated:
-        return None
-    number, index = as_number(str(value)), variable.state_index
-    if number is None or not np.isfinite(number):
-        return None
-    names_another_bin = index.exact.get(value, index.find(number)) != index.find(number)
-    return None if names_another_bin else number
 
 
 @dataclass(eq=False)

@@ -61,6 +61,11 @@ class Grids:
     def cuts(self, key: Hashable) -> np.ndarray:
         return np.array(sorted(set().union(*(node.cuts for node in self.numbers[key]))))
 
+    def ends(self, key: Hashable) -> tuple[float, float]:
+        """The least and the greatest that a number can be."""
+        atoms, low, high = self._reach[key]
+        return atoms.min(initial=low), atoms.max(initial=high)
+
     def layout(self, parts: int = 0) -> Layout:
         """With `parts`, the edges are final, and each interval that matters is in so many parts."""
         layout, is_known = Layout(self.graph, final=parts > 0), bool(parts and self._reach)
@@ -93,7 +98,7 @@ class Grids:
         cuts, whole = self.cuts(key), all(node.whole for node in self.numbers[key])
         atoms, low, high = self._reach[key]
         if len(atoms) > _MOST_ATOMS or (key not in self.wanted and low <= high):
-            low, high = atoms.min(initial=low), atoms.max(initial=high)
+            low, high = self.ends(key)
             atoms = atoms[cutting.nearest_of(cuts, atoms)[1]] if len(cuts) else NONE
         if low > high:
             return Cells(NONE, atoms if len(atoms) else np.zeros(1), whole)
@@ -231,7 +236,10 @@ class Grids:
         least = self._narrowest * np.minimum(np.abs(edges[:-1]), np.abs(edges[1:]))
         # Inside a law, a cell's mass is a difference of two chances, which keeps fewer digits.
         is_inside = edges[0] < 0 < edges[-1] and not self.graph.sharp.isdisjoint(self.numbers[key])
-        at_zero = (1e-11 if is_inside else 1e-20) * self.units[key] + TINY
+        is_read = self.graph.pooled and not self.graph.conditions.keys().isdisjoint(
+            self.numbers[key]
+        )
+        at_zero = (1e-11 if is_inside or is_read else 1e-20) * self.units[key] + TINY
         least = np.maximum(least, 0.25 if cells.whole else at_zero)
         # Cuts could go to and fro, so in time no cell that matters may grow, and then none at all.
         stays = (matters & (turn >= _FREE_ROUNDS)) | (turn >= 2 * _FREE_ROUNDS)

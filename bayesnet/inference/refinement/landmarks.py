@@ -17,7 +17,7 @@ from bayesnet.rules.formula.steps import Input
 
 _ZOOMS, _POINTS = 8, 65
 
-Curve = Callable[[np.ndarray], np.ndarray]
+_Curve = Callable[[np.ndarray], np.ndarray]
 
 
 def landmarks(family: Family, node: Node, name: Input) -> set[float]:
@@ -54,7 +54,7 @@ def pinned(graph: Graph) -> dict[str, float]:
     return found
 
 
-def _curve(family: Family, name: Input, end: Any) -> Curve:
+def _curve(family: Family, name: Input, end: Any) -> _Curve:
     """The step as a function of one number. Any other is held at a usual value."""
     usual = {each: cells.middles[cells.size // 2] for each, cells in family.cells.items()}
     numbers = {each: np.asarray(x) for each, x in {**family.numbers, **usual}.items()}
@@ -67,7 +67,7 @@ def _curve(family: Family, name: Input, end: Any) -> Curve:
     return curve
 
 
-def _crossings(curve: Curve, xs: np.ndarray, levels: np.ndarray) -> list[float]:
+def _crossings(curve: _Curve, xs: np.ndarray, levels: np.ndarray) -> list[float]:
     """Where the curve passes each level."""
     sides = np.sign(curve(xs) - levels[:, None])
     level, at = np.nonzero(np.abs(np.diff(sides)) > 0)
@@ -75,7 +75,7 @@ def _crossings(curve: Curve, xs: np.ndarray, levels: np.ndarray) -> list[float]:
     return list(found.tolist())
 
 
-def _turns(curve: Curve, xs: np.ndarray, known: np.ndarray) -> list[float]:
+def _turns(curve: _Curve, xs: np.ndarray, known: np.ndarray) -> list[float]:
     """The peaks and troughs that are not cut yet."""
     rises = np.sign(np.diff(curve(xs)))
     at = np.flatnonzero(rises[:-1] * rises[1:] < 0)
@@ -85,7 +85,7 @@ def _turns(curve: Curve, xs: np.ndarray, known: np.ndarray) -> list[float]:
     return list(map(round, found.tolist(), digits.tolist()))
 
 
-def _lowest(curve: Curve, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+def _lowest(curve: _Curve, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
     """Where the curve is lowest within each interval."""
     for _ in range(_ZOOMS if len(lows) else 0):
         xs, step = np.linspace(lows, highs, _POINTS, retstep=True)

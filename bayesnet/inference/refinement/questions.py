@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import starmap
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from bayesnet.engine import Engine, Goal
 from bayesnet.engine.limits import current_resources
 from bayesnet.errors import BayesNetError, ImpossibleEvidenceError, TooLargeError
 from bayesnet.inference import conflicts
-from bayesnet.inference.evidence import Evidence, Findings, spelled
+from bayesnet.inference.evidence import Evidence, Known, read_known, stated
 from bayesnet.inference.questions.comparisons import Compared
 from bayesnet.inference.questions.posteriors import by_rows, check_joint, read_targets
 from bayesnet.inference.refinement import answers, draws
@@ -21,7 +22,7 @@ from bayesnet.inference.refinement.answers import Refined, Shape, check_errors
 from bayesnet.inference.refinement.cells import Cells, nearest_bin, point
 from bayesnet.inference.refinement.contrasts import resolved
 from bayesnet.inference.refinement.extrapolation import Readout, limits
-from bayesnet.inference.refinement.graph import Graph, Known, Node, Numbers, View, read_known
+from bayesnet.inference.refinement.graph import Graph, Node, Numbers, View
 from bayesnet.inference.refinement.grids import TAILS, Grids
 from bayesnet.inference.refinement.landmarks import pinned
 from bayesnet.inference.refinement.layout import Impossible, Layout
@@ -281,25 +282,20 @@ def impossible(numbers: Numbers, known: Known) -> BayesNetError:
     """The error that names the findings to blame: each goes if the rest conflict without it."""
     if not Graph(numbers, [], known).nodes and not known.compared:
         return conflicts.impossible(numbers.engine, known.findings)
-    for node in known.nodes if len(known.nodes) <= _SUSPECTS else ():
-        fewer = Known(Findings(known.findings), dict(known.values), dict(known.compared))
-        for part in fewer:
-            cast(dict[int, Any], part).pop(node, None)
+    conflict = known.described(numbers)
+    for name in list(conflict) if len(conflict) <= _SUSPECTS else ():
+        fewer = read_known(numbers, conflict | {name: None})
         with suppress(BayesNetError):
             try:
                 grids = Grids(Graph(numbers, [], fewer))
                 grids.adapt(rounds=6)
                 grids.layout(1).run(Goal.TOTAL)
             except Impossible:
-                known = fewer
-    conflict = dict(known.findings.described(numbers.engine))
-    conflict |= {numbers.name(n): v for n, v in (*known.values.items(), *known.compared.items())}
-    said = {
-        n: f" {v.text}" if type(v) is Compared else f"={spelled(v)}" for n, v in conflict.items()
-    }
+                del conflict[name]
+    named = listing(starmap(stated, conflict.items()), most=30)
     verb = "has probability 0" if len(conflict) == 1 else "cannot hold together"
     return ImpossibleEvidenceError(
         "the evidence is impossible, or too far out in a tail to tell: "
-        f"{listing(map(''.join, said.items()), most=30)} {verb}. Check it against the formulas",
+        f"{named} {verb}. Check it against the formulas",
         conflict=conflict,
     )

@@ -9,13 +9,13 @@ from bayesnet.base.seeds import generator
 from bayesnet.engine import Goal, Request
 from bayesnet.engine.openness import check_request
 from bayesnet.inference.approximation import estimate
-from bayesnet.inference.evidence import Evidence
+from bayesnet.inference.evidence import Evidence, Known, read_known
 from bayesnet.inference.questions.posteriors import check_joint, read_targets
 from bayesnet.inference.questions.sampling import check_sample_size, chunks
 from bayesnet.inference.refinement.answers import Refined, Shape
 from bayesnet.inference.refinement.cells import NONE, Cells, nearest_bin
 from bayesnet.inference.refinement.draws import Rows
-from bayesnet.inference.refinement.graph import Graph, Known, Numbers, read_known
+from bayesnet.inference.refinement.graph import Graph, Numbers
 from bayesnet.inference.refinement.grids import Grids
 from bayesnet.inference.refinement.questions import Axis, explained, impossible
 from bayesnet.model.arguments import checked_count

@@ -10,12 +10,12 @@ import numpy as np
 
 from bayesnet.compile import steps
 from bayesnet.engine import Goal
-from bayesnet.inference.evidence import Evidence, as_given, by_node, read_value
+from bayesnet.inference.evidence import Evidence, Known, read_known
 from bayesnet.inference.questions.posteriors import by_rows
 from bayesnet.inference.questions.results import Marginals
 from bayesnet.inference.refinement import questions
 from bayesnet.inference.refinement.cells import Cells
-from bayesnet.inference.refinement.graph import Graph, Known, Numbers, read_known
+from bayesnet.inference.refinement.graph import Graph, Numbers
 from bayesnet.inference.refinement.grids import Grids
 from bayesnet.inference.refinement.layout import Impossible, Layout
 from bayesnet.inference.sequences.filtering import Filter
@@ -73,12 +73,7 @@ class GrowingFilter(Filter):
         return run.log_evidence
 
     def _read(self, evidence: Evidence | None) -> dict[str, Any]:
-        found = {}
-        for node, variable, value in by_node(self._first, evidence):
-            found[name := self._first.name(node)] = value
-            if not (variable.is_number or variable.scale.bins):  # a state has many spellings
-                found[name] = as_given(variable, read_value(variable, name, value))
-        return found
+        return read_known(self._first, evidence).described(self._first)
 
     def _advance(self, state: Any, findings: dict[str, Any]) -> tuple[Marginals, Any]:
         outside = {name: each for name, each in findings.items() if name in self._outside}
@@ -199,9 +194,9 @@ def _summed_up(numbers: Numbers, known: Known, carried: dict[str, int]) -> _Past
         number.fine = True
     grids = Grids(graph)
     grids.adapt(list(states.values()), free)
-    if any((own := grids.layout().cells[n.key]).intervals and len(own.atoms) for n in free):
+    widest = grids.layout().cells
+    if any(widest[number.key].intervals and len(widest[number.key].atoms) for number in free):
         return None  # bins would smear its points
-    grids.layout()
     coarse, fine = grids.layout(2), grids.layout(4)
     if isinstance(numbers, _Resumed):
         numbers.check_tails(coarse)

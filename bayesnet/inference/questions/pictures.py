@@ -10,7 +10,7 @@ from bayesnet.engine import within
 from bayesnet.inference.decisions.diagram import Scope
 from bayesnet.inference.decisions.following import following
 from bayesnet.inference.decisions.solving import Solution
-from bayesnet.inference.evidence import Evidence, read_evidence
+from bayesnet.inference.evidence import Evidence, read_evidence, read_known
 from bayesnet.inference.prepared import Prepared
 from bayesnet.model.distribution import Distribution
 
@@ -30,8 +30,6 @@ def _observed(prepared: Prepared, evidence: Evidence) -> dict[str, str | None]:
         engine = prepared.engine()
         described = read_evidence(engine, evidence).described(engine)
         return {name: value if isinstance(value, str) else None for name, value in described}
-    from bayesnet.inference.refinement.graph import read_known
-
     findings, values, compared = read_known(numbers, evidence)
     seen = {n: numbers.variables[n].states[state] for n, state in findings.states().items()}
     seen |= {node: f"{value:.10g}" for node, value in values.items()}

@@ -12,7 +12,7 @@ cdef enum:
     TABLES_PER_LOG = 8  # so many entries can be multiplied without underflow
 
 cdef double LEAST_ENTRY = 1e-30
-cdef double FAINT_BELIEF = 1e-60  # a belief below this is scaled up
+cdef double FAINT_BELIEF = 1e-60, STRONG_BELIEF = 1e60  # a belief beyond these is rescaled
 
 
 cdef struct MemberTable:
@@ -115,8 +115,8 @@ cdef class Scorer(Member):
     """Finds ln P(row | class). Its fields are of the one row whose gaps are being summed out."""
 
     cdef int* states  # by feature; an empty one counts through its states, and rests at 0
-    cdef int* is_empty
-    cdef int* has_belief  # whether anything filled lies below this empty feature
+    cdef uint8_t* is_empty
+    cdef uint8_t* has_belief  # whether anything filled lies below this empty feature
     cdef double** beliefs  # laid out as the tables: a table times the messages from below it
     cdef double* peaks  # by class
 
@@ -140,8 +140,8 @@ cdef class Scorer(Member):
         """Add the others, summed over the states of their empty variables."""
         cdef int feature, row, code, gaps
         self.states, self.peaks = self.pool.integers(self.features, 0), self.lines(1)
-        self.is_empty = self.pool.integers(self.features, 0)
-        self.has_belief = self.pool.integers(self.features, 0)
+        self.is_empty = <uint8_t*>self.pool.take(self.features, 1)
+        self.has_belief = <uint8_t*>self.pool.take(self.features, 1)
         self.beliefs = <double**>self.pool.zeros(self.features, sizeof(double*))
         for row in range(self.rows):
             gaps = 0
@@ -164,11 +164,10 @@ cdef class Scorer(Member):
             cell = cell * self.tables[parent].states + self.states[parent]
         return line_of(lines, cell * table.states + self.states[feature], self.classes)
 
-    cdef inline bint next_states(self, const int* features, int count) noexcept nogil:
-        """Step to the next configuration of those that are empty. False when all are back at 0."""
-        cdef int axis, feature
-        for axis in reversed(range(count)):
-            feature = features[axis]
+    cdef inline bint next_parent_states(self, MemberTable* table) noexcept nogil:
+        """Step to the next configuration of the empty parents. False when all are back at 0."""
+        cdef int feature
+        for feature in table.family[:table.parent_count]:
             if self.is_empty[feature]:
                 self.states[feature] += 1
                 if self.states[feature] < self.tables[feature].states:
@@ -203,7 +202,7 @@ cdef class Scorer(Member):
             total = self.line_in(feature, self.beliefs[feature])
             for state in range(1, self.tables[feature].states):
                 add_to(total, line_of(total, state, self.classes), self.classes)
-            if not self.next_states(self.tables[feature].family, self.tables[feature].parent_count):
+            if not self.next_parent_states(self.tables + feature):
                 return self.beliefs[feature]
 
     cdef void absorb(self, int host, int sender, double* message, double* logs) noexcept nogil:
@@ -212,21 +211,27 @@ cdef class Scorer(Member):
         cdef double* belief = self.beliefs[host]
         cdef double* before = belief if self.has_belief[host] else table.entries
         cdef double* factor
+        cdef double* peaks = self.peaks
         cdef int64_t k, at, classes = self.classes
-        self.has_belief[host] = True
-        fill(self.peaks, classes, 1e-300)
+        self.has_belief[host], self.states[host] = True, 1
+        factor = self.line_in(sender, message)
+        self.states[host] = 0
+        cdef int64_t stride = factor - self.line_in(sender, message)  # by a state of the host
+        fill(peaks, classes, 1e-300)
         while True:
             at, factor = self.line_in(host, belief) - belief, self.line_in(sender, message)
-            for k in range(classes):
-                belief[at + k] = before[at + k] * factor[k]
-                self.peaks[k] = max(self.peaks[k], belief[at + k])
-            if not self.next_states(table.family, table.parent_count + 1):
+            for _ in range(table.states):
+                for k in range(classes):
+                    belief[at + k] = before[at + k] * factor[k]
+                    peaks[k] = max(peaks[k], belief[at + k])
+                at, factor = at + classes, factor + stride
+            if not self.next_parent_states(table):
                 break
         for k in range(classes):
-            if not FAINT_BELIEF < self.peaks[k] < 1 / FAINT_BELIEF:
-                logs[k] += log(self.peaks[k])
+            if not FAINT_BELIEF < peaks[k] < STRONG_BELIEF:
+                logs[k] += log(peaks[k])
                 for at in range(table.cells):
-                    belief[at * classes + k] /= self.peaks[k]
+                    belief[at * classes + k] /= peaks[k]
 
 
 def member_log_likelihoods(codes, sizes, parents, cnp.ndarray entries, int classes):

@@ -15,9 +15,9 @@ from bayesnet.rules import RULES, Inputs
 
 FORMAT = 2
 SIDES = ("right", "left")
-ANY_KIND: tuple[Kind, ...] = ("chance", "decision", "utility")
-WITH_STATES: tuple[Kind, ...] = ("chance", "decision")
-WITH_TABLES: tuple[Kind, ...] = ("chance", "utility")
+_ANY_KIND: tuple[Kind, ...] = ("chance", "decision", "utility")
+_WITH_STATES: tuple[Kind, ...] = ("chance", "decision")
+_WITH_TABLES: tuple[Kind, ...] = ("chance", "utility")
 
 
 class Key(NamedTuple):
@@ -41,7 +41,7 @@ class Key(NamedTuple):
 
 
 def _of_bins(name: str, shape: shapes.Shape, description: str, default: Any = None) -> Key:
-    return Key(name, shape, description, WITH_STATES, default, goes_with="bins")
+    return Key(name, shape, description, _WITH_STATES, default, goes_with="bins")
 
 
 def _of_counts(name: str, shape: shapes.Shape, description: str, **others: Any) -> Key:
@@ -50,29 +50,29 @@ def _of_counts(name: str, shape: shapes.Shape, description: str, **others: Any) 
 
 # Each table is in the order in which a file is written.
 _OF_VARIABLES = (
-    Key("label", shapes.TEXT, "What pictures show in place of its name.", ANY_KIND),
-    Key("description", shapes.PROSE, "What it means, in words.", ANY_KIND),
+    Key("label", shapes.TEXT, "What pictures show in place of its name.", _ANY_KIND),
+    Key("description", shapes.PROSE, "What it means, in words.", _ANY_KIND),
     Key("decision", shapes.LIST, "The options of a decision.", ("decision",), defines=True),
     Key("states", shapes.LIST, "The names of its states."),
-    Key("labels", shapes.TEXT_BY_STATE, "What is shown for each state.", WITH_STATES),
-    Key("bins", shapes.LIST, "The cuts between the states.", WITH_STATES),
+    Key("labels", shapes.TEXT_BY_STATE, "What is shown for each state.", _WITH_STATES),
+    Key("bins", shapes.LIST, "The cuts between the states.", _WITH_STATES),
     _of_bins("range", shapes.LIST, "The lowest and the highest number that its bins hold."),
-    Key("values", shapes.NUMBER_BY_STATE, "The number that each state stands for.", WITH_STATES),
+    Key("values", shapes.NUMBER_BY_STATE, "The number that each state stands for.", _WITH_STATES),
     Key("spreads", shapes.NUMBER_BY_STATE, "Each bin's standard deviation."),
     Key("extent", shapes.EXTENT, "How low and how high a drawn number may be."),
     _of_bins("closed", shapes.one_of(*SIDES), "The end at which a bin holds its cut.", "right"),
     _of_bins("falling", shapes.FLAG, "Whether its first state has the highest numbers."),
     Key("outside", shapes.one_of("drop", "ends"), "What becomes of any mass outside its states."),
-    Key("unit", shapes.TEXT, "The unit of its numbers.", ANY_KIND),
-    Key("type", shapes.one_of(*TYPES), "What its column of data holds.", WITH_STATES),
-    Key("parents", shapes.PARENTS, "The variables that it depends on.", ANY_KIND),
+    Key("unit", shapes.TEXT, "The unit of its numbers.", _ANY_KIND),
+    Key("type", shapes.one_of(*TYPES), "What its column of data holds.", _WITH_STATES),
+    Key("parents", shapes.PARENTS, "The variables that it depends on.", _ANY_KIND),
     Key("undecided", shapes.PEERS, "The parents whose arcs may as well point the other way."),
     Key("hidden", shapes.FLAG, "Whether it is never observed."),
     *(Key(name, shapes.RULE, meaning, defines=True) for name, (*_, meaning) in RULES.items()),
-    Key("initial", shapes.TABLE, "A chain's first table or formula.", WITH_TABLES, slot="initial"),
+    Key("initial", shapes.TABLE, "A chain's first table or formula.", _WITH_TABLES, slot="initial"),
     Key("table", shapes.TABLE, "Its probabilities, by its parents' states.", defines=True),
     Key("utility", shapes.TABLE, "Its worth, as rows or a formula.", ("utility",), defines=True),
-    Key("tables", shapes.TABLE, "Instances' own tables, by member.", WITH_TABLES, in_plate=True),
+    Key("tables", shapes.TABLE, "Instances' own tables, by member.", _WITH_TABLES, in_plate=True),
     Key("shared", shapes.FLAG, "Whether fit gives all its instances one table.", in_plate=True),
     _of_counts("initial_counts", shapes.TABLE, "The counts behind initial.", slot="initial"),
     _of_counts("counts", shapes.TABLE, "The counts behind its table, prior and all.", defines=True),
@@ -85,10 +85,10 @@ _OF_VARIABLES = (
     ),
     _of_counts("by_em", shapes.FLAG, "Whether its counts are expected ones, from rows with gaps."),
     _of_counts("complete", shapes.SHARE, "The share of expected counts that complete rows gave."),
-    Key("fixed", shapes.MAPPING, "States set by an intervention.", WITH_STATES, in_plate=True),
-    Key("position", shapes.POINT, "Its centre in a picture.", ANY_KIND),
-    Key("color", shapes.COLOR, "Its color in a picture.", ANY_KIND),
-    Key("group", shapes.TEXT, "The group in which pictures show it.", ANY_KIND),
+    Key("fixed", shapes.MAPPING, "States set by an intervention.", _WITH_STATES, in_plate=True),
+    Key("position", shapes.POINT, "Its centre in a picture.", _ANY_KIND),
+    Key("color", shapes.COLOR, "Its color in a picture.", _ANY_KIND),
+    Key("group", shapes.TEXT, "The group in which pictures show it.", _ANY_KIND),
 )
 _OF_NETWORKS = (
     Key("format", shapes.TEXT, "The version of the file format."),

@@ -83,9 +83,9 @@ class NoisyOr(Noisy, Gate):
         fired, silent = np.array([self.leak, 1 - self.leak])
         causes = zip(inputs.once(self.fires), inputs.once(self.links), codes, strict=True)
         for fires, link, code in causes:
-            acts = np.where(fires, link, 0.0)[code]
+            acts = np.array([link * firing for firing in fires], float)[code]
             fired, silent = fired + silent * acts, silent * (1 - acts)
-        return self.oriented(inputs, np.stack([fired, silent], axis=-1))
+        return self.oriented(inputs, np.concatenate([fired[..., None], silent[..., None]], axis=-1))
 
     def written_states(self, inputs: Inputs) -> Sequence[int]:
         return [int(self.is_reversed(inputs))]

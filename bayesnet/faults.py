@@ -246,15 +246,11 @@ def _by_twins(tree: FaultTree, events: list[Event], *, is_coherent: bool) -> dic
 
 def _twinned(tree: FaultTree, events: list[Event]) -> tuple[Engine, int]:
     """The tree in which the events happen, and the top of a twin in which they do not."""
-    flat, nodes, twins = tree.engine.flat, tree.engine.flat.thawed(), {}
+    flat, nodes = tree.engine.flat, tree.engine.flat.thawed()
     for node, marks in events:
-        happens = np.array(marks, float)
-        nodes.connect(node, [], nodes.store(happens))
-        twins[node] = nodes.add(2, [], nodes.store(1 - happens), determined=False)
-    for node in flat.parents_first([tree.top]):
-        if node == tree.top or not twins.keys().isdisjoint(nodes.parents[node]):
-            parents = [twins.get(parent, parent) for parent in nodes.parents[node]]
-            twins[node] = nodes.add(flat.sizes[node], parents, flat.offsets[node], determined=False)
-            if flat.sums[node]:
-                nodes.sums.append(twins[node])
-    return tree.engine.with_flat(flat.extended(nodes)), twins[tree.top]
+        nodes.connect(node, [], nodes.store(np.array(marks, float)))
+    twins = flat.add_twins(
+        nodes, {v: 1 - np.array(marks, float) for v, marks in events}, [tree.top]
+    )
+    top = twins.get(tree.top) or nodes.add(2, [tree.top], nodes.store(np.eye(2)), determined=True)
+    return tree.engine.with_flat(flat.extended(nodes)), top

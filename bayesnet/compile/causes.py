@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bayesnet.base.text import listing, printable
 from bayesnet.compile.expansion import Expansion
-from bayesnet.model.graphs import Graph, children_of, with_ancestors
+from bayesnet.model.graphs import Graph, children_of, tied_to, with_ancestors
 
 Arc = tuple[int, int]
 
@@ -55,13 +55,7 @@ class CausalGraph:
 
     def reached(self, starts: Iterable[int], walls: Set[int], among: Set[int]) -> set[int]:
         """Where paths lead in the moral graph of the ancestral set `among`. They end at a wall."""
-
-        def neighbours(node: int) -> Iterable[int]:
-            if node < 0:  # ~child stands for its family, whose members are all joined
-                return (~node, *self.parents[~node])
-            return () if node in walls else (~n for n in (node, *self.children[node]) if n in among)
-
-        return {node for node in with_ancestors(starts, neighbours) if node >= 0}
+        return tied_to(starts, ([node, *self.parents[node]] for node in among), walls)
 
     def separated(self, one: Set[int], other: Set[int], given: Set[int] = frozenset()) -> bool:
         return other.isdisjoint(self.reached(one, given, self.ancestors(one | other | given)))

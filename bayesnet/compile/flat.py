@@ -84,6 +84,26 @@ class Flat:
         nodes.store(self.values)
         return nodes
 
+    def add_twins(
+        self, nodes: Nodes, tables: Mapping[int, np.ndarray], wanted: Iterable[int]
+    ) -> dict[int, int]:
+        """Add a second world to its `thawed` nodes, in which some are roots with these `tables`.
+
+        Returns the twin of each of those, and of each node on the way from them to the `wanted`.
+        """
+        twins = {
+            node: nodes.add(len(table), [], nodes.store(table), determined=False)
+            for node, table in tables.items()
+        }
+        for node in parents_first(wanted, lambda v: () if v in tables else nodes.parents[v]):
+            parents = [twins.get(parent, parent) for parent in nodes.parents[node]]
+            if node not in tables and parents != nodes.parents[node]:
+                size, offset = nodes.sizes[node], nodes.offsets[node]
+                twins[node] = nodes.add(size, parents, offset, determined=False)
+                if self.sums[node]:
+                    nodes.sums.append(twins[node])
+        return twins
+
     def extended(self, nodes: Nodes) -> "Flat":
         """What has become of its `thawed` nodes."""
         flat = _frozen(nodes, self.visible, self.blocks)

@@ -18,7 +18,7 @@ from bayesnet.model.graphs import parents_first
 from bayesnet.rules.nodes import Nodes, chosen
 
 Step = tuple[str, tuple[int, ...], int, tuple[int, ...]]
-"""A plan's leaf or product, as `Program.factors` gives it."""
+"""A plan's leaf or product, as `Program.described` gives it."""
 
 _EARLY = -1  # the step of what can be worked out before any other
 

@@ -4,8 +4,7 @@ A finding sets a decision, but does not supply a table. So the table of a waitin
 one more parent of it, numbered ~v, that is never observed.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
 import _bayesnet_native as native
@@ -16,7 +15,7 @@ from bayesnet.compile.expansion import Expansion
 from bayesnet.engine.engine import Engine
 from bayesnet.engine.request import Finding, Goal, Request, observed
 from bayesnet.errors import EvidenceError, Remedy
-from bayesnet.model.graphs import with_ancestors
+from bayesnet.model.graphs import tied_to, with_ancestors
 from bayesnet.model.variable import check_ready
 
 
@@ -26,20 +25,20 @@ def check_request(engine: Engine, request: Request) -> None:
         return
     goal, findings, keep, maximise, wanted = request
     if wanted is None:
-        check_set(engine, (*engine.decisions, *(~node for node in engine.waiting)), findings)
+        _check_set(engine, (*engine.decisions, *(~node for node in engine.waiting)), findings)
     elif goal is Goal.POSTERIOR or goal is Goal.DERIVATIVES:
-        check_set(engine, _requisite(engine, keep, findings), findings)
+        _check_set(engine, _requisite(engine, keep, findings), findings)
     else:
-        check_set(engine, _ancestors(engine, (*findings, *keep, *maximise, *wanted)), findings)
+        _check_set(engine, _ancestors(engine, (*findings, *keep, *maximise, *wanted)), findings)
 
 
 def check_tables(engine: Engine, nodes: Iterable[int]) -> None:
     """Raise if one of these nodes, or an ancestor, waits."""
     if engine.waiting:
-        check_set(engine, [node for node in _ancestors(engine, nodes) if node < 0], {})
+        _check_set(engine, [node for node in _ancestors(engine, nodes) if node < 0], {})
 
 
-def check_set(engine: Engine, nodes: Collection[int], findings: Mapping[int, Finding]) -> None:
+def _check_set(engine: Engine, nodes: Collection[int], findings: Mapping[int, Finding]) -> None:
     """Raise if one of these is a missing table, or a decision that the findings do not set."""
     check_ready(engine.expansion.variables[v] for v in sorted(~n for n in nodes if n < 0))
     if found := sorted(n for n in nodes if n in engine.decisions and not _is_set(findings, n)):
@@ -84,7 +83,7 @@ def _is_set(findings: Mapping[int, Finding], node: int) -> bool:
 
 
 def _requisite(engine: Engine, targets: Iterable[int], findings: Mapping[int, Finding]) -> set[int]:
-    """The unobserved nodes that are tied to the targets in the moral graph of all the ancestors.
+    """The nodes that are tied to the targets in the moral graph of all the ancestors.
 
     An open decision may go by anything that is known by then, so those are its parents here.
     """
@@ -92,18 +91,7 @@ def _requisite(engine: Engine, targets: Iterable[int], findings: Mapping[int, Fi
     remembered = _remembered(engine, open_ancestors(engine, named, findings))
     above = _ancestors(engine, (*named, *remembered))
     families = [[*_parents(engine, node), node] for node in above]
-    families_of = defaultdict(list)
-    for family in (*families, remembered):
-        unobserved = [node for node in family if not _is_set(findings, node)]
-        for node in unobserved:
-            families_of[node].append(unobserved)
-
-    def neighbours(node: int) -> Iterator[int]:
-        for family in families_of[node]:
-            yield from family
-            family.clear()
-
-    return set(with_ancestors((n for n in targets if not _is_set(findings, n)), neighbours))
+    return tied_to(targets, [*families, remembered], {n for n in findings if _is_set(findings, n)})
 
 
 def _remembered(engine: Engine, decisions: Collection[int]) -> list[int]:

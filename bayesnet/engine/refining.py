@@ -73,7 +73,7 @@ def _refolded(plan: ContractionPlan, wiring: "Wiring") -> ContractionPlan:
     if plan.operations < wiring.effort:
         return plan
     trees, spent = {}, 0.0
-    for draft in wiring.take_drafts():
+    for draft in wiring.drafts():
         if draft.program.feasible and draft.program.n_leaves <= costs.MOST_LEAVES:
             trees[tree := native.Tree(draft.program, draft.sketch.tallies)] = draft
             tree.anneal(_SKETCH_SWEEPS, *_SKETCH_COLDNESS, math.inf)
@@ -90,7 +90,7 @@ def _refolded(plan: ContractionPlan, wiring: "Wiring") -> ContractionPlan:
                 break
         draft = trees[tree]
         program = native.replan(draft.graph, draft.program, *tree.recipe())
-        wiring.adopt(draft._replace(program=program))
+        wiring.choose(draft._replace(program=program))
     return wiring.plan(plan)
 
 

@@ -69,7 +69,7 @@ class Wiring:
         self.effort, self._cost = costs.REWIRING_PER_LEAF * first.program.n_leaves, math.inf
         self._draft = self._drafted(copying=False) if gates.votes else None
         if self._draft:
-            self.adopt(self._draft)
+            self._adopt(self._draft)
 
     def serves(self, flat: Flat, known: dict[int, int]) -> bool:
         """Whether it holds for other numbers. They decide which findings can be pruned."""
@@ -78,12 +78,16 @@ class Wiring:
             return False
         return known == self._gates.known and (flat.gates is own.gates or flat.gates == own.gates)
 
-    def take_drafts(self) -> Iterator[Draft]:
-        """One for each way to rewrite the gates, made when it is asked for. They are given once."""
-        first, self._draft = self._draft, None
-        if first:
+    def drafts(self) -> Iterator[Draft]:
+        """One for each way to rewrite the gates, made when it is asked for, until one is chosen."""
+        if first := self._draft:
             yield first
             yield self._drafted(copying=True)
+
+    def choose(self, draft: Draft) -> None:
+        """End the search. Until then another thread, or a call after Ctrl-C, can make it too."""
+        self._adopt(draft)
+        self._draft = None
 
     def _drafted(self, copying: bool) -> Draft:
         gates, request = self._gates, self._request
@@ -99,7 +103,7 @@ class Wiring:
             program = native.replan_greedily(factors.graph, program, costs.GREEDY_EFFORT)
         return Draft(sketch, factors.graph, program)
 
-    def adopt(self, draft: Draft) -> None:
+    def _adopt(self, draft: Draft) -> None:
         """Lay the gates out as the draft's plan suggests, and keep that if it is the best yet."""
         if not draft.program.feasible:
             return

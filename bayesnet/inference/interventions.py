@@ -31,10 +31,12 @@ def do(expansion: Expansion, interventions: Evidence) -> Model:
     told = set(range(expansion.size)) - effects - causes - graph.hidden
     if graph.hidden and graph.doubt(causes, told | (effects - doubted)):
         for node in parents_first(sorted(effects), after.parents.__getitem__):
-            if node in effects and node not in doubted:
+            if not doubted.isdisjoint(after.parents[node]):
+                doubted.add(node)
+            elif node in effects and node not in doubted:
                 if doubt := graph.doubt(causes, told | {node}):
                     doubts[node] = doubt
-                    doubted |= after.descendants([node])
+                    doubted.add(node)
                 else:
                     told.add(node)
     if doubts and effects <= doubted:

@@ -1,6 +1,8 @@
 """Directed acyclic graphs whose nodes are numbers."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TypeVar
 
 _Key = TypeVar("_Key")  # a node's number, or a variable's name
@@ -51,6 +53,19 @@ def with_ancestors(
                 leads_to[parent] = leads_to[child]
                 pending.append(parent)
     return leads_to
+
+
+def tied_to(
+    starts: Iterable[int], families: Iterable[list[int]], walls: Container[int]
+) -> set[int]:
+    """Where paths lead in the moral graph of these families. They end at a wall."""
+    families_of = defaultdict(list)
+    for family in families:
+        members = iter(family)  # it is used up, so the family is crossed only once
+        for node in family:
+            if node not in walls:
+                families_of[node].append(members)
+    return set(with_ancestors(starts, lambda node: chain.from_iterable(families_of[node])))
 
 
 def undecided_arcs(

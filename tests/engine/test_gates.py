@@ -155,6 +155,19 @@ def test_a_plan_is_kept_for_other_numbers_but_not_past_a_certain_event(rewiring)
         assert net.ask("P(Top=yes)") == pytest.approx(fresh.ask("P(Top=yes)"))
 
 
+def test_an_interrupted_search_is_made_again(monkeypatch):
+    def interrupt(cost):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(costs, "WORTH_SEARCHING", 0)
+    monkeypatch.setattr(costs, "REWIRING_PER_LEAF", 0)
+    net = ring(60, 0.1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(refining, "_budget", interrupt)
+        net.plan("Top")
+    assert net.plan("Top").operations == ring(60, 0.1).plan("Top").operations
+
+
 def test_a_rewired_plan_is_sliced_to_fit():
     net = ring(60, 0.1)
     limit = net.plan("Top").peak_bytes // 3

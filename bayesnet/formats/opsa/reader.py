@@ -2,8 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from bayesnet.formats.opsa.definitions import Definition, Definitions, arguments
 from bayesnet.formats.opsa.expressions import Expressions
 from bayesnet.formats.xml import Element, parse
 from bayesnet.language import building
+from bayesnet.model.cycles import find_cycle
 from bayesnet.model.model import Model
 from bayesnet.model.states import as_number
 from bayesnet.model.variable import Parent, Variable
@@ -53,19 +53,10 @@ def fault_trees(root: Element) -> Model:
             building.add(model, Declaration(name, {"states": YES_NO} | fields, element.place))
         else:  # the checks that a declaration needs would take most of a large tree's time
             model.store(_EVENT.changed(name=name, **fields))
-    _check_acyclic(events.declared)
-    return model
-
-
-def _check_acyclic(declared: Mapping[str, tuple[Fields, Element]]) -> None:
-    inputs = {name: each["parents"] for name, (each, _) in declared.items() if "parents" in each}
-    gates = {name: [p.name for p in inputs[name] if p.name in inputs] for name in inputs}
-    try:
-        TopologicalSorter(gates).prepare()
-    except CycleError as error:
-        cycle = error.args[1]
+    if cycle := find_cycle({name: v for name, v in model.variables.items() if v.parents}):
         path = " -> ".join(map(printable, cycle))
-        raise declared[cycle[0]][1].error(f"the gates form a cycle: {path}") from None
+        raise events.declared[cycle[0]][1].error(f"the gates form a cycle: {path}")
+    return model
 
 
 class _Events:

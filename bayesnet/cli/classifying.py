@@ -28,7 +28,7 @@ _CLASSES = {
     "aode": "AODE",  # the averages come last, so that the first model to be scored can be saved
     "ensemble": "Ensemble",
 }
-Classifier = StrEnum("Classifier", list(_CLASSES))  # type: ignore[misc]
+_Classifier = StrEnum("_Classifier", list(_CLASSES))  # type: ignore[misc]
 _AVERAGES = {"aode", "ensemble"}  # of many networks, so there is no one network to save
 _LEAST_PROBABILITY = 1e-15  # keeps one hopeless row from making the log loss infinite
 
@@ -36,7 +36,7 @@ _LEAST_PROBABILITY = 1e-15  # keeps one hopeless row from making the log loss in
 def classify(
     data: Data,
     target: str = option("--target COLUMN", "The column of the classes.", ...),
-    models: list[Classifier] | None = option(
+    models: list[_Classifier] | None = option(
         "--model", "Try only this one. May be repeated.", case_sensitive=False
     ),
     out: Path | None = given.output("Save the most accurate network here."),

@@ -20,18 +20,18 @@ if TYPE_CHECKING:
     from bayesnet.cli.tables.table import Table
 
 _OUT = given.output("The network's file to write.", ...)
-Prior = Literal["auto", "uniform", "bdeu", "current"]
-Estimate = Literal["mean", "map"]
-Score = Literal["bic", "aic", "bdeu", "loglik"]
+_Prior = Literal["auto", "uniform", "bdeu", "current"]
+_Estimate = Literal["mean", "map"]
+_Score = Literal["bic", "aic", "bdeu", "loglik"]
 
 
 def fit(
     net: NetBesideTable,
     data: TrainingRows,
     out: Path = _OUT,
-    prior: Prior | None = option("--prior", "Where the imaginary rows go; auto unless given."),
+    prior: _Prior | None = option("--prior", "Where the imaginary rows go; auto unless given."),
     strength: float | None = option("--strength", "Imaginary rows; 0 for maximum likelihood."),
-    estimate: Estimate = option("--estimate", "The posterior's mean or mode.", "mean"),
+    estimate: _Estimate = option("--estimate", "The posterior's mean or mode.", "mean"),
     update: bool = flag("--update", "Go on from the counts that the network has."),
     keep: Texts = repeated("--keep X,Y", "Leave these tables as they are."),
     seed: int = given.seed(0),
@@ -71,7 +71,7 @@ def fit(
 def learn(
     data: TrainingRows,
     out: Path = _OUT,
-    score: Score = option("--score", "What the search maximises.", "bic"),
+    score: _Score = option("--score", "What the search maximises.", "bic"),
     max_parents: int | None = option("--max-parents N", "The most parents of a variable.", min=0),
     require: Texts = repeated('--require "A->B"', "An arc to keep."),
     forbid: Texts = repeated('--forbid "A->B"', "An arc to avoid."),

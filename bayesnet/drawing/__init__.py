@@ -7,11 +7,11 @@ from bayesnet.base.files import replacing
 from bayesnet.base.text import listing, printable, quoted
 from bayesnet.compile.expansion import Expansion
 from bayesnet.drawing.dot import to_graphviz
-from bayesnet.drawing.figures import read_part
+from bayesnet.drawing.figures import figure_of
 from bayesnet.errors import BayesNetError
 from bayesnet.layout.graphviz import Picture, laid_out
 
-__all__ = ["Drawing", "checked_suffix", "notebook_svg", "read_part", "render", "to_graphviz"]
+__all__ = ["Drawing", "checked_suffix", "figure_of", "notebook_svg", "render", "to_graphviz"]
 
 _TEXT_SUFFIXES = (".dot", ".gv")
 _SUFFIXES = (".svg", ".png", ".pdf", *_TEXT_SUFFIXES)
@@ -57,7 +57,7 @@ def notebook_svg(expansion: Expansion) -> str | None:
     if not 0 < len(expansion.model.variables) <= _NOTEBOOK_VARIABLES:
         return None
     try:
-        picture = to_graphviz(expansion)
+        picture = to_graphviz(figure_of(expansion))
         return None if picture.is_large else laid_out(picture, "svg").decode()
     except BayesNetError:
         return None

@@ -6,13 +6,11 @@ from itertools import count, cycle
 
 import graphviz
 
-from bayesnet.compile.expansion import Expansion
-from bayesnet.drawing import figures, labels
-from bayesnet.drawing.figures import Answers, Arc, Figure
+from bayesnet.drawing import labels
+from bayesnet.drawing.figures import Arc, Figure
 from bayesnet.drawing.strengths import arc_styles
 from bayesnet.layout import grid
 from bayesnet.layout.graphviz import Picture
-from bayesnet.model.model import Model
 
 _FONT = "Arial,Helvetica,sans-serif"
 # With newrank, layers are assigned across boxes, not box by box.
@@ -50,23 +48,8 @@ _MOST_ROUTED = 130  # among more nodes than this, arcs run straight and pass beh
 _HARMLESS = re.compile(r"\w[\w \[\],.-]{0,79}")
 
 
-def to_graphviz(
-    expansion: Expansion,
-    answers: Answers | None = None,
-    *,
-    expand: bool = False,
-    tables: bool = False,
-    part: tuple[list[str], int] = ([], 0),
-    arcs: object = None,
-) -> Picture:
-    """The model in plate notation or, with `expand`, instance by instance."""
-    expansion = expansion.with_utilities
-    model = expansion.model
-    model.check_resolved()
-    figure = (figures.expanded if expand else figures.plate_notation)(expansion, *part)
-    if answers:
-        figures.add_answers(figure, model, answers)
-    layered = figure.layered(model)
+def to_graphviz(figure: Figure, *, tables: bool = False, arcs: object = None) -> Picture:
+    model, expand, layered = figure.model, figure.is_expanded, figure.layered()
     level = None if expand else _bridge(figure, layered.layers)
 
     name = _identifier(model.name, "network")
@@ -86,12 +69,12 @@ def to_graphviz(
             picture.node(each, pos=f"{_CELL_POINTS * column:g},{-_CELL_POINTS * row}")
     elif not expand:
         descending = [arc for arc in figure.arcs if arc != level]
-        _add_plates(picture, figure._replace(arcs=descending), model, ids)
+        _add_plates(picture, figure._replace(arcs=descending), ids)
     elif time := next((node.variable.chain for node in figure.nodes if node.variable.chain), None):
         _arrange_steps(picture, figure, time, ids)
     elif not picture.is_large:
         _order_members(picture, figure, ids)
-    styles, legend = arc_styles(arcs, model, figure)
+    styles, legend = arc_styles(arcs, figure)
     for arc, style in zip(figure.arcs, styles, strict=True):
         drop = layered.layers[arc.child] - layered.layers[arc.parent]
         attributes = _arc_attributes(arc, drop, figure) | ({"minlen": "0"} if arc == level else {})
@@ -112,7 +95,7 @@ def _identifier(name: str, otherwise: str) -> str:
     return name if _HARMLESS.fullmatch(name) else otherwise
 
 
-def _add_plates(picture: Picture, figure: Figure, model: Model, ids: list[str]) -> None:
+def _add_plates(picture: Picture, figure: Figure, ids: list[str]) -> None:
     """Graphviz nests boxes but cannot overlap them. So where plates cross, the one with fewer
     variables is drawn in pieces of one colour, inside the other and outside it."""
     homes, numbers, palette = _homes(figure), count(1), cycle(_PIECES)
@@ -126,7 +109,7 @@ def _add_plates(picture: Picture, figure: Figure, model: Model, ids: list[str]) 
             is_within = [home[: len(box)] == box for home in homes]
             outflow = sum(is_within[arc.parent] - is_within[arc.child] for arc in figure.arcs)
             style = _BOX | {"labeljust": "r", "color": outline, "fillcolor": fill}
-            style["label"] = labels.plate_label(model.plates[box[-1]], outline)
+            style["label"] = labels.plate_label(figure.model.plates[box[-1]], outline)
             style["labelloc"] = "t" if outflow > 0 else "b"  # clear of most arcs
             with graph.subgraph(name=f"cluster_{next(numbers)}", graph_attr=style) as cluster:
                 for each in (each for each, home in zip(ids, homes, strict=True) if home == box):

@@ -1,7 +1,6 @@
 """What a picture shows: a node for each declared variable, or one for each instance."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
@@ -19,14 +18,6 @@ from bayesnet.model.plates import join_indices
 from bayesnet.model.variable import Members, Parent, Slot, Variable, fan_in, instance_count
 
 _MOST_NODES, _MOST_ARCS = 10_000, 50_000
-
-
-class Answers(NamedTuple):
-    """What a picture shows of the evidence, by the instances' names."""
-
-    observed: Mapping[str, str | None]  # None where a finding leaves several states possible
-    posteriors: Callable[[list[str]], Mapping[str, Distribution]]
-    expected_utilities: Mapping[str, Sequence[float]]
 
 
 @dataclass
@@ -54,11 +45,13 @@ class Arc(NamedTuple):
 
 
 class Figure(NamedTuple):
+    model: Model
     nodes: list[Node]
     arcs: list[Arc]
+    is_expanded: bool
 
-    def layered(self, model: Model) -> Layered:
-        variables, layer = [node.variable for node in self.nodes], layers_by_name(model)
+    def layered(self) -> Layered:
+        variables, layer = [node.variable for node in self.nodes], layers_by_name(self.model)
         graph: list[list[int]] = [[] for _ in variables]
         for arc in self.arcs:
             graph[arc.child].append(arc.parent)
@@ -66,18 +59,25 @@ class Figure(NamedTuple):
         return Layered(variables, members, graph, [layer[each.name] for each in variables])
 
 
-def read_part(around: str | Iterable[str] | None, depth: int | None) -> tuple[list[str], int]:
-    """The names to draw around, with none for the whole network, and how many arcs to reach."""
+def figure_of(
+    expansion: Expansion,
+    expand: bool = False,
+    around: str | Iterable[str] | None = None,
+    depth: int | None = None,
+) -> Figure:
+    """In plate notation or instance by instance: the whole, or `depth` arcs around some names."""
     if around is None and depth is not None:
         raise BayesNetError("a depth counts arcs from the variables to draw around: name one")
     if depth is not None and (not isinstance(depth, Integral) or depth < 0):
         raise BayesNetError(f"the depth is {quoted(depth)}: give a number of arcs, 0 or more")
     if not (names := list(items(around))) and around is not None:
         raise BayesNetError("there is nothing to draw around: name at least one variable")
-    return names, 1 if depth is None else depth
+    whole = expansion.with_utilities
+    whole.model.check_resolved()
+    return (expanded if expand else _plate_notation)(whole, names, 1 if depth is None else depth)
 
 
-def plate_notation(expansion: Expansion, around: Sequence[str], depth: int) -> Figure:
+def _plate_notation(expansion: Expansion, around: Sequence[str], depth: int) -> Figure:
     """A node for each declared variable. The plates' sizes cost nothing."""
     model = expansion.model
     variables = list(model.variables.values())
@@ -93,7 +93,7 @@ def plate_notation(expansion: Expansion, around: Sequence[str], depth: int) -> F
         if parent.name in position
     ]
     whole = ((variables[i], None if variables[i].plates else (), shown[i]) for i in shown)
-    return Figure([_node(model, *each) for each in whole], arcs)
+    return Figure(model, [_node(model, *each) for each in whole], arcs, is_expanded=False)
 
 
 def expanded(expansion: Expansion, around: Sequence[str] = (), depth: int = 0) -> Figure:
@@ -107,29 +107,8 @@ def expanded(expansion: Expansion, around: Sequence[str] = (), depth: int = 0) -
     shown = _near(graph, expansion.select(around) if around else range(len(graph)), depth)
     position = {node: here for here, node in enumerate(shown)}
     arcs = [Arc(position[p], position[node]) for node in shown for p in graph[node] if p in shown]
-    return Figure([_node(model, *expansion.instance(node), shown[node]) for node in shown], arcs)
-
-
-def add_answers(figure: Figure, model: Model, answers: Answers) -> None:
-    """Shade what is observed, and give bars to each other node that is one variable."""
-    findings = Counter(model.find(name)[0].name for name in answers.observed)
-    for node in figure.nodes:
-        variable, node.worth = node.variable, answers.expected_utilities.get(node.name, ())
-        if node.members is None:
-            seen, size = findings[variable.name], instance_count(variable, model.plates)
-            node.observed = seen / (size or 1)
-            if 0 < seen < size:
-                node.notes.append(f"{seen} of {size} observed")
-        elif node.name in answers.observed:
-            node.observed, node.state = 1, answers.observed[node.name]
-            if node.state is None:
-                node.notes.append("uncertain finding")
-            elif node.state in variable.states:
-                node.state = variable.state_titles[variable.states.index(node.state)]
-    unobserved = (n for n in figure.nodes if n.members is not None and n.state is None)
-    beliefs = answers.posteriors([n.name for n in unobserved if n.variable.kind != "utility"])
-    for node in figure.nodes:
-        node.belief = beliefs.get(node.name)
+    nodes = [_node(model, *expansion.instance(node), shown[node]) for node in shown]
+    return Figure(model, nodes, arcs, is_expanded=True)
 
 
 def _near(graph: Graph, centres: Iterable[int], depth: int) -> dict[int, str]:

@@ -18,11 +18,11 @@ _CLEAR_MAJORITY = 2 / 3  # of the resamples that have a link, for its direction 
 _SHARES = ("either_direction", "frequency")
 _STRENGTHS = ("bits", *_SHARES)
 
-End = tuple[Variable, Members | None]
+_End = tuple[Variable, Members | None]
 """An instance or, with None, a plate variable as a whole."""
 
 
-def arc_styles(table: Any, model: Model, figure: Figure) -> tuple[list[dict[str, str]], str]:
+def arc_styles(table: Any, figure: Figure) -> tuple[list[dict[str, str]], str]:
     """Graphviz's attributes for each of the figure's arcs, and the legend that explains them.
 
     In plate notation one arc stands for many, and has their mean strength.
@@ -34,7 +34,7 @@ def arc_styles(table: Any, model: Model, figure: Figure) -> tuple[list[dict[str,
     top = max(amounts.max(initial=0), 1.0 if measure in _SHARES else 1e-9)  # the thickest arc's
     directed, rows = _directed(table), defaultdict(list)
     for row, (parent, child) in enumerate(zip(table["parent"], table["child"], strict=True)):
-        source, target, lagged = _read_arc(model, parent, child)
+        source, target, lagged = _read_arc(figure.model, parent, child)
         for key in _keys(source, target, lagged):
             rows[key].append(row)
 
@@ -95,7 +95,7 @@ def _amounts(table: Any, column: str) -> np.ndarray:
     return np.nan_to_num(numbers)
 
 
-def _read_arc(model: Model, parent: object, child: object) -> tuple[End, End, bool]:
+def _read_arc(model: Model, parent: object, child: object) -> tuple[_End, _End, bool]:
     """An arc's ends, and whether it is lagged. In a plate, a row may say `X[t-1]` and `Y`."""
     bare, indices = split_indices(str(parent))
     lagged = any(index.endswith("-1") and index[:-2] in model.plates for index in indices or ())
@@ -108,14 +108,14 @@ def _read_arc(model: Model, parent: object, child: object) -> tuple[End, End, bo
     return source, target, lagged or _is_lagged(source, target)
 
 
-def _is_lagged(source: End, target: End) -> bool:
+def _is_lagged(source: _End, target: _End) -> bool:
     """Whether two instances lie at different steps of the target's chain."""
     chain = target[0].chain
     indexed = (zip(each.plates, members or (), strict=False) for each, members in (source, target))
     return len({member for pairs in indexed for plate, member in pairs if plate == chain}) > 1
 
 
-def _keys(source: End, target: End, lagged: bool) -> list[tuple[Any, ...]]:
+def _keys(source: _End, target: _End, lagged: bool) -> list[tuple[Any, ...]]:
     """The arc between these instances, then the declared arc that it is one of."""
     (parent, its_members), (child, members) = source, target
     declared = (parent.name, child.name, lagged)

@@ -37,7 +37,7 @@ def contents(
     fine = _fine_nodes(model, engine.expansion)
     computed, plan = acted_out(engine, expansion, fine)
     findings = _findings(engine, evidence, fine)
-    boxes, routes = cards.lay_out(figures.expanded(expansion).layered(expansion.model))
+    boxes, routes = cards.lay_out(figures.expanded(expansion).layered())
     children = children_of(expansion.parents)
     variables = [
         _variable(expansion, node, computed[node], plan) | {"children": children[node], "box": box}

@@ -46,11 +46,11 @@ def _check(size: float, limit: int, noun: str) -> None:
         )
 
 
-Acted = tuple[list[Variable], dict[str, Any]]
+_Acted = tuple[list[Variable], dict[str, Any]]
 """The shown nodes' variables as the plan has them, and the plan."""
 
 
-def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> Acted:
+def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> _Acted:
     """Ready to decide under any findings or, where the tables would be too large, under fewer.
 
     `fine` has the node of each shown number's fine cells. These follow the shown ones in the plan.
@@ -75,7 +75,7 @@ def acted_out(engine: Engine, shown: Expansion, fine: Mapping[int, int]) -> Acte
 
 def _heeding(
     diagram: Diagram, shown: Expansion, fine: Mapping[int, int], heeded: set[int], chance: set[int]
-) -> Acted:
+) -> _Acted:
     """The diagram as an ordinary network, with a table for the page to fill with each policy.
 
     A likelihood on each `heeded` node ties together all that a finding there could, so the table's

@@ -40,13 +40,13 @@ class Belief(NamedTuple):
 
 
 @dataclass(eq=False)
-class Bucket:
+class _Bucket:
     """The factors whose first variable to go is `scope[0]`. The root's variables all stay."""
 
     scope: Scope
     tables: list[Factor] = field(default_factory=list)
     utilities: list[Factor] = field(default_factory=list)
-    children: list["Bucket"] = field(default_factory=list)
+    children: list["_Bucket"] = field(default_factory=list)
     message: Belief = field(init=False)  # over the other variables, from the pass forward
     conditional: Belief = field(init=False)  # what the first variable adds to that
     belief: Belief = field(init=False)  # from the pass back
@@ -66,7 +66,7 @@ class BucketTree:
         self.sizes = sizes
         order = _elimination_order(sizes, [factor.scope for factor in (*tables, *utilities)], keep)
         self._position = {node: position for position, node in enumerate((*order, *keep))}
-        self.buckets, self.root = [Bucket((node,)) for node in order], Bucket(keep)
+        self.buckets, self.root = [_Bucket((node,)) for node in order], _Bucket(keep)
         for table in tables:
             self.bucket_of(table.scope).tables.append(table)
         for utility in utilities:
@@ -81,7 +81,7 @@ class BucketTree:
             bucket.conditional = Belief(log_conditional, joint.utility - bucket.message.utility)
         self.root.belief = self._gather(self.root)
 
-    def bucket_of(self, scope: Scope) -> Bucket:
+    def bucket_of(self, scope: Scope) -> _Bucket:
         first = min(map(self._position.__getitem__, scope), default=len(self.buckets))
         return self.buckets[first] if first < len(self.buckets) else self.root
 
@@ -107,13 +107,13 @@ class BucketTree:
         held = [node for node in bucket.scope if node in scope]
         return Belief(*(over_scope(array, held, scope) for array in bucket.marginal(scope)))
 
-    def _connect(self, bucket: Bucket) -> None:
+    def _connect(self, bucket: _Bucket) -> None:
         nodes = {node for factor in (*bucket.tables, *bucket.utilities) for node in factor.scope}
         nodes.update(bucket.scope, *(child.scope[1:] for child in bucket.children))
         bucket.scope = tuple(sorted(nodes, key=self._position.__getitem__))
         self.bucket_of(bucket.scope[1:]).children.append(bucket)
 
-    def _gather(self, bucket: Bucket) -> Belief:
+    def _gather(self, bucket: _Bucket) -> Belief:
         tables, utilities = list(bucket.tables), list(bucket.utilities)
         for child in bucket.children:
             tables.append(Factor(child.scope[1:], child.message.log_probability))
@@ -145,7 +145,7 @@ class _Outcomes(NamedTuple):
 
 def risk_profile(tree: BucketTree) -> tuple[np.ndarray, np.ndarray]:
     """The total utilities, rising, and their probabilities, by one more pass after `pass_back`."""
-    sent: dict[Bucket, _Outcomes] = {}
+    sent: dict[_Bucket, _Outcomes] = {}
     for bucket in tree.buckets:
         occurs = np.exp(bucket.belief.log_probability) > 0
         weights = np.exp(bucket.conditional.log_probability) * occurs
@@ -157,7 +157,7 @@ def risk_profile(tree: BucketTree) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _gathered(
-    tree: BucketTree, bucket: Bucket, weights: np.ndarray, sent: dict[Bucket, _Outcomes]
+    tree: BucketTree, bucket: _Bucket, weights: np.ndarray, sent: dict[_Bucket, _Outcomes]
 ) -> _Outcomes:
     cells = np.flatnonzero(weights)
     own = tree.total(bucket.utilities, bucket.scope)

@@ -699,11 +699,10 @@ class BayesianNetwork:
         from bayesnet import drawing
         from bayesnet.inference.questions import pictures
 
-        part = drawing.read_part(around, depth)
-        answers = None if evidence is None else pictures.answers(self._prepared, evidence)
-        return drawing.to_graphviz(
-            self._expansion(), answers, expand=expand, tables=tables, part=part, arcs=arcs
-        )
+        figure = drawing.figure_of(self._expansion(), expand, around, depth)
+        if evidence is not None:
+            pictures.add_answers(figure, self._prepared, evidence)
+        return drawing.to_graphviz(figure, tables=tables, arcs=arcs)
 
     def draw(
         self,

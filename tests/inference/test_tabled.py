@@ -307,3 +307,16 @@ def test_the_credible_interval_of_a_number_without_bins():
     given_a, given_b = (norm.cdf(2, mean) - norm.cdf(1.5, mean) for mean in (0, 2))
     shares = np.array([beta.ppf(0.05, 5, 5), 0.5, beta.ppf(0.95, 5, 5)])
     assert row.tolist() == pytest.approx(given_a + shares * (given_b - given_a), rel=0.03)
+
+
+def test_a_count_of_zero_is_no_far_reading():
+    net = either("poisson(3 if K == b else 1)").add("Y", formula="abs(X - 1)")
+    net.add("Z", formula="X - 0.5 * Y")
+    found = net.predict(pd.DataFrame({"X": [0, 4]}), "Z", max_memory=2**26)
+    assert found.tolist() == pytest.approx([-0.5, 2.5])
+
+
+def test_a_column_of_a_number_with_few_values_goes_by_its_own_name():
+    net = either("uniform(1, 3)").add("Whole", formula="round(X)")
+    with pytest.raises(bayesnet.EvidenceError, match='"Whole", row 1: Whole can never be 7'):
+        net.predict_proba(pd.DataFrame({"Whole": [2, 7]}), "K")

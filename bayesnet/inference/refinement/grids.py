@@ -229,7 +229,9 @@ class Grids:
         is_moment = [isinstance(label, tuple) and label[1] >= 1 for label in labels]
         poles = cutting.poles(masses) & np.c_[is_moment] & (not cells.whole)
         pieces = np.maximum(pieces, 8 * poles)
-        if spanned := [i for i, label in enumerate(labels) if str(label).startswith("span")]:
+        has_gaps = not cells.whole and any(node.countable for node in self.numbers[key])
+        spanned = [i for i, label in enumerate(labels) if str(label).startswith("span")]
+        if spanned and not has_gaps:
             # However far out a reading is, the prior is to be about even within its cells.
             falls = cutting.changes(cells, masses[:1], _STEEPEST) / _FALL
             pieces[spanned] = np.maximum(pieces[spanned], falls * (masses[spanned] > 1e-6))

@@ -131,9 +131,11 @@ def _check_cells(column: pd.Series, name: str, cells: Variable) -> None:
     """The usual error would list the fine cells, which the user never declared."""
     unseen: list[Any] = []
     encode(column, cells.state_index, unseen=unseen)
-    if unseen and as_number(str(unseen[0])) is None:
+    if unseen:
         place = row_name(column, int(np.argmax(column.isin(unseen[:1]))))
         cause = f"{printable(name)} is a number, and {quoted(unseen[0])} is none"
+        if as_number(str(unseen[0])) is not None:
+            cause = f"{printable(name)} can never be {unseen[0]}"
         raise EvidenceError(f"Column {quoted(column.name)}, {place}: {cause}", remedy=_SKIP_UNKNOWN)
 
 
@@ -150,7 +152,8 @@ def _far_spans(tabled: Tabled, frame: Any, reading: Reading, target: str) -> dic
             widths, ends = np.diff(bins.edges), np.array([values.min(), values.max()])
             at = bins.find(ends.clip(*bins.edges[[0, -1]]))
             is_outer = np.minimum(at, len(widths) - at) < len(widths) / 8
-            if (is_outer & (widths[at] > 2.5 * np.median(widths)) | (bins.find(ends) < 0)).any():
+            is_far = is_outer & (widths[at] > 2.5 * np.median(widths)) | (bins.find(ends) < 0)
+            if (is_far & (ends != np.array(cells.numbers)[at])).any():  # a count of 0 has its own
                 first = shown.name(shown.nodes(variable)[0])  # instances share their cells
                 both = [*ends, *found.get(first, ()), np.median(bins.edges)]
                 found[first] = float(min(both)), float(max(both))

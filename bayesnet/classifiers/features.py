@@ -13,7 +13,8 @@ from bayesnet.classifiers.inputs import CLASS
 from bayesnet.classifiers.member import even_handed
 from bayesnet.classifiers.schema import Schema, unused_name
 from bayesnet.data import binning
-from bayesnet.data.encoding import as_numbers, encode
+from bayesnet.data.counting import count
+from bayesnet.data.encoding import EMPTY, as_numbers, encode
 from bayesnet.data.kinds import MANY, NO_VALUES, Kinds, Measure, measure_of, with_bins, with_states
 from bayesnet.data.partitions import Partitions
 from bayesnet.data.survey import FEW, Survey, merge_surveys, name_states, survey_column
@@ -207,9 +208,10 @@ def _count_by_value(
     classes, width = encode(part.frame[CLASS], target.state_index), len(target.states)
     counts = []
     for name, measure in measures.items():
-        checked_shape(name, (max(len(measure.values), 1), width))
+        checked_shape(name, shape := (max(len(measure.values), 1), width))
         numbers = as_numbers(part.frame[name], dated=measure.dated)
-        counts.append(binning.count_by_value(numbers, measure.values, part.weights, classes, width))
+        above = np.where(np.isnan(numbers), EMPTY, np.searchsorted(measure.values[:-1], numbers))
+        counts.append(count([above, classes], shape, part.weights))
     return counts
 
 
@@ -225,7 +227,7 @@ def _binned(name: str, measure: Measure, counts: np.ndarray, numeric_as: str) ->
     if measure.type == "date":
         cuts = tuple(np.floor(cuts).tolist())
     if numeric_as != "levels":
-        means = binning.bin_means(values, rows, cuts, binning.FEWEST_ROWS)
+        means = binning.bin_means(values, rows, cuts)
         return with_bins(Variable(name), measure, cuts, means)
     # Levels are joined before they are shown, and naming hundreds would take most of a small fit.
     scale = Scale(Bins(cuts), binning.bin_means(values, rows, cuts, 0), type=measure.type)
@@ -264,5 +266,3 @@ def _check_columns(kinds: Kinds, surveys: dict[str, Survey]) -> None:
             f"Numbers are stored as text, and are read as numbers, in: {listing(spelled)}. "
             f"To confirm this, {_DECLARE}; to keep codes, make the column a categorical"
         )
-    for name, why in kinds.unreadable.items():
-        warn(f"The column {quoted(name)} is not cut into bins: {why}")

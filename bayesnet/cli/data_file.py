@@ -37,11 +37,12 @@ class Data:
 
     def read(self, variables: Variables, ignored: Texts = None) -> "Table":
         """The cells as typed. The names of the `variables` help to find the header."""
-        from bayesnet.cli.tables.reading import read_table, without_total, without_units
+        from bayesnet.cli.tables.margins import without_margins
+        from bayesnet.cli.tables.reading import read_table
 
         table = read_table(self.path, [*variables, *(ignored or ())], self.encoding, self.sheet)
-        table = without_total(table, self.last_row)
-        return without_units(table, variables).without(map(table.column, ignored or ()))
+        unwanted = map(table.column, ignored or ())
+        return without_margins(table, variables, self.last_row).without(unwanted)
 
     def tidy(self, table: "Table", variables: Variables, **options: Any) -> "pd.DataFrame":
         from bayesnet.cli.tables.columns import tidy

@@ -11,8 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet.base.arrays import x_log_x
-from bayesnet.data.counting import count
-from bayesnet.data.encoding import EMPTY
 from bayesnet.model.bins import Bins, Interval
 from bayesnet.model.dates import DATE_TYPES
 
@@ -25,20 +23,6 @@ _GROUPS = 256
 _STEP_NATS = 10  # that a step must tell of a column, beyond one for each of its states
 _STEP_SHARE = 0.97  # of that, which the cut must fall short of where it is
 _LEEWAY = 0.1  # of the smaller bin beside it, by which a cut may move to be a round number
-
-
-def count_by_value(
-    numbers: np.ndarray,
-    values: np.ndarray,
-    weights: np.ndarray | None,
-    classes: np.ndarray,
-    class_count: int,
-) -> np.ndarray:
-    """counts[value, class]: the rows at each of the rising `values`, or just below it."""
-    shape = max(len(values), 1), class_count
-    above = np.searchsorted(values, numbers).clip(max=shape[0] - 1)
-    codes = np.where(np.isnan(numbers), EMPTY, above)
-    return count([codes, classes], shape, weights)
 
 
 def supervised_cuts(values: np.ndarray, counts: np.ndarray) -> tuple[float, ...]:

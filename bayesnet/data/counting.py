@@ -19,7 +19,7 @@ def count(columns: _Lines, sizes: Sequence[int], weights: np.ndarray | None = No
     step = max(_CHUNK, 4 * entries)
     for start in range(0, len(columns[0]), step):
         chunk = [column[start : start + step] for column in columns]
-        cells = cell_numbers(chunk, sizes)
+        cells = _cell_numbers(chunk, sizes)
         for gap in (codes < 0 for codes in chunk if codes.min() < 0):
             cells += gap * (entries - cells)  # to one cell past the table's end
         part = None if weights is None else weights[start : start + step]
@@ -27,7 +27,7 @@ def count(columns: _Lines, sizes: Sequence[int], weights: np.ndarray | None = No
     return counts.reshape(sizes)
 
 
-def cell_numbers(columns: _Lines, sizes: Sequence[int]) -> np.ndarray:
+def _cell_numbers(columns: _Lines, sizes: Sequence[int]) -> np.ndarray:
     """Each row's cell in a table in C order, in the smallest type that holds the table's size."""
     cells = columns[0].astype(np.min_scalar_type(-math.prod(sizes) - 1))
     for codes, size in zip(columns[1:], sizes[1:], strict=True):

@@ -12,7 +12,7 @@ import numpy as np
 from bayesnet.base.text import quoted
 from bayesnet.data.encoding import LOCAL_DATE, date_readings, is_gap
 from bayesnet.data.survey import FEW, Survey, name_states, numbers_among, thinned
-from bayesnet.errors import EvidenceError
+from bayesnet.errors import EvidenceError, warn
 from bayesnet.model.bins import Bins
 from bayesnet.model.dates import DATE_TYPES, as_days
 from bayesnet.model.states import as_number, state_name
@@ -49,12 +49,11 @@ class Measure(NamedTuple):
 
 
 class Kinds(NamedTuple):
-    """Columns by name. Each is in one of the first three fields."""
+    """Columns by name. Each is in one of the fields."""
 
     categories: list[str]  # each value is a state
     measures: dict[str, Measure]  # to be cut into bins
     left_out: dict[str, str]  # with the reason
-    unreadable: dict[str, str]  # the categories that are meant as measures, and why they are none
 
     @classmethod
     def of(
@@ -64,7 +63,7 @@ class Kinds(NamedTuple):
         needed: Collection[str] = (),
     ) -> "Kinds":
         """The `cuttings` decide for the columns that they name. A `needed` one stays if it can."""
-        kinds = cls([], {}, {}, {})
+        kinds = cls([], {}, {})
         has_others = any(len(c.used) <= FEW or not _numbers_the_rows(c) for c in surveys.values())
         for name, column in surveys.items():
             if not any(str(value).strip() for value in column.values):
@@ -98,7 +97,7 @@ class Kinds(NamedTuple):
             return
         self.categories.append(name)
         if why:
-            self.unreadable[name] = why
+            warn(f"The column {quoted(name)} is not cut into bins: {why}")
 
 
 def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:

@@ -44,8 +44,6 @@ def read(
     surveys = survey(parts, {name: labels[name] for name, v in variables.items() if not v.states})
     kinds = Kinds.of(surveys, cuttings.named, needed)
     _report_left_out(kinds.left_out, {*needed, *cuttings.named}, len(variables))
-    for name, why in kinds.unreadable.items():
-        warn(f"The column {quoted(name)} is not cut into bins: {why}")
 
     for name in kinds.categories:
         variables[name] = with_states(variables[name], surveys[name])

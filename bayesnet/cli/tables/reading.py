@@ -1,4 +1,4 @@
-"""From a CSV, Excel or Parquet file to its cells as typed, without a title, units or a total."""
+"""From a CSV, Excel or Parquet file to its cells as typed, without a title."""
 
 import csv
 import gzip
@@ -6,7 +6,7 @@ import re
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, count, islice
 from pathlib import Path
@@ -15,21 +15,14 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from bayesnet.base.text import counted, listing, printable, quoted
-from bayesnet.cli.tables.columns import SHEET_ERRORS, is_number
+from bayesnet.base.text import counted, printable
 from bayesnet.cli.tables.table import HEAD, Header, Record, Table, categorical, unguarded
-from bayesnet.data.encoding import LOCAL_DATE, is_gap
 from bayesnet.data.frames import loose
-from bayesnet.errors import BayesNetError, Place, TooLargeError, warn
-from bayesnet.model.dates import as_days
-from bayesnet.model.variable import Variable
+from bayesnet.errors import BayesNetError, Place, TooLargeError
 
 _UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".json")
 _LINE_CHARACTERS = 2**25
 _NAME_THE_ENCODING = "Give --encoding, such as cp1252 or utf-16, or save the file as UTF-8"
-_FEWEST_MEASURED = 5  # cells below the units; fewer may be the levels of none, 1, 2, 3
-_MOST_NOTES = 10
-_TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 
 
 def read_table(
@@ -160,71 +153,3 @@ def _evened(record: Record, header: Header) -> list[str]:
             place=Place(header.place.file, record.line),
         )
     return cells[:width] + [""] * (width - len(cells))
-
-
-def without_total(table: Table, last_row: str | None) -> Table:
-    """The table less its last row, if that is a "total". If it may be no data, ask."""
-    if last_row is not None:
-        return table.part(slice(-1)) if last_row == "total" else table
-    cells, place = table.cells, Place(table.source, int(table.cells.index[-1]))
-    name, last = next(((n, c) for n, c in cells.iloc[-1].items() if c.strip()), ("", ""))
-    if not last or (cells[name] == last).sum() > 1:
-        return table
-    if loose(last) in _TOTALS:
-        cause = f"the row {quoted(last)} may sum up the others"
-        cure = "To leave it out, give --last-row total; to keep it, --last-row data"
-        raise BayesNetError(f"{cause}. {cure}", place=place)
-    if _ends_in_notes(cells) and not _is_measurement(last):
-        cause = f"{quoted(last)} may be a note below the table"
-        raise BayesNetError(f"{cause}. Remove the notes, or give --last-row data", place=place)
-    return table
-
-
-def _ends_in_notes(cells: pd.DataFrame) -> bool:
-    """Whether the last lines are set apart by an empty one, and each fills one cell of several."""
-    tail = cells.tail(_MOST_NOTES + 1)
-    breaks = np.flatnonzero(np.diff(tail.index) > 1)
-    filled = np.count_nonzero(tail.to_numpy() != "", axis=1)
-    return len(breaks) > 0 and filled[breaks[-1] + 1 :].max() == 1 < filled.max()
-
-
-def without_units(table: Table, variables: Mapping[str, Variable]) -> Table:
-    """The table less its first row, if that has words above numbers, and nothing like data."""
-    cells = table.cells
-    matched = {column: variables[name] for name, column in table.matched(variables).items()}
-    first = {name: text for name, text in cells.iloc[0].items() if not is_gap(text)}
-    if any(_is_like_data(cells[name], matched.get(name)) for name in first):
-        return table
-    measured = {name: count for name in first if (count := _measurements_below(cells[name]))}
-    words = [name for name in first if name not in measured and re.search(r"\w", first[name])]
-    if sum(measured.values()) < _FEWEST_MEASURED or len(words) > len(measured):
-        return table
-    units = listing(quoted(first[name]) for name in measured)
-    warn(
-        f"leaving out this row, which seems to hold units ({units}). If it is data, leave those "
-        "cells empty",
-        place=Place(table.source, int(cells.index[0])),
-    )
-    return table.part(slice(1, None))
-
-
-def _is_measurement(text: str) -> bool:
-    return is_number(text) or as_days(text) is not None or bool(LOCAL_DATE.fullmatch(text))
-
-
-def _is_like_data(column: pd.Series, variable: Variable | None) -> bool:
-    """Whether the first cell is a state, a number or a date, or but for its digits like another."""
-    text = column.iloc[0]
-    if variable is not None and variable.state_index.find(text) is not None:
-        return True
-    if _is_measurement(text) or text in SHEET_ERRORS or text.strip().isdecimal():
-        return True
-    shape = re.compile(r"\d+".join(map(re.escape, re.split(r"\d+", text))))
-    return any(map(shape.fullmatch, column.iloc[1:].unique()))
-
-
-def _measurements_below(column: pd.Series) -> int:
-    """How many cells below the first are numbers or dates, if none is anything else."""
-    below = column.iloc[1:]
-    texts = [text for text in below.unique() if not (is_gap(text) or text in SHEET_ERRORS)]
-    return int(below.isin(texts).sum()) if all(map(_is_measurement, texts)) else 0

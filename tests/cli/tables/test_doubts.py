@@ -119,3 +119,35 @@ def test_a_first_row_with_any_cell_like_data_is_data(command, first, other):
 def test_a_state_above_numbers_is_no_unit(command):
     Path("a.csv").write_text("Age\nold\n" + "40.5\n" * 9)
     assert len(command("predict screening a.csv --target Disease").splitlines()) == 11
+
+
+@pytest.mark.parametrize("mark", ["unknown", "..", "<0.5", "inf", "not measured", "n.d.", "90+"])
+def test_what_stands_in_for_a_number_is_no_unit(command, mark):
+    rows = "".join(f"{name},{n},{n}\n" for n, name in enumerate("BCDEFG"))
+    Path("a.csv").write_text(f"Name,Lead,Zinc\nA,{mark},{mark}\n{rows}")
+    assert "from 7 rows" in command("learn a.csv -o out.yaml")
+
+
+def test_a_name_beside_one_word_among_numbers_is_data(command):
+    rows = "".join(f"{name},{n}\n" for n, name in enumerate("BCDEFG"))
+    Path("a.csv").write_text(f"Name,Mark\nA,excused\n{rows}")
+    assert "from 7 rows" in command("learn a.csv -o out.yaml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sky,Wind\r\r\nsun,calm\r\r\nrain,gale\r\r\nsnow,\r\r\n",
+        'Sky,Wind\nsun,calm\nrain,"gale,\nthen calm"\nsnow,\n',
+        "Sky,Wind\nsun,calm\nrain,gale\n,\n?,\n",
+    ],
+    ids=["double spacing", "a cell of two lines", "a gap"],
+)
+def test_a_last_row_with_one_cell_is_no_note(command, text):
+    Path("a.csv").write_text(text, newline="")
+    assert "from 3 rows" in command("learn a.csv -o out.yaml")
+
+
+def test_a_state_below_an_empty_row_is_no_note(command):
+    Path("a.csv").write_text("Rain,Sprinkler\nyes,off\n,\nno,\n")
+    assert command("predict sprinkler a.csv --target GrassWet").splitlines()[-1].startswith("no,")

@@ -8,7 +8,7 @@ import pytest
 
 import bayesnet
 from bayesnet import BayesianNetwork
-from bayesnet.inference.approximation import factors, proposal
+from bayesnet.inference.approximation import factor_graph, factors, proposal
 from tests.inference.oracle import Oracle, random_oracle, star, yes_no
 
 YES_NO = ["yes", "no"]
@@ -181,7 +181,31 @@ def test_every_rule_is_weighed_observed_or_not(rule):
             assert_within_errors(estimate, net.query(targets, evidence).values)
 
 
+@pytest.mark.parametrize("rule", ["at least 3", "at least 10", "count"])
+def test_a_count_too_wide_for_tables_is_still_weighed(monkeypatch, rule):
+    monkeypatch.setattr(factor_graph, "_COUNT_ENTRIES", 0)
+    test_every_rule_is_weighed_observed_or_not(RULES[rule])
+
+
+def test_a_count_tells_of_the_common_cause_of_its_parents():
+    net = BayesianNetwork().add_plate("i", 200).add("C", states=YES_NO, table=[0.3, 0.7])
+    net.add("P[i]", states=YES_NO, parents=["C"], table=[[0.2, 0.8], [0.05, 0.95]])
+    net.add("N", parents=["P[i]"], count={"when": "yes"})
+    odds = 0.3 / 0.7 * (0.2 / 0.05) ** 22 * (0.8 / 0.95) ** 178
+    estimate = net.approximate("C", {"N": 22}, samples=3000, seed=0)
+    assert_within_errors(estimate, np.array([odds, 1]) / (odds + 1))
+
+
+def test_a_count_along_a_chain_tells_of_its_start():
+    net, steps = BayesianNetwork().add_plate("t", 80), [[0.97, 0.03], [0.02, 0.98]]
+    net.add("P[t]", states=YES_NO, parents=["P[t-1]"], initial=[0.3, 0.7], table=steps)
+    net.add("N", parents=["P[t]"], count={"when": "yes"})
+    estimate = net.approximate("P[1]", {"N": 20}, samples=5000, seed=0)
+    assert_within_errors(estimate, net.query("P[1]", {"N": 20}).values)
+
+
 def test_a_count_too_wide_to_look_ahead_is_still_weighed(monkeypatch):
+    monkeypatch.setattr(factor_graph, "_COUNT_ENTRIES", 0)
     monkeypatch.setattr(factors, "_MOST_COUNTS_AHEAD", 0)
     net = parts_under(RULES["count"])
     estimate = net.approximate("X3", {"Y": "1"}, samples=5000, seed=0)

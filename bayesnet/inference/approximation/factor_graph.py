@@ -14,6 +14,7 @@ from bayesnet.inference.approximation.factors import (
     HighestFactor,
     TableFactor,
     at_most,
+    shortest_count,
 )
 from bayesnet.model.graphs import parents_first, with_ancestors
 from bayesnet.rules.rule import Counted, Highest
@@ -21,6 +22,7 @@ from bayesnet.rules.rule import Counted, Highest
 Factor = TableFactor | HighestFactor | CountFactor
 
 _RULE_ENTRIES, _RULE_AXES = 2**12, 30  # up to which a rule is quicker as a table
+_COUNT_ENTRIES = 2**22  # in all the tables of a running count
 
 _MOST_ROUNDS = 4  # more rounds only add confidence in evidence that loops count twice
 _UNDAMPED_ROUNDS = 2
@@ -34,9 +36,9 @@ class Contradiction(Exception):
 class FactorGraph:
     """The targets, the findings and their ancestors. Nothing else can move the answer.
 
-    A node's states are numbered among those `allowed` to it. `local` lists the nodes, parents
-    first, each with the logarithms of all the factors that are over it alone. A node must be drawn
-    after those that it `follows`.
+    A node's states are numbered among those `allowed` to it. `local` lists the nodes, each with
+    the logarithms of all the factors that are over it alone. A node must be drawn after those that
+    it `follows`. The nodes past the expansion's are running counts.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class FactorGraph:
         self.factors: list[Factor] = []
         self.follows: defaultdict[int, list[int]] = defaultdict(list)
         order = list(_drawing_order(expansion.parents, [*targets, *findings]))
+        self._informed = with_ancestors(findings, expansion.parents.__getitem__)
         self._places = {node: place for place, node in enumerate(order)}
         for node in order:
             size = len(expansion.variables[node].states)
@@ -67,22 +70,30 @@ class FactorGraph:
 
     def _add(self, node: int) -> None:
         expansion, rule = self._expansion, self._expansion.variables[node].rule
+        family = [*expansion.parents[node], node]
         if rule is None or not expansion.parents[node] or expansion.slot(node) is not None:
-            self._add_table(node, np.asarray(expansion.table(node)))
+            self._add_table(family, np.asarray(expansion.table(node)))
             return
         inputs = expansion.inputs(node)
         combining, shape = inputs.once(rule.combining), [*inputs.sizes, len(inputs.child.states)]
         if isinstance(combining, Highest) and not combining.levels[self.allowed[node]].any():
             self._add_negative_finding(node, combining)
         elif combining is None or (len(shape) <= _RULE_AXES and math.prod(shape) <= _RULE_ENTRIES):
-            self._add_table(node, inputs.once(rule.table))
-        else:
+            self._add_table(family, inputs.once(rule.table))
+        elif isinstance(combining, Highest):
             self._add_rule(node, combining)
+        else:
+            count = shortest_count(combining, self.allowed[node])
+            is_gate, entries = len(count.states) <= 2, len(count.fires) * len(count.states) ** 2
+            if is_gate or entries > _COUNT_ENTRIES or node not in self._informed:
+                self._add_rule(node, count)
+            else:
+                self._add_running_count(node, count)
 
-    def _add_table(self, node: int, table: np.ndarray) -> None:
+    def _add_table(self, family: list[int], table: np.ndarray) -> None:
         if id(table) not in self._logs:
             self._logs[id(table)] = table, log(table)
-        family, logs = [*self._expansion.parents[node], node], self._logs[id(table)][1]
+        node, logs = family[-1], self._logs[id(table)][1]
         for axis, member in enumerate(family):
             if len(self.allowed[member]) < logs.shape[axis]:
                 logs = logs.take(self.allowed[member], axis)
@@ -113,6 +124,19 @@ class FactorGraph:
             self.factors.append(CountFactor(scope, parts, rule.states, allowed))
         for earlier, later in pairwise(scope):
             self.follows[later].append(earlier)
+
+    def _add_running_count(self, node: int, rule: Counted) -> None:
+        """As tables, so that the sums see how its parents go together. Messages cannot."""
+        size, total = len(rule.states), self._expansion.size + len(self.local)
+        self.allowed[total], self.local[total] = np.arange(1), np.zeros(1)
+        causes = zip(self._expansion.parents[node], rule.fires, strict=True)
+        for parent, fires in sorted(causes, key=lambda cause: self._places[cause[0]]):
+            total, reach = total + 1, min(len(self.allowed[total]) + 1, size)
+            self.allowed[total], self.local[total] = np.arange(reach), np.zeros(reach)
+            following = np.minimum(np.add.outer(fires, self.allowed[total - 1]), size - 1)
+            self._add_table([parent, total - 1, total], np.eye(reach)[following])
+        states = range(len(self._expansion.variables[node].states))
+        self._add_table([total, node], np.equal.outer(rule.states, states).astype(float))
 
 
 def _drawing_order(parents: Sequence[Sequence[int]], wanted: Sequence[int]) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""A variable's table or rule as a factor. A rule's auxiliary nodes are never drawn.
+"""A variable's table or rule as a factor.
 
 Everything here is in logarithms, and minus infinity always means impossible, not merely tiny.
 
@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from bayesnet.base.arrays import log
+from bayesnet.rules.rule import Counted
 
 LEAST = -1e300  # stands for minus infinity where that would be subtracted from itself
 _FEW_TERMS, _MOST_COUNTS_AHEAD = 1000, 2**24
@@ -114,6 +115,19 @@ def at_most(distributions: np.ndarray) -> np.ndarray:
     return np.where(above < 0.5, near_one, log(distributions.cumsum(axis=-1)))
 
 
+def shortest_count(rule: Counted, allowed: np.ndarray) -> Counted:
+    """The same rule where the child is in an allowed state, and with the state -1 elsewhere.
+
+    Counting stops once the outcome is settled, which may be sooner for silent parents.
+    """
+    states = np.where(np.isin(rule.states, allowed), rule.states, -1)
+    marks = states != states[-1], states[::-1] != states[0]
+    firing, silent = (np.flatnonzero(each).max(initial=-1) + 2 for each in marks)
+    if silent < firing:
+        return Counted([[not x for x in each] for each in rule.fires], states[::-1][:silent])
+    return Counted(rule.fires, states[:firing])
+
+
 class CountFactor:
     """The child's state follows from a count of its parents: gates, k out of n, and the count.
 
@@ -123,13 +137,9 @@ class CountFactor:
     def __init__(
         self, scope: Scope, fires: Sequence[np.ndarray], states: np.ndarray, allowed: np.ndarray
     ) -> None:
-        # Counting can stop once the outcome is settled, which may be sooner for silent parents.
-        marks = states != states[-1], states[::-1] != states[0]
-        firing, silent = (np.flatnonzero(each).max(initial=-1) + 2 for each in marks)
-        states = states[::-1][:silent] if silent < firing else states[:firing]
-        self._steps = [np.not_equal(each, silent < firing).astype(np.intp) for each in fires]
+        self._steps = [each.astype(np.intp) for each in fires]
         # By the count, the child's state among those allowed, or -1.
-        self._outcomes = np.where(np.isin(states, allowed), np.searchsorted(allowed, states), -1)
+        self._outcomes = np.where(states >= 0, np.searchsorted(allowed, states), -1)
         self.scope, self._size = scope, len(allowed)
         self._looks_ahead = len(fires) * len(states) <= _MOST_COUNTS_AHEAD
 

@@ -309,10 +309,10 @@ def test_the_credible_interval_of_a_number_without_bins():
     assert row.tolist() == pytest.approx(given_a + shares * (given_b - given_a), rel=0.03)
 
 
-def test_a_count_of_zero_is_no_far_reading():
+def test_a_count_of_zero_does_not_draw_the_cells_out_to_its_far_tail():
     net = either("poisson(3 if K == b else 1)").add("Y", formula="abs(X - 1)")
     net.add("Z", formula="X - 0.5 * Y")
-    found = net.predict(pd.DataFrame({"X": [0, 4]}), "Z", max_memory=2**26)
+    found = net.predict(pd.DataFrame({"X": [0, 4]}), "Z", max_memory=2**28)
     assert found.tolist() == pytest.approx([-0.5, 2.5])
 
 

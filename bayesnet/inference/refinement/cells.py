@@ -113,8 +113,8 @@ class Spread(NamedTuple):
     def where(self, chosen: np.ndarray) -> "Spread":
         return Spread(*(part[chosen] for part in self))
 
-    def below(self, x: np.ndarray, least: float = 1e-12) -> np.ndarray:
-        narrow = np.maximum(self.narrow, least * self.wide)
+    def below(self, x: np.ndarray) -> np.ndarray:
+        narrow = np.maximum(self.narrow, 1e-12 * self.wide)
         x = np.clip(x - self.centre + (self.wide + narrow) / 2, 0, self.wide + narrow)
 
         def ramp(x: np.ndarray) -> np.ndarray:

@@ -198,7 +198,8 @@ class Grids:
             found[f"states {group}"] = layout.marginals(numbers, {s: tilts[s] for s in group})
         for node, (low, high) in self.spans.items():
             cells = layout.cells[node.key]
-            widths = np.diff(np.clip(cells.ends, low, high), axis=0)[0] + cells.whole
+            lows, highs = np.maximum(cells.ends[0], low), np.minimum(cells.ends[1], high)
+            widths = np.maximum(highs - lows + cells.whole, 0)  # within the span
             if (tilt := widths / (plain[node.id] + 1e-280) * (plain[node.id] > 0)).any():
                 found[f"span {node.id}"] = layout.marginals(numbers, {node.id: tilt})
         for node in measured:

@@ -152,8 +152,7 @@ def _far_spans(tabled: Tabled, frame: Any, reading: Reading, target: str) -> dic
             widths, ends = np.diff(bins.edges), np.array([values.min(), values.max()])
             at = bins.find(ends.clip(*bins.edges[[0, -1]]))
             is_outer = np.minimum(at, len(widths) - at) < len(widths) / 8
-            is_far = is_outer & (widths[at] > 2.5 * np.median(widths)) | (bins.find(ends) < 0)
-            if (is_far & (ends != np.array(cells.numbers)[at])).any():  # a count of 0 has its own
+            if (is_outer & (widths[at] > 2.5 * np.median(widths)) | (bins.find(ends) < 0)).any():
                 first = shown.name(shown.nodes(variable)[0])  # instances share their cells
                 both = [*ends, *found.get(first, ()), np.median(bins.edges)]
                 found[first] = float(min(both)), float(max(both))

@@ -90,6 +90,16 @@ def test_the_interval_of_one_rare_row_covers_the_truth():
     assert sum(covered) >= 6
 
 
+def test_only_a_state_that_a_row_never_showed_has_its_interval_widened():
+    rows = [(a, b, y) for a in "01" for b in "01" for y in "nnny" * 10 if a + b + y != "11y"]
+    net = BayesianNetwork.from_arcs([("A", "Y"), ("B", "Y")])
+    net.fit(pd.DataFrame(rows, columns=["A", "B", "Y"]))
+    lower, mean, upper = net.credible_interval("Y", {"A": "0", "B": "1"}).loc["y"]
+    assert (lower, upper) == pytest.approx(stats.beta(42 * mean, 42 * (1 - mean)).interval(0.9))
+    _, mean, upper = net.credible_interval("Y", {"A": "1", "B": "1"}).loc["y"]
+    assert upper >= stats.beta(0.5, 32 * (1 - mean)).ppf(0.95) - 1e-9
+
+
 def test_an_observed_target_is_certain():
     interval = coin().credible_interval("A", {"A": "h"})
     np.testing.assert_allclose(interval, [[0] * 3, [1] * 3, [0] * 3], atol=1e-12)

@@ -43,7 +43,6 @@ class Tabled:
     ) -> None:
         heeded = {parent.name for each in model.decisions.values() for parent in each.parents}
         self._declared, self._others = model, dict[Any, "Tabled"]()
-        self.coarser: Tabled | None = None  # the same cells in fewer parts, to extrapolate from
         shown = with_bins(model, None) if for_page else with_bins(model, evidence, but=heeded)
         self.shown = Numbers(shown)
         tables, self.breaks = cut(

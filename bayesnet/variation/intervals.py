@@ -53,10 +53,11 @@ def credible_interval(
     if slot in variable.counts and None not in key and node not in flat.ancestors(findings):
         row = worth(variable, slot)[key]  # which is the answer
         mean, others = row / row.sum(), row.sum() - row
-        # What a thin row has borrowed may be far too near 0, so each end gets half a row more.
-        more = 0.0 if variable.seen_in(slot, variable.counts) is None else 0.5
-        bounds = betaincinv(row, others + more, ends[0]), betaincinv(row + more, others, ends[1])
-        lower, upper = np.where(row * others > 0, bounds, mean)
+        # What an unseen state has borrowed may be far too near 0, so it gets Jeffreys's half.
+        least = 0.0 if variable.seen_in(slot, variable.counts) is None else 0.5
+        lower = betaincinv(row, others.clip(least), ends[0])
+        upper = betaincinv(row.clip(least), others, ends[1])
+        lower, upper = np.where(row * others > 0, (lower, upper), mean)
     else:
         query, _ = refined(plan(engine, Request(Goal.POSTERIOR, findings, keep=(node,))))
         steps = query.operations + _STEPS_PER_ENTRY * len(flat.values)

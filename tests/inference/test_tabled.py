@@ -174,6 +174,14 @@ def test_a_run_may_be_longer_than_its_plate():
     assert found.item() == pytest.approx(list(kalman(seen))[-1][2], abs=0.1)
 
 
+def test_a_run_that_wanders_too_far_for_one_set_of_cells_is_refused():
+    walk, rows = bayesnet.loads(WALK), pd.DataFrame({"Seen": np.zeros(11)})
+    with pytest.raises(bayesnet.TooLargeError, match="over a run of 11 steps"):
+        walk.log_likelihood(rows, index={"t": None})
+    with pytest.raises(bayesnet.TooLargeError, match="over a run of 11 steps"):
+        walk.predict(rows, "Depth", index={"t": None})
+
+
 def test_a_bad_cell_is_told_of_by_its_own_column(tank):
     with pytest.raises(bayesnet.EvidenceError, match='"Gauge", row 1: Gauge is a number, and "a'):
         tank.predict_proba(pd.DataFrame({"Gauge": [300, "abc"]}), "Bursts")

@@ -58,11 +58,16 @@ def log_likelihood(numbers: Numbers, frame: Any, reading: Reading) -> Any:
     """A measurement counts by its density: its cell's probability over the cell's width."""
     if is_dask(frame):
         return frames._by_partition(frame, lambda part: log_likelihood(numbers, part, reading))
-    fine = covering(cut(numbers), frame, reading)
+    frame = as_frame(frame)
+    fine, coarse, longest = _cuts(cut(numbers), frame, reading)
     found = _log_densities(fine, frame, reading)
-    if (coarse := fine.coarser) is None or (ratio := fine.cells / coarse.cells) < 1.3:
+    if coarse is None or (long := reading.long_format(frame)) is None:
         return found
     change = found - _log_densities(coarse, frame, reading)  # it falls as the squared width does
+    rows = np.bincount(runs_by(frame, long.by)[0])
+    _check_settled(change.iloc[rows.argmax()] / rows.max(), len(longest))
+    if (ratio := fine.cells / coarse.cells) < 1.3:
+        return found
     return found + change.where(np.isfinite(change), 0) / (ratio**2 - 1)
 
 
@@ -160,12 +165,27 @@ def _far_spans(tabled: Tabled, frame: Any, reading: Reading, target: str) -> dic
 
 
 def covering(tabled: Tabled, frame: Any, reading: Reading, target: str | None = None) -> Tabled:
-    """A number may wander, so a long table has its chains cut as far as its longest run goes."""
-    model, frame = tabled.shown.model, as_frame(frame)
+    """Cells that hold the frame's readings, and are fine enough for its longest run."""
+    fine, coarse, longest = _cuts(tabled, as_frame(frame), reading, target)
+    if coarse is not None:
+        plain = Reading(reading.unknown, reading.index, reading.by)
+        change = _log_densities(fine, longest, plain) - _log_densities(coarse, longest, plain)
+        _check_settled(change.sum() / len(longest), len(longest))
+    return fine
+
+
+def _cuts(
+    tabled: Tabled, frame: Any, reading: Reading, target: str | None = None
+) -> tuple[Tabled, Tabled | None, Any]:
+    """Fine cells, and for a long chain coarser ones and the rows of its longest run.
+
+    A number may wander, so a long table has its chains cut as far as that run goes.
+    """
+    model = tabled.shown.model
     chains = {variable.chain for variable in model.variables.values() if variable.is_number}
     if not (long := reading.long_format(frame)) or chains.isdisjoint(long.index):
         spans = _far_spans(tabled, frame, reading, model.find(target)[0].name if target else "")
-        return tabled.recut(12, {}, spans) if spans else tabled
+        return tabled.recut(12, {}, spans) if spans else tabled, None, None
     long_columns(model, frame, long, "")  # which tells of a column that is missing
     frame, sizes = frame.compute() if is_dask(frame) else frame, {}
     for plate in filter(chains.__contains__, long.index):
@@ -173,14 +193,13 @@ def covering(tabled: Tabled, frame: Any, reading: Reading, target: str | None = 
         runs = runs_by(frame, keys)[0] if keys else np.zeros(len(frame), int)
         counts = np.bincount(runs, minlength=1)
         sizes[plate], longest = max(int(counts.max()), 2), frame[runs == counts.argmax()]
-    fine = tabled.recut(16, sizes, {})
-    if len(longest) > _SHORT:
-        plain = Reading(reading.unknown, reading.index, reading.by)
-        fine.coarser = tabled.recut(6, sizes, {})
-        one, other = (_log_densities(each, longest, plain).sum() for each in (fine, fine.coarser))
-        if abs(one - other) > _UNSETTLED * len(longest):
-            raise TooLargeError(
-                f"over a run of {len(longest):,} steps, the numbers range too far for one set of "
-                "cells. Follow each run with filter(), or ask about it with marginals()"
-            )
-    return fine
+    coarse = tabled.recut(6, sizes, {}) if len(longest) > _SHORT else None
+    return tabled.recut(16, sizes, {}), coarse, longest
+
+
+def _check_settled(change_per_step: float, steps: int) -> None:
+    if abs(change_per_step) > _UNSETTLED:
+        raise TooLargeError(
+            f"over a run of {steps:,} steps, the numbers range too far for one set of cells. "
+            "Follow each run with filter(), or ask about it with marginals()"
+        )

@@ -20,7 +20,7 @@ _WARM, _COOL, _COLD = 0.7, 3.0, 7.0  # the coldness of annealing, which is 1 ove
 _SKETCH_SWEEPS, _SKETCH_COLDNESS = 900, (0.8, 2.5)
 
 
-class Improvement(NamedTuple):
+class _Improvement(NamedTuple):
     """What a search found. It is stored on the first program, and so is cached with it."""
 
     greedy_bytes: float
@@ -58,13 +58,13 @@ def searched(plan: ContractionPlan) -> ContractionPlan:
     if plan.wiring:
         plan = _refolded(plan, plan.wiring)
         if plan.program.improvement is None:
-            plan.program.improvement = Improvement(plan.peak_bytes, _annealed(plan))
+            plan.program.improvement = _Improvement(plan.peak_bytes, _annealed(plan))
     elif plan.program.improvement is None:
         program = native.replan_greedily(plan.factors.graph, plan.program, costs.GREEDY_EFFORT)
         greedy = plan._replace(program=program)
         if not program.feasible:
             return greedy
-        plan.program.improvement = Improvement(greedy.peak_bytes, _annealed(greedy))
+        plan.program.improvement = _Improvement(greedy.peak_bytes, _annealed(greedy))
     return plan.following(plan.program.improvement.recipe)
 
 

@@ -40,13 +40,13 @@ def run(first: ContractionPlan, *, in_logs: bool = False) -> "Result":
         raise limits.too_large(needed)
     if was_too_large and work(plan) > limits.current_resources().operations:
         raise limits.too_long(work(plan))
-    finished = SlicedResult(plan, in_logs) if plan.recipe.sliced else WholeResult(plan, in_logs)
+    finished = SlicedResult(plan, in_logs) if plan.recipe.sliced else _WholeResult(plan, in_logs)
     if plan.wiring and plan.flat:
-        return RewiredResult(plan.flat, plan.wiring, finished)
-    return ReducedResult(plan.request, plan.reduction, finished) if plan.reduction else finished
+        return _RewiredResult(plan.flat, plan.wiring, finished)
+    return _ReducedResult(plan.request, plan.reduction, finished) if plan.reduction else finished
 
 
-class WholeResult:
+class _WholeResult:
     """A finished forward pass, from which to read what the request's goal promised.
 
     `log_total` is ln of the sum that normalised the result, or of the best states' probability. If
@@ -102,11 +102,11 @@ class WholeResult:
         return self._pass.states(random.random((len(self.drawn), count)))
 
 
-class ReducedResult:
+class _ReducedResult:
     """The result of a simplified plan, translated back to the original states."""
 
     def __init__(
-        self, request: Request, reduction: Reduction, inner: WholeResult | SlicedResult
+        self, request: Request, reduction: Reduction, inner: _WholeResult | SlicedResult
     ) -> None:
         self._request, self._reduction, self._inner = request, reduction, inner
         self.log_total, self.in_logs = inner.log_total + reduction.log_constant, inner.in_logs
@@ -176,10 +176,10 @@ class ReducedResult:
         return draws
 
 
-class RewiredResult:
+class _RewiredResult:
     """The result of a plan whose gates were laid out anew, less the nodes and tables it added."""
 
-    def __init__(self, flat: Flat, wiring: "Wiring", inner: WholeResult | SlicedResult) -> None:
+    def __init__(self, flat: Flat, wiring: "Wiring", inner: _WholeResult | SlicedResult) -> None:
         self._flat, self._wiring, self._inner = flat, wiring, inner
         self.log_total, self.in_logs = inner.log_total, inner.in_logs
         self.joint, self.log_joint, self.marginals = inner.joint, inner.log_joint, inner.marginals
@@ -200,4 +200,4 @@ class RewiredResult:
         return self._inner.draw(count, random)[np.less(self._inner.drawn, len(self._flat.sizes))]
 
 
-Result = WholeResult | SlicedResult | ReducedResult | RewiredResult
+Result = _WholeResult | SlicedResult | _ReducedResult | _RewiredResult

@@ -18,12 +18,12 @@ _KNOTS = (0.05, 0.275, 0.5, 0.725, 0.95)  # Harrell's quantiles
 # On a busy machine, threads make a small inverse a hundred times slower.
 _inverted = ThreadpoolController().wrap(limits=1)(np.linalg.inv)
 
-Regression = Callable[[np.ndarray, np.ndarray], np.ndarray]
+_Regression = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From values, and which rows to learn from, to two predictions of every row: the one to estimate
 by, and one made without the row's help, to judge the error by. Booleans give chances."""
 
 
-def regression(rows: Columns, given: Collection[int], groups: np.ndarray) -> Regression:
+def regression(rows: Columns, given: Collection[int], groups: np.ndarray) -> _Regression:
     """By strata where those are well filled or hold all the `groups`, and otherwise by splines."""
     if rows.numbers.keys().isdisjoint(given):
         strata = rows.strata(given)

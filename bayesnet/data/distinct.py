@@ -10,13 +10,13 @@ from bayesnet.base.arrays import representatives
 from bayesnet.base.text import quoted
 from bayesnet.errors import EvidenceError
 
-Factorized = tuple[np.ndarray, list[Any]]
+_Factorized = tuple[np.ndarray, list[Any]]
 
 _SAMPLE = 2048
 _CELLS_PER_OBJECT = 32  # with fewer, looking at each object costs more than hashing every cell
 
 
-def factorize(column: pd.Series) -> Factorized:
+def factorize(column: pd.Series) -> _Factorized:
     """Each cell's position among the column's distinct values (-1 for a null), and those values.
 
     A categorical's values are its categories, used or not.
@@ -41,7 +41,7 @@ def factorize(column: pd.Series) -> Factorized:
     return positions, list(values.to_numpy(np.float16 if column.dtype == np.float16 else None))
 
 
-def factorize_loosely(column: pd.Series) -> Factorized:
+def factorize_loosely(column: pd.Series) -> _Factorized:
     """As `factorize`, but quicker on long text columns: values may repeat, and may be null."""
     text = isinstance(column.dtype, pd.StringDtype)
     if len(column) < _SAMPLE or not (text or column.dtype == object):

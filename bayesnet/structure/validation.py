@@ -26,7 +26,7 @@ from bayesnet.model.scale import Scale
 from bayesnet.model.variable import Variable
 from bayesnet.network import BayesianNetwork, Frame, checked_network
 
-Train = Callable[..., BayesianNetwork]
+_Train = Callable[..., BayesianNetwork]
 """A network from some of the rows and their `weights`, which are counts."""
 
 
@@ -125,7 +125,7 @@ class _Trial:
                 advance(1)
 
 
-def _learner(whole: Dataset, options: Options, target: str | None) -> Train:
+def _learner(whole: Dataset, options: Options, target: str | None) -> _Train:
     """Each fold learns its arcs. It has the columns and states of the whole, but its own cuts."""
     columns = {c: _with_states(v, v) if v.name == target else v for c, v in whole.columns.items()}
     columns |= {c: Variable(v.name) for c, v in columns.items() if v.scale.values is not None}
@@ -145,7 +145,9 @@ def _learner(whole: Dataset, options: Options, target: str | None) -> Train:
     return train
 
 
-def _fitter(net: BayesianNetwork, frame: Any, options: dict[str, Any], target: str | None) -> Train:
+def _fitter(
+    net: BayesianNetwork, frame: Any, options: dict[str, Any], target: str | None
+) -> _Train:
     """Each fold fits tables to the network's arcs."""
     model, bins = net._model, options.get("bins")
     if options.get("unknown") == "add" or not all(v.states for v in model.variables.values()):

@@ -15,7 +15,7 @@ from bayesnet.data.frames import Names, loose, no_column
 from bayesnet.errors import BayesNetError, EvidenceError, Place, TooLargeError, warn
 from bayesnet.model.states import as_number
 
-MOST_ROWS = 100_000_000
+_MOST_ROWS = 100_000_000
 MOST_CELLS = 500_000_000
 # Text that already has apostrophes gets one more, so that `unguarded` can always undo it.
 _RISKY = re.compile(r"'*(?:\s*[-+=@]|[\t\r])")
@@ -103,10 +103,10 @@ def unguarded(text: str) -> str:
 
 def check_size(rows: int, columns: int, source: str) -> None:
     """Refuse a table that a small packed file describes, before it is built."""
-    if rows > MOST_ROWS or rows * columns > MOST_CELLS:
+    if rows > _MOST_ROWS or rows * columns > MOST_CELLS:
         raise TooLargeError(
             f"the table has {counted(rows, 'row')} and {counted(columns, 'column')}; the limit is "
-            f"{MOST_ROWS:,} rows and {MOST_CELLS:,} cells. Save fewer rows or columns",
+            f"{_MOST_ROWS:,} rows and {MOST_CELLS:,} cells. Save fewer rows or columns",
             place=Place(source),
         )
 

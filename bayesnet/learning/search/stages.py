@@ -73,10 +73,12 @@ def _improve(
     temperatures = list(objective.price * np.geomspace(_COOLEST, hottest, warm))
     while idle < _PATIENCE:
         temperature = temperatures.pop() if temperatures else 0.0
+        # Once cooled, it slides all the way: where columns determine others, deep dips hide gains.
+        reach = np.inf if warm and not temperature else slack * objective.price
         variables, gained = rng.permutation(size), 0.0
         for start in range(0, size, _MOVES_AT_ONCE):
             some = variables[start : start + _MOVES_AT_ONCE]
-            gained += orders.move(some, rng.random(len(some)), slack * objective.price)
+            gained += orders.move(some, rng.random(len(some)), reach)
             gained += orders.turn(some, rng.exponential(temperature, len(some)))
             yield (step := left * len(some) / (8 * size))
             left -= step

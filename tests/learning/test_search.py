@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from _bayesnet_native import (
     CodedRows,
@@ -200,3 +201,10 @@ def sampler(empty=((1, 0), (0, 0)), members=(0, 1)):
 def test_the_boundary_refuses_what_is_out_of_range(call):
     with pytest.raises(ValueError, match=r"range|shape|length|own parent|once"):
         call()
+
+
+@needs_shared
+def test_columns_that_determine_each_other_do_not_trap_the_search():
+    frame = pd.read_csv(SHARED / "data/mushroom.csv").fillna("?").astype("category")
+    scores = [bayesnet.learn(frame, seed=seed).score(frame) for seed in range(8)]
+    assert np.mean(scores) > -92_370  # sliding only a short way averages -92,550

@@ -28,6 +28,11 @@ def quoted(text: object) -> str:
     return f'"{printable(whole[:80])}{"…" if len(whole) > 80 else ""}"'
 
 
+def with_state(name: str, state: str) -> str:
+    """`Rain=yes`, or `Heat > 80` where a comparison stands in for the state."""
+    return f"{name} {state}" if re.match(r"[<>!=]=? ", state) else f"{name}={state}"
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """The names separated by commas, and a count of those past the first `most`."""
     every = list(names)

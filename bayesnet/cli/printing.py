@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from bayesnet import BayesianNetwork, BayesNetError, Distribution
-from bayesnet.base.text import Report, aligned, amount, counted, printable, width
+from bayesnet.base.text import Report, aligned, amount, counted, printable, width, with_state
 from bayesnet.model.scale import spelled_moments
 
 _BAR_CELLS = 30
@@ -93,7 +93,7 @@ def print_distribution(distribution: Distribution, title: str) -> None:
     names, errors = (*distribution.given, *distribution.variables), distribution.standard_error
     rows, shares = [], distribution.values.ravel().tolist()
     for key, probability in distribution.items():
-        states = [key] if len(names) == 1 else [f"{n}={s}" for n, s in zip(names, key, strict=True)]
+        states = [key] if len(names) == 1 else list(map(with_state, names, key))
         margin = [] if errors is None else [f"± {errors[key]:.2g}"]
         rows.append([*states, rounded(probability), *margin])
     print_bars(title, rows, shares)
@@ -110,7 +110,7 @@ def print_distribution(distribution: Distribution, title: str) -> None:
         # The mean and standard deviation, for each state of what is given.
         for key in product(*distribution._states[: len(distribution.given)]):
             if moments := distribution[key]._moments():
-                given = ", ".join(f"{n}={s}" for n, s in zip(distribution.given, key, strict=True))
+                given = ", ".join(map(with_state, distribution.given, key))
                 say(f"  given {given}: {moments}")
     if distribution.error and errors is None:
         say(f"  relative error about {distribution.error:.1g}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
-from bayesnet.base.text import Report, and_more, counted, listing, printable, quoted
+from bayesnet.base.text import Report, and_more, counted, listing, printable, quoted, with_state
 from bayesnet.errors import EvidenceError
 from bayesnet.model.scale import NumericStates
 from bayesnet.model.states import StateIndex, as_number
@@ -214,7 +214,8 @@ class Distribution:
         across = self._given > 0 and len(self.variables) == 1
         down = len(self._names) - across
         numbers = self.values.reshape(-1, len(self._states[-1]) if across else 1)
-        header = [f"{self._names[-1]}={s}" for s in self._states[-1]] if across else ["probability"]
+        columns = (with_state(self._names[-1], state) for state in self._states[-1])
+        header = list(columns) if across else ["probability"]
         sign, header = ("U", ["utility"]) if self._states[-1] == UTILITY_STATES else ("P", header)
         if self._error is not None:
             numbers, header = np.c_[numbers, self._error.ravel()], [*header, "standard error"]

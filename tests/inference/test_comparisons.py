@@ -89,3 +89,8 @@ def test_a_bad_comparison_says_why(net, question, message):
 def test_a_finding_that_no_state_satisfies_is_impossible(net):
     with pytest.raises(ImpossibleEvidenceError):
         net.ask("P(Wear | Heat > 120)")
+
+
+def test_a_comparison_on_a_number_heads_its_column_as_it_was_asked():
+    answer = bayesnet.example("tank").ask("P(Stress > 350 | Corroded)")
+    assert repr(answer).splitlines()[1].split("  ") == ["Corroded", "Stress > 350"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,10 +128,15 @@ class Runs:
         in_order = {plate: positions[order] for plate, positions in members.items()}
         return cls(order, run[order], in_order, labels, frame.index)
 
-    @property
+    @cached_property
+    def follows(self) -> np.ndarray:
+        """For each row, whether its run has one before it."""
+        return np.diff(self.run, prepend=-1) == 0
+
+    @cached_property
     def starts(self) -> np.ndarray:
         """Each run's first row."""
-        return np.flatnonzero(np.diff(self.run, prepend=-1))
+        return np.flatnonzero(~self.follows)
 
     def unsorted(self, values: np.ndarray) -> np.ndarray:
         """Values that follow the sorted rows, in the frame's own order."""

@@ -45,7 +45,7 @@ class TwoSteps:
             )
         [name] = long.index
         runs = Runs.of(keys, long, [PlateAxis(make_plate(name, 0), ordered=True, declared=False)])
-        later = np.flatnonzero(np.diff(runs.run) == 0) + 1
+        later = np.flatnonzero(runs.follows)
         if not len(later):
             raise EvidenceError("Every run has just one row, so no step follows another")
         if bracketed := [each for each in rows.names if "[" in each or "]" in each]:

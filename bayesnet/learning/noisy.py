@@ -16,7 +16,7 @@ from bayesnet.rules.noisy_max import NoisyMax
 from bayesnet.rules.noisy_or import NoisyOr
 
 Rows = Mapping[Slot, np.ndarray]
-LEAK = ("leak",)
+_LEAK = ("leak",)
 
 
 class _ExposedOr(NoisyOr):
@@ -26,7 +26,7 @@ class _ExposedOr(NoisyOr):
         fires = int(self.is_reversed(inputs))
         links = [float(rows[effect.given][fires]) for effect in self.written_effects(inputs)]
         by_parent = dict(zip(inputs.parents, links, strict=True))
-        rule = replace(NoisyOr(**vars(self)), link=tuple(links), leak=float(rows[LEAK][fires]))
+        rule = replace(NoisyOr(**vars(self)), link=tuple(links), leak=float(rows[_LEAK][fires]))
         if isinstance(self.link, tuple) and len(self.link) == len(links):
             return rule
         is_one = len(inputs.spans) == 1 and not isinstance(self.link, dict)
@@ -45,7 +45,7 @@ class _ExposedMax(NoisyMax):
                 causes[parent] = dict(zip(causes[parent], learned, strict=True))
         # The new leak might no longer tell which state is the lowest.
         absent = self.absent or inputs.child.states[0]
-        return replace(NoisyMax(**vars(self)), causes=causes, leak=rows[LEAK], absent=absent)
+        return replace(NoisyMax(**vars(self)), causes=causes, leak=rows[_LEAK], absent=absent)
 
 
 def exposed(model: Model, names: Collection[str]) -> Model:
@@ -65,7 +65,7 @@ def rows_of(variable: Variable, model: Model) -> dict[Slot, np.ndarray]:
     if not isinstance(rule, _ExposedOr | _ExposedMax):
         return {}
     inputs = Inputs(variable, model.variables, model.plates)
-    rows: dict[Slot, np.ndarray] = {LEAK: rule.background(inputs)}
+    rows: dict[Slot, np.ndarray] = {_LEAK: rule.background(inputs)}
     for effect in rule.written_effects(inputs):
         rows |= {(given,): row for given, row in zip(effect.given, effect.rows, strict=True)}
     return rows

@@ -18,7 +18,7 @@ from bayesnet.model.arguments import check_amount, check_choice
 from bayesnet.model.model import Model
 from bayesnet.model.variable import instance_count
 
-TRACE = 1e-12  # a prior too faint to move a score; it keeps an unseen row of a table defined
+_TRACE = 1e-12  # a prior too faint to move a score; it keeps an unseen row of a table defined
 
 
 class Criterion(NamedTuple):
@@ -34,7 +34,7 @@ class Criterion(NamedTuple):
     def of_table(self, counts: np.ndarray) -> float:
         """The terms of a joint table's cells, 0 for an empty one, less the price of its entries."""
         if self.strength is None:
-            terms = counts * np.log(np.maximum(counts, TRACE))
+            terms = counts * np.log(np.maximum(counts, _TRACE))
         else:
             from scipy.special import gammaln
 
@@ -91,9 +91,9 @@ def score_with_numbers(cut: Any, frame: Any, reading: Reading, name: str, streng
 def structure_score(
     model: Model, data: Dataset, chosen: Criterion, kept: Collection[str] = ()
 ) -> float:
-    fitted = fit_tables(model, data, Prior("uniform", TRACE), kept=kept)
+    fitted = fit_tables(model, data, Prior("uniform", _TRACE), kept=kept)
     families = [
-        counts - TRACE
+        counts - _TRACE
         for variable in fitted.variables.values()
         if data.long is not None or instance_count(variable, fitted.plates)
         for counts in variable.counts.values()

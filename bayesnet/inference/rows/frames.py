@@ -46,7 +46,7 @@ def predict_proba(
     """The target's posterior for each row, a column per state; NaN where the row is impossible."""
     frame = as_frame(frame)
     reader = reader_for(engine, frame, reading, target)
-    states = state_labels(engine.model.find(target)[0])
+    states = _state_labels(engine.model.find(target)[0])
 
     def answer(part: pd.DataFrame) -> pd.DataFrame:
         beliefs = _posteriors(reader, part, target, reading, past)
@@ -55,7 +55,7 @@ def predict_proba(
     return _by_partition(frame, answer)
 
 
-def state_labels(variable: Variable) -> pd.Index:
+def _state_labels(variable: Variable) -> pd.Index:
     """The states as values of the variable's type. Bins keep their names."""
     if variable.scale.bins is None and typed.gives_values(variable, None):
         values = pd.Index(typed.as_column(typed.typed(np.arange(len(variable.states)), variable)))

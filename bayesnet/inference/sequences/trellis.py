@@ -71,7 +71,7 @@ class Trellis:
 
     def __init__(self, model: Model, runs: Runs, codes: Codes, target: str) -> None:
         [plate] = runs.members
-        self._runs, self._starts = runs, runs.starts
+        self._runs = runs
         outer, carried = steps.outer_parents(model, plate), steps.carried_over(model, plate)
         outside = [v for v in model.variables.values() if plate not in v.plates]
         self._target_is_outer = any(variable.name == target for variable in outside)
@@ -94,26 +94,26 @@ class Trellis:
 
         plain = sorted(set(first.select(codes)).difference(outers, carries))
         inner = sorted(set(plain).difference(first.select(v.name for v in outside)))
-        following = np.flatnonzero(np.diff(runs.run, prepend=-1) == 0)
+        following = np.flatnonzero(runs.follows)
         given = outers + roots
         self._kinds = starting, going_on = (
-            _Patterns(first, outers + plain + carries, lines, self._starts, given=0),
+            _Patterns(first, outers + plain + carries, lines, runs.starts, given=0),
             _Patterns(later, given + inner + carries, lines, following, given=len(given)),
         )
         self.pieces = [Piece(k.engine, k.nodes, np.maximum(k.codes, EMPTY)) for k in self._kinds]
         self._counts = np.append(starting.counts, going_on.counts)
         self._pattern = np.empty(len(runs.run), np.int64)  # by row
-        self._pattern[self._starts] = starting.of_row
+        self._pattern[runs.starts] = starting.of_row
         self._pattern[following] = going_on.of_row + len(starting.counts)
         sizes = starting.engine.flat.sizes
-        self._copies = _joint_sizes(sizes[outers], lines[:, self._starts][outers])
+        self._copies = _joint_sizes(sizes[outers], lines[:, runs.starts][outers])
         self._widths = _joint_sizes(sizes[carries], lines[carries])
 
     def is_affordable(self) -> bool:
         rows, cases = len(self._pattern), self._counts.sum(dtype=float)
         if cases * (_BYTES_PER_CASE + len(self._kinds[1].nodes)) > memory_limit():
             return False
-        longest = np.diff(self._starts, append=rows).max()
+        longest = np.diff(self._runs.starts, append=rows).max()
         to_unroll = min(_CASES_PER_STEP_UNROLLED * longest, _MOST_CASES)
         few_cases = cases <= max(_CASES, _CASES_PER_ROW * rows, to_unroll)
         transitions = self._counts[self._pattern].sum(dtype=float)
@@ -174,13 +174,13 @@ class Trellis:
         tops[tops == -np.inf] = 0
         scales = tops + np.concatenate([kind.correction for kind in self._kinds])
         logs -= tops.repeat(self._counts)
-        return logs, np.add.reduceat(scales[self._pattern], self._starts)
+        return logs, np.add.reduceat(scales[self._pattern], self._runs.starts)
 
     def _pass(
         self, logs: np.ndarray, weights: np.ndarray | None = None, seen: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """ln P(path), how often each case is expected, and each row's beliefs."""
-        (run, copy), bounds = self._paths, np.append(self._starts, len(self._pattern))
+        (run, copy), bounds = self._paths, np.append(self._runs.starts, len(self._pattern))
         paths = np.stack([bounds[run], bounds[run + 1], copy], axis=1)
         offsets = (self._counts.cumsum() - self._counts)[self._pattern]
         target = self._target_size, seen, self._target_is_outer
@@ -205,8 +205,7 @@ def _mark_unknowns(
 
     A cell with nothing observed or sought below it stays empty, and so adds no work and no counts.
     """
-    follows = np.diff(runs.run, prepend=-1) == 0
-    wanted = lines >= 0
+    follows, wanted = runs.follows, lines >= 0
     wanted[sought] = True
     wanted[[root for root, node in carried.items() if node in sought]] = follows
     waiting = {node: np.flatnonzero(line) for node, line in enumerate(wanted)}

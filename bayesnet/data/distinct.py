@@ -34,6 +34,8 @@ def factorize(column: pd.Series) -> _Factorized:
                 f"The column {quoted(column.name)} holds lists, sets or mappings. "
                 "A cell holds one state, or is empty"
             ) from None
+    if isinstance(values.array, pd.arrays.ArrowStringArray):  # `tolist` boxes each one slowly
+        return positions, values.array.__arrow_array__().to_pylist()
     if values.dtype.kind != "f":
         return positions, values.tolist()
     # As a wider float, a narrow one would gain digits that its state's name lacks.

@@ -13,10 +13,10 @@ Arc = tuple[int, int]
 
 @dataclass(frozen=True)
 class CausalGraph:
+    names: Sequence[str]
     parents: Graph
-    names: Sequence[str] = ()
-    hidden: Set[int] = frozenset()
-    undecided: Set[Arc] = frozenset()
+    hidden: Set[int]
+    undecided: Set[Arc]
 
     @classmethod
     def of(cls, expansion: Expansion) -> "CausalGraph":
@@ -29,7 +29,7 @@ class CausalGraph:
             if expansion.variables[parent].name in variable.undecided
             and expansion.instance(parent)[1] == expansion.instance(child)[1]
         }
-        return cls(expansion.parents, expansion.names, {n for n, v in nodes if v.hidden}, undecided)
+        return cls(expansion.names, expansion.parents, {n for n, v in nodes if v.hidden}, undecided)
 
     @cached_property
     def children(self) -> Graph:

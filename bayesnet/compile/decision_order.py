@@ -81,7 +81,7 @@ def needed_memory(expansion: Expansion) -> dict[int, list[int]]:
     needed = {}
     for turn, decision in reversed(list(enumerate(sequence))):
         known = set(chain(*([each, *parents[each]] for each in sequence[: turn + 1])))
-        graph = CausalGraph(parents)
+        graph = CausalGraph((), parents, set(), set())
         below = graph.descendants([decision])
         utilities = {node for node in below if expansion.variables[node].kind == "utility"}
         tied = graph.reached(utilities, known, graph.ancestors(utilities | known))

@@ -12,6 +12,7 @@ from bayesnet.base.text import printable
 from bayesnet.errors import EvidenceError, ModelError
 from bayesnet.language import slots
 from bayesnet.model.arguments import items
+from bayesnet.model.cycles import Rank, ranks
 from bayesnet.model.distribution import Distribution
 from bayesnet.model.graphs import arcs_of
 from bayesnet.model.model import Model
@@ -43,7 +44,6 @@ class Expansion:
         self._first = dict(zip(model.variables, self._starts, strict=False))
         self.size = self._starts[-1]
         self._inputs: dict[tuple[str, bool], Inputs] = {}
-        self._rows: dict[str, list[list[int]]] = {}
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -96,11 +96,21 @@ class Expansion:
         )
 
     def parents_of(self, node: int) -> list[int]:
-        """The parents of one node, without the work of finding every other variable's."""
-        variable = self.instance(node)[0]
-        if variable.name not in self._rows:
-            self._rows[variable.name] = self.parent_rows(variable)
-        return self._rows[variable.name][node - self._first[variable.name]]
+        """The parents of one node, without the work of finding every other's."""
+        (variable, members), plates = self.instance(node), self.model.plates
+        if not plates:
+            return self.parent_rows(variable)[0]
+        if members in variable.fixed:
+            return []
+        own, found = self.positions(variable, members), []
+        is_first = variable.chain is not None and own[variable.chain] == 0
+        for parent in variable.parents:
+            places = [] if is_first and parent.lagged else [own]
+            for plate in variable.free_plates(parent):
+                places = [each | {plate: at} for each in places for at in range(plates[plate].size)]
+            for place in places:
+                found.append(self.parent_at(parent, place))
+        return found
 
     def positions(self, variable: Variable, members: Members) -> dict[str, int]:
         """Where an instance lies in each of its plates."""
@@ -115,6 +125,19 @@ class Expansion:
             here = plate.find(index.text) or 0 if index.is_member else along[name] - index.lagged
             position = position * plate.size + here
         return self._first[parent.name] + position
+
+    def depth(self, node: int) -> int:
+        """A number that is larger for a child than for any of its parents."""
+        if not self._ranks:
+            return node
+        variable, members = self.instance(node)
+        loop, chains, within_step = self._ranks[variable.name]
+        step = sum(at for p, at in self.positions(variable, members).items() if p in chains)
+        return (loop * self.size + step) * len(self._declared) + within_step
+
+    @cached_property
+    def _ranks(self) -> dict[str, Rank]:
+        return ranks(self.model.variables)
 
     def shape(self, variable: Variable) -> tuple[int, ...]:
         return tuple(self.model.plates[plate].size for plate in variable.plates)

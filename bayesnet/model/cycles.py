@@ -5,6 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from bayesnet.model.variable import Variable
 
+Rank = tuple[int, set[str | None], int]
+
 
 def find_cycle(variables: Mapping[str, Variable]) -> list[str] | None:
     """The names along a cycle, the first repeated at the end, or None."""
@@ -24,6 +26,27 @@ def same_step_order(variables: Mapping[str, Variable]) -> list[str]:
         for name, variable in variables.items()
     }
     return list(TopologicalSorter(parents).static_order())
+
+
+def ranks(variables: Mapping[str, Variable]) -> dict[str, Rank]:
+    """What puts the instances in an order with parents first. Empty if the declared order will do.
+
+    Variables that feed each other from step to step form a loop. Each variable gets the number of
+    its loop, the plates along which that runs, and its own place within a step.
+    """
+    if _parents_come_first(variables):
+        return {}
+    import networkx as nx
+
+    graph = nx.DiGraph({name: [p.name for p in v.parents] for name, v in variables.items()})
+    loops = nx.condensation(graph.reverse(copy=False))
+    found: dict[str, Rank] = {}
+    within_step = {name: position for position, name in enumerate(same_step_order(variables))}
+    for position, loop in enumerate(nx.topological_sort(loops)):
+        names = loops.nodes[loop]["members"]
+        chains = {variables[name].chain for name in names}
+        found |= {name: (position, chains, within_step[name]) for name in names}
+    return found
 
 
 def _parents_come_first(variables: Mapping[str, Variable]) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import bayesnet
+from bayesnet.compile.expansion import Expansion
 
 PLATED = """
 plates: {t: 4, i: 2}
@@ -43,10 +44,14 @@ def test_plates_chains_and_interventions():
     assert_agrees_with_networkx(net, np.random.default_rng(0), 600)
 
 
-def test_a_step_of_a_long_chain_separates_its_neighbours():
-    net = bayesnet.example("umbrella", plates={"t": 20_000})
-    assert net.independent("Rain[9999]", "Rain[10001]", "Rain[10000]")
-    assert not net.independent("Rain[9999]", "Rain[10001]", "Umbrella[10000]")
+def test_neighbours_in_a_long_chain_are_all_that_is_visited(monkeypatch):
+    net = bayesnet.example("umbrella", plates={"t": 400_000})
+    visited, parents_of = [], Expansion.parents_of
+    monkeypatch.setattr(Expansion, "parents_of", lambda e, n: visited.append(n) or parents_of(e, n))
+    assert net.independent("Rain[199999]", "Rain[200001]", "Rain[200000]")
+    assert not net.independent("Rain[199999]", "Rain[200001]", "Umbrella[200000]")
+    assert len(visited) < 10
+    assert not {"names", "parents", "graph"} & vars(net._expansion()).keys()
 
 
 def test_a_frame_is_not_taken_for_its_column_names():

@@ -196,12 +196,27 @@ def test_a_count_tells_of_the_common_cause_of_its_parents():
     assert_within_errors(estimate, np.array([odds, 1]) / (odds + 1))
 
 
-def test_a_count_along_a_chain_tells_of_its_start():
-    net, steps = BayesianNetwork().add_plate("t", 80), [[0.97, 0.03], [0.02, 0.98]]
+@pytest.mark.parametrize(("length", "count"), [(80, 20), (400, 150)])
+def test_a_count_along_a_chain_tells_of_its_start(length, count):
+    net, steps = BayesianNetwork().add_plate("t", length), [[0.97, 0.03], [0.02, 0.98]]
     net.add("P[t]", states=YES_NO, parents=["P[t-1]"], initial=[0.3, 0.7], table=steps)
     net.add("N", parents=["P[t]"], count={"when": "yes"})
-    estimate = net.approximate("P[1]", {"N": 20}, samples=5000, seed=0)
-    assert_within_errors(estimate, net.query("P[1]", {"N": 20}).values)
+    estimate = net.approximate("P[1]", {"N": count}, samples=5000, seed=0)
+    assert_within_errors(estimate, net.query("P[1]", {"N": count}).values)
+
+
+def test_a_wide_count_of_related_parents_is_exact_or_refused(monkeypatch):
+    net = BayesianNetwork().add_plate("i", 1000).add("C", states=YES_NO, table=[0.3, 0.7])
+    net.add("P[i]", states=YES_NO, parents=["C"], table=[[0.2, 0.8], [0.05, 0.95]])
+    net.add("N", parents=["P[i]"], count={"when": "yes"})
+    odds = 0.3 / 0.7 * (0.2 / 0.05) ** 110 * (0.8 / 0.95) ** 890
+    estimate = net.approximate("C", {"N": 110})
+    assert estimate["yes"] == pytest.approx(odds / (odds + 1))
+    assert estimate.standard_error["yes"] == 0
+    assert net.approximate("P[1]", {"N": 110, "C": "yes"}, samples=500).standard_error["yes"] > 0
+    monkeypatch.setattr("bayesnet.inference.approximation.estimate._EXACT_CHECK_BYTES", 1e4)
+    with pytest.raises(bayesnet.TooLargeError, match="N counts too many parents that depend"):
+        net.approximate("C", {"N": 111})
 
 
 def test_a_count_too_wide_to_look_ahead_is_still_weighed(monkeypatch):

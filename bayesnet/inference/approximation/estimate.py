@@ -8,13 +8,14 @@ import numpy as np
 
 from bayesnet.base.limits import QUERY_BYTES
 from bayesnet.base.seeds import generator
+from bayesnet.base.text import printable
 from bayesnet.engine import Engine, within
 from bayesnet.engine.openness import without_decisions
-from bayesnet.errors import EvidenceError, Remedy
-from bayesnet.inference.approximation.factor_graph import Contradiction, FactorGraph
+from bayesnet.errors import EvidenceError, Remedy, TooLargeError
+from bayesnet.inference.approximation.factor_graph import Contradiction, FactorGraph, Misleading
 from bayesnet.inference.approximation.proposal import Proposal
 from bayesnet.inference.conflicts import impossible
-from bayesnet.inference.evidence import Evidence, read_evidence
+from bayesnet.inference.evidence import Evidence, Findings, read_evidence
 from bayesnet.inference.questions import posteriors
 from bayesnet.inference.questions.sampling import chunks
 from bayesnet.model.arguments import checked_count
@@ -39,6 +40,8 @@ def approximate(
             proposal = Proposal(graph)
         except Contradiction:
             raise impossible(engine, findings) from None
+        except Misleading as count:
+            return _exactly(engine, nodes, findings, engine.expansion.name(count.node))
         allowed = [graph.allowed[node] for node in nodes]
         tally = Tally([len(states) for states in allowed])
         for rows in chunks(samples, proposal.bytes_per_row):
@@ -51,6 +54,18 @@ def approximate(
     values, errors = np.zeros(shape), np.zeros(shape)
     values[np.ix_(*allowed)], errors[np.ix_(*allowed)] = tally.estimate(), tally.standard_error()
     return posteriors.labelled(engine, nodes, values, error=errors)
+
+
+def _exactly(engine: Engine, nodes: list[int], findings: Findings, count: str) -> Distribution:
+    """The exact answer, in place of an estimate that could be far off and not show it."""
+    try:
+        values = posteriors.joint(engine, nodes, findings).values
+    except TooLargeError:
+        raise TooLargeError(
+            f"{printable(count)} counts too many parents that depend on each other for an estimate "
+            "that can be trusted. Observe what they share, or count them in groups"
+        ) from None
+    return posteriors.labelled(engine, nodes, values, error=np.zeros_like(values))
 
 
 class Tally:

@@ -33,6 +33,13 @@ class Contradiction(Exception):
     """The findings are impossible."""
 
 
+class Misleading(Exception):
+    """Messages would take this count's parents for independent, and miss the likeliest states."""
+
+    def __init__(self, node: int) -> None:
+        self.node = node
+
+
 class FactorGraph:
     """The targets, the findings and their ancestors. Nothing else can move the answer.
 
@@ -85,10 +92,24 @@ class FactorGraph:
         else:
             count = shortest_count(combining, self.allowed[node])
             is_gate, entries = len(count.states) <= 2, len(count.fires) * len(count.states) ** 2
-            if is_gate or entries > _COUNT_ENTRIES or node not in self._informed:
+            if is_gate or node not in self._informed:
                 self._add_rule(node, count)
-            else:
+            elif entries <= _COUNT_ENTRIES:
                 self._add_running_count(node, count)
+            elif self._are_related(expansion.parents[node]):
+                raise Misleading(node)
+            else:
+                self._add_rule(node, count)
+
+    def _are_related(self, nodes: Sequence[int]) -> bool:
+        """Whether two of them descend from one node, by way of nodes that no finding settles."""
+
+        def unsettled(among: Sequence[int]) -> list[int]:
+            return [node for node in among if len(self.allowed[node]) > 1]
+
+        parents = self._expansion.parents
+        leads_to = with_ancestors(unsettled(nodes), lambda node: unsettled(parents[node]))
+        return any(leads_to[p] != own for n, own in leads_to.items() for p in unsettled(parents[n]))
 
     def _add_table(self, family: list[int], table: np.ndarray) -> None:
         if id(table) not in self._logs:

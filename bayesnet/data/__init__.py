@@ -1,1 +1,1 @@
-"""Rows of data: their files, what their columns hold, and their cells as codes of states."""
+"""Rows of data: what their columns hold, and their cells as codes of states."""

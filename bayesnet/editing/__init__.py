@@ -1,1 +1,1 @@
-
+"""Edits. Each takes a model and returns another, so a refused one changes nothing."""

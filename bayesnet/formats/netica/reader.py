@@ -1,4 +1,4 @@
-"""Reading a DNE file: its nodes, and their tables in all the ways that Netica has written them."""
+"""Reading a DNE file: its nodes, and how they are shown."""
 
 import re
 from collections import defaultdict

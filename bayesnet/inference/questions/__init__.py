@@ -1,1 +1,1 @@
-"""A file for each question. It reads the evidence, states a request, and labels the result."""
+"""Questions. Each reads the evidence, states a request, and labels the result."""

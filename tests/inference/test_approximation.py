@@ -181,9 +181,14 @@ def test_every_rule_is_weighed_observed_or_not(rule):
             assert_within_errors(estimate, net.query(targets, evidence).values)
 
 
+def guide_counts_by_messages(monkeypatch):
+    monkeypatch.setattr(factor_graph, "_COUNT_ENTRIES", 0)
+    monkeypatch.setattr(factor_graph.FactorGraph, "_are_related", lambda *_: False)
+
+
 @pytest.mark.parametrize("rule", ["at least 3", "at least 10", "count"])
 def test_a_count_too_wide_for_tables_is_still_weighed(monkeypatch, rule):
-    monkeypatch.setattr(factor_graph, "_COUNT_ENTRIES", 0)
+    guide_counts_by_messages(monkeypatch)
     test_every_rule_is_weighed_observed_or_not(RULES[rule])
 
 
@@ -206,21 +211,22 @@ def test_a_count_along_a_chain_tells_of_its_start(length, count):
 
 
 def test_a_wide_count_of_related_parents_is_exact_or_refused(monkeypatch):
-    net = BayesianNetwork().add_plate("i", 1000).add("C", states=YES_NO, table=[0.3, 0.7])
+    monkeypatch.setattr(factor_graph, "_COUNT_ENTRIES", 0)
+    net = BayesianNetwork().add_plate("i", 200).add("C", states=YES_NO, table=[0.3, 0.7])
     net.add("P[i]", states=YES_NO, parents=["C"], table=[[0.2, 0.8], [0.05, 0.95]])
     net.add("N", parents=["P[i]"], count={"when": "yes"})
-    odds = 0.3 / 0.7 * (0.2 / 0.05) ** 110 * (0.8 / 0.95) ** 890
-    estimate = net.approximate("C", {"N": 110})
+    odds = 0.3 / 0.7 * (0.2 / 0.05) ** 22 * (0.8 / 0.95) ** 178
+    estimate = net.approximate("C", {"N": 22})
     assert estimate["yes"] == pytest.approx(odds / (odds + 1))
     assert estimate.standard_error["yes"] == 0
-    assert net.approximate("P[1]", {"N": 110, "C": "yes"}, samples=500).standard_error["yes"] > 0
+    assert net.approximate("P[1]", {"N": 22, "C": "yes"}, samples=500).standard_error["yes"] > 0
     monkeypatch.setattr("bayesnet.inference.approximation.estimate._EXACT_CHECK_BYTES", 1e4)
     with pytest.raises(bayesnet.TooLargeError, match="N counts too many parents that depend"):
-        net.approximate("C", {"N": 111})
+        net.approximate("C", {"N": 23})
 
 
 def test_a_count_too_wide_to_look_ahead_is_still_weighed(monkeypatch):
-    monkeypatch.setattr(factor_graph, "_COUNT_ENTRIES", 0)
+    guide_counts_by_messages(monkeypatch)
     monkeypatch.setattr(factors, "_MOST_COUNTS_AHEAD", 0)
     net = parts_under(RULES["count"])
     estimate = net.approximate("X3", {"Y": "1"}, samples=5000, seed=0)

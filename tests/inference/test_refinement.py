@@ -442,3 +442,9 @@ def test_a_utility_reads_the_number():
     net = network(D={"decision": ["a", "b"]}, X="normal(10 if D == a else 12, 2)")
     assert net.ask("E(X | D=b)") == close(12)
     assert net.add("U", utility="X - 0.05 * X * X").decide().expected_utility == close(4.8)
+
+
+def test_a_quantile_in_a_coarse_cell_is_cut_afresh():
+    net, target, evidence, posterior = case(79)  # one cell holds more than the lowest 1%
+    found = net.query(target, evidence).quantile(0.01)
+    assert posterior.cdf(np.array([found])) == pytest.approx(0.01, rel=2e-3)

@@ -47,6 +47,12 @@ class Shape(NamedTuple):
     def __reduce__(self) -> Any:
         return Shape, self[:-1]  # the tails hold formulas, which cannot be pickled
 
+    def is_coarse(self, row: int, level: float) -> bool:
+        """Whether the quantile's interval holds over half as much as the tail beyond it."""
+        at = int(self.cells.find(np.array([self.quantile(row, level)]))[0])
+        is_interval = 0 <= at < self.cells.intervals and not self.cells.whole
+        return is_interval and 0 < min(level, 1 - level) < 2 * self.masses[row, at]
+
     def quantile(self, row: int, level: float) -> float:
         """Within a cell, the log density rises as it does from the one neighbour to the other."""
         cells, masses = self.cells, self.masses[row]
@@ -114,9 +120,13 @@ class Refined(Distribution):
         is_far = (0 < q < 0.01 or 0.999 < q < 1) and shape.cells.intervals
         if is_far and not shape.tails:
             raise BayesNetError("a copy of an answer has quantiles from 1% to 99.9%. Ask again")
-        find = (lambda row, level: shape.tails[row](level)) if is_far else shape.quantile
+
+        def find(row: int) -> float:
+            is_recut = is_far or (shape.tails and shape.is_coarse(row, q))
+            return shape.tails[row](q) if is_recut else shape.quantile(row, q)
+
         with np.errstate(all="ignore"):
-            return self._by_row([np.nan if void else find(i, q) for i, void in rows])
+            return self._by_row([np.nan if void else find(row) for row, void in rows])
 
     def _row_moments(self, row: int) -> tuple[str, str] | None:
         if (shape := self._shape) is None:
@@ -140,7 +150,7 @@ def check_errors(*found: np.ndarray) -> None:
         cause = f"on the finest cells that the limits allow, the answer may be off by {amount}"
         raise TooLargeError(cause, remedy=SAMPLE_INSTEAD)
     if worst > (tolerance := current_resources().tolerance):
-        cause = f"the answer's relative error is about {worst:.1g}"
+        cause = f"the answer's relative error is about {worst:.2g}"
         warn(f"{cause}, where {tolerance:g} was aimed at", remedy=SAMPLE_INSTEAD)
 
 

@@ -2,12 +2,13 @@
 
 import math
 from contextlib import suppress
+from itertools import starmap
 
 from bayesnet.base.progress import progress
 from bayesnet.base.text import listing
 from bayesnet.engine import Engine, Goal, Request, plan, resources, run, simplified
 from bayesnet.errors import ImpossibleEvidenceError, TooLargeError
-from bayesnet.inference.evidence import Findings, spelled
+from bayesnet.inference.evidence import Findings, stated
 
 # The search tests sets of findings, and stops once their sizes add up to this.
 _BUDGET, _BUDGET_PER_FINDING = 100_000, 20
@@ -20,7 +21,7 @@ def impossible(engine: Engine, findings: Findings) -> ImpossibleEvidenceError:
     with progress("Finding the conflict", None):
         needed = search.needed([], list(findings), grown=False)
     conflict = dict(findings.only(needed).described(engine))
-    names = listing((f"{name}={spelled(value)}" for name, value in conflict.items()), most=30)
+    names = listing(starmap(stated, conflict.items()), most=30)
     if len(conflict) == 1:
         cause = f"{names} has probability 0. Check it"
     else:

@@ -21,6 +21,11 @@ cdef inline void add_to(Addend* totals, const Addend* terms, int64_t count) noex
         totals[i] += terms[i]
 
 
+cdef inline double log_add(double a, double b) noexcept nogil:
+    cdef double high = max(a, b), low = min(a, b)
+    return high if low == -INFINITY or high - low > 40 else high + log1p(exp(low - high))
+
+
 cdef inline void add_scaled(
     double* sums, const double* terms, double by, int64_t count
 ) noexcept nogil:

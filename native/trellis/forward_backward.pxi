@@ -107,14 +107,9 @@ cdef class Trellis:
         cdef int64_t b, state
         for b in range(self.widths[row]):
             state = (copy if self.by_copy else b) % self.states
-            beliefs[state] = log_of_sum(beliefs[state], log_scale + here[b].log_total)
+            beliefs[state] = log_add(beliefs[state], log_scale + here[b].log_total)
             if 0 <= self.seen[row] != state:
                 here[b].log_total = -INFINITY
-
-
-cdef inline double log_of_sum(double one, double other) noexcept nogil:
-    cdef double top = max(one, other), low = min(one, other)
-    return top if low == -INFINITY else top + log(1 + exp(low - top))
 
 
 cdef inline double log_share(const Cell* cell) noexcept nogil:
@@ -142,7 +137,7 @@ cdef double log_inflow(
     if here[b].total > FAINT_SUM:
         return log(here[b].total)
     for a in range(height):
-        total = log_of_sum(total, log_share(before + a) + logs[a * width + b])
+        total = log_add(total, log_share(before + a) + logs[a * width + b])
     return total
 
 

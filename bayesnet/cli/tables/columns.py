@@ -56,7 +56,7 @@ def tidy(
     if table.is_cases and table.has("IDnum") and table.column("IDnum") not in keys:
         table = table.without([table.column("IDnum")])
     marks_in_use = cache(partial(_marks_in_use, table))
-    matched = {column: variables[name] for name, column in table.matched(variables).items()}
+    matched = table.by_column(variables)
 
     def meaning(name: str) -> pd.Categorical | np.ndarray:
         column, variable = _Column(table, name, decimal, marks_in_use), matched.get(name)

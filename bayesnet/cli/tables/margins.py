@@ -26,7 +26,7 @@ _NO_UNIT = re.compile(
 
 def without_margins(table: Table, variables: Mapping[str, Variable], last_row: str | None) -> Table:
     """The table less a row of units, and less its `last_row` if that is a "total"."""
-    matched = {column: variables[name] for name, column in table.matched(variables).items()}
+    matched = table.by_column(variables)
     if last_row is None:
         _check_last_row(table, matched)
     return _without_units(table.part(slice(-1)) if last_row == "total" else table, matched)

@@ -14,6 +14,7 @@ from bayesnet.base.text import counted, listing, quoted
 from bayesnet.data.frames import Names, loose, no_column
 from bayesnet.errors import BayesNetError, EvidenceError, Place, TooLargeError, warn
 from bayesnet.model.states import as_number
+from bayesnet.model.variable import Variable
 
 _MOST_ROWS = 100_000_000
 MOST_CELLS = 500_000_000
@@ -64,6 +65,10 @@ class Table:
                     place=Place(self.source),
                 )
         return columns
+
+    def by_column(self, variables: Mapping[str, Variable]) -> dict[str, Variable]:
+        """The variable of each column that stands for one."""
+        return {column: variables[name] for name, column in self.matched(variables).items()}
 
     def weights(self, named: str | None) -> str | None:
         """The column of the rows' weights: the one that an option names, or a case file's own."""

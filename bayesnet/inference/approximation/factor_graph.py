@@ -91,12 +91,10 @@ class FactorGraph:
             self._add_rule(node, combining)
         else:
             count = shortest_count(combining, self.allowed[node])
-            is_gate, entries = len(count.states) <= 2, len(count.fires) * len(count.states) ** 2
-            if is_gate or node not in self._informed:
-                self._add_rule(node, count)
-            elif entries <= _COUNT_ENTRIES:
+            may_mislead = len(count.states) > 2 and node in self._informed  # a gate has two counts
+            if may_mislead and len(count.fires) * len(count.states) ** 2 <= _COUNT_ENTRIES:
                 self._add_running_count(node, count)
-            elif self._are_related(expansion.parents[node]):
+            elif may_mislead and self._are_related(expansion.parents[node]):
                 raise Misleading(node)
             else:
                 self._add_rule(node, count)

@@ -63,7 +63,7 @@ class Diagram:
         self.known = [self.expansion.parents[node] for node in self.decisions]
         utilities = engine.model.utilities.values()
         self.scopes = [row for each in utilities for row in self.expansion.parent_rows(each)]
-        self.tables = [table for each in utilities for table in self.expansion.tables(each)]
+        self.tables = _utility_tables(engine)
         check_tables(engine, chain(*self.scopes, *self.known))
 
     @cached_property
@@ -92,8 +92,7 @@ class Diagram:
 
     def with_numbers(self, engine: Engine) -> "Diagram":
         """The diagram for an engine of the same structure."""
-        utilities = engine.model.utilities.values()
-        tables = [table for each in utilities for table in engine.expansion.tables(each)]
+        tables = _utility_tables(engine)
         return self.changed(engine=engine, expansion=engine.expansion, tables=tables)
 
     def utilities(self, findings: Mapping[int, Finding]) -> list[Factor]:
@@ -129,3 +128,8 @@ class Diagram:
 def check_memory(entries: float, job: str = "the strategy") -> None:
     if 8 * entries > memory_limit():
         raise too_large(8 * entries, job, SIMPLER)
+
+
+def _utility_tables(engine: Engine) -> list[np.ndarray]:
+    utilities = engine.model.utilities.values()
+    return [table for each in utilities for table in engine.expansion.tables(each)]

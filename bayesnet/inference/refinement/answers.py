@@ -47,9 +47,9 @@ class Shape(NamedTuple):
     def __reduce__(self) -> Any:
         return Shape, self[:-1]  # the tails hold formulas, which cannot be pickled
 
-    def is_coarse(self, row: int, level: float) -> bool:
+    def is_coarse(self, row: int, level: float, quantile: float) -> bool:
         """Whether the quantile's interval holds over half as much as the tail beyond it."""
-        at = int(self.cells.find(np.array([self.quantile(row, level)]))[0])
+        at = int(self.cells.find(np.array([quantile]))[0])
         is_interval = 0 <= at < self.cells.intervals and not self.cells.whole
         return is_interval and 0 < min(level, 1 - level) < 2 * self.masses[row, at]
 
@@ -122,8 +122,10 @@ class Refined(Distribution):
             raise BayesNetError("a copy of an answer has quantiles from 1% to 99.9%. Ask again")
 
         def find(row: int) -> float:
-            is_recut = is_far or (shape.tails and shape.is_coarse(row, q))
-            return shape.tails[row](q) if is_recut else shape.quantile(row, q)
+            if is_far:
+                return shape.tails[row](q)
+            found = shape.quantile(row, q)
+            return shape.tails[row](q) if shape.tails and shape.is_coarse(row, q, found) else found
 
         with np.errstate(all="ignore"):
             return self._by_row([np.nan if void else find(row) for row, void in rows])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from bayesnet.base.text import counted, listing, printable, quoted
 from bayesnet.compile import steps
 from bayesnet.engine import Engine, Goal, Request, memory_limit, plan, run, within
 from bayesnet.errors import BayesNetError, EvidenceError, ImpossibleEvidenceError, ModelError
-from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled
+from bayesnet.inference.evidence import Evidence, Findings, read_evidence, spelled, stated
 from bayesnet.inference.questions.posteriors import check_joint, marginal_vector
 from bayesnet.inference.questions.results import Marginals
 from bayesnet.model.arguments import is_whole
@@ -167,7 +168,7 @@ class Filter:
                 joints.append(scale + log_joint)
                 vectors.append(marginal_vector(engine, findings))
         if not totals:
-            names = listing(f"{name}={spelled(value)}" for name, value in given.items())
+            names = listing(starmap(stated, given.items()))
             raise ImpossibleEvidenceError(
                 f"the evidence at step {state.steps + 1:,} is impossible after what came before: "
                 f"{names}. Check it, or the zeros in the tables. The step was not taken",

@@ -160,11 +160,6 @@ cdef inline void contract_plainly(const Step* step, Semiring semiring) noexcept 
             return
 
 
-cdef inline double log_add(double a, double b) noexcept nogil:
-    cdef double high = max(a, b), low = min(a, b)
-    return high if low == -INFINITY or high - low > 40 else high + log1p(exp(low - high))
-
-
 cdef struct Piece:  # a part of a step that has its part of the output to itself
     Step step
     int64_t entries  # of the output, which are contiguous
